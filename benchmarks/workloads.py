@@ -78,6 +78,8 @@ def _passage(length: int, rng: random.Random) -> list[tuple[str, int]]:
 def _lens(rng: random.Random) -> dict[str, Any]:
     def candidates() -> list[dict[str, Any]]:
         picks = rng.choices(source_tokens(), k=LENS_TOP_K)
-        return [{"token": text, "id": token_id, "prob": round(rng.random() / 5, 5)} for text, token_id in picks]
+        return [
+            {"token": text, "id": token_id, "prob": round(rng.random() / 5, 5)} for text, token_id in picks
+        ]
 
     return {f"layer_{layer}": {"top_k": candidates()} for layer in range(LENS_LAYERS)}

@@ -1,0 +1,108 @@
+"""What all INIF models share: unknown keys survive, values stay savable, and copies are quick."""
+
+import copy
+import gc
+import reprlib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Annotated, Any, Self, TypeVar
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, PlainSerializer
+
+from inif.values import plain
+
+T = TypeVar("T")
+
+# Converted again on the way out, because a dict can be changed in place.
+Savable = Annotated[T, BeforeValidator(plain), PlainSerializer(plain, return_type=Any, when_used="json")]
+
+_IMMUTABLE = frozenset({str, int, float, bool, type(None)})
+
+brief = reprlib.Repr()
+brief.maxstring = brief.maxother = 80
+brief.maxlevel = 3
+
+# pydantic's slots, set directly: `model_construct` takes five times as long.
+set_fields = BaseModel.__dict__["__dict__"].__set__
+set_unknown = BaseModel.__dict__["__pydantic_extra__"].__set__
+set_given = BaseModel.__dict__["__pydantic_fields_set__"].__set__
+set_private = BaseModel.__dict__["__pydantic_private__"].__set__
+
+
+class Model(BaseModel):
+    model_config = ConfigDict(
+        extra="allow", validate_assignment=True, ser_json_inf_nan="constants", hide_input_in_errors=True
+    )
+    __pydantic_extra__: dict[str, Savable[Any]]
+
+    @classmethod
+    def assemble(cls, fields: dict[str, Any], unknown: dict[str, Any] | None = None) -> Self:
+        """Build a model from all of its fields, which are known to be valid."""
+        model = object.__new__(cls)
+        set_fields(model, fields)
+        set_unknown(model, {} if unknown is None else unknown)
+        set_given(model, set(fields))
+        set_private(model, None)
+        return model
+
+    def replaced(self, **fields: Any) -> Self:
+        """A shallow copy with some fields swapped for values that are known to be valid."""
+        return self.assemble(self.__dict__ | fields, dict(self.__pydantic_extra__))
+
+    def __deepcopy__(self, memo: dict[int, Any] | None = None) -> Self:
+        memo = {} if memo is None else memo
+        twin = self.assemble(_clone(self.__dict__, memo), _clone(self.__pydantic_extra__, memo))
+        set_given(twin, set(self.model_fields_set))
+        if self.__pydantic_private__:
+            set_private(twin, copy.deepcopy(self.__pydantic_private__, memo))
+        return twin
+
+    def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
+        # pydantic would store the updates unchecked, leaving a plain list where packed tokens belong.
+        twin = super().model_copy(deep=deep)
+        for name, value in (update or {}).items():
+            setattr(twin, name, value)
+        return twin
+
+    def __str__(self) -> str:
+        return repr(self)
+
+    def __repr_args__(self) -> Iterator[tuple[str, Any]]:
+        for name, field in type(self).model_fields.items():
+            value = self.__dict__.get(name)
+            if field.is_required() or value != field.get_default(call_default_factory=True):
+                yield name, Verbatim(brief.repr(value))
+        for name, value in self.__pydantic_extra__.items():
+            yield name, Verbatim(brief.repr(value))
+
+
+class Verbatim(str):
+    """Text that shows in a repr without quotes."""
+
+    __repr__ = str.__str__
+
+
+def counted(number: int, noun: str) -> Verbatim:
+    return Verbatim(f"{number:,} {noun}{'' if number == 1 else 's'}")
+
+
+def _clone(value: Any, memo: dict[int, Any]) -> Any:
+    if type(value) is dict:
+        return {key: item if type(item) in _IMMUTABLE else _clone(item, memo) for key, item in value.items()}
+    if isinstance(value, list):
+        return [item if type(item) in _IMMUTABLE else _clone(item, memo) for item in value]
+    if type(value) is tuple and _IMMUTABLE.issuperset(map(type, value)):
+        return value
+    return copy.deepcopy(value, memo)
+
+
+@contextmanager
+def collection_paused() -> Iterator[None]:
+    """Hold off the cycle collector, which otherwise rescans the heap while many objects are made."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()

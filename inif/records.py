@@ -1,0 +1,144 @@
+"""The small records of a document: what it says about its model, texts, labels and scores."""
+
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+
+from inif.base import Model, Savable
+from inif.limits import MAX_TEXT_NESTING
+from inif.ranges import Range, fuse
+
+ROLES = ("system", "user", "assistant", "tool", "template")
+ROLE_SOURCE = "message_role"
+
+ScoreValue = str | int | float | bool | list[Any] | dict[str, Any]
+Details = Savable[dict[str, Any]]
+
+
+def _listed(value: Any) -> Any:
+    return value.tolist() if hasattr(value, "tolist") else value
+
+
+def _fused(ranges: list[Range]) -> list[Range]:
+    for start, end in ranges:
+        if not 0 <= start < end:
+            raise ValueError(f"range ({start}, {end}) must have 0 <= start < end")
+    return fuse(ranges)
+
+
+class ModelInfo(Model):
+    """The model whose tokens a document holds."""
+
+    name: str
+    revision: str | None = None
+    huggingface_id: str | None = None
+    generation_config: Details = Field(default_factory=dict)
+    loading_config: Details = Field(default_factory=dict)
+
+
+class SourceEval(Model):
+    """The evaluation run that a document was converted from."""
+
+    framework: str
+    framework_version: str | None = None
+    task: str | None = None
+    task_version: str | None = None
+    eval_id: str | None = None
+    run_id: str | None = None
+    extra: Details = Field(default_factory=dict)
+
+
+class Metadata(Model):
+    """Where a document came from."""
+
+    model: ModelInfo
+    inif_version: str = "0.1"
+    packages: Details = Field(default_factory=dict)
+    sources: list[str] = Field(default_factory=list)
+    source_eval: SourceEval | None = None
+    created_at: datetime | None = None
+    total_time: float | None = None
+    extra: Details = Field(default_factory=dict)
+
+
+class Text(Model):
+    """A named piece of source text, such as a message, and the stored positions that render it."""
+
+    name: str
+    value: str = ""
+    start: int | None = None
+    end: int | None = None
+    children: list["Text"] = Field(default_factory=list)
+    metadata: Details = Field(default_factory=dict)
+
+    def model_post_init(self, context: Any, /) -> None:
+        self.check()
+
+    def check(self) -> None:
+        start, end = self.start, self.end
+        if start is None and end is None:
+            return
+        if start is None or end is None:
+            raise ValueError(f"text {self.name!r} needs both start and end, or neither")
+        if not 0 <= start <= end:
+            raise ValueError(f"text {self.name!r} has range ({start}, {end}), not 0 <= start <= end")
+        for child in self.children:
+            if child.start is not None and child.end is not None and (child.start < start or child.end > end):
+                raise ValueError(f"text {child.name!r} reaches outside its parent {self.name!r}")
+
+
+def walk_texts(texts: Iterable[Text], levels: int = MAX_TEXT_NESTING) -> Iterator[Text]:
+    """Each text, followed by its descendants."""
+    for text in texts:
+        if not levels:
+            raise ValueError(f"texts may nest at most {MAX_TEXT_NESTING} levels deep")
+        yield text
+        if text.children:
+            yield from walk_texts(text.children, levels - 1)
+
+
+class TokenAnnotation(Model):
+    """A tag: a name over half-open ranges of stored positions, kept sorted and fused."""
+
+    name: str
+    ranges: Annotated[list[Range], BeforeValidator(_listed), AfterValidator(_fused)] = Field(
+        default_factory=list
+    )
+    metadata: Details = Field(default_factory=dict)
+
+    @property
+    def is_role(self) -> bool:
+        """Whether this marks a chat role, as role tagging does for every token of a chat."""
+        return self.metadata.get("source") == ROLE_SOURCE
+
+
+class Span(Model):
+    """A named list of stored positions. Spans never merge, and their names may repeat."""
+
+    name: str
+    positions: Annotated[list[int], BeforeValidator(_listed)] = Field(default_factory=list)
+    tags: list[str] = Field(default_factory=list)
+    metadata: Details = Field(default_factory=dict)
+
+
+class SampleScore(Model):
+    """What one scorer made of a sample."""
+
+    scorer: str
+    value: Savable[ScoreValue]
+    answer: str | None = None
+    explanation: str | None = None
+    metadata: Details = Field(default_factory=dict)
+
+
+class TokenExtras(BaseModel):
+    """The extras that INIF tools know by name. Tokens may carry any others."""
+
+    model_config = ConfigDict(extra="allow")
+
+    logprob: float | None = Field(None, description="The log-probability that the model gave this token")
+    logit_lens: dict[str, Any] | None = Field(
+        None, description="Predictions of the next token, by layer name"
+    )

@@ -1,0 +1,1 @@
+"""Token storage: packed columns that behave as a list of tokens."""

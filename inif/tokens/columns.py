@@ -1,0 +1,175 @@
+"""A run of tokens in packed form: one code each, and a sparse column for each extra."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import repeat
+from typing import Any, Self
+
+import numpy as np
+
+from inif.ranges import Ints, offsets_of, spread
+from inif.tokens.column import NO_VALUES, Column
+from inif.tokens.positions import PositionMap
+from inif.tokens.table import TABLE, Codes
+from inif.values import valid_text
+
+RESERVED = ("token", "id")
+_NO_SLOTS: list[int] = []
+
+
+def check_key(key: object) -> str:
+    if not isinstance(key, str):
+        raise ValueError(f"the name of an extra must be a string, not {key!r}")
+    if key in RESERVED:
+        raise ValueError(f"{key!r} is a field of every token, so an extra needs another name")
+    return valid_text(str(key))
+
+
+class Columns:
+    """Never changed once made, so any number of samples can share one."""
+
+    __slots__ = ("_ref_slots", "codes", "extras")
+
+    def __init__(self, codes: Codes, extras: Mapping[str, Column] | None = None) -> None:
+        self.codes = codes
+        self.extras = {key: column for key, column in extras.items() if len(column)} if extras else {}
+        self._ref_slots: list[int] | None = None
+
+    @classmethod
+    def from_pairs(cls, strings: list[str], ids: Sequence[int | None]) -> Self:
+        return cls(TABLE.encode(strings, ids))
+
+    @classmethod
+    def from_dicts(cls, entries: list[dict[str, Any]], *, parsed: bool = False) -> Self:
+        """Pack tokens in their JSON form. Raises KeyError, TypeError or ValueError for anything else."""
+        ids = list(map(dict.get, entries, repeat("id")))
+        codes = TABLE.encode([entry["token"] for entry in entries], ids)
+        sizes = np.fromiter(map(len, entries), np.int32, len(entries)) + TABLE.is_ref(codes)
+        rich = (sizes > len(RESERVED)).nonzero()[0]
+        if not len(rich):
+            return cls(codes)
+        return cls(codes, pack_extras(rich, [entries[position] for position in rich.tolist()], parsed=parsed))
+
+    @classmethod
+    def join(cls, parts: Sequence["Columns"]) -> Self:
+        if not parts:
+            return cls(np.zeros(0, np.int32))
+        return cls(
+            np.concatenate([part.codes for part in parts]), _join_extras(parts, offsets_of(map(len, parts)))
+        )
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    @property
+    def ref_slots(self) -> list[int]:
+        """The positions that hold refs."""
+        if self._ref_slots is None:
+            self._ref_slots = TABLE.is_ref(self.codes).nonzero()[0].tolist() or _NO_SLOTS
+        return self._ref_slots
+
+    def ref_names(self) -> list[str]:
+        """The sequence that each of `ref_slots` names."""
+        slots = self.ref_slots
+        return TABLE.strings(self.codes.take(slots)) if slots else []
+
+    def take(self, positions: Ints) -> "Columns":
+        extras = {key: column.take(positions) for key, column in self.extras.items()}
+        return Columns(self.codes.take(positions), extras)
+
+    def with_extra(self, key: str, column: Column) -> "Columns":
+        return Columns(self.codes, self.extras | {key: column})
+
+    def overlaid(self, newer: Mapping[str, Column]) -> "Columns":
+        updates = {key: self.extras.get(key, NO_VALUES).updated(column) for key, column in newer.items()}
+        return Columns(self.codes, self.extras | updates)
+
+    def unfolded(self, slots: Sequence[int], runs: Sequence["Columns"], *, extras: bool = True) -> "Columns":
+        """Put each run in place of the ref at its slot. A ref's extras go to every token of its run."""
+        pieces = []
+        cursor = 0
+        for slot, run in zip(slots, runs, strict=True):
+            pieces += (self.codes[cursor:slot], run.codes)
+            cursor = slot + 1
+        codes = np.concatenate([*pieces, self.codes[cursor:]])
+        if not extras or not (self.extras or any(run.extras for run in runs)):
+            return Columns(codes)
+        widths = np.ones(len(self), np.int64)
+        widths[list(slots)] = [len(run) for run in runs]
+        starts = widths.cumsum() - widths
+        own = {key: _widened(column, starts, widths) for key, column in self.extras.items()}
+        return Columns(codes, _join_extras(runs, starts[list(slots)])).overlaid(own)
+
+    def folded(self, step: PositionMap, ref_codes: Sequence[int]) -> "Columns":
+        """Put a ref in place of each run that `step` folds. Those runs have no extras."""
+        kept = np.ones(len(self), np.bool_)
+        for start, end in step.ref_ranges:
+            kept[start + 1 : end] = False
+        codes = self.codes[kept]
+        codes[step.slots] = ref_codes
+        return Columns(
+            codes,
+            {
+                key: Column(step.fold_all(column.positions), column.values)
+                for key, column in self.extras.items()
+            },
+        )
+
+    def extras_by_token(self) -> list[dict[str, Any]]:
+        rows: list[dict[str, Any]] = [{} for _ in range(len(self))]
+        for key, column in self.extras.items():
+            for position, value in zip(column.positions.tolist(), column.to_list(), strict=True):
+                rows[position][key] = value
+        return rows
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Columns):
+            return NotImplemented
+        return self is other or (np.array_equal(self.codes, other.codes) and self.extras == other.extras)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        return self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Codes mean nothing in another process, so the entries in use travel with them.
+        used, local_codes = np.unique(self.codes, return_inverse=True)
+        narrow = local_codes.astype(np.min_scalar_type(len(used)))
+        return _unpickled, (TABLE.strings(used), TABLE.optional_ids(used), narrow, self.extras)
+
+
+def _unpickled(strings: list[str], ids: list[int | None], codes: Ints, extras: dict[str, Column]) -> Columns:
+    return Columns(TABLE.encode(strings, ids).take(codes), extras)
+
+
+def pack_extras(positions: Ints, rows: list[dict[str, Any]], *, parsed: bool = False) -> dict[str, Column]:
+    """Turn the dicts of the tokens at `positions` into columns, passing over `token` and `id`."""
+    every_key = set().union(*rows)
+    by_key: dict[str, tuple[Ints, list[Any]]]
+    if sum(map(len, rows)) == len(rows) * len(every_key):
+        keys = [key for row in rows[:1] for key in row if key not in RESERVED]
+        by_key = {key: (positions, [row[key] for row in rows]) for key in keys}
+    else:
+        holders = defaultdict(list)
+        for number, row in enumerate(rows):
+            for key in row:
+                if key not in RESERVED:
+                    holders[key].append(number)
+        by_key = {key: (positions[at], [rows[number][key] for number in at]) for key, at in holders.items()}
+    return {check_key(key): Column.pack(at, values, parsed=parsed) for key, (at, values) in by_key.items()}
+
+
+def _join_extras(parts: Iterable[Columns], offsets: Ints) -> dict[str, Column]:
+    by_key: dict[str, tuple[list[Column], list[int]]] = defaultdict(lambda: ([], []))
+    for part, offset in zip(parts, offsets.tolist(), strict=False):
+        for key, column in part.extras.items():
+            columns, shifts = by_key[key]
+            columns.append(column)
+            shifts.append(offset)
+    return {key: Column.join(columns, shifts) for key, (columns, shifts) in by_key.items()}
+
+
+def _widened(column: Column, starts: Ints, widths: Ints) -> Column:
+    first, repeats = starts[column.positions], widths[column.positions]
+    if (repeats == 1).all():
+        return Column(first, column.values)
+    return Column(spread(first, first + repeats), column.values.repeat(repeats))

@@ -1,0 +1,103 @@
+"""What the refs in a list of tokens stand for."""
+
+from collections.abc import Iterable, Iterator
+from operator import is_
+
+from inif.errors import warn
+from inif.limits import MAX_SAMPLE_TOKENS
+from inif.ranges import Ints
+from inif.tokens.columns import Columns
+from inif.tokens.list import TokenList
+from inif.tokens.positions import PositionMap
+from inif.tokens.sequence import Sequence
+from inif.tokens.token import MissingSequenceError, SharedToken, TokenOrSeqRef, unpack
+
+
+class Expansion:
+    """The refs of `stored` whose sequences are known. Any other ref counts as one token."""
+
+    __slots__ = ("_codes_of_runs", "found", "missing", "names", "positions", "stored")
+
+    def __init__(self, stored: Columns, found: dict[str, Sequence | None]) -> None:
+        self.stored = stored
+        self.found = found
+        self.missing = [name for name, sequence in found.items() if sequence is None]
+        self._codes_of_runs = _codes_of(found)
+        slots, self.names = stored.ref_slots, stored.ref_names()
+        if self.missing:
+            slots = [slot for slot, name in zip(slots, self.names, strict=True) if found[name]]
+            self.names = [name for name in self.names if found[name]]
+        widths = {name: len(run) for name, run in self._codes_of_runs.items()}
+        self.positions = PositionMap(len(stored), slots, list(map(widths.__getitem__, self.names)))
+        if (length := self.positions.expanded_length) > MAX_SAMPLE_TOKENS:
+            raise ValueError(f"it expands to {length:,} tokens; the limit is {MAX_SAMPLE_TOKENS:,}")
+
+    def runs(self, names: list[str], *, extras: bool = True) -> list[Columns]:
+        """The tokens of each named sequence."""
+        if not extras:
+            return list(map(self._codes_of_runs.__getitem__, names))
+        by_name = {name: found.tokens.columns() for name in set(names) if (found := self.found[name])}
+        return list(map(by_name.__getitem__, names))
+
+    def is_current(self, found: dict[str, Sequence | None]) -> bool:
+        return all(map(is_, found.values(), self.found.values())) and all(
+            map(is_, _codes_of(found).values(), self._codes_of_runs.values())
+        )
+
+
+def expansion_of(
+    tokens: TokenList, sequences: Iterable[Sequence] | None = None, *, skip_missing: bool = False
+) -> Expansion:
+    """Look up each ref in the list's own scope, and then among `sequences`.
+
+    With `skip_missing`, a list that has neither is let off with a warning.
+    """
+    stored = tokens.columns(extras=False)
+    expansion: Expansion | None = tokens.expansion
+    if expansion is not None and expansion.stored is not stored:
+        expansion = None
+    names = dict.fromkeys(stored.ref_names()) if expansion is None else expansion.found
+    found = {name: tokens.scope.get(name) if tokens.scope else None for name in names}
+    if sequences is not None and not all(found.values()):
+        given = {sequence.id: sequence for sequence in sequences}
+        found = {name: own or given.get(name) for name, own in found.items()}
+    if expansion is None or not expansion.is_current(found):
+        expansion = Expansion(stored, found)
+        tokens.expansion = expansion if found else None
+    if expansion.missing:
+        if not skip_missing or sequences is not None:
+            raise MissingSequenceError(expansion.missing[0])
+        warn(
+            f"the ref to {expansion.missing[0]!r} is skipped, because its sequence is unknown; "
+            "put the sample in its document, or pass sequences="
+        )
+    return expansion
+
+
+def expanded_columns(
+    tokens: TokenList, sequences: Iterable[Sequence] | None = None, *, extras: bool = True
+) -> Columns:
+    stored = tokens.columns(extras=extras)
+    if not stored.ref_slots:
+        return stored
+    expansion = expansion_of(tokens, sequences, skip_missing=True)
+    runs = expansion.runs(expansion.names, extras=extras)
+    return stored.unfolded(expansion.positions.slots, runs, extras=extras)
+
+
+def tokens_at(tokens: TokenList, expansion: Expansion, expanded: Ints) -> list[TokenOrSeqRef]:
+    """The tokens at valid expanded positions: live ones, and read-only ones from inside refs."""
+    positions = expansion.positions
+    if not positions.slots:
+        return tokens.at(expanded)
+    is_shared = positions.inside_refs(expanded)
+    own = iter(tokens.at(positions.fold_all(expanded[~is_shared])))
+    shared: Iterator[TokenOrSeqRef] = iter(())
+    if is_shared.any():
+        columns = tokens.columns().unfolded(positions.slots, expansion.runs(expansion.names))
+        shared = iter(unpack(columns.take(expanded[is_shared]), SharedToken))
+    return [next(shared if from_ref else own) for from_ref in is_shared.tolist()]
+
+
+def _codes_of(found: dict[str, Sequence | None]) -> dict[str, Columns]:
+    return {name: sequence.tokens.columns(extras=False) for name, sequence in found.items() if sequence}

@@ -1,0 +1,188 @@
+"""`Sample.tokens`: a list of tokens to its users, and packed columns underneath."""
+
+import copy
+from collections.abc import Callable, Iterable, Iterator, MutableSequence
+from typing import Any, Self, overload
+
+import numpy as np
+from pydantic import GetCoreSchemaHandler
+from pydantic_core import core_schema
+
+from inif.base import brief, counted
+from inif.ranges import position_within
+from inif.tokens.columns import Columns
+from inif.tokens.scope import Scope
+from inif.tokens.store import TokenStore
+from inif.tokens.table import TABLE
+from inif.tokens.token import SharedToken, TokenOrSeqRef, pack, unpack
+
+_NO_TOKENS = Columns.join([])
+_BLOCK = 1024
+_SHOWN = 8
+
+
+class SetAside:
+    """A serialisation context that keeps tokens out of the output, leaving `marker` in their place."""
+
+    def __init__(self, marker: str) -> None:
+        self.marker = marker
+        self.columns: list[Columns] = []
+
+
+class TokenList(TokenStore, MutableSequence[TokenOrSeqRef]):
+    """Indexing hands out a real token and remembers it, so `tokens[0] is tokens[0]`."""
+
+    __slots__ = ("expansion", "scope")
+
+    def __init__(self, tokens: Iterable[TokenOrSeqRef] | Columns = _NO_TOKENS) -> None:
+        self.scope: Scope[Any] | None = None
+        self.expansion: Any = None
+        """Kept here by `inif.tokens.expansion`."""
+        if isinstance(tokens, Columns):
+            super().__init__(tokens)
+        else:
+            super().__init__(_NO_TOKENS)
+            self.extend(tokens)
+
+    @overload
+    def __getitem__(self, where: int) -> TokenOrSeqRef: ...
+    @overload
+    def __getitem__(self, where: slice) -> list[TokenOrSeqRef]: ...
+    def __getitem__(self, where: int | slice) -> TokenOrSeqRef | list[TokenOrSeqRef]:
+        if isinstance(where, slice):
+            return self.at(np.arange(*where.indices(len(self))))
+        position = position_within(where, len(self))
+        live = self._opened()
+        if (token := live[position]) is not None:
+            return token
+        # Somebody who walks along the list will want the next ones too.
+        is_walking = position > 2 and all(
+            neighbour is not None for neighbour in live[position - 3 : position]
+        )
+        self._hand_out(np.arange(position, min(position + (_BLOCK if is_walking else 1), len(live))))
+        return self[position]
+
+    def __iter__(self) -> Iterator[TokenOrSeqRef]:
+        live = self._opened()
+        for position, token in enumerate(live):
+            if token is None:
+                self._hand_out(np.arange(position, min(position + _BLOCK, len(live))))
+                token = self[position]
+            yield token
+
+    def __reversed__(self) -> Iterator[TokenOrSeqRef]:
+        return reversed(self[:])
+
+    @overload
+    def __setitem__(self, where: int, value: TokenOrSeqRef) -> None: ...
+    @overload
+    def __setitem__(self, where: slice, value: Iterable[TokenOrSeqRef]) -> None: ...
+    def __setitem__(self, where: int | slice, value: Any) -> None:
+        if not isinstance(where, slice):
+            position = position_within(where, len(self))
+            where, value = slice(position, position + 1), [value]
+        self._replace(where, list(map(_own, value)))
+
+    def __delitem__(self, where: int | slice) -> None:
+        self._remove(where if isinstance(where, slice) else position_within(where, len(self)))
+
+    def insert(self, index: int, value: TokenOrSeqRef) -> None:
+        self[index:index] = [value]
+
+    def extend(self, values: Iterable[TokenOrSeqRef]) -> None:
+        self[len(self) :] = values
+
+    def clear(self) -> None:
+        del self[:]
+
+    def reverse(self) -> None:
+        self[:] = self[::-1]
+
+    def sort(self, *, key: Callable[[TokenOrSeqRef], Any], reverse: bool = False) -> None:
+        self[:] = sorted(self, key=key, reverse=reverse)
+
+    def copy(self) -> list[TokenOrSeqRef]:
+        return self[:]
+
+    def __add__(self, other: Iterable[TokenOrSeqRef]) -> list[TokenOrSeqRef]:
+        return [*self, *other]
+
+    def __radd__(self, other: Iterable[TokenOrSeqRef]) -> list[TokenOrSeqRef]:
+        return [*other, *self]
+
+    def __mul__(self, times: int) -> list[TokenOrSeqRef]:
+        return self[:] * times
+
+    __rmul__ = __mul__
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, TokenList | list):
+            return NotImplemented
+        if len(self) != len(other):
+            return False
+        if isinstance(other, TokenList):
+            return self.columns() == other.columns()
+        return all(isinstance(token, TokenOrSeqRef) for token in other) and self.columns() == pack(other)
+
+    def __repr__(self) -> str:
+        strings = TABLE.strings(self.columns(extras=False).codes[:_SHOWN])
+        shown = [*map(brief.repr, strings), *["..."] * (len(self) > _SHOWN)]
+        return f"<{counted(len(self), 'token')}{': ' if shown else ''}{' '.join(shown)}>"
+
+    def __copy__(self) -> Self:
+        twin = type(self)(self.columns())
+        twin.scope = self.scope
+        return twin
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        return _restored(type(self), self.columns(), [copy.deepcopy(run, memo) for run in self._sequences()])
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _restored, (type(self), self.columns(), self._sequences())
+
+    def _sequences(self) -> list[Any]:
+        return self.scope.restricted(self.columns(extras=False).ref_names()) if self.scope else []
+
+    @classmethod
+    def __get_pydantic_core_schema__(
+        cls, source: Any, handler: GetCoreSchemaHandler
+    ) -> core_schema.CoreSchema:
+        as_list = core_schema.list_schema(handler.generate_schema(TokenOrSeqRef), fail_fast=True)
+        serializer = core_schema.wrap_serializer_function_ser_schema(
+            _serialized, schema=as_list, info_arg=True
+        )
+        return core_schema.no_info_wrap_validator_function(_validated, as_list, serialization=serializer)
+
+
+def _own(token: Any) -> TokenOrSeqRef:
+    if type(token) is TokenOrSeqRef:
+        return token
+    return copy.copy(token) if isinstance(token, SharedToken) else TokenOrSeqRef.model_validate(token)
+
+
+def _restored(kind: type[Any], columns: Columns, sequences: list[Any]) -> Any:
+    tokens = kind(columns)
+    tokens.scope = Scope(sequences) if sequences else None
+    return tokens
+
+
+def _validated(value: Any, as_list: core_schema.ValidatorFunctionWrapHandler) -> TokenList:
+    if isinstance(value, Columns):
+        return TokenList(value)
+    if isinstance(value, TokenList):
+        return copy.copy(value)
+    if type(value) is list:
+        try:
+            return TokenList(Columns.from_dicts(value))
+        except (KeyError, TypeError, ValueError):
+            pass  # Token objects, or a mistake whose place pydantic will name.
+    return TokenList(as_list(value))
+
+
+def _serialized(
+    tokens: TokenList, as_list: core_schema.SerializerFunctionWrapHandler, info: core_schema.SerializationInfo
+) -> Any:
+    if isinstance(info.context, SetAside):
+        info.context.columns.append(tokens.columns())
+        return info.context.marker
+    return as_list(unpack(tokens.columns()))

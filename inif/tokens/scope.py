@@ -1,0 +1,52 @@
+"""Where a list of tokens looks up the sequences that its refs name."""
+
+from collections.abc import Callable, Iterable
+from typing import Any, Generic, TypeVar
+
+from inif.tokens.token import NamedRun
+
+Run = TypeVar("Run", bound=NamedRun)
+
+
+class Scope(Generic[Run]):
+    """A document's own list of sequences, indexed by id.
+
+    It remembers a sequence that leaves the list, so that refs to it keep their meaning.
+    """
+
+    def __init__(self, sequences: list[Run]) -> None:
+        self.sequences = sequences
+        self.members: Callable[[], Iterable[Any] | None] = tuple
+        """The samples of the document, while it lives."""
+        self._known: dict[str, tuple[int, Run]] = {}
+        self.reindex()
+
+    def reindex(self) -> None:
+        self._known.update({run.id: (index, run) for index, run in enumerate(self.sequences)})
+
+    def get(self, name: str) -> Run | None:
+        if listed := self.listed(name):
+            return listed
+        return self._known[name][1] if name in self._known else None
+
+    def listed(self, name: str) -> Run | None:
+        """The sequence of this id in the list as it is now."""
+        if not self._is_current(name):
+            self.reindex()
+            if not self._is_current(name):
+                return None
+        return self._known[name][1]
+
+    def add(self, run: Run) -> None:
+        self._known[run.id] = (len(self.sequences), run)
+        self.sequences.append(run)
+
+    def _is_current(self, name: str) -> bool:
+        if name not in self._known:
+            return False
+        index, run = self._known[name]
+        return index < len(self.sequences) and self.sequences[index] is run and run.id == name
+
+    def restricted(self, names: Iterable[str]) -> list[Run]:
+        """The known sequences among `names`."""
+        return [run for run in map(self.get, dict.fromkeys(names)) if run is not None]

@@ -1,0 +1,156 @@
+"""Packed columns together with the token objects that have been handed out of them."""
+
+from array import array
+from collections.abc import Sequence
+from typing import cast
+
+import numpy as np
+
+from inif.ranges import Ints, Mask
+from inif.tokens.column import NO_VALUES, Column
+from inif.tokens.columns import Columns
+from inif.tokens.token import TokenOrSeqRef, pack, unpack
+
+_LIVE = -1
+
+
+class TokenStore:
+    """A token is live once somebody holds its object. From then on that object is the truth.
+
+    Until the first is, `_base` is all there is. After that `_live` has the object or None for each
+    position, and `_rows` says where in `_base` each packed one is, so list edits leave `_base` alone.
+    """
+
+    __slots__ = ("_bare", "_bare_renames", "_base", "_live", "_rows")
+
+    def __init__(self, columns: Columns) -> None:
+        self._base = columns
+        self._live: list[TokenOrSeqRef | None] | None = None
+        self._rows: array[int] = _NO_ROWS
+        self._bare: Columns | None = None
+        self._bare_renames = 0
+
+    def __len__(self) -> int:
+        return len(self._base.codes if self._live is None else self._live)
+
+    def columns(self, *, extras: bool = True) -> Columns:
+        """The tokens as they are now, live ones merged in.
+
+        Without `extras` only the codes can be relied on, and asking again is free.
+        """
+        if self._live is None:
+            return self._base
+        if not extras:
+            return self._current_codes()
+        positions, tokens = self._live_tokens()
+        live = pack(tokens).extras
+        return self._packed_part().overlaid(
+            {key: Column(positions[column.positions], column.values) for key, column in live.items()}
+        )
+
+    def at(self, positions: Ints) -> list[TokenOrSeqRef]:
+        """Hand out the tokens at valid, non-negative positions."""
+        self._hand_out(np.unique(positions))
+        live = self._opened()
+        return cast("list[TokenOrSeqRef]", [live[position] for position in positions.tolist()])
+
+    def unfold(self, slots: Sequence[int], runs: Sequence[Columns]) -> None:
+        """Put each run in place of the ref at its slot, keeping the live tokens around them."""
+        if self._live is None:
+            self._base = self._base.unfolded(slots, runs)
+            return
+        held = np.array([slot for slot in slots if self._live[slot] is not None], np.int64)
+        on_refs = {
+            key: Column(held[column.positions], column.values)
+            for key, column in pack(self.at(held)).extras.items()
+        }
+        columns = self._packed_part().overlaid(on_refs).unfolded(slots, runs)
+        is_live = self._is_live()
+        is_live[held] = False
+        widths = np.ones(len(self), np.int64)
+        widths[list(slots)] = [len(run) for run in runs]
+        live: list[TokenOrSeqRef | None] = []
+        cursor = 0
+        for slot, run in zip(slots, runs, strict=True):
+            live += self._live[cursor:slot]
+            live += [None] * len(run)
+            cursor = slot + 1
+        self._live[:cursor] = live
+        self._rebase(columns, is_live.repeat(widths))
+
+    def write_extra(self, key: str, positions: Ints, values: Column) -> None:
+        """Clear an extra at `positions`, then give it `values`, which lie among them."""
+        packed = self._packed_part()
+        if self._live is not None:
+            is_live = self._is_live()
+            for token in self.at(positions[is_live[positions]]):
+                token.pop_extra(key)
+            for_live = values.where(is_live[values.positions])
+            for token, value in zip(self.at(for_live.positions), for_live.to_list(), strict=True):
+                token.__pydantic_extra__[key] = value
+        column = packed.extras.get(key, NO_VALUES).without(positions).updated(values)
+        if self._live is None:
+            self._base = packed.with_extra(key, column)
+        else:
+            self._rebase(packed.with_extra(key, column), is_live)
+
+    def _opened(self) -> list[TokenOrSeqRef | None]:
+        if self._live is None:
+            self._rebase(self._base, np.zeros(len(self._base), np.bool_))
+            self._live = [None] * len(self._base)
+        return self._live
+
+    def _hand_out(self, positions: Ints) -> None:
+        live = self._opened()
+        rows = np.frombuffer(self._rows, np.intc)
+        packed = positions[rows[positions] != _LIVE]
+        for position, token in zip(packed.tolist(), unpack(self._base.take(rows[packed])), strict=True):
+            live[position] = token
+        rows[packed] = _LIVE
+
+    def _replace(self, where: slice, tokens: list[TokenOrSeqRef]) -> None:
+        self._opened()[where] = tokens
+        self._rows[where] = array("i", [_LIVE]) * len(tokens)
+        self._bare = None
+
+    def _remove(self, where: int | slice) -> None:
+        del self._opened()[where]
+        del self._rows[where]
+        self._bare = None
+
+    def _rebase(self, columns: Columns, is_live: Mask) -> None:
+        self._base = self._bare = columns
+        self._bare_renames = TokenOrSeqRef.renames
+        self._rows = array("i", np.where(is_live, _LIVE, np.arange(len(columns))).astype(np.intc).tobytes())
+
+    def _is_live(self) -> Mask:
+        is_live: Mask = np.array(self._rows, np.intc) == _LIVE
+        return is_live
+
+    def _live_tokens(self) -> tuple[Ints, list[TokenOrSeqRef]]:
+        positions = self._is_live().nonzero()[0]
+        return positions, cast(
+            "list[TokenOrSeqRef]", list(map(self._opened().__getitem__, positions.tolist()))
+        )
+
+    def _current_codes(self) -> Columns:
+        if self._bare is None or self._bare_renames != TokenOrSeqRef.renames:
+            self._bare_renames = TokenOrSeqRef.renames
+            rows = np.array(self._rows, np.intc)
+            codes = np.empty(len(rows), np.int32)
+            codes[rows != _LIVE] = self._base.codes[rows[rows != _LIVE]]
+            positions, tokens = self._live_tokens()
+            codes[positions] = pack(tokens, extras=False).codes
+            self._bare = Columns(codes)
+        return self._bare
+
+    def _packed_part(self) -> Columns:
+        """Every code, and the extras of the tokens that are not live."""
+        if self._live is None:
+            return self._base
+        rows = np.array(self._rows, np.intc)
+        extras = {key: column.take(rows) for key, column in self._base.extras.items()}
+        return Columns(self._current_codes().codes, extras)
+
+
+_NO_ROWS = array("i")

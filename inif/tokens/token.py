@@ -1,0 +1,174 @@
+"""One token as a Python object, and the passage between such objects and packed columns."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import repeat
+from typing import Annotated, Any, ClassVar, NoReturn, Protocol, Self
+
+import numpy as np
+from pydantic import BeforeValidator
+
+from inif.base import Model, collection_paused, set_fields, set_given, set_private, set_unknown
+from inif.tokens.columns import RESERVED, Columns, check_key, pack_extras
+from inif.tokens.table import TABLE, check_pair
+from inif.values import plain, same
+
+_ALL_GIVEN = set(RESERVED)
+_free_keys: set[str] = set()
+
+
+class _HasColumns(Protocol):
+    def columns(self) -> Columns: ...
+
+
+class NamedRun(Protocol):
+    """What a ref needs of a `Sequence`."""
+
+    @property
+    def id(self) -> str: ...
+
+    @property
+    def tokens(self) -> _HasColumns: ...
+
+
+class MissingSequenceError(ValueError):
+    def __init__(self, name: str) -> None:
+        super().__init__(name)
+
+    def __str__(self) -> str:
+        return f"a ref names sequence {self.args[0]!r}, which is not among the sequences"
+
+
+class TokenOrSeqRef(Model):
+    """A token of the vocabulary or, without an id, a ref to the `Sequence` that `token` names.
+
+    Any other field is an extra. Set and read extras with the methods or as attributes.
+    """
+
+    token: str
+    id: Annotated[int | None, BeforeValidator(plain)] = None
+
+    renames: ClassVar[int] = 0
+    """How often any token's string or id was changed, which tells a list that its codes may be stale."""
+
+    def model_post_init(self, context: Any, /) -> None:
+        check_pair(self.token, self.id)
+
+    @property
+    def is_sequence_ref(self) -> bool:
+        return self.id is None
+
+    @property
+    def sequence_id(self) -> str | None:
+        """The sequence that this refers to, or None for a token of the vocabulary."""
+        return self.token if self.id is None else None
+
+    @property
+    def extras(self) -> dict[str, Any]:
+        """The extras as they are now. Change them with `set_extra` and `pop_extra`."""
+        return _ExtrasSnapshot(self.__pydantic_extra__)
+
+    def set_extra(self, key: str, value: Any) -> None:
+        """Attach a value. Arrays and tensors are converted, and what cannot be saved is refused."""
+        if type(key) is not str or key not in _free_keys:
+            key = check_key(key)
+            _free_keys.add(key)
+        self.__pydantic_extra__[key] = value if type(value) is float else plain(value)
+
+    def get_extra(self, key: str, default: Any = None) -> Any:
+        return self.__pydantic_extra__.get(key, default)
+
+    def has_extra(self, key: str) -> bool:
+        return key in self.__pydantic_extra__
+
+    def pop_extra(self, key: str, default: Any = None) -> Any:
+        return self.__pydantic_extra__.pop(key, default)
+
+    def expanded_tokens(self, sequences: Iterable[NamedRun]) -> list["TokenOrSeqRef"]:
+        """This token alone or, for a ref, fresh copies of its sequence's tokens."""
+        if self.id is not None:
+            return [self]
+        for sequence in sequences:
+            if sequence.id == self.token:
+                return unpack(pack([self]).unfolded([0], [sequence.tokens.columns()]))
+        raise MissingSequenceError(self.token)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name in RESERVED:
+            pair = TokenOrSeqRef(**(self.__dict__ | {name: value}))
+            set_fields(self, pair.__dict__)
+            set_given(self, _ALL_GIVEN)
+            TokenOrSeqRef.renames += 1
+        elif name in _ATTRIBUTES:
+            raise AttributeError(f"{name!r} is an attribute of every token; use set_extra({name!r}, value)")
+        else:
+            self.set_extra(name, value)
+
+    def __delattr__(self, name: str) -> None:
+        if not self.has_extra(name):
+            raise AttributeError(f"this token has no extra {name!r}")
+        self.pop_extra(name)
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, TokenOrSeqRef):
+            return NotImplemented
+        return self.__dict__ == other.__dict__ and same(self.__pydantic_extra__, other.__pydantic_extra__)
+
+
+_ATTRIBUTES = frozenset(dir(TokenOrSeqRef))
+
+
+class SharedToken(TokenOrSeqRef):
+    """A token read from inside a ref. It is in no sample, so a write to it would be lost."""
+
+    def _refuse(self, *args: Any, **kwargs: Any) -> NoReturn:
+        raise ValueError(
+            "this token is inside a shared sequence, so it cannot be changed here; "
+            "call sample.materialize_position(position) and change the token that it returns"
+        )
+
+    set_extra = pop_extra = __setattr__ = _refuse
+
+    def __copy__(self) -> Self:
+        return self.__deepcopy__()
+
+    def __deepcopy__(self, memo: dict[int, Any] | None = None) -> Any:
+        return unpack(pack([self]))[0]
+
+    def __repr_name__(self) -> str:
+        return TokenOrSeqRef.__name__
+
+
+class _ExtrasSnapshot(dict[str, Any]):
+    def _refuse(self, *args: Any, **kwargs: Any) -> NoReturn:
+        raise TypeError("token.extras is a snapshot; use token.set_extra or token.pop_extra")
+
+    __setitem__ = __delitem__ = __ior__ = pop = popitem = clear = update = setdefault = _refuse
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return dict, (dict(self),)
+
+
+def unpack(columns: Columns, kind: type[TokenOrSeqRef] = TokenOrSeqRef) -> list[TokenOrSeqRef]:
+    """Make a new object for each token."""
+    with collection_paused():
+        tokens: list[TokenOrSeqRef] = list(map(object.__new__, repeat(kind, len(columns))))
+        pairs = zip(TABLE.strings(columns.codes), TABLE.optional_ids(columns.codes), strict=True)
+        _run(map(set_fields, tokens, [{"token": text, "id": token_id} for text, token_id in pairs]))
+        _run(map(set_unknown, tokens, columns.extras_by_token()))
+        _run(map(set_given, tokens, repeat(_ALL_GIVEN)))
+        _run(map(set_private, tokens, repeat(None)))
+    return tokens
+
+
+def pack(tokens: Sequence[TokenOrSeqRef], *, extras: bool = True) -> Columns:
+    codes = TABLE.encode([token.token for token in tokens], [token.id for token in tokens])
+    if not extras:
+        return Columns(codes)
+    rows = [token.__pydantic_extra__ for token in tokens]
+    rich = np.fromiter(map(bool, rows), np.bool_, len(rows)).nonzero()[0]
+    return Columns(codes, pack_extras(rich, list(filter(None, rows))))
+
+
+def _run(calls: Iterator[None]) -> None:
+    deque(calls, maxlen=0)
