@@ -1,0 +1,1 @@
+"""The one matcher: columns in, ranges out."""

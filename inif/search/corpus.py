@@ -1,0 +1,74 @@
+"""Samples laid end to end, so that one pass over arrays searches them all."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import Any, Protocol
+
+import numpy as np
+
+from inif.ranges import Ints, Mask, Range, offsets_of, to_arrays, to_mask
+from inif.records import SampleScore
+from inif.tokens.batches import batched
+from inif.tokens.columns import Columns
+from inif.tokens.table import TABLE, Codes
+
+
+class Searchable(Protocol):
+    """What a search reads of one sample. All positions are expanded."""
+
+    @property
+    def scores(self) -> list[SampleScore]: ...
+
+    def expanded_columns(self, sequences: Any = None, *, extras: bool = True) -> Columns: ...
+
+    def annotation_ranges(self, name: str, *, expanded: bool = False) -> list[Range]: ...
+
+
+class Corpus:
+    def __init__(self, sources: Sequence[Searchable], codes: Sequence[Codes], first: int) -> None:
+        self.sources = sources
+        self.first = first
+        """The number of its first sample among all that are searched."""
+        self.codes = np.concatenate(codes) if codes else np.zeros(0, np.int32)
+        self.offsets = offsets_of(map(len, codes))
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    @cached_property
+    def columns(self) -> Columns:
+        return Columns.join([source.expanded_columns() for source in self.sources])
+
+    @cached_property
+    def owners(self) -> Ints:
+        """For each token, the number of its sample."""
+        return np.arange(len(self.sources)).repeat(np.diff(self.offsets))
+
+    @property
+    def positions(self) -> Ints:
+        """For each token, its position in its sample."""
+        return np.arange(len(self)) - self.offsets[self.owners]
+
+    @cached_property
+    def is_ref(self) -> Mask:
+        """Refs that could not be expanded. Nothing may match them."""
+        return TABLE.is_ref(self.codes)
+
+    def tagged(self, name: str) -> Mask:
+        by_source = [source.annotation_ranges(name, expanded=True) for source in self.sources]
+        starts, ends = to_arrays([pair for ranges in by_source for pair in ranges])
+        shifts = self.offsets[:-1].repeat(list(map(len, by_source)))
+        return to_mask(starts + shifts, ends + shifts, len(self))
+
+    def split(self, starts: Ints, ends: Ints) -> tuple[Ints, Ints, Ints]:
+        """Turn ranges of the corpus into sample numbers with ranges in those samples."""
+        owners = self.offsets.searchsorted(starts, "right") - 1
+        shifts = self.offsets[owners]
+        return owners + self.first, starts - shifts, ends - shifts
+
+
+def batches(sources: Sequence[Searchable], sequences: Any = None) -> Iterator[Corpus]:
+    first = 0
+    for codes in batched(source.expanded_columns(sequences, extras=False).codes for source in sources):
+        yield Corpus(sources[first : first + len(codes)], codes, first)
+        first += len(codes)

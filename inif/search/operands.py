@@ -1,0 +1,120 @@
+"""The values that a `where` expression computes with: one for each token, or none where it is unknown."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from inif.ranges import Ints, Mask
+
+_EXACT_IN_FLOAT = 2**53
+
+
+@dataclass(frozen=True)
+class Operand:
+    """Token i has `labels[index[i]]`, so that work on a label is done once for all tokens that have it.
+
+    Without an index there is a label for each token, or just one for all of them.
+    """
+
+    labels: NDArray[Any]
+    known: Mask
+    index: Ints | None = None
+    is_typed: bool = False
+    """Whether its type is the same in every document, which makes a clash of types the writer's mistake."""
+
+    @classmethod
+    def constant(cls, value: Any) -> Self:
+        is_number = type(value) in (bool, float) or (type(value) is int and abs(value) <= _EXACT_IN_FLOAT)
+        return cls.total(np.array([value]) if is_number else objects([value]))
+
+    @classmethod
+    def total(cls, labels: NDArray[Any], index: Ints | None = None) -> Self:
+        """An operand that is known at every token."""
+        return cls(labels, np.ones(len(labels), np.bool_), index, is_typed=True)
+
+    @classmethod
+    def partial(cls, labels: NDArray[Any], index: Ints) -> Self:
+        """An operand that is unknown where the index is -1."""
+        known = np.arange(len(labels) + 1) < len(labels)
+        return cls(np.append(labels, np.zeros(1, labels.dtype)), known, index)
+
+    @property
+    def is_constant(self) -> bool:
+        return self.index is None and len(self.labels) == 1
+
+    @property
+    def is_numeric(self) -> bool:
+        return self.labels.dtype != object
+
+    def per_token(self) -> "Operand":
+        if self.index is None:
+            return self
+        return replace(self, labels=self.labels[self.index], known=self.known[self.index], index=None)
+
+    def at(self, positions: Ints) -> "Operand":
+        """For each token, the value at another position; unknown where that is -1."""
+        index = np.zeros_like(positions) if self.is_constant else positions
+        index = np.where(
+            positions < 0, -1, index if self.index is None else self.index[index] % len(self.labels)
+        )
+        moved = Operand.partial(self.labels, index)
+        return replace(moved, known=np.append(self.known, False), is_typed=self.is_typed)
+
+    def truth(self) -> tuple[Mask, Mask]:
+        """Where it is true, and where it is false."""
+        true = self.labels.astype(np.bool_)
+        yes, no = true & self.known, ~true & self.known
+        return (yes, no) if self.index is None else (yes[self.index], no[self.index])
+
+
+def objects(values: list[Any]) -> NDArray[np.object_]:
+    return np.fromiter(values, object, len(values))
+
+
+def combine(
+    on_values: Callable[..., Any], operands: list[Operand], on_arrays: Callable[..., Any] | None = None
+) -> Operand:
+    """Apply a function wherever all operands are known. `on_arrays` is its faster form for numbers.
+
+    A value of the wrong type makes the result unknown, or raises TypeError if all operands are typed.
+    """
+    varying = [operand for operand in operands if not operand.is_constant]
+    index = varying[0].index if len(varying) == 1 else None
+    if len(varying) > 1:
+        operands = [operand.per_token() for operand in operands]
+    is_typed = all(operand.is_typed for operand in operands)
+    known = np.logical_and.reduce(np.broadcast_arrays(*(operand.known for operand in operands)))
+    if on_arrays is not None and all(operand.is_numeric for operand in operands):
+        with np.errstate(all="ignore"):
+            return Operand(on_arrays(*(operand.labels for operand in operands)), known, index, is_typed)
+    results: list[Any] = []
+    places = known.nonzero()[0]
+    columns = [np.broadcast_to(operand.labels, known.shape)[places].tolist() for operand in operands]
+    for place, *arguments in zip(places.tolist(), *columns, strict=True):
+        try:
+            results.append(on_values(*arguments))
+        except TypeError:
+            if is_typed:
+                raise
+            known[place] = False
+        except (LookupError, ArithmeticError):
+            known[place] = False
+    kinds = set(map(type, results))
+    labels = np.zeros(len(known), kinds.pop() if kinds in ({bool}, {float}) else object)
+    labels[known] = objects(results)
+    return Operand(labels, known, index, is_typed)
+
+
+def as_floats(operand: Operand) -> Operand:
+    """Arithmetic is done in floats, where no expression can ask for unbounded memory or time."""
+    floats = combine(_as_float, [operand], lambda labels: labels)
+    return replace(floats, labels=floats.labels.astype(np.float64))
+
+
+def _as_float(value: Any) -> float:
+    if not isinstance(value, int | float):
+        raise TypeError("arithmetic needs numbers")
+    return float(value)

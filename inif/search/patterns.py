@@ -1,0 +1,156 @@
+"""Regular expressions over single tokens and over the text that tokens spell."""
+
+import functools
+import re
+import time
+from enum import StrEnum
+from itertools import chain, pairwise
+from typing import Any
+
+import numpy as np
+import regex
+
+from inif.limits import MAX_PATTERN_REPEATS
+from inif.ranges import Ints, Mask
+from inif.search.corpus import Corpus
+from inif.tokens.table import TABLE, PerEntry
+
+Compiled = re.Pattern[str] | regex.Pattern[str]
+Pattern = str | Compiled
+
+
+class TextTagMode(StrEnum):
+    """Which tokens of each match a text regex tags."""
+
+    ALL = "all"
+    FIRST = "first"
+    LAST = "last"
+
+
+class QueryError(ValueError):
+    """A mistake in a pattern or an expression, with its place as `source[offset:end]`."""
+
+    def __init__(self, message: str, source: str = "", offset: int = 0, end: int | None = None) -> None:
+        super().__init__(message, source, offset, end)
+        self.message = message
+        self.source = source
+        self.offset = min(offset, len(source))
+        self.end = max(end or 0, self.offset + 1)
+
+    def __str__(self) -> str:
+        if not self.source:
+            return self.message
+        start = max(0, self.offset - 60)
+        pointer = " " * (self.offset - start) + "^" * min(self.end - self.offset, 60)
+        return f"{self.message}\n    {self.source[start : self.offset + 60]}\n    {pointer}"
+
+
+class Deadline:
+    """One time limit for all the pattern matching of a search."""
+
+    def __init__(self, seconds: float | None) -> None:
+        self.seconds = seconds
+        self._end = time.monotonic() + (seconds or 0)
+
+    def bind(self, pattern: Compiled, method: str) -> Any:
+        """A method of the pattern that raises TimeoutError when time is up. `re` offers no such thing."""
+        call = getattr(pattern, method)
+        if self.seconds is None or isinstance(pattern, re.Pattern):
+            return call
+        return lambda text: call(text, timeout=self.remaining())
+
+    def remaining(self) -> float:
+        left = self._end - time.monotonic()
+        if left <= 0:
+            raise TimeoutError
+        return left
+
+
+def compiled(pattern: Pattern) -> Compiled:
+    if isinstance(pattern, re.Pattern | regex.Pattern) and isinstance(pattern.pattern, str):
+        return pattern
+    if not isinstance(pattern, str):
+        raise ValueError(f"a pattern is a string or a compiled regex, not a {type(pattern).__name__}")
+    return _compile(pattern)
+
+
+@functools.lru_cache(maxsize=64)
+def _compile(pattern: str) -> Compiled:
+    if "{" in pattern and _written_out_size(pattern) > MAX_PATTERN_REPEATS:
+        raise QueryError(f"invalid pattern: its repeats add up to over {MAX_PATTERN_REPEATS:,}", pattern)
+    try:
+        return regex.compile(pattern)
+    except regex.error as error:
+        raise QueryError(f"invalid pattern: {error.msg}", pattern, error.pos or 0) from None
+    except RecursionError:
+        raise QueryError("invalid pattern: it nests too deeply", pattern) from None
+    except (ValueError, KeyError, OverflowError) as error:
+        raise QueryError(f"invalid pattern: {error}", pattern) from None
+
+
+_PATTERN_PIECE = re.compile(r"\\.|\[\^?\]?(?:\\.|[^\]\\])*\]|\{\s*(\d{1,10})[\d,\s]*\}|.", re.DOTALL)
+
+
+def _written_out_size(pattern: str) -> int:
+    """`regex` unrolls counted repeats when it compiles, so nested ones can exhaust memory."""
+    groups = [0]
+    last = 0
+    for piece in _PATTERN_PIECE.finditer(pattern):
+        if piece[0] == "(":
+            groups.append(0)
+        elif piece[0] == ")" and len(groups) > 1:
+            last = groups.pop()
+            groups[-1] += last
+        elif piece[1]:
+            groups[-1] += last * max(int(piece[1]) - 1, 0)
+        elif not piece[0].isspace():
+            last = 1
+            groups[-1] += 1
+    return sum(groups)
+
+
+def literal(text: str) -> Compiled:
+    return regex.compile(regex.escape(text), regex.IGNORECASE)
+
+
+@functools.lru_cache(maxsize=32)
+def _verdicts(pattern: Compiled) -> PerEntry:
+    return PerEntry(np.bool_)
+
+
+def token_matches(codes: Ints, pattern: Compiled, deadline: Deadline) -> Mask:
+    """Which tokens have the pattern somewhere in their string."""
+    search = deadline.bind(pattern, "search")
+
+    def work_out(entries: Ints) -> Mask:
+        is_token = ~TABLE.is_ref(entries)
+        found = np.zeros(len(entries), np.bool_)
+        found[is_token] = np.fromiter(map(bool, map(search, TABLE.strings(entries[is_token]))), np.bool_)
+        return found
+
+    return _verdicts(pattern).of(codes, work_out)
+
+
+def text_matches(corpus: Corpus, pattern: Compiled, deadline: Deadline) -> tuple[Ints, Ints]:
+    """The tokens that share a character with each match, and the empty ones that complete its last."""
+    strings = TABLE.strings(corpus.codes)
+    char_offsets = np.zeros(len(corpus) + 1, np.int64)
+    np.cumsum(TABLE.lengths(corpus.codes), out=char_offsets[1:])
+    refs = corpus.is_ref.nonzero()[0]
+    bounds = np.unique(np.concatenate([corpus.offsets, refs, refs + 1]))
+    hidden = set(refs.tolist())
+    finditer = deadline.bind(pattern, "finditer")
+    spans = [
+        () if start in hidden else [match.span() for match in finditer("".join(strings[start:end]))]
+        for start, end in pairwise(bounds.tolist())
+    ]
+    stretch = np.arange(len(spans)).repeat(list(map(len, spans)))
+    chars = np.fromiter(chain.from_iterable(chain.from_iterable(spans)), np.int64).reshape(-1, 2)
+    chars += char_offsets[bounds[stretch], None]
+    # A reversed pattern, `(?r)`, finds its matches last first.
+    kept = (chars[:, 0] < chars[:, 1]).nonzero()[0]
+    kept = kept[chars[kept, 0].argsort(kind="stable")]
+    starts = char_offsets.searchsorted(chars[kept, 0], "right") - 1
+    reached = char_offsets.searchsorted(chars[kept, 1], "right") - 1
+    ends = reached + (char_offsets[reached] < chars[kept, 1])
+    return starts, np.minimum(ends, bounds[stretch[kept] + 1])
