@@ -1,0 +1,55 @@
+"""Tokenized LLM traces in INIF: load them, search them, tag them and save them."""
+
+from inif.examples import example
+from inif.io.archive_writer import IndexedInifWriter
+from inif.io.files import iter_samples, read_info, read_samples
+from inif.io.layout import DocumentInfo
+from inif.models import (
+    InifDocument,
+    Metadata,
+    ModelInfo,
+    Sample,
+    SampleScore,
+    Sequence,
+    SourceEval,
+    Span,
+    Text,
+    TokenAnnotation,
+    TokenExtras,
+    TokenOrSeqRef,
+)
+from inif.schema import get_schema, validate, write_schema
+from inif.search.patterns import QueryError, TextTagMode
+from inif.selectors import Hits, TokenSelection
+from inif.tagging import PredicateTag, RegexTag, TokenPredicate
+
+__all__ = [
+    "DocumentInfo",
+    "Hits",
+    "IndexedInifWriter",
+    "InifDocument",
+    "Metadata",
+    "ModelInfo",
+    "PredicateTag",
+    "QueryError",
+    "RegexTag",
+    "Sample",
+    "SampleScore",
+    "Sequence",
+    "SourceEval",
+    "Span",
+    "Text",
+    "TextTagMode",
+    "TokenAnnotation",
+    "TokenExtras",
+    "TokenOrSeqRef",
+    "TokenPredicate",
+    "TokenSelection",
+    "example",
+    "get_schema",
+    "iter_samples",
+    "read_info",
+    "read_samples",
+    "validate",
+    "write_schema",
+]

@@ -1,0 +1,1 @@
+"""INIF on disk: JSON, zstd-compressed JSON and the indexed archive."""

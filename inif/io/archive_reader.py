@@ -1,0 +1,149 @@
+"""Reading `.inif` archives, complete or not, one member at a time."""
+
+import os
+from typing import Any, BinaryIO
+
+from pydantic import RootModel
+
+from inif.base import counted
+from inif.errors import naming, warn
+from inif.io import layout
+from inif.io.decoding import parse, validated, with_packed_tokens
+from inif.io.legacy import GZIP_MAGIC, legacy_error
+from inif.io.zips import list_members, read_member
+from inif.limits import check_inflated_size
+from inif.records import Metadata
+from inif.sample import Sample
+from inif.sharing import check_refs, check_sequences
+from inif.tokens.scope import Scope
+from inif.tokens.sequence import Sequence
+
+_Sequences = RootModel[list[Sequence]]
+_Object = RootModel[dict[str, Any]]
+
+
+class ArchiveReader:
+    def __init__(self, file: BinaryIO, source: str) -> None:
+        self._file = file
+        self._source = source
+        self._file_size = os.fstat(file.fileno()).st_size
+        opening = file.read(len(GZIP_MAGIC))
+        if opening == GZIP_MAGIC:
+            raise legacy_error(source)
+        self._members = list_members(file)
+        first = next((name for name in (layout.START, layout.MANIFEST) if name in self._members), None)
+        if first is None:
+            raise ValueError(f"{source}: not an INIF archive: {_what_else(opening)}")
+        with naming(source):
+            check_inflated_size(sum(member.size for member in self._members.values()), self._file_size)
+        self._header = self._checked_header(self._json(first), first)
+        self._manifest: dict[str, Any] | None = None
+        self.paths = self._listed_paths() if layout.MANIFEST in self._members else self._recovered_paths()
+
+    def _checked_header(self, fields: Any, name: str) -> layout.Header:
+        header = validated(layout.Header, fields, self._place(name))
+        if header.format != layout.FORMAT:
+            raise ValueError(f"{self._source}: not an INIF archive: its format is {header.format!r}")
+        if header.version > layout.VERSION:
+            raise ValueError(
+                f"{self._source}: this archive has version {header.version}, and this release reads up to "
+                f"version {layout.VERSION}; upgrade inif-widget"
+            )
+        return header
+
+    def _listed_paths(self) -> list[str]:
+        self._manifest = self._json(layout.MANIFEST)
+        self._checked_header(self._manifest, layout.MANIFEST)
+        manifest = validated(layout.Manifest, self._manifest, self._place(layout.MANIFEST))
+        paths = [summary.path for summary in manifest.samples]
+        if not manifest.total_samples == len(paths) == len(set(paths)):
+            raise ValueError(
+                f"{self._place(layout.MANIFEST)}: "
+                f"it counts {manifest.total_samples} samples but lists {len(set(paths))}"
+            )
+        return paths
+
+    def _recovered_paths(self) -> list[str]:
+        # A crash can tear the last members even where their lengths look right.
+        while self._members and not self._is_whole(next(reversed(self._members))):
+            self._members.popitem()
+        paths = sorted(
+            name for name in self._members if name.startswith("samples/") and name.endswith(".json")
+        )
+        warn(
+            f"{self._source}: the archive is incomplete, as it has no manifest: it is still being written, "
+            f"was never closed, or was cut short; {counted(len(paths), 'sample')} recovered"
+        )
+        return paths
+
+    def _is_whole(self, name: str) -> bool:
+        try:
+            self._bytes(name)
+        except ValueError:
+            return False
+        return True
+
+    def metadata(self) -> Metadata:
+        name = self._header.metadata_path
+        return validated(Metadata, self._json(name), self._place(name))
+
+    def unknown_keys(self) -> dict[str, Any]:
+        name = layout.UNKNOWN_KEYS
+        return validated(_Object, self._json(name), self._place(name)).root if name in self._members else {}
+
+    def scope(self) -> Scope[Sequence]:
+        name = self._header.sequences_path
+        sequences = validated(_Sequences, self._json(name), self._place(name)).root
+        with naming(self._place(name)):
+            check_sequences(sequences)
+        return Scope(sequences)
+
+    def unbound_sample(self, index: int) -> Sample:
+        name = self.paths[index]
+        return validated(Sample, with_packed_tokens(self._json(name)), self._place(name))
+
+    def sample(self, index: int, scope: Scope[Sequence]) -> Sample:
+        sample = self.unbound_sample(index)
+        sample.tokens.scope = scope
+        with naming(self._place(self.paths[index])):
+            check_refs(sample, scope.sequences)
+        return sample
+
+    def summaries(self) -> list[dict[str, Any]]:
+        if self._manifest is not None:
+            summaries: list[dict[str, Any]] = self._manifest["samples"]
+            return summaries
+        return [self._journalled_summary(index) for index in range(len(self.paths))]
+
+    def ids(self) -> list[str]:
+        return [str(summary["id"]) for summary in self.summaries()]
+
+    def _journalled_summary(self, index: int) -> dict[str, Any]:
+        name = layout.SUMMARY.format(index)
+        if name in self._members:
+            summary: dict[str, Any] = self._json(name)
+            if validated(layout.Located, summary, self._place(name)).path == self.paths[index]:
+                return summary
+        return layout.located_summary(self.unbound_sample(index), index) | {"path": self.paths[index]}
+
+    def _place(self, name: str) -> str:
+        return f"{self._source}, member {name}"
+
+    def _bytes(self, name: str) -> bytes:
+        try:
+            return read_member(self._file, self._members[name], self._file_size)
+        except KeyError:
+            raise ValueError(f"{self._place(name)}: it is missing") from None
+        except ValueError as error:
+            raise ValueError(f"{self._place(name)}: {error}") from None
+
+    def _json(self, name: str) -> Any:
+        return parse(self._bytes(name), self._place(name))
+
+
+def _what_else(opening: bytes) -> str:
+    if not opening:
+        return "the file is empty"
+    if opening == b"PK":
+        return f"this zip has no {layout.START}"
+    return "it is not a zip; if it holds JSON, its name should end in .json"

@@ -1,0 +1,106 @@
+"""Models to JSON. pydantic writes everything but the tokens, which are put together from their columns."""
+
+import secrets
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from msgspec.json import encode as quoted
+from pydantic import BaseModel
+from pydantic_core import to_json
+
+from inif.ranges import Ints, offsets_of
+from inif.tokens.batches import batched
+from inif.tokens.column import Column
+from inif.tokens.columns import Columns
+from inif.tokens.list import SetAside
+from inif.tokens.table import TABLE, PerEntry
+
+# A token lies in an array, in a sample, in an array, in the document.
+_TOKEN_DEPTH = 4
+
+
+class Encoder:
+    """With an indent, each token takes one line."""
+
+    def __init__(self, *, compact: bool = True, indent: int | None = None) -> None:
+        if indent is not None and (type(indent) is not int or indent < 0):
+            raise ValueError(f"indent must be None or a number of spaces, not {indent!r}")
+        self._compact = compact
+        self._indent = indent
+        self._comma, self._colon = (b",", b":") if indent is None else (b", ", b": ")
+        before_token, before_end = (
+            b"" if indent is None else b"\n" + b" " * indent * depth
+            for depth in (_TOKEN_DEPTH, _TOKEN_DEPTH - 1)
+        )
+        # A token's fragment begins by closing the token before it, so that extras can simply follow it.
+        self._lead = b"}," + before_token
+        self._end = b"}" + before_end + b"]"
+        self._fragments = PerEntry(object)
+        self._marker = secrets.token_hex(16)
+
+    def encode(self, model: BaseModel) -> bytes:
+        return b"".join(self.pieces(model))
+
+    def pieces(self, model: BaseModel) -> Iterator[bytes]:
+        """The JSON of one model, in pieces of moderate size."""
+        aside = SetAside(self._marker)
+        frames = self._frames(model, aside)
+        yield frames[0]
+        rest = iter(frames[1:])
+        for batch in batched(aside.columns):
+            yield b"".join([piece for array in self._arrays(batch) for piece in (array, next(rest))])
+
+    def each(self, models: Sequence[BaseModel]) -> Iterator[bytes]:
+        """The JSON of each model. That is much quicker than one at a time when they are small."""
+        aside = SetAside(self._marker)
+        framed = [self._frames(model, aside) for model in models]
+        arrays = (array for batch in batched(aside.columns) for array in self._arrays(batch))
+        for first, *rest in framed:
+            yield first + b"".join([next(arrays) + frame for frame in rest])
+
+    def _frames(self, model: BaseModel, aside: SetAside) -> list[bytes]:
+        """The text around the arrays of tokens."""
+        text: bytes = type(model).__pydantic_serializer__.to_json(
+            model, indent=self._indent, exclude_defaults=self._compact, context=aside, warnings="error"
+        )
+        return text.split(quoted(self._marker))
+
+    def _arrays(self, batch: list[Columns]) -> Iterator[bytes]:
+        columns = Columns.join(batch)
+        pieces = self._fragments.of(columns.codes, self._new_fragments)
+        bounds = offsets_of(map(len, batch))
+        if columns.extras:
+            counts = np.ones(len(columns), np.int64)
+            for column in columns.extras.values():
+                counts[column.positions] += 1
+            firsts = np.append(0, counts.cumsum())
+            heads, pieces = pieces, np.empty(firsts[-1], object)
+            pieces[firsts[:-1]] = heads
+            bounds = firsts[bounds]
+            for key, column in columns.extras.items():
+                firsts[column.positions] += 1
+                pieces[firsts[column.positions]] = self._members(key, column)
+        for start, end in pairwise(bounds.tolist()):
+            own = pieces[start:end].tolist()
+            if own:
+                own[0] = b"[" + own[0][2:]
+                own.append(self._end)
+            yield b"".join(own) or b"[]"
+
+    def _new_fragments(self, codes: Ints) -> Any:
+        opening = self._lead + b'{"token"' + self._colon + b"%b"
+        id_key = self._comma + b'"id"' + self._colon
+        token, ref = opening + id_key + b"%d", opening + (b"" if self._compact else id_key + b"null")
+        pairs = zip(map(quoted, TABLE.strings(codes)), TABLE.optional_ids(codes), strict=True)
+        return np.fromiter((ref % pair[0] if pair[1] is None else token % pair for pair in pairs), object)
+
+    def _members(self, key: str, column: Column) -> Any:
+        name = self._comma + quoted(key) + self._colon
+        values = column.values.tolist()
+        if column.values.dtype == object:
+            members = [name + (value if type(value) is bytes else to_json(value)) for value in values]
+        else:
+            members = (name + to_json(values)[1:-1].replace(b",", b"\0" + name)).split(b"\0")
+        return np.fromiter(members, object, len(members))

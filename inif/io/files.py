@@ -1,0 +1,137 @@
+"""Loading and saving, in the format that a path's suffix names."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any, TypeVar
+from zipfile import ZIP_DEFLATED, ZIP_STORED
+
+from inif.base import collection_paused
+from inif.contents import Contents
+from inif.errors import naming
+from inif.io import zstd
+from inif.io.archive_reader import ArchiveReader
+from inif.io.archive_writer import ArchiveBuilder
+from inif.io.atomic import replacing
+from inif.io.decoding import parse_document, validated
+from inif.io.encoding import Encoder
+from inif.io.formats import Format, PathLike, as_path, format_of
+from inif.io.layout import DocumentInfo, summary_of
+from inif.io.legacy import is_legacy, legacy_error
+from inif.sample import Sample
+from inif.trace import as_sample_id
+
+C = TypeVar("C", bound=Contents)
+
+
+def save(
+    contents: Contents, path: PathLike, compress: bool | None, compact: bool, indent: int | None
+) -> None:
+    path = as_path(path)
+    kind = format_of(path, compress)
+    with collection_paused(), naming(f"{path} was not saved"), replacing(path) as file:
+        if kind is Format.ARCHIVE:
+            samples = contents.settled_samples()
+            builder = ArchiveBuilder(
+                compact=compact, compression=ZIP_DEFLATED if compress in (None, True) else ZIP_STORED
+            )
+            builder.begin(file, contents.metadata, contents.sequences, contents.__pydantic_extra__)
+            builder.add(file, samples)
+            builder.finish(file)
+        elif kind is Format.ZSTD:
+            zstd.write_compressed(json_pieces(contents, compact, indent), file)
+        else:
+            file.writelines(json_pieces(contents, compact, indent))
+
+
+def json_pieces(contents: Contents, compact: bool, indent: int | None = None) -> Iterator[bytes]:
+    samples = contents.settled_samples()
+    yield from Encoder(compact=compact, indent=indent).pieces(contents)
+    # After encoding, which names any record of the wrong type.
+    for sample in samples:
+        sample.check()
+    if indent is not None:
+        yield b"\n"
+
+
+def load(kind: type[C], path: PathLike, compress: bool | None = None) -> C:
+    path = as_path(path)
+    found = format_of(path, compress)
+    with collection_paused():
+        fields = _archive_fields(path) if found is Format.ARCHIVE else _json_fields(path, found)
+        return validated(kind, fields, str(path))
+
+
+def _json_fields(path: Path, found: Format) -> Any:
+    encoded = path.read_bytes()
+    if found is Format.ZSTD:
+        with naming(str(path)):
+            encoded = zstd.inflate(encoded)
+    fields = parse_document(encoded, str(path))
+    if is_legacy(fields):
+        raise legacy_error(str(path))
+    return fields
+
+
+def _archive_fields(path: Path) -> dict[str, Any]:
+    with path.open("rb") as file:
+        archive = ArchiveReader(file, str(path))
+        return archive.unknown_keys() | {
+            "metadata": archive.metadata(),
+            "sequences": archive.scope().sequences,
+            "samples": list(map(archive.unbound_sample, range(len(archive.paths)))),
+        }
+
+
+def iter_samples(path: PathLike) -> Iterator[Sample]:
+    """Yield a file's samples. An archive's are read one at a time."""
+    path = as_path(path)
+    if format_of(path) is not Format.ARCHIVE:
+        yield from load(Contents, path).samples
+        return
+    with path.open("rb") as file:
+        archive = ArchiveReader(file, str(path))
+        scope = archive.scope()
+        for index in range(len(archive.paths)):
+            yield archive.sample(index, scope)
+
+
+def read_samples(path: PathLike, sample_ids: str | int | Iterable[str | int]) -> list[Sample]:
+    """The samples with one id or many, in the order asked. From an archive, no other is parsed."""
+    path = as_path(path)
+    wanted = (
+        list(sample_ids)
+        if isinstance(sample_ids, Iterable) and not isinstance(sample_ids, str)
+        else [sample_ids]
+    )
+    if format_of(path) is not Format.ARCHIVE:
+        samples = load(Contents, path).samples
+        return [samples[index] for index in find_ids([sample.id for sample in samples], wanted, str(path))]
+    with path.open("rb") as file, collection_paused():
+        archive = ArchiveReader(file, str(path))
+        scope = archive.scope()
+        return [archive.sample(index, scope) for index in find_ids(archive.ids(), wanted, str(path))]
+
+
+def read_info(path: PathLike) -> DocumentInfo:
+    """A file's metadata and a summary of each sample. An archive's tokens are not read."""
+    path = as_path(path)
+    if format_of(path) is not Format.ARCHIVE:
+        contents = load(Contents, path)
+        return DocumentInfo(contents.metadata, list(map(summary_of, contents.samples)))
+    with path.open("rb") as file, collection_paused():
+        archive = ArchiveReader(file, str(path))
+        return DocumentInfo(archive.metadata(), archive.summaries())
+
+
+def find_ids(ids: list[str], wanted: list[Any], source: str) -> list[int]:
+    """Where each wanted id is. It must be there exactly once."""
+    places: dict[Any, list[int]] = {name: [] for name in map(as_sample_id, wanted)}
+    for index, name in enumerate(ids):
+        if name in places:
+            places[name].append(index)
+    for name, found in places.items():
+        if not found:
+            raise KeyError(f"{source} has no sample with the id {name!r}")
+        if len(found) > 1:
+            raise ValueError(f"{source} has {len(found)} samples with the id {name!r}; pick one by its index")
+    return [places[as_sample_id(name)][0] for name in wanted]

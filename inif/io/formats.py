@@ -1,0 +1,28 @@
+"""Which format a path names."""
+
+import os
+from enum import Enum
+from pathlib import Path
+
+PathLike = str | os.PathLike[str]
+
+
+class Format(Enum):
+    JSON = ".json"
+    ZSTD = ".json.zst"
+    ARCHIVE = ".inif"
+
+
+def format_of(path: Path, compress: bool | None = None) -> Format:
+    found = next((kind for kind in Format if path.name.lower().endswith(kind.value)), None)
+    if found is None:
+        raise ValueError(f"{path}: the name must end in .json (also .inif.json), .json.zst or .inif")
+    if found is Format.JSON and compress:
+        raise ValueError(f"{path}: a .json file is not compressed; for compress=True use .inif or .json.zst")
+    if found is Format.ZSTD and compress is not None and not compress:
+        raise ValueError(f"{path}: a .json.zst file is compressed; for compress=False use .json")
+    return found
+
+
+def as_path(path: PathLike) -> Path:
+    return Path(path).expanduser()

@@ -1,0 +1,83 @@
+"""The members of a `.inif` archive."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict
+
+from inif.base import counted
+from inif.records import Metadata
+from inif.sample import Sample
+from inif.values import plain
+
+FORMAT = "inif-indexed"
+VERSION = 1
+START = "_journal/start.json"
+MANIFEST = "manifest.json"
+METADATA = "metadata.json"
+SEQUENCES = "sequences.json"
+UNKNOWN_KEYS = "document.json"
+SAMPLE = "samples/{:08d}.json"
+SUMMARY = "_journal/summaries/{:08d}.json"
+PREVIEW_CHARS = 1000
+
+
+class Header(BaseModel):
+    format: str
+    version: int
+    metadata_path: str = METADATA
+    sequences_path: str = SEQUENCES
+
+
+class Located(BaseModel):
+    """A summary, of which only the two fields that find its sample are checked."""
+
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    id: str
+    path: str
+
+
+class Manifest(Header):
+    total_samples: int
+    samples: list[Located]
+
+
+@dataclass
+class DocumentInfo:
+    """A document's metadata, and a summary of each sample."""
+
+    metadata: Metadata
+    samples: list[dict[str, Any]]
+
+    @property
+    def total_samples(self) -> int:
+        return len(self.samples)
+
+    def __repr__(self) -> str:
+        samples = counted(len(self.samples), "sample")
+        return f"DocumentInfo(model={self.metadata.model.name!r}, samples=<{samples}>)"
+
+
+def summary_of(sample: Sample, preview_chars: int = PREVIEW_CHARS) -> dict[str, Any]:
+    scores = [
+        {"scorer": score.scorer, "value": plain(score.value)}
+        | ({} if score.answer is None else {"answer": score.answer})
+        for score in sample.scores
+    ]
+    summary = {
+        "id": sample.id,
+        "n_tokens": len(sample.tokens),
+        "n_texts": len(sample.texts),
+        "n_spans": len(sample.spans),
+        "scores": scores,
+        "text_preview": "\n".join([text.value[:preview_chars] for text in sample.texts])[:preview_chars],
+    }
+    for field in ("target", "error", "input_tokens", "output_tokens"):
+        if (value := getattr(sample, field)) is not None:
+            summary[field] = value
+    return summary
+
+
+def located_summary(sample: Sample, index: int, preview_chars: int = PREVIEW_CHARS) -> dict[str, Any]:
+    return summary_of(sample, preview_chars) | {"path": SAMPLE.format(index), "index": index}
