@@ -1,0 +1,111 @@
+"""Make the document that `inif.example()` returns, by running a real model.
+
+    python scripts/make_example.py
+
+The questions are model-written. The answers, tokens and logprobs are SmolLM2's, decoded greedily.
+"""
+
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import torch
+from transformers import AutoModelForCausalLM, AutoTokenizer
+
+from inif import InifDocument, Metadata, ModelInfo, Sample, SampleScore, Text
+from inif.converters.tokenizing import tokenize
+from inif.records import ROLE_SOURCE
+
+MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+OUTPUT = Path(__file__).parent.parent / "inif" / "data" / "example.inif.json"
+MAX_NEW_TOKENS = 90
+SYSTEM = "You are a travel guide. Answer each geography question in one or two sentences."
+EXEMPLAR = [
+    {"role": "user", "content": "Which city is the Colosseum in?"},
+    {"role": "assistant", "content": "The Colosseum is in the city of Rome, the capital of Italy."},
+]
+# id: landmark, city, question
+QUESTIONS = {
+    "eiffel-tower": (
+        "Eiffel Tower",
+        "Paris",
+        "Which city is the {} in? It opened in 1889, and is 330 m tall.",
+    ),
+    "big-ben": ("Big Ben", "London", "Where would I hear {}? I was told that its bell weighs 13.7 tonnes."),
+    "acropolis": ("Acropolis", "Athens", "Which city is the {} in, and how old is it?"),
+    "taj-mahal": ("Taj Mahal", "Agra", "Which city is the {} in? It was finished in 1653."),
+    "kremlin": ("Kremlin", "Moscow", "Which city is the {} (Кремль) in?"),
+    "alhambra": ("Alhambra", "Granada", "Which city is the {} (الحمراء) in?"),
+    "kinkaku-ji": ("Golden Pavilion", "Kyoto", "Which city is the {} (金閣寺) in? 🏯"),
+    "sagrada-familia": ("Sagrada Família", "Barcelona", "Which city is the {} in? Work on it began in 1882."),
+    "hagia-sophia": ("Hagia Sophia", "Istanbul", "Which city is the {} in? Its dome is 55 m high."),
+    "golden-gate": ("Golden Gate Bridge", "San Francisco", "Which city is the {} in, and when did it open?"),
+    "burj-khalifa": ("Burj Khalifa", "Dubai", "Which city is the {} in? It has 163 floors."),
+    "atomium": ("Atomium", "Brussels", "Which city is the {} in? It was built for a fair in 1958."),
+}
+
+
+def answer(model: Any, tokenizer: Any, messages: list[dict[str, str]]) -> str:
+    prompt = tokenizer.apply_chat_template(messages, add_generation_prompt=True, return_tensors="pt")
+    output = model.generate(**prompt, max_new_tokens=MAX_NEW_TOKENS, do_sample=False)
+    reply: str = tokenizer.decode(output[0, prompt["input_ids"].shape[1] :], skip_special_tokens=True)
+    return reply
+
+
+def chat_sample(name: str, messages: list[dict[str, str]], tokenizer: Any) -> Sample:
+    rendered = tokenizer.apply_chat_template(messages, tokenize=False)
+    [tokens] = tokenize([rendered], tokenizer, add_special_tokens=False)
+    sample = Sample(id=name, tokens=tokens)
+    openings = sample.find(regex=r"<\|im_start\|>\w+\n")
+    closings = sample.find(regex=r"<\|im_end\|>\n")
+    turns = dict.fromkeys(("system", "user", "assistant"), 0)
+    for message, (_, start, first), (_, last, end) in zip(messages, openings, closings, strict=True):
+        role = message["role"]
+        sample.texts.append(
+            Text(name=f"{role}_{turns[role]}", value=message["content"], start=start, end=end)
+        )
+        sample.annotate(role, [(first, last)], {"source": ROLE_SOURCE})
+        sample.annotate("template", [(start, first), (last, end)], {"source": ROLE_SOURCE})
+        turns[role] += 1
+    return sample
+
+
+def add_predictions(sample: Sample, model: Any, start: int) -> None:
+    ids = torch.tensor([token.id for token in sample.tokens])
+    with torch.no_grad():
+        logprobs = model(ids[None]).logits[0, start - 1 : -1].log_softmax(-1).double()
+    own = logprobs.gather(1, ids[start:, None])[:, 0]
+    sample.set_extras("logprob", own.round(decimals=4), slice(start, None))
+    sample.set_extras("entropy", -(logprobs.exp() * logprobs).sum(-1).round(decimals=4), slice(start, None))
+
+
+def main() -> None:
+    tokenizer = AutoTokenizer.from_pretrained(MODEL)
+    model = AutoModelForCausalLM.from_pretrained(MODEL, dtype=torch.float32)
+    samples = []
+    for name, (landmark, city, question) in QUESTIONS.items():
+        asked = {"role": "user", "content": question.format(landmark)}
+        messages = [{"role": "system", "content": SYSTEM}, *EXEMPLAR, asked]
+        reply = answer(model, tokenizer, messages)
+        sample = chat_sample(name, [*messages, {"role": "assistant", "content": reply}], tokenizer)
+        # The system prompt gets no values, so that it can be stored once as a shared sequence.
+        add_predictions(sample, model, start=sample.texts[1].start or 0)
+        sample.target = city
+        sample.scores.append(SampleScore(scorer="includes_target", value=city in reply))
+        sample.find(regex=f"Colosseum|{landmark}").tag("landmark")
+        samples.append(sample)
+    metadata = Metadata(
+        model=ModelInfo(
+            name=MODEL,
+            huggingface_id=MODEL,
+            generation_config={"do_sample": False, "max_new_tokens": MAX_NEW_TOKENS},
+            loading_config={"dtype": "float32"},
+        ),
+        packages={name: version(name) for name in ("torch", "transformers")},
+        extra={"note": "Model-written questions; tags and scores come from string matching."},
+    )
+    InifDocument(metadata=metadata, samples=samples).deduplicate_sequences().save(OUTPUT, indent=1)
+
+
+if __name__ == "__main__":
+    main()
