@@ -1,0 +1,81 @@
+"""One extra as a heat map: a number for each token, and the scale to read it by."""
+
+from collections import Counter
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from inif.tokens.column import Column
+from inif.view.facts import as_json
+from inif.view.wire import Payload, bounded_array
+
+_MAX_CATEGORIES = 10
+_MAX_LABEL_CHARS = 60
+_OUTLIER_PERCENT = 2
+_MAX_SAMPLED = 20_000
+_LARGEST = float(np.finfo(np.float32).max)
+
+
+def heat_payload(key: str, column: Column, length: int) -> Payload:
+    categories = None
+    low = high = 0.0
+    numbers = _as_numbers(column.values)
+    if numbers is None:
+        numbers, categories = _as_categories(column.values.tolist())
+    else:
+        low, high = _scale(numbers)
+    values = np.full(length, np.nan, np.float32)
+    with np.errstate(over="ignore"):
+        values[column.positions] = numbers
+    return {"key": key, "values": bounded_array(values), "categories": categories, "low": low, "high": high}
+
+
+def _as_numbers(values: NDArray[Any]) -> NDArray[np.float64] | None:
+    """None unless every value is a number or null."""
+    if values.dtype != object:
+        return values
+    listed = values.tolist()
+    if not {int, float, type(None)}.issuperset(map(type, listed)):
+        return None
+    # Python's integers can be too large for a float.
+    clipped = (max(-_LARGEST, min(value, _LARGEST)) if type(value) is int else value for value in listed)
+    return np.array(list(clipped), np.float64)
+
+
+def _scale(numbers: NDArray[np.float64]) -> tuple[float, float]:
+    """The ends of the scale: without outliers, and even about zero where signs are mixed."""
+    finite = numbers[np.isfinite(numbers)].clip(-_LARGEST, _LARGEST)
+    if not len(finite):
+        return 0.0, 0.0
+    least, most = float(finite.min()), float(finite.max())
+    # Sampled at random, because a stride could fall in step with a pattern in the values.
+    sampled = np.random.default_rng(0).choice(finite, _MAX_SAMPLED) if len(finite) > _MAX_SAMPLED else finite
+    low, high = np.percentile(sampled, [_OUTLIER_PERCENT, 100 - _OUTLIER_PERCENT], method="nearest").tolist()
+    if low == high:
+        # Nearly all are equal, as with a sparse feature, so the few others are what matters.
+        low, high = least, most
+    if least < 0 < most:
+        reach = max(abs(low), abs(high))
+        return -reach, reach
+    # Start from zero unless the values lie in a narrow band far from it.
+    if most <= 0:
+        return low, 0.0 if high >= low / 2 or low == high else high
+    return 0.0 if low <= high / 2 or low == high else low, high
+
+
+def _as_categories(values: list[Any]) -> tuple[NDArray[np.float64], list[str]]:
+    labels = [_label(value) for value in values]
+    counts = Counter(labels)
+    overflows = len(counts) > _MAX_CATEGORIES
+    # Sorted by name, so that a category keeps its colour when its count changes.
+    names = sorted(name for name, _ in counts.most_common(_MAX_CATEGORIES - overflows))
+    index = {name: number for number, name in enumerate(names)}
+    numbers = np.array([index.get(label, len(names)) for label in labels], np.float64)
+    return numbers, names + ["(other)"] * overflows
+
+
+def _label(value: Any) -> str:
+    if type(value) is bytes:
+        return value[:_MAX_LABEL_CHARS].decode(errors="ignore")
+    return (value if type(value) is str and value else as_json(value))[:_MAX_LABEL_CHARS]

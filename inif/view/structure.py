@@ -1,0 +1,126 @@
+"""A sample's messages as blocks, and which annotations those blocks already show."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from operator import attrgetter
+from typing import TypeVar
+
+from inif.ranges import Range, fuse, intersect, subtract
+from inif.records import ROLES, Text, TokenAnnotation
+from inif.sample import Sample
+from inif.tokens.positions import PositionMap
+
+_FOLDS = ("reasoning", "tool_call")
+_NUMBERED = re.compile(r"_\d+$")
+
+
+@dataclass
+class Fold:
+    start: int
+    end: int
+    label: str
+    kind: str
+
+
+@dataclass
+class Message:
+    start: int
+    end: int
+    label: str
+    generated: bool = False
+    folds: list[Fold] = field(default_factory=list)
+
+
+Block = TypeVar("Block", Fold, Message)
+
+
+def is_structural(annotation: TokenAnnotation) -> bool:
+    """Whether an annotation looks like one that converters add to every chat."""
+    if annotation.name in _FOLDS:
+        return "source" in annotation.metadata
+    return annotation.is_role or annotation.name == "generated"
+
+
+class Structure:
+    """`ranges` has each annotation of the sample in expanded positions."""
+
+    def __init__(self, sample: Sample, positions: PositionMap, ranges: Mapping[str, list[Range]]) -> None:
+        self._positions = positions
+        self._ranges = ranges
+        self._roles = {annotation.name for annotation in sample.annotations if annotation.is_role}
+        self.messages = self._from_texts(sample.texts) or self._from_roles()
+        for message in self.messages:
+            message.generated = self._is_generated(message)
+
+    def shows(self, name: str) -> bool:
+        """Whether the blocks say all that an annotation does. If not, it is drawn as a tag."""
+        if name == "template":
+            return name in self._roles
+        if name == "generated":
+            blocks = [(message.start, message.end) for message in self.messages if message.generated]
+        elif name in _FOLDS:
+            folds = (fold for message in self.messages for fold in message.folds)
+            blocks = [(fold.start, fold.end) for fold in folds if fold.kind == name]
+        elif name in ROLES:
+            blocks = [(message.start, message.end) for message in self.messages if message.label == name]
+        else:
+            return False
+        return not subtract(self._ranges[name], fuse(blocks))
+
+    def _extent(self, text: Text) -> Range:
+        stored = (min(edge or 0, self._positions.stored_length) for edge in (text.start, text.end))
+        start, end = map(self._positions.expand, stored)
+        return start, end
+
+    def _from_texts(self, texts: list[Text]) -> list[Message]:
+        messages = []
+        for text in texts:
+            role = _NUMBERED.sub("", text.name)
+            message = Message(*self._extent(text), role if role in ROLES else text.name)
+            message.folds = _disjoint(self._folds_of(text), message.start, message.end)
+            messages.append(message)
+        messages = _disjoint(messages, 0, self._positions.expanded_length)
+        # A heading over the one text of a plain sample would say nothing.
+        is_plain = len(messages) == 1 and messages[0].label.startswith("text_") and not messages[0].folds
+        return [] if is_plain else messages
+
+    def _folds_of(self, text: Text) -> Iterable[Fold]:
+        for child in text.children:
+            if child.name == "reasoning":
+                yield Fold(*self._extent(child), "reasoning", "reasoning")
+            elif child.name == "tool_calls":
+                names = ", ".join(dict.fromkeys(call.name for call in child.children))
+                yield Fold(*self._extent(child), f"tool call {names}".strip(), "tool_call")
+
+    def _from_roles(self) -> list[Message]:
+        """Without texts, a message runs from the end of the one before to the end of its own role."""
+        roles = self._roles - {"template"}
+        runs = sorted((pair, role) for role in roles for pair in self._ranges[role])
+        messages: list[Message] = []
+        for (_, end), role in runs:
+            start = messages[-1].end if messages else 0
+            if end > start:
+                folds = (
+                    Fold(*pair, kind.replace("_", " "), kind)
+                    for kind in _FOLDS
+                    for pair in intersect(self._ranges.get(kind, []), [(start, end)])
+                )
+                messages.append(Message(start, end, role, folds=_disjoint(folds, start, end)))
+        return messages
+
+    def _is_generated(self, message: Message) -> bool:
+        if message.label != "assistant" or "generated" not in self._ranges:
+            return False
+        content = intersect(self._ranges.get("assistant", []), [(message.start, message.end)])
+        return bool(content) and not subtract(content, self._ranges["generated"])
+
+
+def _disjoint(blocks: Iterable[Block], start: int, end: int) -> list[Block]:
+    """The blocks that can be drawn one after another inside `[start, end)`."""
+    kept = []
+    for block in sorted(blocks, key=attrgetter("start")):
+        if start <= block.start < block.end <= end:
+            kept.append(block)
+            start = block.end
+    return kept

@@ -1,0 +1,34 @@
+"""A sample's tokens for the front end: each distinct one once, and a small code for each position."""
+
+import zlib
+from typing import Any
+
+import numpy as np
+
+from inif.tokens.table import TABLE, Codes, distinct
+from inif.view.wire import FIRST_SCREEN, Payload, bounded
+
+_KEY_BITS = 20
+
+
+def stamp_of(key: int, codes: Codes) -> int:
+    """A number that differs for other tokens or another sample, and that JavaScript holds exactly."""
+    return zlib.crc32(np.ascontiguousarray(codes).data) << _KEY_BITS | key % (1 << _KEY_BITS)
+
+
+def tokens_payload(key: int, stamp: int, codes: Codes) -> Any:
+    def first(count: int) -> Payload:
+        used = distinct(codes[:count])
+        local = np.zeros(len(TABLE), np.uint16 if len(used) <= 1 << 16 else np.int32)
+        local[used] = np.arange(len(used))
+        return {
+            "sample": key,
+            "stamp": stamp,
+            "length": len(codes),
+            "codes": local.take(codes[:count]),
+            "strings": TABLE.strings(used),
+            # As text, because an id may pass 2**53.
+            "ids": list(map(str, TABLE.optional_ids(used))),
+        }
+
+    return bounded(len(codes), FIRST_SCREEN, first)

@@ -1,0 +1,34 @@
+import { render } from "preact";
+import { Explorer } from "../panels/Explorer";
+import type { Host } from "../state/host";
+import { Store } from "../state/store";
+
+/** The built style sheet, put here by build.mjs. */
+declare const BUILT_STYLES: string;
+const STYLES = BUILT_STYLES;
+
+type OwnSheet = CSSStyleSheet & { inifSource?: string };
+
+/** Styles the document or shadow root that holds `element`, once for all explorers in it. */
+function adoptStyles(element: HTMLElement): void {
+  const root = (element.isConnected ? element.getRootNode() : element.ownerDocument) as
+    | Document
+    | ShadowRoot;
+  if (root.adoptedStyleSheets.some((sheet: OwnSheet) => sheet.inifSource === STYLES)) return;
+  const sheet: OwnSheet = new (element.ownerDocument.defaultView ?? window).CSSStyleSheet();
+  sheet.replaceSync(STYLES);
+  sheet.inifSource = STYLES;
+  root.adoptedStyleSheets = [...root.adoptedStyleSheets, sheet];
+}
+
+export function mount(element: HTMLElement, host: Host, teardown: AbortSignal): void {
+  adoptStyles(element);
+  // A view is often attached after it is drawn, and may be moved to another root later.
+  const observer = new ResizeObserver(() => adoptStyles(element));
+  observer.observe(element);
+  render(<Explorer store={new Store(host)} />, element);
+  teardown.addEventListener("abort", () => {
+    observer.disconnect();
+    render(null, element);
+  });
+}

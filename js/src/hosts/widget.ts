@@ -1,0 +1,20 @@
+/** The anywidget entry point: one host for each widget, shared by all its views. */
+import { KernelHost, type Model } from "./kernel";
+import { mount } from "./mount";
+
+interface Context {
+  model: Model;
+  signal: AbortSignal;
+}
+
+export default () => {
+  let host: KernelHost;
+  return {
+    initialize({ model, signal }: Context) {
+      host = new KernelHost(model, signal);
+    },
+    render({ el, signal }: Context & { el: HTMLElement }) {
+      mount(el, host, signal);
+    },
+  };
+};

@@ -1,0 +1,106 @@
+import { Fragment } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
+import type { Details } from "../state/protocol";
+import type { Dialog, Store } from "../state/store";
+import { oneLine } from "../tokens/glyphs";
+import { KEY_GROUPS } from "../tokens/keymap";
+import { IconButton } from "./Icon";
+import { TagSettings } from "./TagSettings";
+
+function Keys() {
+  return (
+    <div class="inif-keys">
+      {Object.entries(KEY_GROUPS).map(([title, bindings]) => (
+        <div key={title}>
+          <div class="inif-heading">{title}</div>
+          <dl>
+            {bindings.map(({ shown, does }) => (
+              <Fragment key={does}>
+                <dt>
+                  {shown.map((key) => (
+                    <kbd key={key}>{key}</kbd>
+                  ))}
+                </dt>
+                <dd>{does}</dd>
+              </Fragment>
+            ))}
+          </dl>
+        </div>
+      ))}
+      <p class="inif-hint">
+        Drag to select, with Shift to extend and Ctrl for another range. Double-click for a word.
+        Cmd works wherever Ctrl does.
+      </p>
+    </div>
+  );
+}
+
+function SampleDetails({ details }: { details: Details }) {
+  return (
+    <div class="inif-details">
+      {details.sections.map(({ title, facts }, section) => (
+        <Fragment key={`${section}:${title}`}>
+          <div class="inif-heading">{oneLine(title)}</div>
+          <dl>
+            {facts.map(({ label, text }, index) => (
+              <Fragment key={`${index}:${label}`}>
+                <dt>
+                  <bdi>{oneLine(label)}</bdi>
+                </dt>
+                <dd dir="auto">{text}</dd>
+              </Fragment>
+            ))}
+          </dl>
+        </Fragment>
+      ))}
+    </div>
+  );
+}
+
+function contentOf(store: Store, dialog: Dialog) {
+  if (dialog.kind === "keys") return { title: "Keys", body: <Keys /> };
+  if (dialog.kind === "tag") {
+    return { title: `Tag ${dialog.name}`, body: <TagSettings store={store} name={dialog.name} /> };
+  }
+  const details = store.session.details.value;
+  return {
+    title: `Sample ${details?.id ?? ""}`,
+    body: details && <SampleDetails details={details} />,
+  };
+}
+
+/** Covers the explorer only, so the rest of the notebook stays usable. */
+export function Modal({ store, dialog }: { store: Store; dialog: Dialog }) {
+  const content = useRef<HTMLDivElement>(null);
+  const { title, body } = contentOf(store, dialog);
+  const close = () => {
+    store.dialog.value = null;
+  };
+
+  useLayoutEffect(() => {
+    const input = content.current?.querySelector("input");
+    (input ?? content.current)?.focus({ preventScroll: true });
+    input?.select();
+    // The text cannot take the focus until it is no longer inert.
+    return () => queueMicrotask(() => store.focus("tokens"));
+  }, [store]);
+
+  return (
+    // biome-ignore lint/a11y/noStaticElementInteractions: Escape and the button close it too.
+    <div
+      class="inif-backdrop"
+      onMouseDown={(event) => event.target === event.currentTarget && close()}
+    >
+      <div class="inif-dialog" role="dialog" aria-label={title} data-kind={dialog.kind}>
+        <div class="inif-dialog-title">
+          <bdi>{oneLine(title)}</bdi>
+          <IconButton icon="cross" label="Close" onClick={close} />
+        </div>
+        {/* biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it. */}
+        <div ref={content} class="inif-dialog-body" tabIndex={0}>
+          {body}
+        </div>
+      </div>
+    </div>
+  );
+}

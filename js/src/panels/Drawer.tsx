@@ -1,0 +1,76 @@
+import type { FunctionComponent } from "preact";
+import { useLayoutEffect } from "preact/hooks";
+import type { Store, Tab } from "../state/store";
+import { formatCount } from "../state/text";
+import { History, HistoryActions } from "./History";
+import { IconButton } from "./Icon";
+import { MatchActions, Matches } from "./Matches";
+
+interface Page {
+  title: string;
+  count(store: Store): number;
+  Actions: FunctionComponent<{ store: Store }>;
+  Body: FunctionComponent<{ store: Store }>;
+}
+
+const PAGES: Record<Tab, Page> = {
+  matches: {
+    title: "Matches",
+    count: ({ review }) => review.count.value,
+    Actions: ({ store }) => (store.search.active.value ? <MatchActions store={store} /> : null),
+    Body: Matches,
+  },
+  history: {
+    title: "History",
+    count: ({ session }) => session.history.value.skipped + session.history.value.done.length,
+    Actions: HistoryActions,
+    Body: History,
+  },
+};
+
+/** The tabs under the text. It stays shut until one is wanted, so the text gets the room. */
+export function Drawer({ store }: { store: Store }) {
+  const open = store.tab.value;
+  const page = open && PAGES[open];
+  const searching = store.search.active.value;
+  const show = (tab: Tab | null) => {
+    store.tab.value = tab;
+  };
+
+  useLayoutEffect(() => {
+    if (searching) store.tab.value = "matches";
+    else if (store.tab.value === "matches") store.tab.value = null;
+  }, [store, searching]);
+
+  return (
+    <div class="inif-drawer" data-open={open !== null}>
+      <div class="inif-tabs">
+        <div role="tablist" aria-label="Panels">
+          {(Object.entries(PAGES) as [Tab, Page][]).map(([tab, { title, count }]) => (
+            <button
+              key={tab}
+              type="button"
+              role="tab"
+              aria-selected={tab === open}
+              onClick={() => show(tab === open ? null : tab)}
+            >
+              {title}
+              {count(store) > 0 && <small>{formatCount(count(store))}</small>}
+            </button>
+          ))}
+        </div>
+        {page && <page.Actions store={store} />}
+        <IconButton
+          icon={open ? "down" : "up"}
+          label={open ? "Close the panel" : "Open the panel"}
+          onClick={() => show(open ? null : searching ? "matches" : "history")}
+        />
+      </div>
+      {page && (
+        <div class="inif-page" role="tabpanel" aria-label={page.title}>
+          <page.Body store={store} />
+        </div>
+      )}
+    </div>
+  );
+}

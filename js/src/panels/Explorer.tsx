@@ -1,0 +1,59 @@
+import { useMemo } from "preact/hooks";
+import type { Store } from "../state/store";
+import { TokenView } from "../tokens/TokenView";
+import { Viewport } from "../tokens/viewport";
+import { Modal } from "./Dialogs";
+import { Drawer } from "./Drawer";
+import { Inspector } from "./Inspector";
+import { onKey } from "./keyboard";
+import { Samples } from "./Samples";
+import { SelectionBar } from "./SelectionBar";
+import { Notice, StatusBar } from "./StatusBar";
+import { Tags } from "./Tags";
+import { Toolbar } from "./Toolbar";
+
+/** With Shift or Ctrl held, the selection bar lets clicks through to the tokens under it. */
+function markModifiers(event: KeyboardEvent | MouseEvent): void {
+  const held = event.shiftKey || event.ctrlKey || event.metaKey;
+  (event.currentTarget as HTMLElement).toggleAttribute("data-modified", held);
+}
+
+export function Explorer({ store }: { store: Store }) {
+  const viewport = useMemo(() => new Viewport(store), [store]);
+  const dialog = store.dialog.value;
+  return (
+    <section
+      class="inif-explorer"
+      aria-label="Token explorer"
+      style={{ height: store.session.options.value.height }}
+      // Takes the focus from a click on blank space, which would otherwise go to the cell.
+      tabIndex={-1}
+      onKeyDown={(event) => {
+        markModifiers(event);
+        onKey(event, store, viewport);
+      }}
+      onKeyUp={markModifiers}
+      onMouseMove={markModifiers}
+    >
+      <div class="inif-frame" inert={dialog !== null}>
+        <Toolbar store={store} />
+        <div class="inif-body" data-panel={store.panel.value}>
+          <aside class="inif-sidebar" aria-label="Samples and tags">
+            <Samples store={store} />
+            <Tags store={store} />
+          </aside>
+          <div class="inif-stage">
+            <TokenView {...{ store, viewport }} />
+            <SelectionBar {...{ store, viewport }} />
+            {!dialog && <Notice store={store} />}
+          </div>
+          <Inspector store={store} />
+        </div>
+        <Drawer store={store} />
+        <StatusBar store={store} />
+      </div>
+      {dialog && <Modal {...{ store, dialog }} />}
+      {dialog && <Notice store={store} />}
+    </section>
+  );
+}

@@ -1,0 +1,88 @@
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { type ExtraDraft, guessType } from "../state/editing";
+import type { ValueType } from "../state/protocol";
+import type { Store } from "../state/store";
+import { Choice } from "./Choice";
+import { NameBox } from "./NameBox";
+
+const TYPES: [ValueType, string][] = [
+  ["number", "Number"],
+  ["text", "Text"],
+  ["boolean", "Boolean"],
+  ["json", "JSON"],
+];
+
+interface Props {
+  store: Store;
+  onSet(draft: ExtraDraft): void;
+  onRemove(key: string): void;
+}
+
+export function ExtraForm({ store, onSet, onRemove }: Props) {
+  const draft = store.extraDraft.value;
+  const name = useRef<HTMLInputElement>(null);
+  const value = useRef<HTMLInputElement>(null);
+  // The type follows the value until somebody chooses one, or it is known not to follow.
+  const [fixed, setFixed] = useState(draft.text !== "" && guessType(draft.text) !== draft.type);
+  const change = (part: Partial<ExtraDraft>) => {
+    store.extraDraft.value = { ...store.extraDraft.value, ...part };
+  };
+  const key = draft.key.trim();
+
+  useLayoutEffect(() => {
+    const first = store.extraFocus === "value" ? value.current : name.current;
+    store.extraFocus = "name";
+    first?.focus({ preventScroll: true });
+    first?.select();
+  }, [store]);
+
+  return (
+    <form
+      class="inif-form"
+      aria-label="Extra"
+      onSubmit={(event) => {
+        event.preventDefault();
+        if (key !== "") onSet({ ...store.extraDraft.value, key });
+      }}
+    >
+      <NameBox
+        label="Extra name"
+        placeholder="Name"
+        names={store.session.catalog.value.extras.map((extra) => extra.key)}
+        value={draft.key}
+        input={name}
+        onText={(text) => change({ key: text })}
+        onName={() => {
+          value.current?.focus();
+          value.current?.select();
+        }}
+      />
+      <input
+        ref={value}
+        class="inif-input"
+        aria-label="Extra value"
+        placeholder="Value"
+        spellcheck={false}
+        value={draft.text}
+        onInput={({ currentTarget: { value: text } }) =>
+          change(fixed ? { text } : { text, type: guessType(text) })
+        }
+      />
+      <Choice
+        label="Extra type"
+        value={draft.type}
+        options={TYPES}
+        onChange={(type) => {
+          setFixed(true);
+          change({ type });
+        }}
+      />
+      <button type="submit" class="inif-button inif-primary" disabled={key === ""}>
+        Set
+      </button>
+      <button type="button" class="inif-button" disabled={key === ""} onClick={() => onRemove(key)}>
+        Remove
+      </button>
+    </form>
+  );
+}

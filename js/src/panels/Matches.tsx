@@ -1,0 +1,234 @@
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import type { Subject } from "../state/editing";
+import type { Matches as Found } from "../state/protocol";
+import type { Store } from "../state/store";
+import { formatCount, plural } from "../state/text";
+import { oneLine } from "../tokens/glyphs";
+import { Choice } from "./Choice";
+import { ExtraForm } from "./ExtraForm";
+import { IconButton } from "./Icon";
+import { NameBox } from "./NameBox";
+import { rowForKey, VirtualList } from "./VirtualList";
+
+/** What can be done to the ticked matches. It sits in the tab bar. */
+export function MatchActions({ store }: { store: Store }) {
+  const { session, search, review, editing, labels } = store;
+  const input = useRef<HTMLInputElement>(null);
+  const [name, setName] = useState("");
+  const [extra, setExtra] = useState(false);
+  const ticked = review.tickedCount.value;
+  const chosen = name.trim();
+
+  useLayoutEffect(
+    () =>
+      store.offerFocus("tagAll", () => {
+        input.current?.focus();
+        input.current?.select();
+      }),
+    [store],
+  );
+
+  const closeForm = () => {
+    store.focus("tokens");
+    setExtra(false);
+  };
+  const onTicked = async (edit: (subject: Subject) => void) => {
+    closeForm();
+    // Keys can outrun the kernel, and the edit is meant for the query that is in the box.
+    if (search.stale.value) await search.settled;
+    const subject = review.subject();
+    if (subject) edit(subject);
+    else session.inform("No match is ticked.");
+  };
+  const tagAll = (tag: string) => void onTicked((subject) => editing.tag(tag, subject));
+
+  if (!session.editable.value) return null;
+  if (extra) {
+    return (
+      <div class="inif-form inif-opens-up">
+        <ExtraForm
+          store={store}
+          onSet={(draft) => void onTicked((subject) => void editing.setExtra(draft, subject))}
+          onRemove={(key) => void onTicked((subject) => editing.removeExtra(key, subject))}
+        />
+        <IconButton icon="cross" label="Cancel" onClick={closeForm} />
+      </div>
+    );
+  }
+  return (
+    <div class="inif-form inif-opens-up">
+      <NameBox
+        label="Tag for all matches"
+        placeholder="Tag all as…"
+        names={labels.names.value}
+        value={name}
+        input={input}
+        submitsPicks={false}
+        onText={setName}
+        onName={tagAll}
+      />
+      <button
+        type="button"
+        class="inif-button inif-primary"
+        disabled={ticked === 0}
+        onClick={() => (chosen ? tagAll(chosen) : input.current?.focus())}
+      >
+        Tag all{ticked < review.count.value && ` ${formatCount(ticked)} ticked`}
+      </button>
+      <button
+        type="button"
+        class="inif-button"
+        disabled={ticked === 0 || !labels.names.value.includes(chosen)}
+        onClick={() => void onTicked((subject) => editing.untag([chosen], subject))}
+      >
+        Untag
+      </button>
+      <button
+        type="button"
+        class="inif-button"
+        disabled={ticked === 0}
+        onClick={() => setExtra(true)}
+      >
+        Extra…
+      </button>
+    </div>
+  );
+}
+
+function MatchRow({ store, index }: { store: Store; index: number }) {
+  const { review } = store;
+  const row = review.rowAt(index);
+  if (!row) return <div class="inif-match" />;
+  const ticked = review.isTicked(row.sample, row.start);
+  return (
+    <div class="inif-match" data-ticked={ticked} aria-current={review.current.value === index}>
+      <input
+        type="checkbox"
+        tabIndex={-1}
+        aria-label={`Include match ${index + 1}`}
+        checked={ticked}
+        onChange={() => review.toggle(row)}
+      />
+      <button
+        type="button"
+        tabIndex={-1}
+        onClick={() => {
+          store.focus("tokens");
+          void review.goTo(index);
+        }}
+      >
+        <bdi class="inif-match-id">{oneLine(row.id)}</bdi>
+        <span class="inif-number">{formatCount(row.start)}</span>
+        <span class="inif-match-before">
+          <bdi>{oneLine(row.before)}</bdi>
+        </span>
+        <span class="inif-match-after">
+          <mark>{oneLine(row.match)}</mark>
+          <bdi>{oneLine(row.after)}</bdi>
+        </span>
+      </button>
+    </div>
+  );
+}
+
+function Mistake({ matches: { query, error } }: { matches: Found }) {
+  const offset = error?.offset ?? null;
+  const characters = [...query.text];
+  return (
+    <div class="inif-mistake" role="alert">
+      <p>{error?.message}</p>
+      {offset !== null && (
+        <code>
+          {characters.slice(0, offset).join("")}
+          <mark class="inif-pointed">{characters[offset] ?? " "}</mark>
+          {characters.slice(offset + 1).join("")}
+        </code>
+      )}
+    </div>
+  );
+}
+
+function Summary({ store, matches }: { store: Store; matches: Found }) {
+  const { session, search, review } = store;
+  const { count, sampleCount } = matches;
+  const { within } = search.query.value;
+  const names = new Set([
+    ...session.catalog.value.annotations,
+    ...(within === null ? [] : [within]),
+  ]);
+  const ticked = review.tickedCount.value;
+  return (
+    <div class="inif-summary">
+      <label>
+        <input
+          type="checkbox"
+          aria-label="Include all matches"
+          disabled={count === 0}
+          checked={count > 0 && ticked === count}
+          indeterminate={ticked > 0 && ticked < count}
+          onChange={() => review.tickAll(ticked < count)}
+        />
+        {count === 0
+          ? "No matches"
+          : `${plural(count, "match", "matches")} in ${plural(sampleCount, "sample")}`}
+      </label>
+      {names.size > 0 && (
+        <Choice
+          label="Within"
+          value={within}
+          options={[
+            [null, "anywhere"],
+            ...[...names].map((name): [string, string] => [name, `within ${name}`]),
+          ]}
+          onChange={(name) => search.update({ within: name })}
+        />
+      )}
+      <span class="inif-hints">
+        <kbd>n</kbd> next <kbd>x</kbd> untick <kbd>a</kbd> tag all
+      </span>
+      <IconButton icon="up" label="Previous match" onClick={() => void review.step(-1)} />
+      <IconButton icon="down" label="Next match" onClick={() => void review.step(1)} />
+    </div>
+  );
+}
+
+export function Matches({ store }: { store: Store }) {
+  const { search, review } = store;
+  const matches = search.matches.value;
+  const current = review.current.value;
+  if (!matches) {
+    return (
+      <p class="inif-empty">
+        {search.active.value ? "Searching…" : "Press / and type to list matches in context."}
+      </p>
+    );
+  }
+  if (matches.error) return <Mistake matches={matches} />;
+  return (
+    <>
+      <Summary {...{ store, matches }} />
+      <VirtualList
+        count={matches.count}
+        rowHeight={24}
+        current={current}
+        identity={JSON.stringify(matches.query)}
+        row={(index) => <MatchRow key={index} {...{ store, index }} />}
+        attributes={{
+          class: "inif-list",
+          role: "group",
+          "aria-label": "Matches",
+          "aria-busy": search.stale.value,
+          tabIndex: 0,
+          onKeyDown: (event) => {
+            const index = rowForKey(event, current ?? -1, matches.count);
+            if (index !== null) void review.goTo(index);
+            if (event.key === " " && event.target === event.currentTarget) {
+              event.preventDefault();
+              review.toggleCurrent();
+            }
+          },
+        }}
+      />
+    </>
+  );
+}

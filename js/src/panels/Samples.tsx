@@ -1,0 +1,158 @@
+import { useState } from "preact/hooks";
+import type { Verdict } from "../state/protocol";
+import { at } from "../state/ranges";
+import type { Order, TagFilter } from "../state/samples";
+import type { Store } from "../state/store";
+import { formatCount, plural } from "../state/text";
+import { oneLine } from "../tokens/glyphs";
+import { Choice } from "./Choice";
+import { Icon, IconButton, type IconName } from "./Icon";
+import { rowForKey, VirtualList } from "./VirtualList";
+
+/** In the order of `Verdict`. */
+const VERDICTS: [string, IconName][] = [
+  ["unscored", "dash"],
+  ["passed", "check"],
+  ["failed", "cross"],
+  ["error", "warning"],
+];
+
+function Filters({ store: { samples, labels } }: { store: Store }) {
+  const tagOptions = (present: boolean, word: string) =>
+    labels.names.value.map((name): [TagFilter, string] => [{ name, present }, `${word} ${name}`]);
+  return (
+    <div class="inif-filters">
+      <Choice<keyof typeof Verdict | null>
+        label="Filter by score"
+        value={samples.verdict.value}
+        options={[
+          [null, "Any score"],
+          ["pass", "Passed"],
+          ["fail", "Failed"],
+          ["error", "With an error"],
+          ["none", "No verdict"],
+        ]}
+        onChange={(verdict) => {
+          samples.verdict.value = verdict;
+        }}
+      />
+      <Choice
+        label="Filter by tag"
+        value={samples.tag.value}
+        options={[[null, "Any tags"], ...tagOptions(true, "With"), ...tagOptions(false, "Without")]}
+        onChange={(tag) => {
+          samples.tag.value = tag;
+        }}
+      />
+      <Choice<Order>
+        label="Sort"
+        value={samples.order.value}
+        options={[
+          ["document", "Document order"],
+          ["id", "By id"],
+          ["longest", "Longest first"],
+          ["shortest", "Shortest first"],
+          ["lowest", "Lowest score first"],
+          ["highest", "Highest score first"],
+          ["matches", "Most matches first"],
+        ]}
+        onChange={(order) => {
+          samples.order.value = order;
+        }}
+      />
+    </div>
+  );
+}
+
+export function Samples({ store }: { store: Store }) {
+  const { samples, session, search } = store;
+  const [filtering, setFiltering] = useState(false);
+  const table = session.samples.value;
+  const rows = samples.rows.value;
+  const current = samples.current.value;
+  const perSample = search.matches.value?.perSample;
+  const narrowed = rows.length < table.keys.length;
+  if (table.total < 2) return null;
+
+  const drawRow = (index: number) => {
+    const row = at(rows, index);
+    const [verdict, icon] = at(VERDICTS, at(table.verdicts, row));
+    const hits = perSample?.[row] ?? 0;
+    const id = oneLine(at(table.ids, row));
+    return (
+      // biome-ignore lint/a11y/useFocusableInteractive lint/a11y/useKeyWithClickEvents: the list takes the focus and the keys.
+      <div
+        key={table.keys[row]}
+        class="inif-sample"
+        role="option"
+        aria-selected={index === current}
+        aria-posinset={index + 1}
+        aria-setsize={rows.length}
+        onClick={() => samples.show(index)}
+      >
+        <span class={`inif-${verdict}`} role="img" aria-label={verdict} title={verdict}>
+          <Icon name={icon} />
+        </span>
+        <bdi class="inif-sample-id" title={id}>
+          {id}
+        </bdi>
+        {hits > 0 && <mark title={plural(hits, "match", "matches")}>{formatCount(hits)}</mark>}
+        <span class="inif-number" title="Tokens">
+          {formatCount(at(table.lengths, row))}
+        </span>
+        <bdi class="inif-sample-preview">{oneLine(at(table.previews, row))}</bdi>
+      </div>
+    );
+  };
+
+  return (
+    <div class="inif-samples">
+      <div class="inif-heading">
+        Samples
+        <span>
+          {narrowed && `${formatCount(rows.length)} of `}
+          {formatCount(table.total)}
+        </span>
+      </div>
+      <div class="inif-form">
+        <input
+          class="inif-input"
+          aria-label="Filter samples"
+          placeholder="Filter…"
+          spellcheck={false}
+          value={samples.text.value}
+          onInput={(event) => void samples.filterByText(event.currentTarget.value)}
+        />
+        <IconButton
+          icon="filter"
+          label="Filter and sort"
+          pressed={filtering}
+          onClick={() => setFiltering(!filtering)}
+        />
+      </div>
+      {filtering && <Filters store={store} />}
+      {rows.length === 0 ? (
+        <p class="inif-empty">No sample passes the filters.</p>
+      ) : (
+        <VirtualList
+          count={rows.length}
+          rowHeight={42}
+          current={current}
+          identity={samples.order.value}
+          row={drawRow}
+          attributes={{
+            class: "inif-list",
+            role: "listbox",
+            "aria-label": "Samples",
+            tabIndex: 0,
+            onKeyDown: (event) => {
+              const index = rowForKey(event, current, rows.length);
+              if (index !== null) samples.show(index);
+              if (event.key === "Enter" && !event.shiftKey) store.focus("tokens");
+            },
+          }}
+        />
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,135 @@
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { clamp } from "../state/ranges";
+import type { Bar, Store } from "../state/store";
+import type { Viewport } from "../tokens/viewport";
+import { ExtraForm } from "./ExtraForm";
+import { NameBox } from "./NameBox";
+
+const MARGIN = 8;
+
+/** Puts the bar under the cursor's row, or over it where there is no room or the selection lies below. */
+function place(bar: HTMLElement, cursor: number | null, selectionBelow: boolean): void {
+  const stage = bar.parentElement;
+  if (!stage) return;
+  const frame = stage.getBoundingClientRect();
+  const token = stage.querySelector(`[data-pos="${cursor}"]`);
+  const row = token?.closest(".inif-row")?.getBoundingClientRect();
+  const lowest = frame.height - bar.offsetHeight - MARGIN;
+  let top = lowest;
+  if (row) {
+    const below = row.bottom - frame.top + 2;
+    const above = row.top - frame.top - bar.offsetHeight - 2;
+    top = below > lowest || (selectionBelow && above >= 0) ? above : below;
+  }
+  const left = (token?.getBoundingClientRect().left ?? frame.left) - frame.left - 40;
+  bar.style.top = `${clamp(top, MARGIN, lowest)}px`;
+  bar.style.left = `${clamp(left, MARGIN, frame.width - bar.offsetWidth - 3 * MARGIN)}px`;
+  bar.classList.toggle("inif-opens-up", top > frame.height / 2);
+}
+
+function Naming({ store, bar }: { store: Store; bar: Bar }) {
+  const { editing, labels, session } = store;
+  const input = useRef<HTMLInputElement>(null);
+  const [name, setName] = useState("");
+  const span = bar === "span";
+
+  useLayoutEffect(() => {
+    if (bar !== "offer") input.current?.focus({ preventScroll: true });
+  }, [bar]);
+
+  const apply = (chosen: string) => {
+    if (span) editing.addSpan(chosen);
+    else editing.tag(chosen);
+    store.closeBar();
+  };
+  const button = (text: string, title: string, onClick: () => void) => (
+    <button type="button" class="inif-button" title={title} onClick={onClick}>
+      {text}
+    </button>
+  );
+
+  return (
+    <>
+      <NameBox
+        label={span ? "Span name" : "Tag name"}
+        placeholder={span ? "Span name…" : "Tag as…"}
+        names={span ? session.marks.value.spans.map((it) => it.name) : labels.names.value}
+        value={name}
+        input={input}
+        onText={setName}
+        onName={apply}
+      />
+      {span || name.trim() !== "" ? (
+        <button
+          type="button"
+          class="inif-button inif-primary"
+          disabled={name.trim() === ""}
+          onClick={() => apply(name.trim())}
+        >
+          {span ? "Add span" : "Tag"}
+        </button>
+      ) : (
+        <>
+          {editing.selectedTags.value.length > 0 &&
+            button("Untag", "Take the tags off (Backspace)", () => {
+              editing.untag();
+              store.closeBar();
+            })}
+          {button("Extra", "Set an extra (e)", () => store.openBar("extra"))}
+          {button("Span", "Make a span (s)", () => store.openBar("span"))}
+          {button("Find all", "Search for this text (f)", () => store.findSelection())}
+        </>
+      )}
+    </>
+  );
+}
+
+function Floating({ store, viewport, bar }: { store: Store; viewport: Viewport; bar: Bar }) {
+  const { editing, selection } = store;
+  const element = useRef<HTMLDivElement>(null);
+  const cursor = selection.cursor.value;
+  const selectionBelow = selection.pairs.value.some(
+    ([start, end]) => start === cursor && end > start + 1,
+  );
+  const top = viewport.top.value;
+  const geometry = viewport.geometry.value;
+
+  useLayoutEffect(() => {
+    const follow = () => element.current && place(element.current, cursor, selectionBelow);
+    follow();
+    // The rows may be drawn after this bar is.
+    const frame = requestAnimationFrame(follow);
+    return () => cancelAnimationFrame(frame);
+  }, [cursor, selectionBelow, top, geometry, bar]);
+
+  return (
+    <div ref={element} class="inif-bar" role="toolbar" aria-label="Selection" data-bar={bar}>
+      {bar === "extra" ? (
+        <ExtraForm
+          store={store}
+          onSet={(draft) => {
+            void editing.setExtra(draft);
+            store.closeBar();
+          }}
+          onRemove={(key) => {
+            editing.removeExtra(key);
+            store.closeBar();
+          }}
+        />
+      ) : (
+        <Naming store={store} bar={bar} />
+      )}
+    </div>
+  );
+}
+
+export function SelectionBar({ store, viewport }: { store: Store; viewport: Viewport }) {
+  const bar = store.bar.value;
+  const usable = store.selection.place.value !== null && !store.session.options.value.readOnly;
+
+  useLayoutEffect(() => {
+    if (bar && !usable) store.bar.value = null;
+  });
+
+  return bar && usable ? <Floating {...{ store, viewport, bar }} /> : null;
+}

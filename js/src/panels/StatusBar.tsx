@@ -1,0 +1,142 @@
+import { useEffect, useState } from "preact/hooks";
+import { describeValue } from "../state/heat";
+import { sizeOf } from "../state/ranges";
+import type { Store } from "../state/store";
+import { formatCount, plural, textAt } from "../state/text";
+import { oneLine } from "../tokens/glyphs";
+import { IconButton } from "./Icon";
+
+/** Navigation is usually answered at once, and saying so each time would flicker. */
+const PATIENCE_MS = 400;
+const INFO_MS = 3500;
+
+function Selected({ store: { selection, session } }: { store: Store }) {
+  const tokens = session.tokens.value;
+  const pairs = selection.pairs.value;
+  const [first] = pairs;
+  if (!tokens) return null;
+  const where =
+    pairs.length === 1 && first ? `[${first[0]}, ${first[1]})` : `in ${pairs.length} ranges`;
+  return (
+    <output class="inif-selected-count">
+      {first
+        ? `${plural(sizeOf(pairs), "token")} selected ${where}`
+        : plural(tokens.length, "token")}
+      {tokens.codes.length < tokens.length && `, ${formatCount(tokens.codes.length)} loaded`}
+      {first && <span class="inif-spoken">{textAt(tokens, selection.cursor.value ?? -1)}</span>}
+    </output>
+  );
+}
+
+function Hints({ store }: { store: Store }) {
+  const { session, labels } = store;
+  const armed = labels.armed.value;
+  const heat = session.heat.value;
+  const hovered = store.hovered.value;
+  const value = heat && hovered !== null ? describeValue(heat, hovered) : null;
+  if (armed !== null) {
+    return (
+      <span class="inif-hints inif-armed" style={{ "--inif-color": labels.colorOf(armed) }}>
+        <span class="inif-swatch" />
+        <bdi>{oneLine(armed)}</bdi> is armed <kbd>Esc</kbd> stops
+      </span>
+    );
+  }
+  if (heat && value !== null) {
+    return <bdi class="inif-hints">{oneLine(`${heat.key} at ${hovered}: ${value}`)}</bdi>;
+  }
+  return (
+    <span class="inif-hints">
+      {!session.options.value.readOnly && (
+        <>
+          <kbd>t</kbd> tag <kbd>1–9</kbd> quick tag
+        </>
+      )}
+      <kbd>/</kbd> find
+      <button
+        type="button"
+        onClick={() => {
+          store.dialog.value = { kind: "keys" };
+        }}
+      >
+        <kbd>?</kbd> keys
+      </button>
+    </span>
+  );
+}
+
+function Sync({ store: { session, host } }: { store: Store }) {
+  const link = host.link.value;
+  const edits = session.edits.value.length;
+  const waiting = host.pending.value.length > 0;
+  const { readOnly, saveName } = session.options.value;
+  const { unsaved } = session.history.value;
+  const [slow, setSlow] = useState(false);
+
+  useEffect(() => {
+    setSlow(false);
+    const timer = waiting ? setTimeout(() => setSlow(true), PATIENCE_MS) : undefined;
+    return () => clearTimeout(timer);
+  }, [waiting]);
+
+  let state = "waiting";
+  let text = "Waiting for Python";
+  if (link === "lost") {
+    state = "lost";
+    text = `Disconnected from Python${edits > 0 ? ` · ${plural(edits, "edit")} not confirmed` : ""}`;
+  } else if (edits > 0) text = `${plural(edits, "edit")} pending`;
+  else if (link === "live" && !(waiting && slow)) [state, text] = ["synced", "In sync with Python"];
+
+  return (
+    <output class="inif-sync" data-state={state} data-idle={!waiting}>
+      {text}
+      {readOnly && " · read-only"}
+      {unsaved > 0 && (
+        <span title={saveName === null ? "Pass save_to= to get a Save button" : saveName}>
+          {` · ${plural(unsaved, "edit")} not saved to file`}
+        </span>
+      )}
+    </output>
+  );
+}
+
+export function StatusBar({ store }: { store: Store }) {
+  return (
+    <div class="inif-status">
+      <Selected store={store} />
+      <Hints store={store} />
+      <Sync store={store} />
+    </div>
+  );
+}
+
+export function Notice({ store }: { store: Store }) {
+  const { session } = store;
+  const notice = session.notice.value;
+
+  useEffect(() => {
+    if (notice?.tone !== "info") return;
+    const timer = setTimeout(() => {
+      if (session.notice.value === notice) session.notice.value = null;
+    }, INFO_MS);
+    return () => clearTimeout(timer);
+  }, [session, notice]);
+
+  if (!notice) return null;
+  const error = notice.tone === "error";
+  return (
+    <div class="inif-notice" data-tone={notice.tone} role={error ? "alert" : "status"}>
+      <bdi>{notice.text}</bdi>
+      {error && (
+        <IconButton
+          icon="cross"
+          label="Dismiss"
+          onClick={() => {
+            session.notice.value = null;
+            store.focus("tokens");
+          }}
+        />
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,92 @@
+import { useState } from "preact/hooks";
+import type { Edit } from "../state/protocol";
+import type { Store } from "../state/store";
+import { Choice } from "./Choice";
+
+/** Rename or delete a tag, or change its metadata in the shown sample. */
+export function TagSettings({ store, name }: { store: Store; name: string }) {
+  const { session, editing } = store;
+  const here = session.marks.value.tags.find((tag) => tag.name === name);
+  const shown = session.tokens.value?.sample ?? null;
+  const [to, setTo] = useState(name);
+  const [everywhere, setEverywhere] = useState(!here);
+  const [metadata, setMetadata] = useState(here?.metadata ?? "");
+  const sample = everywhere ? null : shown;
+  const renamed = to.trim() !== "" && to.trim() !== name;
+
+  const close = () => {
+    store.dialog.value = null;
+  };
+  const applyAndClose = (edit: Edit) => {
+    void editing.apply(edit);
+    close();
+  };
+
+  return (
+    <div class="inif-settings">
+      <form
+        class="inif-form"
+        onSubmit={(event) => {
+          event.preventDefault();
+          if (renamed) applyAndClose({ kind: "rename_tag", sample, name, to: to.trim() });
+        }}
+      >
+        <input
+          class="inif-input"
+          aria-label="New name"
+          spellcheck={false}
+          value={to}
+          onInput={(event) => setTo(event.currentTarget.value)}
+        />
+        {here && session.samples.value.total > 1 && (
+          <Choice
+            label="Apply to"
+            value={everywhere}
+            options={[
+              [false, "In this sample"],
+              [true, "In all samples"],
+            ]}
+            onChange={setEverywhere}
+          />
+        )}
+        <button type="submit" class="inif-button" disabled={!renamed}>
+          Rename
+        </button>
+        <button
+          type="button"
+          class="inif-button inif-danger"
+          onClick={() => applyAndClose({ kind: "delete_tag", sample, name })}
+        >
+          Delete
+        </button>
+      </form>
+      {here && shown !== null ? (
+        <>
+          <label>
+            <span class="inif-heading">Metadata in this sample, as JSON</span>
+            <textarea
+              class="inif-input"
+              rows={5}
+              spellcheck={false}
+              value={metadata}
+              onInput={(event) => setMetadata(event.currentTarget.value)}
+            />
+          </label>
+          <button
+            type="button"
+            class="inif-button inif-primary"
+            onClick={async () => {
+              // Stays open on a refusal, so that the text can be mended.
+              const edit: Edit = { kind: "set_metadata", sample: shown, name, text: metadata };
+              if (await editing.apply(edit)) close();
+            }}
+          >
+            Set metadata
+          </button>
+        </>
+      ) : (
+        <p class="inif-hint">This sample does not have the tag, so these apply to all samples.</p>
+      )}
+    </div>
+  );
+}

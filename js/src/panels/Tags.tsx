@@ -1,0 +1,136 @@
+import type { Label } from "../state/labels";
+import type { Span } from "../state/protocol";
+import { sizeOf, toPairs } from "../state/ranges";
+import type { Store } from "../state/store";
+import { formatCount, plural } from "../state/text";
+import { oneLine } from "../tokens/glyphs";
+import { IconButton } from "./Icon";
+
+function TagRow({ store, label: { name, color, digit } }: { store: Store; label: Label }) {
+  const { session, labels, editing } = store;
+  const shown = oneLine(name);
+  const hidden = session.hidden.value.includes(name);
+  const here = labels.countHere(name);
+  const total = session.catalog.value.tags.find((tag) => tag.name === name)?.count ?? here;
+  return (
+    <li class="inif-mark" data-hidden={hidden} style={{ "--inif-color": color }}>
+      <button
+        type="button"
+        class="inif-mark-name"
+        aria-pressed={labels.armed.value === name}
+        title="Tag the selection or, with none, arm this label"
+        onClick={() => {
+          editing.useLabel(name);
+          store.closeBar();
+        }}
+      >
+        <kbd data-blank={digit === null}>{digit}</kbd>
+        <span class="inif-swatch" />
+        <bdi>{shown}</bdi>
+      </button>
+      <span class="inif-number" title={`${formatCount(here)} here, ${formatCount(total)} in all`}>
+        {formatCount(here)}
+      </span>
+      <span class="inif-row-actions">
+        <IconButton
+          icon={hidden ? "hidden" : "eye"}
+          label={`${hidden ? "Show" : "Hide"} ${shown}`}
+          onClick={() => labels.toggleHidden(name)}
+        />
+        {session.editable.value && total > 0 && (
+          <IconButton
+            icon="more"
+            label={`Edit ${shown}`}
+            onClick={() => {
+              store.dialog.value = { kind: "tag", name };
+            }}
+          />
+        )}
+      </span>
+    </li>
+  );
+}
+
+function SpanRow({ store, span: { key, name, ranges } }: { store: Store; span: Span }) {
+  const { session, selection, editing } = store;
+  const sample = session.tokens.value?.sample;
+  const pairs = toPairs(ranges);
+  return (
+    <li class="inif-mark">
+      <button
+        type="button"
+        class="inif-mark-name"
+        title="Select this span"
+        onClick={() => {
+          selection.set(pairs);
+          store.closeBar();
+        }}
+      >
+        <span class="inif-swatch inif-swatch-span" />
+        <bdi>{oneLine(name)}</bdi>
+      </button>
+      <span class="inif-number" title={plural(sizeOf(pairs), "token")}>
+        {formatCount(sizeOf(pairs))}
+      </span>
+      {session.editable.value && key !== null && sample !== undefined && (
+        <span class="inif-row-actions">
+          <IconButton
+            icon="cross"
+            label={`Delete span ${oneLine(name)}`}
+            onClick={() => {
+              store.focus("tokens");
+              void editing.apply({ kind: "delete_span", sample, key });
+            }}
+          />
+        </span>
+      )}
+    </li>
+  );
+}
+
+/** More than this would swell the page; the rest are listed once the selection touches them. */
+const MAX_LISTED = 60;
+
+export function Tags({ store }: { store: Store }) {
+  const { labels, session } = store;
+  const all = labels.all.value;
+  const { spans } = session.marks.value;
+  const tags =
+    all.length > MAX_LISTED
+      ? all.filter(({ name, digit }) => digit !== null || labels.countHere(name) > 0)
+      : all;
+  const near = spans.length > MAX_LISTED ? store.editing.selectedSpans.value : spans;
+  return (
+    <div class="inif-marks">
+      <div class="inif-heading">
+        Tags
+        {tags.length < all.length && <span>{formatCount(all.length)}</span>}
+      </div>
+      {all.length === 0 && (
+        <p class="inif-hint">
+          {session.options.value.readOnly ? "None." : "None yet. Select tokens and press t."}
+        </p>
+      )}
+      <ul aria-label="Tags">
+        {tags.slice(0, 3 * MAX_LISTED).map((label) => (
+          <TagRow key={label.name} {...{ store, label }} />
+        ))}
+      </ul>
+      {spans.length > 0 && (
+        <>
+          <div class="inif-heading">
+            Spans<span>{formatCount(spans.length)}</span>
+          </div>
+          {near.length < spans.length && (
+            <p class="inif-hint">Select tokens to list their spans.</p>
+          )}
+          <ul aria-label="Spans">
+            {near.slice(0, MAX_LISTED).map((span, index) => (
+              <SpanRow key={`${span.key}:${index}`} {...{ store, span }} />
+            ))}
+          </ul>
+        </>
+      )}
+    </div>
+  );
+}

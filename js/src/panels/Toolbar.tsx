@@ -1,0 +1,125 @@
+import { categoryFill, formatNumber, gradientOf, legendEnds } from "../state/heat";
+import type { Store } from "../state/store";
+import { oneLine } from "../tokens/glyphs";
+import { Choice } from "./Choice";
+import { FindBox } from "./FindBox";
+import { IconButton } from "./Icon";
+
+function Legend({ store: { session } }: { store: Store }) {
+  const heat = session.heat.value;
+  if (session.colorBy.value === null) return null;
+  if (!heat) return <span class="inif-legend">none in this sample</span>;
+  if (heat.categories) {
+    return (
+      <ul class="inif-legend" aria-label="Legend">
+        {heat.categories.map((category, index) => (
+          <li key={category} title={category} style={{ background: categoryFill(index) }}>
+            {oneLine(category)}
+          </li>
+        ))}
+      </ul>
+    );
+  }
+  const [left, right] = legendEnds(heat).map((value) => formatNumber(value, 2));
+  return (
+    <span class="inif-legend" role="img" aria-label={`Legend: from ${left} to ${right}`}>
+      {left}
+      <span class="inif-gradient" style={{ backgroundImage: gradientOf(heat) }} />
+      {right}
+    </span>
+  );
+}
+
+function Colour({ store }: { store: Store }) {
+  const { session } = store;
+  const colorBy = session.colorBy.value;
+  const scalars = session.catalog.value.extras.filter((it) => it.scalar).map((it) => it.key);
+  const keys = new Set(colorBy === null ? scalars : [...scalars, colorBy]);
+  if (keys.size === 0) return null;
+  return (
+    <>
+      <Choice
+        label="Colour by"
+        value={colorBy}
+        options={[
+          [null, "Colour: none"],
+          ...[...keys].map((key): [string, string] => [key, `Colour: ${key}`]),
+        ]}
+        onChange={(key) => void session.dispatch({ kind: "color", key })}
+      />
+      <Legend store={store} />
+    </>
+  );
+}
+
+function Changes({ store }: { store: Store }) {
+  const { session, editing } = store;
+  const { readOnly, saveName } = session.options.value;
+  const { done, undone } = session.history.value;
+  const off = !session.editable.value;
+  if (readOnly) return null;
+  // A button that disables itself would drop the focus, and the keys would go to the notebook.
+  const thenTokens = (action: () => void) => () => {
+    store.focus("tokens");
+    action();
+  };
+  return (
+    <span class="inif-changes">
+      <button
+        type="button"
+        class="inif-button"
+        title={done.at(-1) ?? "Nothing to undo"}
+        disabled={off || !editing.canUndo.value}
+        onClick={thenTokens(() => editing.undo())}
+      >
+        Undo
+      </button>
+      <button
+        type="button"
+        class="inif-button"
+        title={undone[0] ?? "Nothing to redo"}
+        disabled={off || !editing.canRedo.value}
+        onClick={thenTokens(() => editing.redo())}
+      >
+        Redo
+      </button>
+      {saveName !== null && (
+        <button
+          type="button"
+          class="inif-button inif-primary"
+          title={`Save to ${saveName}`}
+          disabled={off}
+          onClick={() => {
+            session.notice.value = null;
+            void session.dispatch({ kind: "save" });
+          }}
+        >
+          Save
+        </button>
+      )}
+    </span>
+  );
+}
+
+export function Toolbar({ store }: { store: Store }) {
+  const toggle = (panel: "samples" | "inspector", icon: "left" | "right", label: string) => (
+    <IconButton
+      class={`inif-toggle-${panel}`}
+      icon={icon}
+      label={label}
+      pressed={store.panel.value === panel}
+      onClick={() => {
+        store.panel.value = store.panel.value === panel ? null : panel;
+      }}
+    />
+  );
+  return (
+    <div class="inif-toolbar">
+      {toggle("samples", "left", "Samples and tags")}
+      <FindBox store={store} />
+      <Colour store={store} />
+      <Changes store={store} />
+      {toggle("inspector", "right", "Inspector")}
+    </div>
+  );
+}

@@ -1,0 +1,52 @@
+/** Decides who gets a key: a text box, the explorer or the notebook around it. */
+import type { Store } from "../state/store";
+import { runKey } from "../tokens/keymap";
+import type { Viewport } from "../tokens/viewport";
+import { copyText } from "./clipboard";
+
+/** Running cells and saving the notebook work from inside the explorer. */
+function belongsToNotebook({ key, shiftKey, ctrlKey, metaKey, altKey }: KeyboardEvent): boolean {
+  const mod = ctrlKey || metaKey;
+  return (key === "Enter" && (shiftKey || mod || altKey)) || (mod && key.toLowerCase() === "s");
+}
+
+function handleEscape(store: Store, typing: boolean): boolean {
+  if (store.dialog.value) store.dialog.value = null;
+  else if (typing || (store.bar.value ?? "offer") !== "offer") store.closeBar();
+  else return false;
+  return true;
+}
+
+export function onKey(event: KeyboardEvent, store: Store, viewport: Viewport): void {
+  if (belongsToNotebook(event)) return;
+  const target = event.target as HTMLElement;
+  const typing = target.matches("textarea, input:not([type=checkbox])");
+  const copy = (text: string) =>
+    copyText(text, target).catch((error) => store.session.report(error));
+  // AltGr, which some layouts need for [ and ], reports itself as Ctrl and Alt.
+  const altGraph = event.getModifierState("AltGraph");
+  const { key, code, shiftKey, metaKey } = event;
+  const press = { key, code, shiftKey, metaKey, ctrlKey: event.ctrlKey && !altGraph };
+
+  let handled = key === "Escape" && handleEscape(store, typing);
+  if (!handled && !typing && !store.dialog.value && (!event.altKey || altGraph)) {
+    const offered = store.bar.value === "offer";
+    handled = runKey(press, target.matches(".inif-scroller"), {
+      store,
+      viewport,
+      actions: { copy },
+    });
+    // The bar is for the mouse, and would cover the text for somebody who uses the keys.
+    if (handled && offered && store.bar.value === "offer") store.closeBar();
+    else if (handled && !store.bar.value && target.matches(".inif-list"))
+      keepKeysOnText(key, store);
+  }
+  if (handled) event.preventDefault();
+  // Notebooks bind bare letters to commands that delete, cut and convert cells.
+  if (handled || typing || !(press.ctrlKey || metaKey || event.altKey)) event.stopPropagation();
+}
+
+/** Once a key has selected text, the arrows should move through it and not through a list. */
+function keepKeysOnText(key: string, store: Store): void {
+  if (".,<>w".includes(key)) store.focus("tokens");
+}

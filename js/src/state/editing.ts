@@ -1,0 +1,119 @@
+import { computed } from "@preact/signals";
+import type { Labels } from "./labels";
+import type { Edit, Place, Target, ValueType } from "./protocol";
+import { overlaps, type Ranges } from "./ranges";
+import type { Selection } from "./selection";
+import type { Session } from "./session";
+
+/** What an edit applies to, and the part of it that is on screen. */
+export interface Subject {
+  target: Target;
+  place: Place | null;
+}
+
+export interface ExtraDraft {
+  key: string;
+  type: ValueType;
+  text: string;
+}
+
+/** The type that a typed value most likely has. */
+export function guessType(text: string): ValueType {
+  const value = text.trim();
+  if (/^(true|false)$/i.test(value)) return "boolean";
+  if (/^[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|nan|inf|infinity)$/i.test(value)) return "number";
+  return /^([[{]|null$)/.test(value) ? "json" : "text";
+}
+
+export class Editing {
+  constructor(
+    private readonly session: Session,
+    private readonly selection: Selection,
+    private readonly labels: Labels,
+  ) {}
+
+  private readonly selected = computed<Subject | null>(() => {
+    const place = this.selection.place.value;
+    return place && { target: place, place };
+  });
+
+  readonly canUndo = computed(
+    () => this.session.history.value.done.length > 0 || this.session.edits.value.length > 0,
+  );
+
+  readonly canRedo = computed(
+    () =>
+      this.session.history.value.undone.length > 0 ||
+      this.session.edits.value.some(({ command }) => command.kind === "undo"),
+  );
+
+  /** The visible tags that touch the selection. */
+  readonly selectedTags = computed(() =>
+    this.touchingSelection(this.labels.visibleTags.value).map((tag) => tag.name),
+  );
+
+  readonly selectedSpans = computed(() => this.touchingSelection(this.session.marks.value.spans));
+
+  tag(name: string, subject = this.selected.value): void {
+    if (!subject) return;
+    if (this.session.hidden.value.includes(name)) this.labels.toggleHidden(name);
+    void this.apply({ kind: "tag", target: subject.target, name }, subject.place);
+  }
+
+  untag(names = this.selectedTags.value, subject = this.selected.value): void {
+    if (!subject || names.length === 0) return;
+    void this.apply({ kind: "untag", target: subject.target, names }, subject.place);
+  }
+
+  /** Tags the selection or, with nothing selected, arms the label. */
+  useLabel(name: string): void {
+    if (this.selected.value) this.tag(name);
+    else if (this.allowed()) this.labels.toggleArmed(name);
+  }
+
+  applyArmed(): void {
+    if (this.labels.armed.value !== null) this.tag(this.labels.armed.value);
+  }
+
+  async setExtra(draft: ExtraDraft, subject = this.selected.value): Promise<boolean> {
+    if (!subject) return false;
+    return this.apply({ kind: "set_extra", target: subject.target, ...draft }, subject.place);
+  }
+
+  removeExtra(key: string, subject = this.selected.value): void {
+    if (!subject) return;
+    void this.apply({ kind: "remove_extra", target: subject.target, key }, subject.place);
+  }
+
+  addSpan(name: string): void {
+    const target = this.selection.place.value;
+    if (target) void this.apply({ kind: "add_span", target, name }, target);
+  }
+
+  undo(): void {
+    if (this.canUndo.value) void this.apply({ kind: "undo" });
+  }
+
+  redo(): void {
+    if (this.canRedo.value) void this.apply({ kind: "redo" });
+  }
+
+  /** Says so if the document is read-only. */
+  allowed(): boolean {
+    const { readOnly } = this.session.options.value;
+    if (readOnly) this.session.inform("This explorer is read-only.");
+    return !readOnly;
+  }
+
+  async apply(edit: Edit, place: Place | null = null): Promise<boolean> {
+    if (!this.allowed()) return false;
+    this.session.notice.value = null;
+    this.selection.stopKeeping();
+    return this.session.dispatch(edit, place ?? undefined);
+  }
+
+  private touchingSelection<T extends { ranges: Ranges }>(marks: T[]): T[] {
+    const pairs = this.selection.pairs.value;
+    return marks.filter(({ ranges }) => pairs.some((pair) => overlaps(ranges, ...pair)));
+  }
+}

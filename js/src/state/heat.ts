@@ -1,0 +1,47 @@
+import { PALETTE } from "./labels";
+import type { Heat } from "./protocol";
+import { clamp } from "./ranges";
+
+const WARM = "249 140 36";
+const COOL = "59 130 246";
+/** Fills are translucent, so text keeps its contrast on a light or a dark page. */
+const MAX_ALPHA = 0.58;
+const MIN_ALPHA = 0.08;
+
+const tint = (rgb: string, strength: number) =>
+  `rgb(${rgb} / ${(MIN_ALPHA + (MAX_ALPHA - MIN_ALPHA) * clamp(strength, 0, 1)).toFixed(2)})`;
+
+export const categoryFill = (index: number) => `${PALETTE[index % PALETTE.length]}4d`;
+
+/** The values at the legend's two ends. Values that are all negative grow leftwards from zero. */
+export const legendEnds = ({ low, high }: Heat): [number, number] =>
+  high <= 0 ? [high, low] : [low, high];
+
+export const isDiverging = ({ low, high }: Heat) => low < 0 && high > 0;
+
+export function fillOf(heat: Heat, value: number): string | undefined {
+  if (Number.isNaN(value)) return undefined;
+  if (heat.categories) return categoryFill(value);
+  if (isDiverging(heat)) return tint(value < 0 ? COOL : WARM, Math.abs(value) / heat.high);
+  const [faint, strong] = legendEnds(heat);
+  return tint(WARM, faint === strong ? Number(value !== 0) : (value - faint) / (strong - faint));
+}
+
+export function gradientOf(heat: Heat): string {
+  const [left, right] = legendEnds(heat);
+  const stops = [left, (left + right) / 2, right].map((value) => fillOf(heat, value));
+  return `linear-gradient(to right, ${stops.join(", ")})`;
+}
+
+export function formatNumber(value: number, digits = 3): string {
+  const rounded = Number(value.toPrecision(digits));
+  const size = Math.abs(rounded);
+  const extreme = size !== 0 && (size < 1e-3 || size >= 1e6);
+  return (extreme ? rounded.toExponential() : String(rounded)).replace(/^-/, "−");
+}
+
+export function describeValue(heat: Heat, position: number): string | null {
+  const value = heat.values[position] ?? Number.NaN;
+  if (Number.isNaN(value)) return null;
+  return heat.categories ? (heat.categories[value] ?? null) : formatNumber(value, 4);
+}

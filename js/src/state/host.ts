@@ -1,0 +1,21 @@
+import type { ReadonlySignal } from "@preact/signals";
+import type { Answers, Command, Place, Question, Snapshot } from "./protocol";
+
+/** A command that Python has not dealt with yet. */
+export interface Pending {
+  command: Command;
+  /** The shown tokens that an edit touches, so that it can be drawn at once. */
+  place: Place | null;
+}
+
+export type Link = "connecting" | "live" | "lost";
+
+/** Where the document lives. The components know nothing else about it. */
+export interface Host {
+  snapshot: ReadonlySignal<Snapshot>;
+  pending: ReadonlySignal<readonly Pending[]>;
+  link: ReadonlySignal<Link>;
+  /** Resolves with a note for the user, if there is one; rejects with the reason for a refusal. */
+  send(command: Command, place?: Place): Promise<string | null>;
+  ask<Q extends Question>(question: Q): Promise<Answers[Q["kind"]]>;
+}

@@ -1,0 +1,96 @@
+import { computed, signal } from "@preact/signals";
+import { countOf } from "./ranges";
+import type { Session } from "./session";
+import { stable } from "./stable";
+
+export const PALETTE = [
+  "#0d9488",
+  "#8b5cf6",
+  "#db2777",
+  "#2563eb",
+  "#c2570c",
+  "#3f9b1f",
+  "#0891b2",
+  "#dc2626",
+  "#a17a06",
+  "#c026d3",
+] as const;
+
+export interface Label {
+  name: string;
+  color: string;
+  /** The number key that applies it. */
+  digit: number | null;
+}
+
+function hash(text: string): number {
+  let value = 0;
+  for (const character of text) value = (value * 31 + (character.codePointAt(0) ?? 0)) >>> 0;
+  return value;
+}
+
+/** A name picks its own colour, and moves on to a free one only if that is taken. */
+function colorFor(name: string, taken: Set<string>): string {
+  const choices = PALETTE.map((_, step) => PALETTE[(hash(name) + step) % PALETTE.length] as string);
+  return choices.find((color) => !taken.has(color)) ?? (choices[0] as string);
+}
+
+/** Names keep their number and colour for as long as they exist, so that a key keeps its meaning. */
+export function assignLabels(before: readonly Label[], names: readonly string[]): Label[] {
+  const wanted = new Set(names);
+  const labels = before.filter((label) => wanted.delete(label.name));
+  const colors = new Set(labels.map((label) => label.color));
+  const digits = [1, 2, 3, 4, 5, 6, 7, 8, 9].filter((digit) =>
+    labels.every((label) => label.digit !== digit),
+  );
+  for (const name of wanted) {
+    const color = colorFor(name, colors);
+    colors.add(color);
+    labels.push({ name, color, digit: digits.shift() ?? null });
+  }
+  return labels.sort((a, b) => (a.digit ?? 10) - (b.digit ?? 10));
+}
+
+export class Labels {
+  constructor(private readonly session: Session) {}
+
+  private assigned: Label[] = [];
+
+  /** The label that every new selection gets. */
+  readonly armed = signal<string | null>(null);
+
+  readonly all = stable(() => {
+    const { options, catalog, marks } = this.session;
+    const tags = [...catalog.value.tags, ...marks.value.tags].map((tag) => tag.name);
+    this.assigned = assignLabels(this.assigned, [...options.value.labels, ...tags]);
+    return this.assigned;
+  });
+
+  readonly names = computed(() => this.all.value.map((label) => label.name));
+
+  private readonly colors = computed(
+    () => new Map(this.all.value.map((label) => [label.name, label.color])),
+  );
+
+  readonly visibleTags = computed(() =>
+    this.session.marks.value.tags.filter((tag) => !this.session.hidden.value.includes(tag.name)),
+  );
+
+  colorOf(name: string): string {
+    return this.colors.value.get(name) ?? PALETTE[0];
+  }
+
+  countHere(name: string): number {
+    return countOf(this.session.marks.value.tags.find((tag) => tag.name === name)?.ranges ?? []);
+  }
+
+  toggleArmed(name: string): void {
+    this.armed.value = this.armed.value === name ? null : name;
+  }
+
+  toggleHidden(name: string): void {
+    const hidden = this.session.hidden.value;
+    const names = hidden.includes(name) ? hidden.filter((it) => it !== name) : [...hidden, name];
+    void this.session.dispatch({ kind: "hide", names });
+  }
+}

@@ -1,0 +1,228 @@
+/** What Python publishes and what it accepts. Every position is an expanded one. */
+import type { Pair, Ranges } from "./ranges";
+
+export interface Options {
+  height: number;
+  readOnly: boolean;
+  labels: string[];
+  predicates: string[];
+  whereNames: string[];
+  saveName: string | null;
+}
+
+export const Verdict = { none: 0, pass: 1, fail: 2, error: 3 } as const;
+
+/** One column per field. Ids may repeat, so a sample is known by its key. */
+export interface SampleTable {
+  total: number;
+  keys: Int32Array;
+  ids: string[];
+  previews: string[];
+  lengths: Int32Array;
+  verdicts: Uint8Array;
+  scores: Float32Array;
+}
+
+export interface Catalog {
+  tags: { name: string; count: number; samples: Int32Array }[];
+  annotations: string[];
+  extras: { key: string; scalar: boolean }[];
+  scorers: string[];
+}
+
+export interface Tokens {
+  sample: number;
+  /** Changes whenever the sample's tokens do, so that a stale edit can be refused. */
+  stamp: number;
+  /** More than `codes.length` while only the first screen has arrived. */
+  length: number;
+  codes: Uint16Array | Int32Array;
+  strings: string[];
+  ids: string[];
+}
+
+export interface Section {
+  start: number;
+  end: number;
+  label: string;
+}
+
+export interface Message extends Section {
+  generated: boolean;
+  folds: Section[];
+}
+
+export interface Tag {
+  name: string;
+  ranges: Ranges;
+  metadata: string;
+}
+
+export interface Span {
+  /** Null until Python has confirmed the span. */
+  key: string | null;
+  name: string;
+  ranges: Ranges;
+}
+
+export interface Marks {
+  tags: Tag[];
+  spans: Span[];
+  template: Ranges;
+  shared: Ranges;
+}
+
+export interface Heat {
+  key: string;
+  /** NaN where a token has no value; an index into `categories` where there are any. */
+  values: Float32Array;
+  categories: string[] | null;
+  low: number;
+  high: number;
+}
+
+export type ValueType = "number" | "text" | "boolean" | "json";
+
+/** Values travel as text, because JSON would spoil NaN and big integers. */
+export interface Extra {
+  key: string;
+  type: ValueType;
+  text: string;
+  summary: string;
+  truncated: boolean;
+}
+
+export interface Inspected {
+  position: number;
+  extras: Extra[];
+}
+
+export interface Fact {
+  label: string;
+  text: string;
+}
+
+export interface Details {
+  id: string;
+  brief: Fact[];
+  sections: { title: string; facts: Fact[] }[];
+}
+
+export type Mode = "text" | "regex" | "token_regex" | "where" | "predicate";
+
+export interface Query {
+  mode: Mode;
+  text: string;
+  everywhere: boolean;
+  within: string | null;
+}
+
+export interface MatchRow {
+  sample: number;
+  id: string;
+  start: number;
+  end: number;
+  before: string;
+  match: string;
+  after: string;
+}
+
+export interface Matches {
+  search: number;
+  query: Query;
+  error: { message: string; offset: number | null } | null;
+  count: number;
+  sampleCount: number;
+  perSample: Int32Array;
+  /** The hits in the shown sample, and how many come before them. */
+  here: Ranges;
+  earlier: number;
+  rows: MatchRow[];
+}
+
+export interface History {
+  /** How many older edits are not listed. */
+  skipped: number;
+  done: string[];
+  undone: string[];
+  unsaved: number;
+}
+
+export interface View {
+  sample: number | null;
+  selection: Pair[];
+  cursor: number | null;
+  colorBy: string | null;
+  query: Query;
+  hidden: string[];
+}
+
+export interface Status {
+  version: number;
+  /** For each client, the last request whose effect these parts include. */
+  handled: Record<string, number>;
+  view: View;
+}
+
+export interface Snapshot {
+  options: Options;
+  samples: SampleTable;
+  catalog: Catalog;
+  tokens: Tokens | null;
+  messages: Message[];
+  marks: Marks;
+  heat: Heat | null;
+  details: Details | null;
+  inspected: Inspected | null;
+  matches: Matches | null;
+  history: History;
+  status: Status;
+}
+
+export interface Place {
+  sample: number;
+  stamp: number;
+  ranges: Pair[];
+}
+
+/** The hits of a search apart from `listed`, or only those. Each is [sample, start]. */
+export interface Ticked {
+  search: number;
+  only: boolean;
+  listed: Pair[];
+}
+
+export type Target = Place | Ticked;
+
+export type Edit =
+  | { kind: "tag"; target: Target; name: string }
+  | { kind: "untag"; target: Target; names: string[] }
+  | { kind: "set_extra"; target: Target; key: string; type: ValueType; text: string }
+  | { kind: "remove_extra"; target: Target; key: string }
+  | { kind: "add_span"; target: Place; name: string }
+  | { kind: "delete_span"; sample: number; key: string }
+  | { kind: "rename_tag"; sample: number | null; name: string; to: string }
+  | { kind: "delete_tag"; sample: number | null; name: string }
+  | { kind: "set_metadata"; sample: number; name: string; text: string }
+  | { kind: "undo" }
+  | { kind: "redo" };
+
+export type Navigation =
+  | { kind: "show"; sample: number; ranges: Pair[] }
+  | { kind: "select"; target: Place; cursor: number | null }
+  | { kind: "color"; key: string | null }
+  | { kind: "hide"; names: string[] }
+  | { kind: "search"; query: Query };
+
+export type Command = Edit | Navigation | { kind: "save" };
+
+export type Question =
+  | { kind: "rows"; search: number; start: number; stop: number }
+  | { kind: "containing"; text: string }
+  | { kind: "script" };
+
+export interface Answers {
+  rows: MatchRow[];
+  containing: Int32Array;
+  script: string;
+}

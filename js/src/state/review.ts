@@ -1,0 +1,152 @@
+import { computed, signal } from "@preact/signals";
+import type { Subject } from "./editing";
+import type { MatchRow } from "./protocol";
+import { at, bisect, countOf, NO_RANGES, type Pair, pairAt, toPairs } from "./ranges";
+import type { Search } from "./search";
+import type { Session } from "./session";
+
+const PAGE = 100;
+
+interface Ticks {
+  /** The query that these ticks were made for. */
+  query: string;
+  only: boolean;
+  listed: ReadonlyMap<string, Pair>;
+}
+
+/** Walking through the matches of a search, and choosing among them. */
+export class Review {
+  constructor(
+    private readonly session: Session,
+    private readonly search: Search,
+  ) {}
+
+  private readonly searchId = computed(() => this.search.matches.value?.search);
+  private readonly pages = computed(() => ({
+    search: this.searchId.value,
+    asked: new Map<number, Promise<MatchRow[]>>(),
+    loaded: signal<ReadonlyMap<number, MatchRow[]>>(new Map()),
+  }));
+  private readonly chosen = signal<Ticks | null>(null);
+  /** Steps wait for each other, because each starts from where the last one landed. */
+  private stepping: Promise<void> = Promise.resolve();
+  private readonly visited = signal<{ search: number; index: number; row: MatchRow } | null>(null);
+
+  private readonly ticks = computed<Ticks>(() => {
+    const query = JSON.stringify(this.search.matches.value?.query);
+    const chosen = this.chosen.value;
+    return chosen && chosen.query === query ? chosen : { query, only: false, listed: new Map() };
+  });
+
+  readonly count = computed(() => this.search.matches.value?.count ?? 0);
+  readonly here = computed(() => this.search.matches.value?.here ?? NO_RANGES);
+
+  readonly tickedCount = computed(() => {
+    const { only, listed } = this.ticks.value;
+    return only ? listed.size : Math.max(0, this.count.value - listed.size);
+  });
+
+  /** The index of the match that is selected. */
+  readonly current = computed(() => {
+    const { sample, selection } = this.session.view.value;
+    const visited = this.visited.value;
+    if (!visited || visited.search !== this.searchId.value) return null;
+    const { row } = visited;
+    return row.sample === sample && selection[0]?.[0] === row.start ? visited.index : null;
+  });
+
+  /** The row if it has arrived. Otherwise it is fetched, and the caller's signal updates. */
+  rowAt(index: number): MatchRow | undefined {
+    const row =
+      this.search.matches.value?.rows[index] ??
+      this.pages.value.loaded.value.get(Math.floor(index / PAGE))?.[index % PAGE];
+    if (!row) void this.fetchRow(index);
+    return row;
+  }
+
+  isTicked(sample: number, start: number): boolean {
+    const { only, listed } = this.ticks.value;
+    return listed.has(`${sample}:${start}`) === only;
+  }
+
+  toggle({ sample, start }: MatchRow): void {
+    const listed = new Map(this.ticks.value.listed);
+    if (!listed.delete(`${sample}:${start}`)) listed.set(`${sample}:${start}`, [sample, start]);
+    this.chosen.value = { ...this.ticks.value, listed };
+  }
+
+  toggleCurrent(): void {
+    this.stepping = this.stepping.then(() => {
+      if (this.current.value !== null && this.visited.value) this.toggle(this.visited.value.row);
+    });
+  }
+
+  tickAll(ticked: boolean): void {
+    this.chosen.value = { ...this.ticks.value, only: !ticked, listed: new Map() };
+  }
+
+  /** The ticked matches, as something to edit. */
+  subject(): Subject | null {
+    const search = this.searchId.value;
+    if (search === undefined || this.search.stale.value || this.tickedCount.value === 0)
+      return null;
+    const { only, listed } = this.ticks.value;
+    const sample = this.session.tokens.value?.sample ?? -1;
+    const shown = toPairs(this.here.value).filter(([start]) => this.isTicked(sample, start));
+    return {
+      target: { search, only, listed: [...listed.values()] },
+      place: this.session.placeOf(shown),
+    };
+  }
+
+  async goTo(index: number): Promise<void> {
+    const search = this.searchId.value;
+    const row = this.search.matches.value?.rows[index] ?? (await this.fetchRow(index));
+    if (!row || search === undefined || search !== this.searchId.value) return;
+    this.visited.value = { search, index, row };
+    void this.session.dispatch({
+      kind: "show",
+      sample: row.sample,
+      ranges: [[row.start, row.end]],
+    });
+  }
+
+  step(direction: 1 | -1): Promise<void> {
+    this.stepping = this.stepping.then(async () => {
+      await this.search.settled;
+      const count = this.count.value;
+      if (count > 0) await this.goTo((this.neighbour(direction) + count) % count);
+    });
+    return this.stepping;
+  }
+
+  private neighbour(direction: 1 | -1): number {
+    if (this.current.value !== null) return this.current.value + direction;
+    const here = this.here.value;
+    const cursor = this.session.view.value.cursor ?? -1;
+    const before =
+      direction > 0
+        ? bisect(countOf(here), (index) => at(here, 2 * index) > cursor)
+        : bisect(countOf(here), (index) => pairAt(here, index)[1] > cursor) - 1;
+    return (this.search.matches.value?.earlier ?? 0) + before;
+  }
+
+  private async fetchRow(index: number): Promise<MatchRow | undefined> {
+    const { search, asked, loaded } = this.pages.value;
+    if (search === undefined) return undefined;
+    const page = Math.floor(index / PAGE);
+    let rows = asked.get(page);
+    if (!rows) {
+      rows = this.session.host
+        .ask({ kind: "rows", search, start: page * PAGE, stop: (page + 1) * PAGE })
+        .then((arrived) => {
+          loaded.value = new Map(loaded.value).set(page, arrived);
+          return arrived;
+        })
+        // The search has been replaced or the kernel has gone, and the view says so already.
+        .catch(() => []);
+      asked.set(page, rows);
+    }
+    return (await rows)[index % PAGE];
+  }
+}

@@ -1,0 +1,101 @@
+import { computed, type ReadonlySignal, signal } from "@preact/signals";
+import type { Host } from "./host";
+import { heatWith, isEdit, marksWith, rangesOf, viewWith } from "./pending";
+import type { Command, Place, Snapshot } from "./protocol";
+import { NO_RANGES, type Pair, type Ranges, union } from "./ranges";
+import { sameItems, stable } from "./stable";
+
+export interface Notice {
+  tone: "error" | "info";
+  text: string;
+}
+
+/** The document as it should be drawn now, and the one path by which it changes. */
+export class Session {
+  constructor(readonly host: Host) {}
+
+  readonly options = this.part("options");
+  readonly samples = this.part("samples");
+  readonly catalog = this.part("catalog");
+  readonly tokens = this.part("tokens");
+  readonly messages = this.part("messages");
+  readonly details = this.part("details");
+  readonly inspected = this.part("inspected");
+  readonly matches = this.part("matches");
+  readonly history = this.part("history");
+  private readonly confirmedMarks = this.part("marks");
+  private readonly confirmedHeat = this.part("heat");
+
+  readonly notice = signal<Notice | null>(null);
+
+  readonly edits = stable(() => this.host.pending.value.filter(isEdit), sameItems);
+
+  readonly view = computed(() =>
+    viewWith(this.host.snapshot.value.status.view, this.host.pending.value, this.tokens.value),
+  );
+  readonly sample = computed(() => this.view.value.sample);
+  readonly colorBy = computed(() => this.view.value.colorBy);
+  readonly hidden = stable(() => this.view.value.hidden);
+  readonly query = stable(() => this.view.value.query);
+
+  /** Another sample has been asked for, and the tokens on screen are still the old one's. */
+  readonly switching = computed(() => this.sample.value !== (this.tokens.value?.sample ?? null));
+
+  readonly editable = computed(
+    () => !this.options.value.readOnly && this.host.link.value !== "lost",
+  );
+
+  readonly marks = computed(() => {
+    const tokens = this.tokens.value;
+    const marks = this.confirmedMarks.value;
+    return tokens ? marksWith(marks, this.edits.value, tokens) : marks;
+  });
+
+  readonly heat = computed(() => {
+    const tokens = this.tokens.value;
+    const heat = this.confirmedHeat.value;
+    return tokens && heat ? heatWith(heat, this.edits.value, tokens) : null;
+  });
+
+  /** The shown tokens with an edit on its way. */
+  readonly unconfirmed = computed(() => {
+    const tokens = this.tokens.value;
+    if (!tokens) return NO_RANGES;
+    return this.edits.value.reduce<Ranges>(
+      (all, edit) => union(all, rangesOf(edit, tokens)),
+      NO_RANGES,
+    );
+  });
+
+  placeOf(ranges: Pair[]): Place | null {
+    const tokens = this.tokens.value;
+    if (!tokens || this.switching.value) return null;
+    return { sample: tokens.sample, stamp: tokens.stamp, ranges };
+  }
+
+  /** Resolves with whether Python accepted the command. A refusal becomes the notice. */
+  async dispatch(command: Command, place?: Place): Promise<boolean> {
+    try {
+      const note = await this.host.send(command, place);
+      if (note) this.inform(note);
+      return true;
+    } catch (error) {
+      this.report(error);
+      return false;
+    }
+  }
+
+  inform(text: string): void {
+    // An error stays until it is dismissed, or a lost edit could go unnoticed.
+    if (this.notice.value?.tone !== "error") this.notice.value = { tone: "info", text };
+  }
+
+  report(error: unknown): void {
+    const text = error instanceof Error ? error.message : String(error);
+    this.notice.value = { tone: "error", text };
+  }
+
+  private part<K extends keyof Snapshot>(name: K): ReadonlySignal<Snapshot[K]> {
+    return computed(() => this.host.snapshot.value[name]);
+  }
+}

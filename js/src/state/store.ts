@@ -1,0 +1,96 @@
+import { batch, signal } from "@preact/signals";
+import { Editing, type ExtraDraft } from "./editing";
+import type { Host } from "./host";
+import { Labels } from "./labels";
+import { Review } from "./review";
+import { SampleList } from "./samples";
+import { Search } from "./search";
+import { Selection } from "./selection";
+import { Session } from "./session";
+
+/** The bar beside the selection: just offered, or open on one of its forms. */
+export type Bar = "offer" | "tag" | "extra" | "span";
+export type Dialog = { kind: "keys" } | { kind: "details" } | { kind: "tag"; name: string };
+export type Tab = "matches" | "history";
+export type Focus = "tokens" | "find" | "tagAll";
+
+/** Everything that one view of the explorer knows. */
+export class Store {
+  constructor(readonly host: Host) {}
+
+  readonly session = new Session(this.host);
+  readonly selection = new Selection(this.session);
+  readonly labels = new Labels(this.session);
+  readonly editing = new Editing(this.session, this.selection, this.labels);
+  readonly search = new Search(this.session);
+  readonly review = new Review(this.session, this.search);
+  readonly samples = new SampleList(this.session, this.search);
+
+  readonly bar = signal<Bar | null>(null);
+  /** Outlives its form, so that a refused value can be mended and a key reused. */
+  readonly extraDraft = signal<ExtraDraft>({ key: "", type: "number", text: "" });
+  extraFocus: "name" | "value" = "name";
+  readonly dialog = signal<Dialog | null>(null);
+  readonly tab = signal<Tab | null>(null);
+  /** The side panel that is pulled out, at widths where they fold away. */
+  readonly panel = signal<"samples" | "inspector" | null>(null);
+  readonly hovered = signal<number | null>(null);
+  private readonly focusers: Partial<Record<Focus, () => void>> = {};
+  private awaitedFocus: Focus | null = null;
+
+  focus(target: Focus): void {
+    const focuser = this.focusers[target];
+    if (focuser) focuser();
+    else this.awaitedFocus = target;
+  }
+
+  /** A control says how to focus it for as long as it is on screen. */
+  offerFocus(target: Focus, focuser: () => void): () => void {
+    this.focusers[target] = focuser;
+    if (this.awaitedFocus === target) {
+      this.awaitedFocus = null;
+      focuser();
+    }
+    return () => delete this.focusers[target];
+  }
+
+  openBar(bar: Bar): void {
+    if (!this.editing.allowed()) return;
+    if (this.selection.place.value) this.bar.value = bar;
+    else this.session.inform("Select some tokens first.");
+  }
+
+  closeBar(): void {
+    this.bar.value = null;
+    this.focus("tokens");
+  }
+
+  findSelection(): void {
+    const text = this.selection.text().trim();
+    if (text === "" || this.selection.pairs.value.length > 1) {
+      this.session.inform("Select one run of text to find it.");
+      return;
+    }
+    batch(() => {
+      this.search.update({ mode: "text", text, literal: true });
+      this.tab.value = "matches";
+      this.closeBar();
+    });
+  }
+
+  tagMatches(): void {
+    if (!this.search.active.value || !this.editing.allowed()) return;
+    this.tab.value = "matches";
+    this.focus("tagAll");
+  }
+
+  /** Escape backs out of one thing at a time. */
+  dismiss(): void {
+    const { session, selection, labels, search } = this;
+    if (session.notice.value?.tone === "error") session.notice.value = null;
+    else if (this.panel.value) this.panel.value = null;
+    else if (selection.pairs.value.length > 0) selection.clear();
+    else if (labels.armed.value !== null) labels.armed.value = null;
+    else if (search.active.value) search.clear();
+  }
+}

@@ -1,0 +1,60 @@
+import { useEffect, useRef } from "preact/hooks";
+import { at, overlaps, type Ranges } from "../state/ranges";
+import type { Store } from "../state/store";
+import type { Layout } from "./layout";
+import type { Viewport } from "./viewport";
+
+export const OVERVIEW_WIDTH = 12;
+const BAND = 2;
+const HIT_COLOR = "#e0a400";
+
+/** Fills each band of the strip whose rows hold any of the ranges. */
+function paint(context: CanvasRenderingContext2D, layout: Layout, ranges: Ranges, x: number) {
+  const { rows } = layout;
+  const bands = context.canvas.height / BAND;
+  for (let band = 0; band < bands; band++) {
+    const first = Math.floor((band / bands) * rows.length);
+    const last = Math.max(first, Math.floor(((band + 1) / bands) * rows.length) - 1);
+    const { start } = at(rows, first);
+    const { end } = at(rows, Math.min(last, rows.length - 1));
+    if (end > start && overlaps(ranges, start, end)) context.fillRect(x, band * BAND, 4, BAND);
+  }
+}
+
+/** Where the tags (left) and the hits (right) lie in a sample that needs scrolling. */
+export function Overview({ store, viewport }: { store: Store; viewport: Viewport }) {
+  const canvas = useRef<HTMLCanvasElement>(null);
+  const geometry = viewport.geometry.value;
+  const marks = viewport.marks.value;
+  const hits = store.review.here.value;
+  const layout =
+    geometry && geometry.scrollHeight > 1.25 * geometry.height ? geometry.layout : null;
+  const height = Math.round(viewport.height.value);
+
+  useEffect(() => {
+    const context = canvas.current?.getContext("2d");
+    if (!context) return;
+    context.clearRect(0, 0, OVERVIEW_WIDTH, height);
+    if (!layout) return;
+    for (const mark of marks) {
+      context.fillStyle = mark.kind === "tag" ? mark.color : "#888";
+      paint(context, layout, mark.ranges, 1);
+    }
+    context.fillStyle = HIT_COLOR;
+    paint(context, layout, hits, 7);
+  }, [layout, marks, hits, height]);
+
+  return (
+    <canvas
+      ref={canvas}
+      class="inif-overview"
+      role="img"
+      aria-label="Where tags and matches lie in the sample"
+      width={OVERVIEW_WIDTH}
+      height={height}
+      onMouseDown={({ offsetY }) =>
+        layout && viewport.centre(Math.floor((offsetY / height) * layout.rows.length))
+      }
+    />
+  );
+}

@@ -1,0 +1,130 @@
+import type { JSX } from "preact";
+import { useRef } from "preact/hooks";
+import { fillOf } from "../state/heat";
+import { at, type Ranges, touching } from "../state/ranges";
+import type { Store } from "../state/store";
+import { continuesCharacter, plural } from "../state/text";
+import type { Geometry } from "./geometry";
+import { EMPTY, oneLine } from "./glyphs";
+import type { Row } from "./layout";
+import { drawPieces } from "./TokenText";
+import { Underlines } from "./Underlines";
+import type { Viewport } from "./viewport";
+
+interface Props {
+  store: Store;
+  viewport: Viewport;
+  geometry: Geometry;
+  index: number;
+}
+
+const ROLES = new Set(["system", "user", "assistant", "tool"]);
+
+function rowClass({ kind, message, fold }: Row): string {
+  const role = message ? ` inif-role-${ROLES.has(message.label) ? message.label : "other"}` : "";
+  return `inif-row inif-row-${kind}${role}${fold && kind === "text" ? " inif-in-fold" : ""}`;
+}
+
+function classesOf(row: Row, states: [string, Ranges][]): string[] {
+  const classes: string[] = Array(row.end - row.start).fill("inif-token");
+  for (const [name, ranges] of states) {
+    for (const [start, end] of touching(ranges, row.start, row.end)) {
+      for (
+        let position = Math.max(start, row.start);
+        position < Math.min(end, row.end);
+        position++
+      ) {
+        classes[position - row.start] += ` inif-${name}`;
+      }
+    }
+  }
+  return classes;
+}
+
+export function TextRow({ store: { session, selection, review }, geometry, index }: Props) {
+  const line = useRef<HTMLDivElement>(null);
+  const { layout } = geometry;
+  const { typeset } = layout;
+  const row = at(layout.rows, index);
+  const heat = session.heat.value;
+  const cursor = selection.cursor.value;
+  const classes = classesOf(row, [
+    ["template", session.marks.value.template],
+    ["shared", session.marks.value.shared],
+    ["hit", review.here.value],
+    ["unconfirmed", session.unconfirmed.value],
+    ["selected", selection.ranges.value],
+    ["cursor", cursor === null ? [] : [cursor, cursor + 1]],
+  ]);
+
+  const tokens = classes.map((states, offset): JSX.Element => {
+    const position = row.start + offset;
+    const glyph = typeset.glyphAt(position);
+    const fill = heat ? fillOf(heat, heat.values[position] ?? Number.NaN) : undefined;
+    const piece = continuesCharacter(typeset.tokens, position);
+    const pieces = glyph.pieces.length > 0 || piece ? glyph.pieces : [EMPTY];
+    const bare = typeof pieces[0] === "string" && glyph.shaped && /^\p{M}+$/u.test(pieces[0]);
+    const kind = piece || bare ? " inif-piece" : glyph.special ? " inif-special" : "";
+    return (
+      <span
+        key={position}
+        data-pos={position}
+        class={states + kind}
+        style={fill ? `background-color:${fill}` : undefined}
+      >
+        {drawPieces(pieces)}
+      </span>
+    );
+  });
+
+  const underlines = geometry.underlinesOf(index);
+  return (
+    <div
+      class={rowClass(row)}
+      style={{ height: geometry.heightOf(index), paddingTop: geometry.marginOf(index) }}
+    >
+      <div class="inif-lanes">
+        <div
+          ref={line}
+          class="inif-line"
+          dir={row.rtl ? "rtl" : "ltr"}
+          style={{ paddingInlineStart: row.indent }}
+        >
+          {tokens}
+        </div>
+        {underlines.length > 0 && <Underlines {...{ underlines, row, layout, line }} />}
+      </div>
+    </div>
+  );
+}
+
+export function HeadingRow({ store, viewport, geometry, index }: Props) {
+  const row = at(geometry.layout.rows, index);
+  const { message, fold } = row;
+  const closed = row.end > row.start;
+  const hits = touching(store.review.here.value, row.start, row.end).length;
+  return (
+    <div class={rowClass(row)} style={{ height: geometry.heightOf(index) }}>
+      {fold ? (
+        <button
+          type="button"
+          class="inif-fold"
+          aria-expanded={!closed}
+          onClick={() => {
+            viewport.toggleFold(fold.start);
+            store.focus("tokens");
+          }}
+        >
+          <bdi>{oneLine(fold.label)}</bdi>
+          {closed && <small>{plural(row.end - row.start, "token")}</small>}
+          {closed && hits > 0 && <small>{plural(hits, "match", "matches")}</small>}
+        </button>
+      ) : (
+        <span class="inif-role">
+          <bdi>{oneLine(message?.label ?? "")}</bdi>
+          {message?.generated && <small>generated</small>}
+        </span>
+      )}
+    </div>
+  );
+}

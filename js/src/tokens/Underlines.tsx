@@ -1,0 +1,84 @@
+import type { RefObject } from "preact";
+import { useLayoutEffect, useState } from "preact/hooks";
+import { at, type Pair } from "../state/ranges";
+import { LANE_HEIGHT, TEXT_HEIGHT } from "./geometry";
+import { oneLine } from "./glyphs";
+import { labelWidth, MAX_LABEL_WIDTH, type Underline } from "./lanes";
+import type { Layout, Row } from "./layout";
+
+interface Props {
+  underlines: Underline[];
+  row: Row;
+  layout: Layout;
+  line: RefObject<HTMLElement>;
+}
+
+/** Where the browser put each token of a line. */
+function measure(line: HTMLElement): Pair[] {
+  return Array.from(line.querySelectorAll<HTMLElement>("[data-pos]"), (token) => [
+    token.offsetLeft,
+    token.offsetLeft + token.offsetWidth,
+  ]);
+}
+
+/** Joins boxes that touch. A range that mixes directions can fall into several. */
+function join(boxes: Pair[]): Pair[] {
+  const joined: Pair[] = [];
+  for (const [left, right] of boxes.toSorted((a, b) => a[0] - b[0])) {
+    const last = joined.at(-1);
+    if (last && left <= last[1] + 2) last[1] = Math.max(last[1], right);
+    else joined.push([left, right]);
+  }
+  return joined;
+}
+
+export function Underlines({ underlines, row, layout, line }: Props) {
+  const { typeset } = layout;
+  const edges = typeset.edgesOf(row);
+  const computed = edges.slice(1).map((right, index): Pair => [at(edges, index), right]);
+  const shaped = computed.some((_, index) => typeset.glyphAt(row.start + index).shaped);
+  const [measured, setMeasured] = useState<{ row: Row; boxes: Pair[] } | null>(null);
+
+  useLayoutEffect(() => {
+    // The line's ref is set after this effect on the first draw, but before the microtask.
+    if (!shaped && !row.rtl) return;
+    queueMicrotask(() => line.current && setMeasured({ row, boxes: measure(line.current) }));
+  }, [row, shaped, line]);
+
+  const boxes = measured?.row === row ? measured.boxes : computed;
+  return (
+    <>
+      {underlines.flatMap(({ mark, range, part, lane, labelled }) =>
+        join(boxes.slice(part[0] - row.start, part[1] - row.start)).map(([left, right], index) => {
+          const width = Math.max(3, Math.min(right, layout.width) - left - 1);
+          const name = oneLine(mark.name);
+          return (
+            <span
+              key={`${lane}:${part[0]}:${index}`}
+              class={`inif-underline inif-underline-${mark.kind}`}
+              data-range={String(range)}
+              title={`${name} [${range[0]}, ${range[1]})`}
+              style={{
+                left,
+                width,
+                top: TEXT_HEIGHT - 2 + lane * LANE_HEIGHT,
+                "--inif-color": mark.color,
+              }}
+            >
+              {labelled && index === 0 && (
+                <bdi
+                  style={{
+                    maxWidth: MAX_LABEL_WIDTH,
+                    marginLeft: Math.min(0, layout.width + 12 - left - labelWidth(mark)),
+                  }}
+                >
+                  {name}
+                </bdi>
+              )}
+            </span>
+          );
+        }),
+      )}
+    </>
+  );
+}

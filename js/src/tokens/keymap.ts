@@ -1,0 +1,186 @@
+/** Every key of the explorer, once: the handler and the key help both read this table. */
+import type { Store } from "../state/store";
+import { wordAt } from "../state/text";
+import { TEXT_HEIGHT } from "./geometry";
+import type { Layout } from "./layout";
+import type { Viewport } from "./viewport";
+
+/** What only the page can do. */
+export interface Actions {
+  copy(text: string): void;
+}
+
+interface Press {
+  store: Store;
+  viewport: Viewport;
+  actions: Actions;
+  key: string;
+  /** 1 for a binding's first key, -1 for its second. */
+  direction: 1 | -1;
+  shift: boolean;
+}
+
+export interface Binding {
+  /** As `KeyboardEvent.key`, in lower case, after "mod+" where Ctrl or Cmd is held. */
+  keys: string[];
+  shown: string[];
+  does: string;
+  /** Leaves the key to buttons and lists when one of those has the focus. */
+  onTokensOnly?: boolean;
+  run(press: Press): void;
+}
+
+const DIGITS = [..."123456789"];
+
+function move(
+  keys: string[],
+  shown: string[],
+  does: string,
+  to: (cursor: number, direction: 1 | -1, layout: Layout, viewport: Viewport) => number,
+): Binding {
+  const run = ({ store: { selection }, viewport, direction, shift }: Press) => {
+    const layout = viewport.layout.value;
+    if (!layout?.rows.length) return;
+    const cursor = selection.cursor.value;
+    const firstInView = layout.rows[Math.ceil(viewport.top.value)]?.start ?? 0;
+    const target = to(cursor ?? firstInView, direction, layout, viewport);
+    const stepping = cursor === null && keys[0]?.startsWith("arrow");
+    selection.moveTo(stepping ? firstInView : target, shift);
+  };
+  return { keys, shown, does, onTokensOnly: true, run };
+}
+
+const bind = (keys: string[], shown: string[], does: string, run: Binding["run"]): Binding => ({
+  keys,
+  shown,
+  does,
+  run,
+});
+
+const SELECT: Binding[] = [
+  move(["arrowright", "arrowleft"], ["←", "→"], "Token; Shift extends", (at, step) => at + step),
+  move(["arrowdown", "arrowup"], ["↑", "↓"], "Line", (at, step, layout) =>
+    layout.positionBelow(at, step),
+  ),
+  move(["mod+arrowright", "mod+arrowleft"], ["Ctrl ←", "Ctrl →"], "Word", (at, step, layout) => {
+    const { tokens } = layout.typeset;
+    const next = Math.max(0, Math.min(at + step, tokens.codes.length - 1));
+    const [start, end] = wordAt(tokens, next);
+    return step > 0 ? end - 1 : start;
+  }),
+  move(["end", "home"], ["Home", "End"], "Start, end of the line", (at, step, layout) => {
+    const row = layout.rows[layout.rowOf(at)];
+    return (step > 0 ? (row?.end ?? 1) - 1 : row?.start) ?? 0;
+  }),
+  move(["pagedown", "pageup"], ["PgUp", "PgDn"], "Page", (at, step, layout, viewport) =>
+    layout.positionBelow(at, step * Math.floor(viewport.height.value / TEXT_HEIGHT / 1.5)),
+  ),
+  move(
+    ["mod+end", "mod+home"],
+    ["Ctrl Home", "Ctrl End"],
+    "Start, end",
+    (_, step) => step * Infinity,
+  ),
+  bind([".", ",", ">", "<"], [",", "."], "Previous, next sentence", ({ store, direction, key }) =>
+    store.selection.stepSentence(direction, "<>".includes(key)),
+  ),
+  bind(["w"], ["w"], "This word", ({ store: { selection, session } }) => {
+    const tokens = session.tokens.value;
+    if (tokens?.codes.length) selection.select(wordAt(tokens, selection.cursor.value ?? 0));
+  }),
+  {
+    ...bind([" "], ["Space"], "Keep this range, add another", ({ store }) =>
+      store.selection.keep(),
+    ),
+    onTokensOnly: true,
+  },
+  bind(["mod+a"], ["Ctrl A"], "Everything", ({ store: { selection, session } }) => {
+    const length = session.tokens.value?.length ?? 0;
+    if (length > 0) selection.set([[0, length]], selection.cursor.value ?? 0);
+  }),
+  bind(["mod+c"], ["Ctrl C"], "Copy the text", ({ store, actions }) => {
+    if (store.selection.place.value) actions.copy(store.selection.text());
+  }),
+];
+
+const EDIT: Binding[] = [
+  bind(["t"], ["t"], "Tag the selection", ({ store }) => store.openBar("tag")),
+  bind(DIGITS, ["1–9"], "Apply a label; with no selection, arm it", ({ store, key }) => {
+    const label = store.labels.all.value.find(({ digit }) => digit === Number(key));
+    if (!label) return store.session.inform(`No label has the key ${key} yet.`);
+    store.editing.useLabel(label.name);
+    store.bar.value = null;
+  }),
+  {
+    ...bind(["enter"], ["Enter"], "Apply the armed label", ({ store }) => {
+      if (store.labels.armed.value === null) store.openBar("tag");
+      else store.editing.applyArmed();
+    }),
+    onTokensOnly: true,
+  },
+  bind(["backspace", "delete"], ["Backspace"], "Take tags off", ({ store }) =>
+    store.editing.untag(),
+  ),
+  bind(["e"], ["e"], "Set an extra", ({ store }) => store.openBar("extra")),
+  bind(["s"], ["s"], "Make a span", ({ store }) => store.openBar("span")),
+  bind(["mod+z"], ["Ctrl Z"], "Undo", ({ store, shift }) =>
+    shift ? store.editing.redo() : store.editing.undo(),
+  ),
+  bind(["mod+y"], ["Ctrl Shift Z"], "Redo", ({ store }) => store.editing.redo()),
+];
+
+const FIND: Binding[] = [
+  bind(["/"], ["/"], "Find", ({ store }) => store.focus("find")),
+  bind(["f"], ["f"], "Find all like the selection", ({ store }) => store.findSelection()),
+  bind(["n"], ["n", "Shift N"], "Next, previous match", ({ store, shift }) => {
+    void store.review.step(shift ? -1 : 1);
+  }),
+  bind(["x"], ["x"], "Tick or untick this match", ({ store }) => store.review.toggleCurrent()),
+  bind(["a"], ["a"], "Tag all ticked matches", ({ store }) => store.tagMatches()),
+];
+
+const LOOK: Binding[] = [
+  bind(["j", "k", "]", "["], ["j", "k"], "Next, previous sample", ({ store, direction }) =>
+    store.samples.step(direction),
+  ),
+  bind(["i"], ["i"], "Sample details", ({ store }) => {
+    if (store.session.details.value) store.dialog.value = { kind: "details" };
+  }),
+  bind(["o"], ["o"], "Fold or unfold this section", ({ store, viewport }) => {
+    const layout = viewport.layout.value;
+    const fold = layout?.rows[layout.rowOf(store.selection.cursor.value ?? 0)]?.fold;
+    if (fold) viewport.toggleFold(fold.start);
+  }),
+  bind(["escape"], ["Esc"], "Deselect, disarm, end the search", ({ store }) => store.dismiss()),
+  bind(["?"], ["?"], "These keys", ({ store }) => {
+    store.dialog.value = { kind: "keys" };
+  }),
+];
+
+export const KEY_GROUPS = { Select: SELECT, Edit: EDIT, Find: FIND, Look: LOOK };
+
+export interface KeyPress {
+  key: string;
+  code: string;
+  shiftKey: boolean;
+  ctrlKey: boolean;
+  metaKey: boolean;
+}
+
+/** Runs the binding for a key, and says whether there was one. */
+export function runKey(
+  event: KeyPress,
+  onTokens: boolean,
+  context: Pick<Press, "store" | "viewport" | "actions">,
+): boolean {
+  const name = (event.ctrlKey || event.metaKey ? "mod+" : "") + event.key.toLowerCase();
+  const bindings = Object.values(KEY_GROUPS).flat();
+  // On some layouts the number row types other signs unless Shift is held.
+  const digit = name.length === 1 ? /^Digit([1-9])$/.exec(event.code)?.[1] : undefined;
+  const key = [name, digit].find((it) => it && bindings.some(({ keys }) => keys.includes(it)));
+  const binding = bindings.find(({ keys }) => key && keys.includes(key));
+  if (!key || !binding || (binding.onTokensOnly && !onTokens)) return false;
+  const direction = binding.keys.indexOf(key) % 2 === 0 ? 1 : -1;
+  binding.run({ ...context, key, direction, shift: event.shiftKey });
+  return true;
+}
