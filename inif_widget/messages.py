@@ -1,0 +1,174 @@
+"""All that the browser may say. js/src/state/protocol.ts is the other side of it."""
+
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, StrictBool, StrictInt, TypeAdapter
+
+Index = Annotated[StrictInt, Field(ge=0, lt=2**53)]
+Name = Annotated[str, Field(min_length=1, max_length=1_000)]
+Client = Annotated[str, Field(max_length=64)]
+ValueType = Literal["number", "text", "boolean", "json"]
+Mode = Literal["text", "regex", "token_regex", "where", "predicate"]
+
+
+class Message(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, hide_input_in_errors=True, defer_build=True)
+
+
+class Query(Message):
+    mode: Mode = "text"
+    text: str = ""
+    everywhere: StrictBool = True
+    within: str | None = None
+
+
+class Place(Message):
+    """Ranges of one sample, and the stamp of the tokens that the user saw."""
+
+    sample: Index
+    stamp: Index
+    ranges: list[tuple[Index, Index]]
+
+
+class Ticked(Message):
+    """The hits of a search apart from `listed`, or only those. Each is a sample key and a start."""
+
+    search: Index
+    only: StrictBool
+    listed: list[tuple[Index, Index]]
+
+
+class Tag(Message):
+    kind: Literal["tag"]
+    target: Place | Ticked
+    name: Name
+
+
+class Untag(Message):
+    kind: Literal["untag"]
+    target: Place | Ticked
+    names: list[str]
+
+
+class SetExtra(Message):
+    kind: Literal["set_extra"]
+    target: Place | Ticked
+    key: Name
+    type: ValueType
+    text: str
+
+
+class RemoveExtra(Message):
+    kind: Literal["remove_extra"]
+    target: Place | Ticked
+    key: str
+
+
+class AddSpan(Message):
+    kind: Literal["add_span"]
+    target: Place
+    name: Name
+
+
+class DeleteSpan(Message):
+    kind: Literal["delete_span"]
+    sample: Index
+    key: str
+
+
+class RenameTag(Message):
+    kind: Literal["rename_tag"]
+    sample: Index | None
+    name: str
+    to: Name
+
+
+class DeleteTag(Message):
+    kind: Literal["delete_tag"]
+    sample: Index | None
+    name: str
+
+
+class SetMetadata(Message):
+    kind: Literal["set_metadata"]
+    sample: Index
+    name: str
+    text: str
+
+
+class Button(Message):
+    kind: Literal["undo", "redo", "save"]
+
+
+class Show(Message):
+    kind: Literal["show"]
+    sample: Index
+    ranges: list[tuple[Index, Index]]
+
+
+class Select(Message):
+    kind: Literal["select"]
+    target: Place
+    cursor: Index | None
+
+
+class Color(Message):
+    kind: Literal["color"]
+    key: str | None
+
+
+class Hide(Message):
+    kind: Literal["hide"]
+    names: list[str]
+
+
+class Find(Message):
+    kind: Literal["search"]
+    query: Query
+
+
+class Rows(Message):
+    kind: Literal["rows"]
+    search: Index
+    start: Index
+    stop: Index
+
+
+class Containing(Message):
+    kind: Literal["containing"]
+    text: str
+
+
+class Script(Message):
+    kind: Literal["script"]
+
+
+class Request(Message):
+    """`body` is checked apart, so that a bad one still uses up its number and gets an answer."""
+
+    type: Literal["request"]
+    client: Client
+    seq: Annotated[Index, Field(ge=1)]
+    body: object
+
+
+class Ping(Message):
+    type: Literal["ping"]
+    client: Client
+    sent: Index
+
+
+class Resend(Message):
+    type: Literal["resend"]
+    client: Client
+
+
+TokenEdit = Tag | Untag | SetExtra | RemoveExtra | AddSpan
+Edit = TokenEdit | DeleteSpan | RenameTag | DeleteTag | SetMetadata
+Navigation = Show | Select | Color | Hide | Find
+Question = Rows | Containing | Script
+Body = Edit | Button | Navigation | Question
+Envelope = Request | Ping | Resend
+
+BODY: TypeAdapter[Body] = TypeAdapter(Annotated[Body, Field(discriminator="kind")])
+ENVELOPE: TypeAdapter[Envelope] = TypeAdapter(Annotated[Envelope, Field(discriminator="type")])

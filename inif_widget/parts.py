@@ -1,0 +1,53 @@
+"""A workbench as the packets that the front end draws from."""
+
+from collections.abc import Iterable, Sequence
+
+from inif.search.vocabulary import FUNCTIONS, NAMES
+from inif.view.facts import details_payload, inspected_payload
+from inif.view.wire import Packet, Payload, encode
+from inif_widget.workbench import Workbench
+
+_KEYWORDS = ("and", "or", "not", "in", "True", "False", "None")
+_NO_MARKS: Payload = {"tags": [], "spans": [], "template": [], "shared": []}
+
+
+def options_packet(bench: Workbench, height: int, labels: Sequence[str], predicates: Iterable[str]) -> Packet:
+    return encode(
+        {
+            "height": height,
+            "readOnly": bench.read_only,
+            "labels": labels,
+            "predicates": list(predicates),
+            "whereNames": [*NAMES, *(f"{name}(" for name in FUNCTIONS), *_KEYWORDS],
+            "saveName": bench.source.path and bench.source.path.name,
+        }
+    )
+
+
+def packets_of(bench: Workbench) -> dict[str, Packet]:
+    shown, document, cursor = bench.shown, bench.source.document, bench.cursor
+    return {
+        "samples": bench.roster.table(),
+        "catalog": bench.roster.catalog(),
+        "tokens": shown.tokens() if shown else encode(None),
+        "messages": encode(shown.marks.messages_payload() if shown else []),
+        "marks": encode(shown.marks.payload() if shown else _NO_MARKS),
+        "heat": shown.heat(bench.color_by) if shown else encode(None),
+        "details": encode(shown and details_payload(shown.sample, document.metadata if document else None)),
+        "inspected": encode(
+            inspected_payload(shown.columns, cursor) if shown and cursor is not None else None
+        ),
+        "matches": bench.search.packet(bench.entry),
+        "history": encode(bench.history.payload()),
+    }
+
+
+def view_payload(bench: Workbench) -> Payload:
+    return {
+        "sample": bench.shown.entry.key if bench.shown else None,
+        "selection": bench.selection,
+        "cursor": bench.cursor,
+        "colorBy": bench.color_by,
+        "query": bench.search.query.model_dump(),
+        "hidden": bench.hidden,
+    }

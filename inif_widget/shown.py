@@ -1,0 +1,45 @@
+"""The sample on screen. Its costly payloads are kept for as long as they hold."""
+
+import numpy as np
+
+from inif.tokens.column import Column
+from inif.view.heat import heat_payload
+from inif.view.marks import Marks
+from inif.view.tokens import stamp_of, tokens_payload
+from inif.view.wire import Packet, encode
+from inif_widget.roster import Entry
+
+
+class Shown:
+    def __init__(self, entry: Entry) -> None:
+        self.entry = entry
+        self.sample = entry.sample
+        self.marks = Marks(self.sample)
+        self.columns = self.sample.expanded_columns()
+        self.stamp = stamp_of(entry.key, self.columns.codes)
+        self._token_changes = entry.token_changes
+        self._tokens: Packet | None = None
+        self._heat: tuple[str, Column, Packet] | None = None
+
+    def update(self) -> None:
+        """Catch up with the entry, which the roster has just looked at."""
+        self.marks.update()
+        if self._token_changes == self.entry.token_changes:
+            return
+        self._token_changes = self.entry.token_changes
+        before, self.columns = self.columns.codes, self.sample.expanded_columns()
+        if before is not self.columns.codes and not np.array_equal(before, self.columns.codes):
+            self.stamp = stamp_of(self.entry.key, self.columns.codes)
+            self._tokens = self._heat = None
+
+    def tokens(self) -> Packet:
+        if self._tokens is None:
+            self._tokens = encode(tokens_payload(self.entry.key, self.stamp, self.columns.codes))
+        return self._tokens
+
+    def heat(self, key: str | None) -> Packet:
+        if key is None or (column := self.columns.extras.get(key)) is None:
+            return encode(None)
+        if self._heat is None or self._heat[:2] != (key, column):
+            self._heat = key, column, encode(heat_payload(key, column, len(self.columns)))
+        return self._heat[2]

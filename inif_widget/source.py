@@ -1,0 +1,59 @@
+"""What an explorer was opened on, and the file that it saves to."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from inif import InifDocument, Metadata, ModelInfo, Sample
+
+Openable = InifDocument | Sample | str | os.PathLike[str]
+
+
+class Source:
+    def __init__(self, source: Openable, save_to: str | os.PathLike[str] | None) -> None:
+        if not isinstance(source, InifDocument | Sample | str | os.PathLike):
+            raise ValueError(
+                f"an Explorer shows an InifDocument, a Sample or a path, not a {type(source).__name__}"
+            )
+        target = source if save_to is None and isinstance(source, str | os.PathLike) else save_to
+        # Made absolute now, so that a later change of directory cannot move it.
+        self.path = None if target is None else Path(target).expanduser().absolute()
+        # Noted before loading, so that a write in between counts as a change.
+        self._known_version = self._version()
+        self.root = (
+            source
+            if isinstance(source, InifDocument | Sample)
+            else InifDocument.load(Path(source).expanduser())
+        )
+
+    @property
+    def document(self) -> InifDocument | None:
+        return self.root if isinstance(self.root, InifDocument) else None
+
+    @property
+    def samples(self) -> Sequence[Sample]:
+        return self.root.samples if isinstance(self.root, InifDocument) else [self.root]
+
+    def save(self, *, overwrite: bool = False) -> Path:
+        if self.path is None:
+            raise ValueError("there is no file to save to; open a path, or pass save_to=")
+        if not overwrite and self._version() not in (None, self._known_version):
+            raise FileExistsError(
+                f"{self.path.name} has changed on disk, so it was not overwritten. In Python, "
+                "save(overwrite=True) replaces it, and document.save(path) writes elsewhere"
+            )
+        if isinstance(self.root, InifDocument):
+            self.root.save(self.path)
+        else:
+            alone = InifDocument(
+                metadata=Metadata(model=ModelInfo(name="unknown")), samples=[self.root.expanded()]
+            )
+            alone.save(self.path)
+        self._known_version = self._version()
+        return self.path
+
+    def _version(self) -> tuple[int, int, int] | None:
+        if self.path is None or not self.path.exists():
+            return None
+        status = self.path.stat()
+        return status.st_mtime_ns, status.st_size, status.st_ino
