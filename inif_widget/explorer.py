@@ -68,6 +68,7 @@ class Explorer(Channel):
             self._fixed = options_packet(bench, height, names, predicates or ())
             self._echoing: str | None = None
             super().__init__(self._snapshot_now, self._respond_to)
+            self._is_observed = False
             self._mirror()
             WATCHER.add(self, bench, Explorer._sync)
 
@@ -122,6 +123,10 @@ class Explorer(Channel):
         with LOCK:
             return script_of(self._bench.history.done)
 
+    def observe(self, handler: Any, names: Any = traitlets.All, type: Any = "change") -> None:
+        super().observe(handler, names, type)
+        self._is_observed = True
+
     def close(self) -> None:
         WATCHER.remove(self)
         super().close()
@@ -157,8 +162,9 @@ class Explorer(Channel):
         """Carry the workbench's state to the traits, the browser and any explorer that shares it."""
         self._bench.catch_up()
         try:
-            if self._mirror():
+            if self._mirror() and self._is_observed:
                 # An observer may have changed the document in its turn.
+                self._bench.look_closely()
                 self._bench.catch_up()
                 self._mirror()
         finally:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from inif import InifDocument, Metadata, ModelInfo, Sample
+from inif.io.formats import format_of
 
 Openable = InifDocument | Sample | str | os.PathLike[str]
 
@@ -18,6 +19,9 @@ class Source:
         target = source if save_to is None and isinstance(source, str | os.PathLike) else save_to
         # Made absolute now, so that a later change of directory cannot move it.
         self.path = None if target is None else Path(target).expanduser().absolute()
+        if self.path:
+            # Refused now, and not after an afternoon of tagging.
+            format_of(self.path)
         # Noted before loading, so that a write in between counts as a change.
         self._known_version = self._version()
         self.root = (

@@ -59,6 +59,7 @@ class Watcher:
                     if bench.roster not in scanned:
                         scanned.add(bench.roster)
                         bench.roster.scan(closely=bench.roster in closely)
+                    bench.look_closely()
                     sync(explorer)
                 except Exception as error:
                     # One broken document must not stop the other explorers from following theirs.

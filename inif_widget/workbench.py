@@ -47,7 +47,7 @@ class Workbench:
             self.show(self._successor())
         if self.shown:
             stamp = self.shown.stamp
-            roster.look_at([self.shown.entry])
+            roster.look_at([self.shown.entry], closely=False)
             self.shown.update()
             self._shown_index = roster.entries.index(self.shown.entry)
             if self.shown.stamp != stamp:
@@ -57,8 +57,14 @@ class Workbench:
             self._seen_changes = changes
             self.revision += 1
 
+    def look_closely(self) -> None:
+        """For after the user's code has run: this reads every token object of the shown sample."""
+        if self.shown and self.roster.find(self.shown.sample) is self.shown.entry:
+            self.roster.look_at([self.shown.entry])
+
     def show(self, entry: Entry | None) -> None:
         if entry is not self.entry:
+            self.roster.look_at([entry] if entry else [])
             self.shown = Shown(entry) if entry else None
             self.select([])
 

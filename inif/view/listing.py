@@ -57,7 +57,7 @@ def _verdict(scores: list[SampleScore], first_grade: float) -> Verdict:
 
 
 def _preview(sample: Sample) -> str:
-    """The last question, since worked examples come first, and otherwise the first words that other samples do not share."""
+    """The last question, as worked examples come first, or else the first words outside shared runs."""
     asked = (text.value for text in reversed(sample.texts) if text.name.startswith("user") and text.value)
     text = next(asked, "")
     if not text:

@@ -23,10 +23,11 @@ function adoptStyles(element: HTMLElement): void {
 
 export function mount(element: HTMLElement, host: Host, teardown: AbortSignal): void {
   adoptStyles(element);
-  // A view is often attached after it is drawn, and may be moved to another root later.
-  const observer = new ResizeObserver(() => adoptStyles(element));
-  observer.observe(element);
   render(<Explorer store={new Store(host)} />, element);
+  // A view is often attached after it is drawn, and may be moved to another root later. Without
+  // its styles the toolbar has another size, which is the only sign of that.
+  const observer = new ResizeObserver(() => adoptStyles(element));
+  observer.observe(element.querySelector(".inif-toolbar") ?? element);
   teardown.addEventListener("abort", () => {
     observer.disconnect();
     render(null, element);

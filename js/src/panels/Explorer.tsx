@@ -1,11 +1,11 @@
-import { useMemo } from "preact/hooks";
+import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import type { Store } from "../state/store";
 import { TokenView } from "../tokens/TokenView";
 import { Viewport } from "../tokens/viewport";
 import { Modal } from "./Dialogs";
 import { Drawer } from "./Drawer";
 import { Inspector } from "./Inspector";
-import { onKey } from "./keyboard";
+import { keepFocus, onKey } from "./keyboard";
 import { Samples } from "./Samples";
 import { SelectionBar } from "./SelectionBar";
 import { Notice, StatusBar } from "./StatusBar";
@@ -21,8 +21,11 @@ function markModifiers(event: KeyboardEvent | MouseEvent): void {
 export function Explorer({ store }: { store: Store }) {
   const viewport = useMemo(() => new Viewport(store), [store]);
   const dialog = store.dialog.value;
+  const root = useRef<HTMLElement>(null);
+  useLayoutEffect(() => (root.current ? keepFocus(root.current, store) : undefined), [store]);
   return (
     <section
+      ref={root}
       class="inif-explorer"
       aria-label="Token explorer"
       style={{ height: store.session.options.value.height }}

@@ -31,11 +31,10 @@ interface ButtonProps {
   label: string;
   onClick(): void;
   pressed?: boolean;
-  disabled?: boolean;
   class?: string;
 }
 
-export function IconButton({ icon, label, onClick, pressed, disabled, ...rest }: ButtonProps) {
+export function IconButton({ icon, label, onClick, pressed, ...rest }: ButtonProps) {
   return (
     <button
       type="button"
@@ -43,7 +42,6 @@ export function IconButton({ icon, label, onClick, pressed, disabled, ...rest }:
       aria-label={label}
       title={label}
       aria-pressed={pressed}
-      disabled={disabled}
       onClick={onClick}
     >
       <Icon name={icon} />

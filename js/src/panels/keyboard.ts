@@ -50,3 +50,22 @@ export function onKey(event: KeyboardEvent, store: Store, viewport: Viewport): v
 function keepKeysOnText(key: string, store: Store): void {
   if (".,<>w".includes(key)) store.focus("tokens");
 }
+
+/** When the focused control disappears, the focus goes to the text instead of leaving the explorer. */
+export function keepFocus(root: HTMLElement, store: Store): () => void {
+  let focused: Element | null = null;
+  const observer = new MutationObserver(() => {
+    if (focused && !focused.isConnected) store.focus("tokens");
+  });
+  observer.observe(root, { childList: true, subtree: true });
+  root.addEventListener("focusin", (event) => {
+    focused = event.target as Element;
+  });
+  root.addEventListener("focusout", ({ target }) =>
+    // Some browsers also report a removal this way, just before it happens.
+    queueMicrotask(() => {
+      if (focused === target && focused?.isConnected) focused = null;
+    }),
+  );
+  return () => observer.disconnect();
+}

@@ -1,0 +1,35 @@
+import pytest
+
+from inif.view.listing import Verdict, row_of
+from tests.widget.documents import chats, sample_of
+
+
+@pytest.mark.parametrize(
+    ("score", "verdict"),
+    [
+        ({"value": "C"}, Verdict.PASS),
+        ({"value": "I"}, Verdict.FAIL),
+        ({"value": True}, Verdict.PASS),
+        ({"value": 0.0}, Verdict.FAIL),
+        ({"value": 0.7}, Verdict.NONE),
+        ({"value": 10**400}, Verdict.NONE),
+        ({"value": {"a": 1}}, Verdict.NONE),
+        ({"value": 0.7, "metadata": {"is_correct": True}}, Verdict.PASS),
+    ],
+)
+def test_scores_become_a_verdict(score, verdict):
+    assert row_of(0, sample_of("a", "x", scores=[{"scorer": "s", **score}])).verdict == verdict
+
+
+def test_an_error_outranks_a_score():
+    assert (
+        row_of(0, sample_of("a", "x", error="oops", scores=[{"scorer": "s", "value": 1}])).verdict
+        == Verdict.ERROR
+    )
+
+
+def test_the_preview_skips_what_samples_share_and_the_length_counts_it():
+    sample = chats().samples[0]
+    assert (row_of(0, sample).preview, row_of(0, sample).length) == ("Capital of Peru?", 25)
+    sample.texts = []
+    assert row_of(0, sample).preview.startswith("Capital of Peru? Hmm.")

@@ -1,0 +1,72 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from inif_widget import Explorer
+from inif_widget.messages import Query
+from inif_widget.search import format_query, parse_query
+from tests.widget.browser import Browser, Refused
+
+
+@given(
+    st.sampled_from(["text", "regex", "token_regex", "where", "predicate"]),
+    st.lists(st.sampled_from(["/", "where ", "token:", "text:", "predicate:", "a"]), min_size=1).map("".join),
+)
+def test_the_query_trait_can_spell_every_search(mode, text):
+    assert parse_query(format_query(Query(mode=mode, text=text))) == (mode, text)
+
+
+def test_matches_say_where_they_lie(browser):
+    browser.request("show", sample=browser.key(1), ranges=[])
+    matches = browser.search("paris")
+    assert (matches["count"], matches["sampleCount"], matches["perSample"]) == (3, 2, [2, 1, 0])
+    assert (matches["here"], matches["earlier"]) == ([4, 5], 2)
+    [row] = browser.request("rows", search=matches["search"], start=2, stop=9)
+    assert (row["id"], row["before"], row["match"]) == ("louvre", "The Louvre is in", " Paris")
+
+
+def test_a_search_in_one_sample_follows_the_shown_sample(explorer, browser):
+    assert browser.search("paris", everywhere=False)["count"] == 2
+    explorer.sample_id = "louvre"
+    assert browser.part("matches")["count"] == 1
+
+
+def test_a_search_for_untagged_tokens_shrinks_as_they_are_tagged(browser):
+    assert browser.search('token == " Paris" and not tagged("city")', "where")["count"] == 3
+    browser.tag("city", (6, 7))
+    assert browser.part("matches")["count"] == 2
+
+
+def test_matches_that_the_user_has_not_seen_are_not_tagged(doc, browser):
+    browser.search("paris")
+    seen = browser.ticked()
+    doc.samples[2].tokens[4].token = " Paris"
+    with pytest.raises(Refused, match="matches have changed"):
+        browser.request("tag", target=seen, name="city")
+    assert browser.part("matches")["count"] == 4
+    assert not any(sample.annotations for sample in doc.samples)
+
+
+def test_a_predicate_runs_once_for_a_search_and_its_tagging(doc):
+    calls = []
+    browser = Browser(Explorer(doc, predicates={"all": lambda token: calls.append(token) or True}))
+    browser.search("all", "predicate")
+    once = len(calls)
+    browser.request("tag", target=browser.ticked(), name="a")
+    assert len(calls) == once > 0
+
+
+@pytest.mark.parametrize(
+    ("mode", "text", "message"),
+    [
+        ("predicate", "broken", "AttributeError"),
+        ("predicate", "print", "no predicate named 'print'"),
+        ("where", "__import__('os').getcwd()", "getcwd"),
+        ("regex", "(", "missing )"),
+    ],
+)
+def test_a_search_that_cannot_run_says_why(doc, mode, text, message):
+    browser = Browser(Explorer(doc, predicates={"broken": lambda token: token.nothing}))
+    matches = browser.search(text, mode)
+    assert message in matches["error"]["message"]
+    assert matches["count"] == 0
