@@ -1,0 +1,34 @@
+import { expect, test } from "vitest";
+import { completeName, completeWhere } from "../../src/state/completion";
+
+const catalog = {
+  tags: [],
+  annotations: ["user", 'say "x"'],
+  extras: ["logprob", "odd key"].map((key) => ({ key, scalar: true })),
+  scorers: ["exact"],
+};
+
+test.each([
+  ["not lo| < 1", ["not logprob < 1"]],
+  ["ta|", ["tagged("]],
+  ['tagged("sa|', ['tagged("say \\"x\\"")']],
+  ["extra(o|) > 1", ['extra("odd key") > 1', 'extra("logprob") > 1']],
+  ['token == "lo|', []],
+  ["token.lo|", []],
+  ["logprob < |", []],
+])("%j completes to %j", (typed, texts) => {
+  const suggestions = completeWhere(
+    typed.replace("|", ""),
+    typed.indexOf("|"),
+    ["tagged("],
+    catalog,
+  );
+  expect(suggestions.map(({ text }) => text)).toEqual(texts);
+});
+
+test("names that begin with the text come first", () => {
+  expect(completeName(["replan", "Plan", "other"], "pl").map(({ text }) => text)).toEqual([
+    "Plan",
+    "replan",
+  ]);
+});

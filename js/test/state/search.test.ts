@@ -1,0 +1,80 @@
+import { expect, test } from "vitest";
+import type { Matches, MatchRow, Query } from "../../src/state/protocol";
+import { interpret } from "../../src/state/search";
+import { storeWith } from "../fixtures";
+
+const query = (text: string): Query => ({ mode: "text", text, everywhere: true, within: null });
+const row = (sample: number, start: number): MatchRow => ({
+  ...{ sample, start, end: start + 1 },
+  ...{ id: "", before: "", match: "", after: "" },
+});
+const matches: Matches = {
+  ...{ search: 5, query: query("s"), error: null, count: 3, sampleCount: 2, earlier: 0 },
+  ...{
+    perSample: Int32Array.of(2, 1),
+    here: [2, 3, 7, 8],
+    rows: [row(0, 2), row(0, 7), row(1, 4)],
+  },
+};
+
+function reviewing() {
+  const { store, host } = storeWith();
+  host.publish({ matches }, { query: matches.query, cursor: 4 });
+  return { review: store.review, store, host };
+}
+
+test.each([
+  ["/a+/", false, "regex", "a+"],
+  ["/a+/", true, "text", "/a+/"],
+  ["where logprob < 0", false, "where", "logprob < 0"],
+  ["where is it", false, "text", "where is it"],
+])("%j (literal: %s) is a %s search", (text, literal, mode, meant) => {
+  expect(interpret({ ...query(text), literal })).toMatchObject({ mode, text: meant });
+});
+
+test("typing keeps one search in flight, and then sends only the latest", async () => {
+  const { store, host } = storeWith();
+  for (const text of ["P", "Pa", "Par"]) store.search.update({ text });
+  host.publish({}, { query: query("P") });
+  await host.answer();
+  expect(host.sent).toMatchObject([{ query: { text: "P" } }, { query: { text: "Par" } }]);
+  expect(store.search.draft.value.text).toBe("Par");
+});
+
+test("a query from Python replaces what was typed", async () => {
+  const { store, host } = storeWith();
+  store.search.update({ text: "typed" });
+  await host.answer();
+  host.publish({}, { query: query("python") });
+  expect(store.search.draft.value.text).toBe("python");
+});
+
+test("stepping starts at the cursor, crosses samples and wraps", async () => {
+  const { review } = reviewing();
+  const visited = [];
+  for (const direction of [1, 1, 1, -1] as const) {
+    await review.step(direction);
+    visited.push(review.current.value);
+  }
+  expect(visited).toEqual([1, 2, 0, 2]);
+});
+
+test("unticked matches are left out of the edit and of its preview", () => {
+  const { review } = reviewing();
+  review.toggle(row(0, 2));
+  expect(review.subject()).toMatchObject({
+    target: { search: 5, only: false, listed: [[0, 2]] },
+    place: { ranges: [[7, 8]] },
+  });
+  review.tickAll(false);
+  expect(review.subject()).toBeNull();
+});
+
+test("matches of an earlier query cannot be tagged, and its ticks do not carry over", () => {
+  const { review, store, host } = reviewing();
+  review.toggle(row(0, 2));
+  store.search.update({ text: "st" });
+  expect(review.subject()).toBeNull();
+  host.publish({ matches: { ...matches, search: 6, query: query("st") } });
+  expect(review.tickedCount.value).toBe(3);
+});
