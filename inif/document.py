@@ -4,7 +4,7 @@ import copy
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Self
 
-from inif import arrow, sharing, tagging
+from inif import arrow, roles, sharing, tagging
 from inif.base import collection_paused
 from inif.contents import Contents
 from inif.io import files
@@ -148,6 +148,16 @@ class InifDocument(Contents):
     def tag_by_predicates(self, predicate_tags: list[PredicateTag]) -> None:
         """`tag_by_predicate` for several `(predicate, tag)` pairs."""
         tagging.tag_by_predicates(self.bound_samples(), predicate_tags)
+
+    def tag_chat_roles(
+        self,
+        messages_per_sample: list[list[dict[str, Any]]],
+        tokenizer: Any,
+        *,
+        tools: list[Any] | None = None,
+    ) -> None:
+        """`Sample.tag_chat_roles` with one list of messages for each sample, in their order."""
+        roles.tag_chat_roles(self.bound_samples(), messages_per_sample, tokenizer, tools=tools)
 
     def tag_special_tokens(self, tokenizer: Any, tag: str = "special") -> None:
         """Tag each token whose id is in `tokenizer.all_special_ids`."""

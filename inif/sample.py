@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 from pydantic import Field
 
-from inif import tagging
+from inif import roles, tagging
 from inif.base import Verbatim, brief
 from inif.records import Details, Span
 from inif.search.patterns import Pattern, TextTagMode
@@ -110,6 +110,20 @@ class Sample(Trace):
     def tag_by_predicates(self, predicate_tags: list[PredicateTag], sequences: Sequences = None) -> None:
         """`tag_by_predicate` for several `(predicate, tag)` pairs."""
         tagging.tag_by_predicates([self], predicate_tags, sequences)
+
+    def tag_chat_roles(
+        self,
+        messages: list[dict[str, Any]],
+        tokenizer: Any,
+        sequences: Sequences = None,
+        *,
+        tools: list[Any] | None = None,
+    ) -> None:
+        """Tag each token with the role of the message that it renders, or else as `template`.
+
+        Raises ValueError if the tokens are not `messages` in the tokenizer's chat template.
+        """
+        roles.tag_chat_roles([self], [messages], tokenizer, sequences, tools)
 
     def tag_special_tokens(self, tokenizer: Any, tag: str = "special") -> None:
         """Tag each token whose id is in `tokenizer.all_special_ids`."""

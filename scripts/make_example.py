@@ -12,9 +12,8 @@ from typing import Any
 import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
-from inif import InifDocument, Metadata, ModelInfo, Sample, SampleScore, Text
-from inif.converters.tokenizing import tokenize
-from inif.records import ROLE_SOURCE
+from inif import InifDocument, Metadata, ModelInfo, Sample, SampleScore
+from inif.converters.text import from_texts
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 OUTPUT = Path(__file__).parent.parent / "inif" / "data" / "example.inif.json"
@@ -52,24 +51,6 @@ def answer(model: Any, tokenizer: Any, messages: list[dict[str, str]]) -> str:
     return reply
 
 
-def chat_sample(name: str, messages: list[dict[str, str]], tokenizer: Any) -> Sample:
-    rendered = tokenizer.apply_chat_template(messages, tokenize=False)
-    [tokens] = tokenize([rendered], tokenizer, add_special_tokens=False)
-    sample = Sample(id=name, tokens=tokens)
-    openings = sample.find(regex=r"<\|im_start\|>\w+\n")
-    closings = sample.find(regex=r"<\|im_end\|>\n")
-    turns = dict.fromkeys(("system", "user", "assistant"), 0)
-    for message, (_, start, first), (_, last, end) in zip(messages, openings, closings, strict=True):
-        role = message["role"]
-        sample.texts.append(
-            Text(name=f"{role}_{turns[role]}", value=message["content"], start=start, end=end)
-        )
-        sample.annotate(role, [(first, last)], {"source": ROLE_SOURCE})
-        sample.annotate("template", [(start, first), (last, end)], {"source": ROLE_SOURCE})
-        turns[role] += 1
-    return sample
-
-
 def add_predictions(sample: Sample, model: Any, start: int) -> None:
     ids = torch.tensor([token.id for token in sample.tokens])
     with torch.no_grad():
@@ -87,7 +68,8 @@ def main() -> None:
         asked = {"role": "user", "content": question.format(landmark)}
         messages = [{"role": "system", "content": SYSTEM}, *EXEMPLAR, asked]
         reply = answer(model, tokenizer, messages)
-        sample = chat_sample(name, [*messages, {"role": "assistant", "content": reply}], tokenizer)
+        chat = [*messages, {"role": "assistant", "content": reply}]
+        [sample] = from_texts([chat], tokenizer, [name]).samples
         # The system prompt gets no values, so that it can be stored once as a shared sequence.
         add_predictions(sample, model, start=sample.texts[1].start or 0)
         sample.target = city

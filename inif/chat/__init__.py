@@ -1,0 +1,1 @@
+"""Messages in, ranges out: where a chat template puts each part of a conversation."""

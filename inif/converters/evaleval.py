@@ -1,0 +1,144 @@
+"""Documents from every_eval_ever records, of schema 0.2.0 to 0.3.0."""
+
+from collections.abc import Iterable, Mapping
+from functools import partial
+from itertools import islice
+from typing import Any
+
+from inif.converters.building import Builder, Options, new_metadata, with_progress
+from inif.converters.drafts import ODD_INPUT, Unreadable, cause_of, drafted, filled
+from inif.converters.evaleval_records import draft_of
+from inif.converters.provenance import AUTO, Choice, choose, hub_names, is_auto
+from inif.converters.record_files import parse_json, read_records, read_text
+from inif.document import InifDocument
+from inif.io.formats import PathLike, as_path
+from inif.optional import require
+from inif.records import Metadata, SourceEval
+
+DATASTORE = "evaleval/EEE_datastore"
+
+
+def from_instance_records(
+    records: Iterable[Mapping[str, Any]],
+    aggregate: Mapping[str, Any] | None = None,
+    tokenizer: Any = AUTO,
+    *,
+    revision: str | None = None,
+    include_messages: bool = True,
+    tag_chat_roles: bool = True,
+    tag_generated: bool = True,
+    tag_reasoning: bool = True,
+    deduplicate: bool = True,
+    min_sequence_length: int = 5,
+) -> InifDocument:
+    """One sample for each instance record. `aggregate` is the run's own record, with its model and metrics.
+
+    "auto" loads the tokenizer of the records' model. Any other is a Hugging Face name, a folder or a loaded
+    tokenizer, and is recorded as a stand-in unless it is the model's own.
+    """
+    options = Options(
+        deduplicate, min_sequence_length, include_messages, tag_chat_roles, tag_generated, tag_reasoning
+    )
+    records = list(records)
+    readable = [record for record in records if isinstance(record, Mapping) and "input" in record]
+    if records and not readable:
+        cause = records[0].cause if isinstance(records[0], Unreadable) else "none has an input"
+        raise ValueError(
+            f"these are not every_eval_ever instance records, as in a _samples.jsonl file: {cause}"
+        )
+    if aggregate is not None and not (isinstance(aggregate, Mapping) and "model_info" in aggregate):
+        raise ValueError("the aggregate is not an every_eval_ever aggregate record: it has no model_info")
+    aggregate = aggregate or {}
+    models = _distinct(readable, "model_id")
+    if len(models) > 1 and is_auto(tokenizer):
+        raise ValueError(
+            f"the records are of {len(models)} models, such as {models[0]!r} and {models[1]!r}; "
+            "convert each model's apart, or name one tokenizer for all"
+        )
+    model = (aggregate.get("model_info") or {}).get("id") or ", ".join(models) or "unknown"
+    choice = choose(tokenizer, revision, model, hub_names(model))
+    try:
+        metadata = _metadata(readable, aggregate, model, choice)
+    except ODD_INPUT as error:
+        raise ValueError(f"the aggregate record cannot be read: {cause_of(error)}") from None
+    read = partial(draft_of, base_model=not choice.tokenizer.chat_template)
+    drafts = (drafted(_name(record, number), record, read) for number, record in enumerate(records))
+    return Builder(choice.tokenizer, options).build(drafts, len(records), metadata)
+
+
+def from_eval_json(
+    aggregate_path: PathLike | None, instances_path: PathLike, tokenizer: Any = AUTO, **options: Any
+) -> InifDocument:
+    """`from_instance_records` for a run's `.json` file, or None, and its `_samples.jsonl`."""
+    paths = [as_path(path) for path in (aggregate_path, instances_path) if path is not None]
+    aggregate = None if aggregate_path is None else parse_json(read_text(paths[0]), paths[0])
+    document = from_instance_records(read_records(paths[-1]), aggregate, tokenizer, **options)
+    document.metadata.sources = list(map(str, paths))
+    return document
+
+
+def from_hf_dataset(
+    config: str, split: str = "samples", *, repo: str = DATASTORE, limit: int | None = None, **options: Any
+) -> InifDocument:
+    """`from_instance_records` for a dataset on the Hub or in a folder. Only `limit` records are fetched."""
+    datasets = require("datasets", extra="store")
+    source = f"{repo}/{config}:{split}"
+    try:
+        rows = datasets.load_dataset(str(repo), config, split=split, streaming=True)
+        records = list(with_progress(islice(rows, limit), limit, "Fetching"))
+    except Exception as error:  # The Hub client, Arrow and the file systems have no common error type.
+        raise ValueError(f"the dataset {source} cannot be read ({cause_of(error)})") from error
+    document = from_instance_records(records, **options)
+    document.metadata.sources = [source]
+    return document
+
+
+def _name(record: Any, number: int) -> str:
+    name = record.get("sample_id") if isinstance(record, Mapping) else None
+    return f"record_{number}" if name is None else str(name)
+
+
+def _distinct(records: Iterable[Mapping[str, Any]], key: str) -> list[str]:
+    return list(dict.fromkeys(str(record[key]) for record in records if record.get(key)))
+
+
+def _metadata(
+    records: list[Mapping[str, Any]], aggregate: Mapping[str, Any], model: str, choice: Choice
+) -> Metadata:
+    about, library = aggregate.get("model_info") or {}, aggregate.get("eval_library") or {}
+    tasks = _distinct(records, "evaluation_name")
+    results = _results_for(records, aggregate.get("evaluation_results") or [])
+    # With several results, none speaks for the whole document.
+    result = results[0] if len(results) == 1 else {}
+    extra = {
+        "schema_version": ", ".join(_distinct(records or [aggregate], "schema_version")),
+        "eval_library": library,
+        "inference": filled({key: about.get(f"inference_{key}") for key in ("platform", "engine")}),
+        "metric_config": result.get("metric_config"),
+        "aggregate_score": (result.get("score_details") or {}).get("score"),
+        "evaluation_results": results,
+        "model_info": about,
+        "source_metadata": aggregate.get("source_metadata"),
+    }
+    source = SourceEval(
+        framework="evaleval",
+        framework_version=extra["schema_version"] or None,
+        task=", ".join(tasks) or None,
+        eval_id=aggregate.get("evaluation_id") or ", ".join(_distinct(records, "evaluation_id")) or None,
+        extra=filled(extra),
+    )
+    generation = (results[0].get("generation_config") or {}).get("generation_args") if results else None
+    return new_metadata(
+        model=choice.model_info(model, generation_config=filled(generation or {})),
+        source_eval=source,
+        extra=choice.extra(),
+    )
+
+
+def _results_for(records: list[Mapping[str, Any]], results: list[Any]) -> list[Any]:
+    """The aggregate's results that these records count towards, or all if they do not say."""
+    for key in ("evaluation_result_id", "evaluation_name"):
+        wanted = set(_distinct(records, key))
+        if matching := [result for result in results if result.get(key) in wanted]:
+            return matching
+    return results

@@ -1,0 +1,116 @@
+"""Which files a batch conversion reads, and where each result goes."""
+
+import errno
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import chain, count
+from pathlib import Path
+
+from inif.io.formats import format_of
+
+_OUTPUT_SUFFIX = ".inif.json"
+_INIF_SUFFIXES = (_OUTPUT_SUFFIX, ".inif.json.zst", ".inif")
+
+
+@dataclass(frozen=True)
+class Source:
+    """A kind of input: what to take from a folder, and whether its files join into one document."""
+
+    suffixes: tuple[str, ...]
+    passed_over: tuple[str, ...] = ()
+    joined: bool = False
+
+
+TEXT = Source((".txt", ".jsonl"), joined=True)
+# Inspect keeps listings and manifests beside its logs.
+INSPECT = Source((".eval", ".json"), (_OUTPUT_SUFFIX, "/logs.json", "/listing.json", "/eval-set.json"))
+EVALEVAL = Source((".jsonl",))
+LEGACY = Source((_OUTPUT_SUFFIX, ".inif"), (f".converted{_OUTPUT_SUFFIX}",))
+
+
+@dataclass(frozen=True)
+class Job:
+    inputs: list[Path]
+    output: Path
+
+
+def plan(
+    source: Source, inputs: list[Path], output: str | None, pattern: str | None, force: bool
+) -> list[Job]:
+    """Raise, before anything is converted, if an input is missing or an output would destroy a file."""
+    found = {path: _files(source, path, pattern) for path in inputs}
+    files = list({file.resolve(): file for file in chain(*found.values())}.values())
+    groups = list(found.items()) if source.joined else [(file, [file]) for file in files]
+    target = Path(output or ".").expanduser()
+    protected = {file.resolve() for file in files}
+    if output is None or output.endswith(("/", os.sep)) or target.is_dir() or not target.suffix:
+        names = _free_names([_stem(path) for path, _ in groups], target, protected)
+        jobs = [Job(members, name) for (_, members), name in zip(groups, names, strict=True)]
+    elif source.joined or len(files) == 1:
+        format_of(target)
+        jobs = [Job(files, target)]
+    else:
+        raise ValueError(
+            f"{len(files)} inputs give {len(files)} documents, so -o must be a folder, not {target}"
+        )
+    for job in jobs:
+        if job.output.resolve() in protected:
+            raise ValueError(f"{job.output} is an input; choose another output with -o")
+        check_free(job.output, force)
+    return jobs
+
+
+def check_free(output: Path, force: bool) -> None:
+    if output.exists() and not force:
+        raise ValueError(f"{output} exists; pass --force to replace it, or choose another output with -o")
+
+
+def aggregate_beside(instances: Path) -> Path | None:
+    """every_eval_ever names a run's files `X.json` and `X_samples.jsonl`."""
+    aggregate = instances.with_name(instances.stem.removesuffix("_samples") + ".json")
+    return aggregate if instances.stem.endswith("_samples") and aggregate.is_file() else None
+
+
+def _files(source: Source, path: Path, pattern: str | None) -> list[Path]:
+    if not path.exists():
+        raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), str(path))
+    if not path.is_dir():
+        return [path]
+    if pattern and Path(pattern).is_absolute():
+        raise ValueError(f"--glob takes a pattern inside the folder, such as '*{source.suffixes[0]}'")
+    files = [
+        file
+        for file in sorted(path.rglob(pattern or "*"))
+        if file.is_file()
+        and not any(part.startswith(".") for part in file.relative_to(path).parts)
+        and (pattern or _belongs(source, f"/{file.name.lower()}"))
+    ]
+    if not files:
+        wanted = pattern or " or ".join(f"*{suffix}" for suffix in source.suffixes)
+        raise ValueError(f"{path} has no files named {wanted}; choose others with --glob")
+    return files
+
+
+def _belongs(source: Source, name: str) -> bool:
+    return name.endswith(source.suffixes) and not name.endswith(source.passed_over)
+
+
+def _stem(path: Path) -> str:
+    if path.is_dir():
+        return path.resolve().name
+    suffix = next((suffix for suffix in _INIF_SUFFIXES if path.name.lower().endswith(suffix)), path.suffix)
+    return path.name[: len(path.name) - len(suffix)]
+
+
+def _free_names(stems: list[str], folder: Path, inputs: set[Path]) -> Iterable[Path]:
+    # Compared without case, as some file systems do.
+    taken: set[str] = set()
+    for stem in stems:
+        suffix = _OUTPUT_SUFFIX
+        if (folder / f"{stem}{suffix}").resolve() in inputs:
+            suffix = f".converted{suffix}"
+        names = chain([f"{stem}{suffix}"], (f"{stem}-{number}{suffix}" for number in count(2)))
+        name = next(name for name in names if name.lower() not in taken)
+        taken.add(name.lower())
+        yield folder / name

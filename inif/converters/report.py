@@ -1,0 +1,55 @@
+"""What did not convert cleanly, counted for one warning at the end."""
+
+import json
+from collections import Counter
+from typing import Any
+
+from inif.base import counted
+from inif.errors import warn
+from inif.records import Text
+from inif.sample import Sample
+
+_UNREADABLE = "{} could not be read, and got an error in place of tokens"
+PLAIN = "{} got a plain 'role: content' layout"
+DROPPED = "{} had text that the chat template leaves out, which stays in texts without a range"
+MENDED = "{} had values that cannot be saved, such as broken characters, which were replaced"
+UNALIGNED = "{} could not be matched to a token"
+
+
+class Report:
+    def __init__(self) -> None:
+        self._counts: Counter[tuple[str, str]] = Counter()
+        self._examples: dict[tuple[str, str], str] = {}
+        self._remarks: list[str] = []
+
+    def count(self, problem: str, example: str, *, number: int = 1, noun: str = "sample") -> None:
+        """`problem` is a sentence with a gap for the count."""
+        self._counts[problem, noun] += number
+        self._examples.setdefault((problem, noun), example)
+
+    def remark(self, sentence: str) -> None:
+        self._remarks.append(sentence)
+
+    def unreadable(self, name: str, cause: str, source: Any) -> Sample:
+        """Count a record that could not be read, and return the sample that keeps it."""
+        self.count(_UNREADABLE, f"{name}: {cause}")
+        text = source if isinstance(source, str) else json.dumps(source, ensure_ascii=False, default=repr)
+        return Sample(
+            id=name,
+            error=f"could not be read: {cause}",
+            texts=[] if source is None else [Text(name="source", value=text)],
+            metadata={"conversion": {"unreadable": cause}},
+        )
+
+    def check_some_read(self, total: int) -> None:
+        """If no record at all could be read, the input is of the wrong kind."""
+        if total and self._counts[_UNREADABLE, "sample"] == total:
+            raise ValueError(f"nothing could be converted; {self._examples[_UNREADABLE, 'sample']}")
+
+    def warn(self) -> None:
+        sentences = self._remarks + [
+            f"{problem.format(counted(number, noun))} (first: {self._examples[problem, noun]})"
+            for (problem, noun), number in self._counts.items()
+        ]
+        if sentences:
+            warn("; ".join(sentences))
