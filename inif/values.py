@@ -11,6 +11,7 @@ from typing import Any
 from uuid import UUID
 
 import msgspec
+import numpy as np
 from pydantic import BaseModel
 from pydantic_core import from_json, to_json, to_jsonable_python
 
@@ -20,7 +21,7 @@ TOO_DEEP = f"a value may nest at most {MAX_NESTING} levels deep, and may not con
 
 # JSON parsers stop at 4,300 digits.
 _MAX_INTEGER_BITS = 14_000
-_WRITTEN_AS_STRINGS = (date, time, timedelta, Decimal, PurePath, UUID)
+_WRITTEN_AS_STRINGS = (date, time, timedelta, Decimal, UUID)
 
 
 def plain(value: Any) -> Any:
@@ -65,6 +66,8 @@ def _builtin(value: Any) -> Any:
         return value.model_dump()
     if dataclasses.is_dataclass(value) and not isinstance(value, type):
         return dataclasses.asdict(value)
+    if isinstance(value, PurePath):
+        return str(value)
     if isinstance(value, _WRITTEN_AS_STRINGS):
         return to_jsonable_python(value)
     raise ValueError(
@@ -73,7 +76,9 @@ def _builtin(value: Any) -> Any:
 
 
 def _plain_key(key: Any) -> str:
-    converted = _plain(key, 0 if isinstance(key, tuple) else 1)
+    converted = plain(key)
+    if isinstance(converted, list | dict):
+        raise ValueError(f"a dict with a {type(key).__name__} as a key cannot be saved")
     return converted if type(converted) is str else dumps(converted).decode()
 
 
@@ -113,16 +118,17 @@ def loads(encoded: bytes) -> Any:
 
 
 _BRACKETS = bytes.maketrans(b"{}", b"[]")
+_ESCAPED_QUOTE = re.compile(rb'\\[\\"]')
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"'))
-_QUOTED = re.compile(b'"[^"]*"')
 
 
 def check_nesting(encoded: bytes) -> None:
     """Refuse JSON text that nests too deeply, without building its values."""
-    unescaped = encoded.replace(b"\\\\", b"").replace(b'\\"', b"")
-    brackets = _QUOTED.sub(b"", unescaped.translate(_BRACKETS, _NOT_STRUCTURE).replace(b'""', b""))
-    for _ in range(MAX_NESTING):
-        brackets = brackets.replace(b"[]", b"")
-        if not brackets:
-            return
-    raise ValueError(TOO_DEEP)
+    if b"\\" in encoded:
+        encoded = _ESCAPED_QUOTE.sub(b"", encoded)
+    marks = np.frombuffer(encoded.translate(_BRACKETS, _NOT_STRUCTURE), np.uint8)
+    places = np.flatnonzero(marks != ord('"'))
+    # A bracket is inside a string if an odd number of the marks before it are quotes.
+    brackets = marks[places[(places - np.arange(len(places))) & 1 == 0]]
+    if np.where(brackets == ord("["), 1, -1).cumsum().max(initial=0) > MAX_NESTING:
+        raise ValueError(TOO_DEEP)

@@ -66,7 +66,7 @@ class _Batch:
         # Each token looks back at its predecessor; a window needs every link inside it to hold.
         broken = np.cumsum(blocked | self.is_cut[:-1], dtype=np.int32)
         count = len(self.codes) - self.width + 1
-        return ((broken[self.width - 1 :] == broken[:count]) & ~blocked[:count]).nonzero()[0]
+        return np.flatnonzero((broken[self.width - 1 :] == broken[:count]) & ~blocked[:count])
 
     def keep(self, wanted: Mask) -> None:
         self.starts, self.hashes = self.starts[wanted], self.hashes[wanted]

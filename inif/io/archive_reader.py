@@ -8,8 +8,9 @@ from pydantic import RootModel
 from inif.base import counted
 from inif.errors import naming, warn
 from inif.io import layout
-from inif.io.decoding import parse, validated, with_packed_tokens
+from inif.io.decoding import parse, parse_samples, validated
 from inif.io.legacy import GZIP_MAGIC, legacy_error
+from inif.io.token_decoding import TokenDecoder
 from inif.io.zips import list_members, read_member
 from inif.limits import check_inflated_size
 from inif.records import Metadata
@@ -18,6 +19,7 @@ from inif.sharing import check_refs, check_sequences
 from inif.tokens.scope import Scope
 from inif.tokens.sequence import Sequence
 
+_BATCH_SAMPLES = 64
 _Sequences = RootModel[list[Sequence]]
 _Object = RootModel[dict[str, Any]]
 
@@ -26,6 +28,7 @@ class ArchiveReader:
     def __init__(self, file: BinaryIO, source: str) -> None:
         self._file = file
         self._source = source
+        self._decoder = TokenDecoder()
         self._file_size = os.fstat(file.fileno()).st_size
         opening = file.read(len(GZIP_MAGIC))
         if opening == GZIP_MAGIC:
@@ -98,12 +101,19 @@ class ArchiveReader:
             check_sequences(sequences)
         return Scope(sequences)
 
-    def unbound_sample(self, index: int) -> Sample:
-        name = self.paths[index]
-        return validated(Sample, with_packed_tokens(self._json(name)), self._place(name))
+    def unbound_samples(self, names: list[str]) -> list[Sample]:
+        """Samples that do not know their sequences yet."""
+        samples = []
+        for first in range(0, len(names), _BATCH_SAMPLES):
+            members = {self._place(name): self._bytes(name) for name in names[first : first + _BATCH_SAMPLES]}
+            parsed = parse_samples(members, self._decoder)
+            samples += [
+                validated(Sample, fields, place) for place, fields in zip(members, parsed, strict=True)
+            ]
+        return samples
 
     def sample(self, index: int, scope: Scope[Sequence]) -> Sample:
-        sample = self.unbound_sample(index)
+        [sample] = self.unbound_samples([self.paths[index]])
         sample.tokens.scope = scope
         with naming(self._place(self.paths[index])):
             check_refs(sample, scope.sequences)
@@ -124,7 +134,8 @@ class ArchiveReader:
             summary: dict[str, Any] = self._json(name)
             if validated(layout.Located, summary, self._place(name)).path == self.paths[index]:
                 return summary
-        return layout.located_summary(self.unbound_sample(index), index) | {"path": self.paths[index]}
+        [sample] = self.unbound_samples([self.paths[index]])
+        return layout.located_summary(sample, index) | {"path": self.paths[index]}
 
     def _place(self, name: str) -> str:
         return f"{self._source}, member {name}"

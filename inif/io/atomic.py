@@ -9,6 +9,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
+_BUFFER_BYTES = 1 << 18
+
 
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
@@ -19,7 +21,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         exists = target.exists()
         if exists and not os.access(target, os.W_OK):
             raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
-        with draft.open("xb") as file:
+        with draft.open("xb", _BUFFER_BYTES) as file:
             if exists:
                 shutil.copymode(target, draft)
             yield file

@@ -1,14 +1,14 @@
 """JSON to models, with errors that name the file, the place and the cause."""
 
 import codecs
-from contextlib import suppress
 from typing import Any, TypeVar
 
 import msgspec
+from msgspec import Raw
 from pydantic import BaseModel, ValidationError
 from pydantic_core import InitErrorDetails, PydanticCustomError
 
-from inif.tokens.columns import Columns
+from inif.io.token_decoding import TokenDecoder, packed_if_valid
 from inif.values import TOO_DEEP, loads
 
 M = TypeVar("M", bound=BaseModel)
@@ -21,28 +21,15 @@ _OTHER_FORMATS = {
 }
 
 
-class _Entry:
-    """A type that msgspec does not know, so it hands over each sample as soon as it is parsed."""
-
-    def __init__(self, fields: Any) -> None:
-        self.fields = with_packed_tokens(fields)
-
-
 class _UsualDocument(msgspec.Struct, forbid_unknown_fields=True):
     metadata: Any
     sequences: Any = []
-    samples: list[_Entry] = []
+    samples: list[dict[str, Raw]] = []
 
 
-_USUAL = msgspec.json.Decoder(_UsualDocument, dec_hook=lambda _, fields: _Entry(fields))
-
-
-def with_packed_tokens(fields: Any) -> Any:
-    """Pack the tokens of a parsed sample. Faulty ones stay, for pydantic to point at."""
-    if type(fields) is dict and type(tokens := fields.get("tokens")) is list:
-        with suppress(KeyError, TypeError, ValueError, RecursionError):
-            fields["tokens"] = Columns.from_dicts(tokens, parsed=True)
-    return fields
+_decode_document = msgspec.json.Decoder(_UsualDocument).decode
+_decode_sample = msgspec.json.Decoder(dict[str, Raw]).decode
+_decode = msgspec.json.Decoder().decode
 
 
 def parse(encoded: bytes, source: str) -> Any:
@@ -53,16 +40,38 @@ def parse(encoded: bytes, source: str) -> Any:
 
 
 def parse_document(encoded: bytes, source: str) -> Any:
-    """Parse a document, packing each sample's tokens before the next is read to keep memory low."""
+    """Parse a document, with each sample's tokens packed if they are valid."""
     try:
-        usual = _USUAL.decode(encoded.removeprefix(codecs.BOM_UTF8))
+        usual = _decode_document(encoded.removeprefix(codecs.BOM_UTF8))
+        return msgspec.structs.asdict(usual) | {"samples": _finished(usual.samples, TokenDecoder())}
     except (ValueError, RecursionError):
         # NaN, keys of its own, or a mistake.
         fields = parse(encoded, source)
         if type(fields) is dict and type(samples := fields.get("samples")) is list:
-            fields["samples"] = list(map(with_packed_tokens, samples))
+            fields["samples"] = list(map(_with_packed_tokens, samples))
         return fields
-    return msgspec.structs.asdict(usual) | {"samples": [entry.fields for entry in usual.samples]}
+
+
+def parse_samples(members: dict[str, bytes], decoder: TokenDecoder) -> list[Any]:
+    """Parse samples that each have a JSON text of their own, given by its source."""
+    try:
+        return _finished(list(map(_decode_sample, members.values())), decoder)
+    except (ValueError, RecursionError):
+        return [_with_packed_tokens(parse(encoded, source)) for source, encoded in members.items()]
+
+
+def _finished(samples: list[dict[str, Raw]], decoder: TokenDecoder) -> list[dict[str, Any]]:
+    tokens = decoder.each(sample["tokens"] for sample in samples if "tokens" in sample)
+    return [
+        {key: next(tokens) if key == "tokens" else _decode(value) for key, value in sample.items()}
+        for sample in samples
+    ]
+
+
+def _with_packed_tokens(fields: Any) -> Any:
+    if type(fields) is dict and "tokens" in fields:
+        fields["tokens"] = packed_if_valid(fields["tokens"])
+    return fields
 
 
 def validated(kind: type[M], fields: Any, source: str) -> M:

@@ -48,15 +48,15 @@ class Encoder:
         aside = SetAside(self._marker)
         frames = self._frames(model, aside)
         yield frames[0]
-        rest = iter(frames[1:])
-        for batch in batched(aside.columns):
-            yield b"".join([piece for array in self._arrays(batch) for piece in (array, next(rest))])
+        for array, frame in zip(self._arrays(aside.columns), frames[1:], strict=True):
+            yield array
+            yield frame
 
     def each(self, models: Sequence[BaseModel]) -> Iterator[bytes]:
         """The JSON of each model. That is much quicker than one at a time when they are small."""
         aside = SetAside(self._marker)
         framed = [self._frames(model, aside) for model in models]
-        arrays = (array for batch in batched(aside.columns) for array in self._arrays(batch))
+        arrays = self._arrays(aside.columns)
         for first, *rest in framed:
             yield first + b"".join([next(arrays) + frame for frame in rest])
 
@@ -67,22 +67,16 @@ class Encoder:
         )
         return text.split(quoted(self._marker))
 
-    def _arrays(self, batch: list[Columns]) -> Iterator[bytes]:
+    def _arrays(self, runs: list[Columns]) -> Iterator[bytes]:
+        for batch in batched(runs):
+            yield from self._batch_arrays(batch)
+
+    def _batch_arrays(self, batch: list[Columns]) -> Iterator[bytes]:
         columns = Columns.join(batch)
         pieces = self._fragments.of(columns.codes, self._new_fragments)
-        bounds = offsets_of(map(len, batch))
-        if columns.extras:
-            counts = np.ones(len(columns), np.int64)
-            for column in columns.extras.values():
-                counts[column.positions] += 1
-            firsts = np.append(0, counts.cumsum())
-            heads, pieces = pieces, np.empty(firsts[-1], object)
-            pieces[firsts[:-1]] = heads
-            bounds = firsts[bounds]
-            for key, column in columns.extras.items():
-                firsts[column.positions] += 1
-                pieces[firsts[column.positions]] = self._members(key, column)
-        for start, end in pairwise(bounds.tolist()):
+        for key, column in columns.extras.items():
+            pieces[column.positions] += self._members(key, column)
+        for start, end in pairwise(offsets_of(map(len, batch)).tolist()):
             own = pieces[start:end].tolist()
             if own:
                 own[0] = b"[" + own[0][2:]

@@ -78,7 +78,7 @@ def _archive_fields(path: Path) -> dict[str, Any]:
         return archive.unknown_keys() | {
             "metadata": archive.metadata(),
             "sequences": archive.scope().sequences,
-            "samples": list(map(archive.unbound_sample, range(len(archive.paths)))),
+            "samples": archive.unbound_samples(archive.paths),
         }
 
 

@@ -11,6 +11,8 @@ import zipfile
 import zlib
 from typing import BinaryIO, NamedTuple
 
+from inif.limits import check_inflated_size
+
 _LOCAL = struct.Struct("<4s5H3L2H")
 _CENTRAL = struct.Struct("<4s6H3L5H2L")
 _END = struct.Struct("<4s4H2LH")
@@ -38,6 +40,7 @@ class ZipAppender:
 
     def __init__(self) -> None:
         self._directory: list[bytes] = []
+        self._inflated = 0
         now = time.localtime()
         self._clock = now.tm_hour << 11 | now.tm_min << 5 | now.tm_sec // 2
         self._date = max(now.tm_year - 1980, 0) << 9 | now.tm_mon << 5 | now.tm_mday
@@ -47,6 +50,8 @@ class ZipAppender:
         if max(len(content), len(packed)) >= _MAX_32:
             raise ValueError(f"{name} would pass 4 GiB, the limit for one member of an archive")
         path, offset = name.encode(), file.tell()
+        check_inflated_size(self._inflated + len(content), offset + len(packed))
+        self._inflated += len(content)
         shared = (
             0,
             method,

@@ -68,6 +68,9 @@ class Corpus:
 
 
 def batches(sources: Sequence[Searchable], sequences: Any = None) -> Iterator[Corpus]:
+    """At least one corpus, so that a faulty query is noticed even where there is nothing to search."""
+    if not sources:
+        yield Corpus(sources, [], 0)
     first = 0
     for codes in batched(source.expanded_columns(sequences, extras=False).codes for source in sources):
         yield Corpus(sources[first : first + len(codes)], codes, first)

@@ -103,7 +103,7 @@ def combine(
         except (LookupError, ArithmeticError):
             known[place] = False
     kinds = set(map(type, results))
-    labels = np.zeros(len(known), kinds.pop() if kinds in ({bool}, {float}) else object)
+    labels: NDArray[Any] = np.zeros(len(known), kinds.pop() if kinds in ({bool}, {float}) else object)
     labels[known] = objects(results)
     return Operand(labels, known, index, is_typed)
 

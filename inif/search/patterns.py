@@ -81,7 +81,8 @@ def _compile(pattern: str) -> Compiled:
     try:
         return regex.compile(pattern)
     except regex.error as error:
-        raise QueryError(f"invalid pattern: {error.msg}", pattern, error.pos or 0) from None
+        details = vars(error)  # Its stubs lack these attributes.
+        raise QueryError(f"invalid pattern: {details['msg']}", pattern, details["pos"] or 0) from None
     except RecursionError:
         raise QueryError("invalid pattern: it nests too deeply", pattern) from None
     except (ValueError, KeyError, OverflowError) as error:

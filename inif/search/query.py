@@ -40,7 +40,7 @@ class Query:
             raise QueryError(
                 f"the pattern was stopped after {timeout:g} seconds; try a simpler one"
             ) from None
-        numbers, starts, ends = map(np.concatenate, zip((_NONE, _NONE, _NONE), *found, strict=True))
+        numbers, starts, ends = map(np.concatenate, zip(*found, strict=True))
         return numbers, starts, ends
 
     def _ranges(self, corpus: Corpus, deadline: Deadline) -> tuple[Ints, Ints]:

@@ -73,7 +73,7 @@ def _score(setting: Setting, scorer: str) -> Operand:
         for source in setting.corpus.sources
     ]
     values = objects([score and score.value for score in found])
-    return Operand(values, np.array([score is not None for score in found]), setting.corpus.owners)
+    return Operand(values, np.array([score is not None for score in found], np.bool_), setting.corpus.owners)
 
 
 def _neighbour(setting: Setting, operand: Operand, distance: int) -> Operand:

@@ -85,12 +85,11 @@ class Expression:
         return QueryError(message, self._source, start, end)
 
     def _unknown(self, kind: str, name: str, choices: Collection[str], node: ast.expr) -> QueryError:
-        by_spelling = {choice.lower(): choice for choice in choices}
+        written = [choice if choice.isidentifier() else f"extra({choice!r})" for choice in choices]
+        by_spelling = dict(zip(map(str.lower, choices), written, strict=True))
         close = difflib.get_close_matches(name.lower(), by_spelling, n=1)
         advice = (
-            f"did you mean {by_spelling[close[0]]}?"
-            if close
-            else f"try one of {', '.join(list(choices)[:12])}"
+            f"did you mean {by_spelling[close[0]]}?" if close else f"try one of {', '.join(written[:12])}"
         )
         return self._error(f"unknown {kind} {name!r}; {advice}", node)
 
@@ -157,7 +156,7 @@ class Expression:
             return extra(setting, name)
         if name in FUNCTIONS:
             raise self._error(f"write {FUNCTIONS[name].usage}", node)
-        keys = [key if key.isidentifier() else f"extra({key!r})" for key in self._extra_keys()]
+        keys = self._extra_keys()
         raise self._unknown(
             "name", name, dict.fromkeys([*NAMES, *keys, "logprob", "True", "False", "None"]), node
         )

@@ -5,7 +5,7 @@ from typing import TypeVar
 
 T = TypeVar("T", bound=Sized)
 
-BATCH_TOKENS = 1 << 16
+BATCH_TOKENS = 1 << 15
 
 
 def batched(runs: Iterable[T], length: int = BATCH_TOKENS) -> Iterator[list[T]]:

@@ -56,7 +56,7 @@ def column_of(values: Any, positions: Ints) -> Column:
     order = positions.argsort(kind="stable")
     kept = order[np.diff(positions[order], append=-1) != 0]
     if np.ma.is_masked(values):
-        kept = kept[~np.ma.getmaskarray(values).reshape(len(values), -1).all(axis=1)[kept]]
+        kept = kept[~np.ma.getmaskarray(values)[kept].reshape(len(kept), -1).all(axis=1)]
     if values.dtype.kind == "f" and values.ndim == 1:
         return Column(positions[kept], np.asarray(values[kept], np.float64))
     return Column.pack(positions[kept], values[kept].tolist())

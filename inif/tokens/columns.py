@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import repeat
+from itertools import pairwise, repeat
 from typing import Any, Self
 
 import numpy as np
@@ -77,6 +77,22 @@ class Columns:
         extras = {key: column.take(positions) for key, column in self.extras.items()}
         return Columns(self.codes.take(positions), extras)
 
+    def split(self, offsets: Ints) -> list["Columns"]:
+        """The opposite of `join`."""
+        bounds = list(pairwise(offsets.tolist()))
+        parts = [Columns(self.codes[start:end].copy()) for start, end in bounds]
+        if not self.ref_slots:
+            for part in parts:
+                part._ref_slots = _NO_SLOTS
+        for key, column in self.extras.items():
+            edges = pairwise(column.positions.searchsorted(offsets).tolist())
+            for part, (start, _), (first, last) in zip(parts, bounds, edges, strict=True):
+                if first < last:
+                    part.extras[key] = Column(
+                        column.positions[first:last] - start, column.values[first:last].copy()
+                    )
+        return parts
+
     def with_extra(self, key: str, column: Column) -> "Columns":
         return Columns(self.codes, self.extras | {key: column})
 
@@ -86,7 +102,7 @@ class Columns:
 
     def unfolded(self, slots: Sequence[int], runs: Sequence["Columns"], *, extras: bool = True) -> "Columns":
         """Put each run in place of the ref at its slot. A ref's extras go to every token of its run."""
-        pieces = []
+        pieces: list[Codes] = []
         cursor = 0
         for slot, run in zip(slots, runs, strict=True):
             pieces += (self.codes[cursor:slot], run.codes)
@@ -94,10 +110,14 @@ class Columns:
         codes = np.concatenate([*pieces, self.codes[cursor:]])
         if not extras or not (self.extras or any(run.extras for run in runs)):
             return Columns(codes)
-        widths = np.ones(len(self), np.int64)
-        widths[list(slots)] = [len(run) for run in runs]
-        starts = widths.cumsum() - widths
-        own = {key: _widened(column, starts, widths) for key, column in self.extras.items()}
+        growth = np.zeros(len(self) + 1, np.int64)
+        for slot, run in zip(slots, runs, strict=True):
+            growth[slot + 1] = len(run.codes) - 1
+        starts = growth.cumsum()
+        starts += np.arange(len(starts))
+        own = {key: _widened(column, starts) for key, column in self.extras.items()}
+        if not any(run.extras for run in runs):
+            return Columns(codes, own)
         return Columns(codes, _join_extras(runs, starts[list(slots)])).overlaid(own)
 
     def folded(self, step: PositionMap, ref_codes: Sequence[int]) -> "Columns":
@@ -168,8 +188,9 @@ def _join_extras(parts: Iterable[Columns], offsets: Ints) -> dict[str, Column]:
     return {key: Column.join(columns, shifts) for key, (columns, shifts) in by_key.items()}
 
 
-def _widened(column: Column, starts: Ints, widths: Ints) -> Column:
-    first, repeats = starts[column.positions], widths[column.positions]
-    if (repeats == 1).all():
+def _widened(column: Column, starts: Ints) -> Column:
+    first, last = starts.take(column.positions), starts[1:].take(column.positions)
+    repeats = last - first
+    if not np.count_nonzero(repeats - 1):
         return Column(first, column.values)
-    return Column(spread(first, first + repeats), column.values.repeat(repeats))
+    return Column(spread(first, last), column.values.repeat(repeats))

@@ -134,7 +134,7 @@ class TokenList(TokenStore, MutableSequence[TokenOrSeqRef]):
         twin.scope = self.scope
         return twin
 
-    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+    def __deepcopy__(self, memo: dict[int, Any]) -> "TokenList":
         return _restored(type(self), self.columns(), [copy.deepcopy(run, memo) for run in self._sequences()])
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -160,7 +160,7 @@ def _own(token: Any) -> TokenOrSeqRef:
     return copy.copy(token) if isinstance(token, SharedToken) else TokenOrSeqRef.model_validate(token)
 
 
-def _restored(kind: type[Any], columns: Columns, sequences: list[Any]) -> Any:
+def _restored(kind: type[TokenList], columns: Columns, sequences: list[Any]) -> TokenList:
     tokens = kind(columns)
     tokens.scope = Scope(sequences) if sequences else None
     return tokens

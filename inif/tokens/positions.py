@@ -4,12 +4,14 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Sequence
 from itertools import accumulate, repeat
 from operator import add, sub
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import numpy as np
 
 from inif.ranges import Ints, Mask, Range, fuse, to_arrays
 from inif.records import Span, Text, TokenAnnotation
+
+Record = TypeVar("Record", Text, TokenAnnotation, Span)
 
 
 class PositionMap:
@@ -133,5 +135,5 @@ def _moved_text(text: Text, move: Callable[[int], int]) -> Text:
     return text.replaced(start=move(text.start), end=move(text.end), children=children)
 
 
-def _with(record: Any, field: str, value: list[Any]) -> Any:
+def _with(record: Record, field: str, value: list[Any]) -> Record:
     return record if getattr(record, field) == value else record.replaced(**{field: value})

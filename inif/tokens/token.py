@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import repeat
-from typing import Annotated, Any, ClassVar, NoReturn, Protocol, Self
+from typing import Annotated, Any, ClassVar, NoReturn, Protocol
 
 import numpy as np
 from pydantic import BeforeValidator
@@ -121,15 +121,22 @@ _ATTRIBUTES = frozenset(dir(TokenOrSeqRef))
 class SharedToken(TokenOrSeqRef):
     """A token read from inside a ref. It is in no sample, so a write to it would be lost."""
 
-    def _refuse(self, *args: Any, **kwargs: Any) -> NoReturn:
+    def _refuse(self) -> NoReturn:
         raise ValueError(
             "this token is inside a shared sequence, so it cannot be changed here; "
             "call sample.materialize_position(position) and change the token that it returns"
         )
 
-    set_extra = pop_extra = __setattr__ = _refuse
+    def set_extra(self, key: str, value: Any) -> NoReturn:
+        self._refuse()
 
-    def __copy__(self) -> Self:
+    def pop_extra(self, key: str, default: Any = None) -> NoReturn:
+        self._refuse()
+
+    def __setattr__(self, name: str, value: Any) -> NoReturn:
+        self._refuse()
+
+    def __copy__(self) -> Any:
         return self.__deepcopy__()
 
     def __deepcopy__(self, memo: dict[int, Any] | None = None) -> Any:

@@ -1,0 +1,96 @@
+"""JSON arrays of tokens to columns, without a dict for each token and without parsing nested extras."""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import compress, count
+from operator import attrgetter
+from typing import Any
+
+import msgspec
+import numpy as np
+from msgspec import Raw
+
+from inif.ranges import offsets_of
+from inif.records import TokenExtras
+from inif.tokens.batches import batched
+from inif.tokens.column import Column
+from inif.tokens.columns import Columns
+from inif.values import check_nesting, loads
+
+# Each key costs a pass over the tokens, so beyond a few, dicts are quicker.
+_MAX_KEYS = 10
+_BATCH_BYTES = 1 << 17
+_UNKNOWN_KEY = re.compile(r"Object contains unknown field `(.*)` - at `\$\[\d+\]`", re.DOTALL)
+
+
+class TokenDecoder:
+    """Decodes tokens into structs that have a field for each extra met so far."""
+
+    def __init__(self) -> None:
+        self._learn(list(TokenExtras.model_fields))
+
+    def _learn(self, keys: list[str]) -> None:
+        fields = {f"extra_{number}": key for number, key in enumerate(keys)}
+        token: Any = msgspec.defstruct(
+            "Token",
+            [("token", str), ("id", int | None, None), *((field, Raw, Raw()) for field in fields)],
+            rename=fields,
+            forbid_unknown_fields=True,
+            gc=False,
+        )
+        self._decode = msgspec.json.Decoder(list[token]).decode
+        self._getters = {key: attrgetter(field) for field, key in fields.items()}
+
+    def each(self, arrays: Iterable[Raw]) -> Iterator[Any]:
+        """The columns of each array. An unusual or faulty one comes back as plain JSON values."""
+        for batch in batched(arrays, _BATCH_BYTES):
+            try:
+                yield from self._columns(batch)
+            except (ValueError, RecursionError):
+                yield from (packed_if_valid(loads(bytes(array))) for array in batch)
+
+    def _structs(self, batch: list[Raw]) -> list[list[Any]]:
+        try:
+            return list(map(self._decode, batch))
+        except msgspec.ValidationError as error:
+            unknown = _UNKNOWN_KEY.fullmatch(str(error))
+            if not unknown or len(self._getters) == _MAX_KEYS:
+                raise
+            self._learn([*self._getters, unknown[1]])
+            return self._structs(batch)
+
+    def _columns(self, batch: list[Raw]) -> list[Columns]:
+        arrays = self._structs(batch)
+        tokens: list[Any] = []
+        for array in arrays:
+            tokens += array
+        bare = Columns.from_pairs([token.token for token in tokens], [token.id for token in tokens])
+        extras = {}
+        for key, getter in self._getters.items():
+            if any(values := list(map(getter, tokens))):
+                positions = np.fromiter(compress(count(), values), np.int32)
+                extras[key] = _column(positions, list(filter(None, values)))
+        return Columns(bare.codes, extras).split(offsets_of(map(len, arrays)))
+
+
+def _column(positions: Any, values: list[Raw]) -> Column:
+    joined = b",".join(values)
+    if b"{" not in joined and b"[" not in joined:
+        return Column.pack(positions, loads(b"[%b]" % joined), parsed=True)
+    joined.decode()  # Skipping over a value does not check that it is UTF-8.
+    check_nesting(joined)
+    return Column(positions, np.fromiter(map(_packed, map(bytes, values)), object, len(values)))
+
+
+def _packed(value: bytes) -> Any:
+    if value[0] not in b"[{":
+        return loads(value)
+    return msgspec.json.format(value, indent=-1) if b"\n" in value or b"\r" in value else value
+
+
+def packed_if_valid(tokens: Any) -> Any:
+    """Pack parsed tokens. Faulty ones stay as they are, for pydantic to point at."""
+    try:
+        return Columns.from_dicts(tokens, parsed=True) if type(tokens) is list else tokens
+    except (KeyError, TypeError, ValueError, RecursionError):
+        return tokens
