@@ -1,0 +1,53 @@
+PYTHON ?= python3
+VENV := .venv
+BIN := $(VENV)/bin
+INSTALL := $(BIN)/python -m pip install --quiet
+
+.PHONY: demo test lint test-js test-python bench bundle
+
+## Open JupyterLab on the tour. Pass its options as LAB_FLAGS="--port 9000".
+demo: $(VENV)/demo.stamp
+	$(BIN)/jupyter lab --allow-root $(LAB_FLAGS) notebooks/tour.ipynb
+
+test: lint test-js test-python
+
+lint: $(VENV)/dev.stamp js/node_modules/.package-lock.json
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	cd js && npm run check && npm run check:bundle
+
+test-js: js/node_modules/.package-lock.json
+	cd js && npm test
+
+test-python: $(VENV)/dev.stamp js/node_modules/.package-lock.json
+	scripts/install_chromium.sh $(BIN)/python
+	$(BIN)/pytest
+
+bench: $(VENV)/dev.stamp
+	scripts/install_chromium.sh $(BIN)/python
+	$(BIN)/python -m benchmarks.core
+	$(BIN)/python -m benchmarks.converters
+	$(BIN)/python -m benchmarks.explorer
+
+## Rebuild the committed front end after a change under js/.
+bundle: js/node_modules/.package-lock.json
+	cd js && npm run build
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "Python 3.11 or newer is needed: run make with PYTHON=/path/to/it")'
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/demo.stamp: pyproject.toml | $(BIN)/python
+	@echo "Installing into $(VENV); the first time takes a minute or two."
+	$(INSTALL) --editable ".[demo]"
+	touch $@
+
+$(VENV)/dev.stamp: pyproject.toml | $(BIN)/python
+	$(INSTALL) torch==2.13.0
+	$(INSTALL) --editable ".[dev]"
+	touch $@
+
+js/node_modules/.package-lock.json: js/package.json js/package-lock.json
+	cd js && npm ci --no-audit --no-fund
