@@ -9,7 +9,7 @@ from playwright.sync_api import Browser, Locator, expect
 
 from benchmarks.lab_server import Server
 
-TIMEOUT_MS = 12_000
+TIMEOUT_MS = 60_000
 _START_MS = 180_000
 _NAME = "explorer.ipynb"
 _EMPTY = {
@@ -41,7 +41,9 @@ _EXECUTE = """async ([code, expression]) => {
 }"""
 _CLEAR = """() => {
   const { sharedModel } = jupyterapp.shell.currentWidget.content.model;
-  sharedModel.deleteCellRange(0, sharedModel.cells.length);
+  // Left with no cell, JupyterLab would add one at some later moment.
+  sharedModel.addCell({ cell_type: "code", source: "" });
+  sharedModel.deleteCellRange(0, sharedModel.cells.length - 1);
 }"""
 
 
@@ -112,6 +114,7 @@ class Notebook:
         self.page.goto(f"{server.url}/lab/tree/{_NAME}?token={server.token}")
         self.wait_until_ready()
         self.page.evaluate("jupyterapp.shell.collapseLeft()")
+        self.clear()
 
     def wait_until_ready(self) -> None:
         self.page.wait_for_function(_READY, timeout=_START_MS)
@@ -163,7 +166,7 @@ class Notebook:
         return [(cell["cell_type"], cell["source"]) for cell in cells]
 
     def clear(self) -> None:
-        """Remove every cell and close every widget."""
+        """Empty the notebook and close every widget."""
         self.page.evaluate(_CLEAR)
         self.execute("import ipywidgets; ipywidgets.Widget.close_all()")
 

@@ -8,7 +8,7 @@ import traitlets
 from traitlets import TraitError
 
 from inif import Hits, InifDocument, Sample, TokenPredicate
-from inif.base import counted
+from inif.base import collection_paused, counted
 from inif.ranges import Range, checked
 from inif.trace import as_sample_id
 from inif.view.preview import preview_html
@@ -57,7 +57,7 @@ class Explorer(Channel):
     ) -> None:
         names = [labels] if isinstance(labels, str) else list(labels)
         _check_options(names, predicates or {}, color_by, height)
-        with LOCK:
+        with LOCK, collection_paused():
             bench = self._bench = Workbench(
                 Source(source, save_to), dict(predicates or {}), read_only=read_only
             )
@@ -147,7 +147,7 @@ class Explorer(Channel):
         return {"options": self._fixed, **packets_of(self._bench)}, view_payload(self._bench)
 
     def _respond_to(self, request: messages.Body) -> Any:
-        with LOCK:
+        with LOCK, collection_paused():
             bench = self._bench
             bench.roster.enrol()
             if isinstance(request, messages.Question):

@@ -26,6 +26,8 @@ _FIRST_KEYS = 100
 class Entry:
     """One sample. Ids may repeat or change, so the browser knows it by `key`."""
 
+    __slots__ = ("_bare", "_columns", "_other", "_tags", "key", "row", "sample", "token_changes")
+
     def __init__(self, key: int, sample: Sample) -> None:
         self.key = key
         self.sample = sample

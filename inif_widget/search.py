@@ -1,5 +1,6 @@
 """The search in the find box, kept true to the document as that changes."""
 
+from collections import Counter
 from collections.abc import Mapping
 from itertools import count
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from inif import Hits, Sample, TokenPredicate
-from inif.ranges import Mask, from_arrays
+from inif.ranges import Mask
 from inif.search.patterns import QueryError
 from inif.view.facts import shortened
 from inif.view.marks import ranges_payload
@@ -115,7 +116,11 @@ class Search:
 
     def rows(self, search: int, start: int, stop: int) -> list[Payload]:
         page = slice(start, min(stop, start + _MAX_ROWS))
-        hits = self._current(search)[page]
+        every = self._current(search)
+        hits = every[page]
+        # Hits are in order, and few share a token, so a page's twins are all near it.
+        near = every[max(0, start - _MAX_ROWS) : page.stop + _MAX_ROWS]
+        together = Counter(zip(near.numbers.tolist(), near.starts.tolist(), strict=True))
         return [
             {
                 "sample": key,
@@ -125,9 +130,14 @@ class Search:
                 "before": before[-_CONTEXT_CHARS:],
                 "match": shortened(match, _CONTEXT_CHARS),
                 "after": after[:_CONTEXT_CHARS],
+                "together": together[number, first],
             }
-            for key, (sample, first, end), (before, match, after) in zip(
-                self._keys[page].tolist(), hits, hits.contexts(_CONTEXT_TOKENS), strict=True
+            for key, number, (sample, first, end), (before, match, after) in zip(
+                self._keys[page].tolist(),
+                hits.numbers.tolist(),
+                hits,
+                hits.contexts(_CONTEXT_TOKENS),
+                strict=True,
             )
         ]
 
@@ -164,10 +174,10 @@ class Search:
         entries = self._roster.entries
         order = np.fromiter((entry.key for entry in entries), np.int32, len(entries))
         per_sample = np.bincount(self._keys + 1, minlength=order.max(initial=0) + 2).take(order + 1)
-        here, earlier = [], 0
+        here, earlier = np.zeros(0), 0
         if shown and self._hits is not None:
             inside = self._hits[self._keys == shown.key]
-            here = from_arrays(inside.starts, inside.ends)
+            here = np.column_stack([inside.starts, inside.ends])
             earlier = int(per_sample[: entries.index(shown)].sum())
         return {
             "search": self.id,

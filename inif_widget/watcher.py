@@ -27,6 +27,7 @@ class Watcher:
         shell = ipython.get_ipython() if ipython else None
         if shell is not None and shell not in self._shells:
             self._shells.add(shell)
+            shell.events.register("pre_execute", self._before_execution)
             # Unlike the end of a cell, this also follows the callbacks of other widgets.
             shell.events.register("post_execute", self._after_execution)
 
@@ -45,6 +46,9 @@ class Watcher:
                 if other.roster is not bench.roster:
                     other.roster.look_at(touched)
                 sync(explorer)
+
+    def _before_execution(self) -> None:
+        self._thread.skips = False
 
     def _after_execution(self) -> None:
         if getattr(self._thread, "skips", False):

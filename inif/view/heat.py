@@ -68,7 +68,6 @@ def _as_categories(values: list[Any]) -> tuple[NDArray[np.float64], list[str]]:
     labels = [_label(value) for value in values]
     counts = Counter(labels)
     overflows = len(counts) > _MAX_CATEGORIES
-    # Sorted by name, so that a category keeps its colour when its count changes.
     names = sorted(name for name, _ in counts.most_common(_MAX_CATEGORIES - overflows))
     index = {name: number for number, name in enumerate(names)}
     numbers = np.array([index.get(label, len(names)) for label in labels], np.float64)

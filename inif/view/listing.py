@@ -1,6 +1,7 @@
 """One line about each sample, for the sample list."""
 
 import math
+import os
 from collections.abc import Sequence
 from enum import IntEnum
 from typing import Any, NamedTuple
@@ -9,12 +10,16 @@ import numpy as np
 
 from inif.records import SampleScore
 from inif.sample import Sample
+from inif.tokens.columns import Columns
 from inif.tokens.table import TABLE
 from inif.view.wire import Payload, bounded
 
 _FIRST_ROWS = 100
 _PREVIEW_CHARS = 60
-_PREVIEW_TOKENS = 20
+_OPENING_CHARS = 500
+_MIN_SHARED_CHARS = 20
+_OPENING_TOKENS = 32
+_LARGEST_GRADE = 1e38
 _GRADES = {"c": 1.0, "correct": 1.0, "pass": 1.0, "p": 0.5, "i": 0.0, "incorrect": 0.0, "fail": 0.0, "n": 0.0}
 
 
@@ -31,21 +36,24 @@ class Row(NamedTuple):
     length: int
     verdict: Verdict
     score: float
-    preview: str
+    opening: str
 
 
 def row_of(key: int, sample: Sample) -> Row:
     grades = [grade for grade in map(_grade, sample.scores) if not math.isnan(grade)]
     score = grades[0] if grades else math.nan
     verdict = Verdict.ERROR if sample.error else _verdict(sample.scores, score)
-    return Row(key, sample.id, sample.position_map().expanded_length, verdict, score, _preview(sample))
+    stored = sample.tokens.columns(extras=False)
+    length = sample.position_map().expanded_length if stored.ref_slots else len(stored)
+    return Row(key, sample.id, length, verdict, score, _opening(sample, stored))
 
 
 def _grade(score: SampleScore) -> float:
     if isinstance(score.value, str):
         return _GRADES.get(score.value.lower(), math.nan)
-    is_number = isinstance(score.value, int | float) and abs(score.value) < 1e38
-    return float(score.value) if is_number and not isinstance(score.value, list | dict) else math.nan
+    if isinstance(score.value, (int, float)) and abs(score.value) < _LARGEST_GRADE:
+        return float(score.value)
+    return math.nan
 
 
 def _verdict(scores: list[SampleScore], first_grade: float) -> Verdict:
@@ -53,32 +61,42 @@ def _verdict(scores: list[SampleScore], first_grade: float) -> Verdict:
     for score in scores:
         if isinstance(correct := score.metadata.get("is_correct"), bool):
             return Verdict.PASS if correct else Verdict.FAIL
-    return {1.0: Verdict.PASS, 0.0: Verdict.FAIL}.get(first_grade, Verdict.NONE)
+    return Verdict.PASS if first_grade == 1 else Verdict.FAIL if first_grade == 0 else Verdict.NONE
 
 
-def _preview(sample: Sample) -> str:
+def _opening(sample: Sample, stored: Columns) -> str:
     """The last question, as worked examples come first, or else the first words outside shared runs."""
     asked = (text.value for text in reversed(sample.texts) if text.name.startswith("user") and text.value)
     text = next(asked, "")
     if not text:
-        codes = sample.tokens.columns(extras=False).codes[:_PREVIEW_TOKENS]
-        own = codes[~TABLE.is_ref(codes)]
+        codes = stored.codes[:_OPENING_TOKENS]
+        own = codes[~TABLE.is_ref(codes)] if stored.ref_slots else codes
         if not len(own):
-            own = sample.expanded_columns(extras=False).codes[:_PREVIEW_TOKENS]
+            own = sample.expanded_columns(extras=False).codes[:_OPENING_TOKENS]
         text = "".join(TABLE.strings(own))
-    return " ".join(text[: 2 * _PREVIEW_CHARS].split())[:_PREVIEW_CHARS]
+    return text[:_OPENING_CHARS]
+
+
+def _shared_length(openings: list[str]) -> int:
+    """Of the whole words that every sample begins with, such as an instruction, if that leaves any."""
+    filled = list(filter(None, openings))
+    shared = os.path.commonprefix(filled)  # noqa: RUF071 (these are texts, not paths)
+    length = max(shared.rfind(" "), shared.rfind("\n")) + 1
+    return length if length >= _MIN_SHARED_CHARS and any(text != shared for text in filled) else 0
 
 
 def table_payload(rows: Sequence[Row]) -> Any:
+    skipped = _shared_length([row.opening for row in rows])
+
     def first(count: int) -> Payload:
-        keys, ids, lengths, verdicts, scores, previews = (
+        keys, ids, lengths, verdicts, scores, openings = (
             zip(*rows[:count], strict=True) if count else [()] * 6
         )
         return {
             "total": len(rows),
             "keys": np.array(keys, np.int32),
             "ids": ids,
-            "previews": previews,
+            "previews": [" ".join(text[skipped : skipped + _PREVIEW_CHARS].split()) for text in openings],
             "lengths": np.array(lengths, np.int32),
             "verdicts": np.array(verdicts, np.uint8),
             "scores": np.array(scores, np.float32),

@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from inif.ranges import Range, from_positions
 from inif.records import Span, TokenAnnotation
@@ -29,8 +30,9 @@ def span_key(expanded: Span) -> str:
     return f"{zlib.crc32(repr(expanded.__dict__).encode()):08x}"
 
 
-def ranges_payload(ranges: list[Range]) -> Any:
-    return bounded_array(np.array(flat(ranges), np.int32), _FIRST_EDGES)
+def ranges_payload(ranges: list[Range] | NDArray[Any]) -> Any:
+    edges = ranges.ravel() if isinstance(ranges, np.ndarray) else flat(ranges)
+    return bounded_array(np.asarray(edges, np.int32), _FIRST_EDGES)
 
 
 @dataclass

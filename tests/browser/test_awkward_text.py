@@ -10,6 +10,12 @@ def show_tokens(notebook, strings):
     return notebook.show(f"s = sample_of('a', {strings!r}); w = Explorer(s); w")
 
 
+def copied(view):
+    view.press("ControlOrMeta+c")
+    expect(view.root).to_contain_text("Copied")
+    return view.page.evaluate("navigator.clipboard.readText()")
+
+
 def test_split_characters_are_drawn_once_and_each_piece_can_be_selected(notebook):
     view = show_tokens(notebook, ["Hi ", "🙂", "", "", "", "東", "", "", "!"])
     expect(view.root.locator(".inif-line")).to_have_text("Hi 🙂東!")
@@ -17,9 +23,7 @@ def test_split_characters_are_drawn_once_and_each_piece_can_be_selected(notebook
         view.token(position).click()
         assert notebook.value("w.selection") == [(position, position + 1)]
     view.drag(1, 7)
-    view.press("ControlOrMeta+c")
-    notebook.page.wait_for_function("async () => await navigator.clipboard.readText() === '🙂東'")
-    assert notebook.page.evaluate("navigator.clipboard.readText()") == "🙂東"
+    assert copied(view) == "🙂東"
 
 
 def test_blank_and_special_tokens_are_visible_distinct_and_copied_exactly(notebook):
@@ -31,8 +35,8 @@ def test_blank_and_special_tokens_are_visible_distinct_and_copied_exactly(notebo
     for position in reversed(range(1, 7)):
         view.token(position).click()
         assert notebook.value("w.selection") == [(position, position + 1)]
-    view.press("ControlOrMeta+a", "ControlOrMeta+c")
-    assert notebook.page.evaluate("navigator.clipboard.readText()") == "".join(strings)
+    view.press("ControlOrMeta+a")
+    assert copied(view) == "".join(strings)
 
 
 def test_markup_is_shown_as_text_everywhere(notebook):

@@ -116,6 +116,9 @@ def test_ten_thousand_samples_are_filtered_sorted_and_stepped_through(notebook):
     view.root.get_by_label("Filter by tag").select_option(label="With rare")
     ids.first.click()
     assert notebook.value("w.sample_id") == "s7777"
+    view.search("end4242")
+    view.root.get_by_label("Filter by tag").select_option(label="With search matches")
+    expect(ids).to_have_text(["s4242"])
 
 
 def test_sample_details_are_one_click_away(notebook, view):

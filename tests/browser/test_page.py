@@ -71,10 +71,12 @@ def test_keys_stay_in_the_explorer_when_the_focused_control_goes_away(notebook, 
     assert notebook.value("w.selection") != []
 
 
-def test_shift_enter_still_runs_the_cell(notebook):
+def test_control_s_still_saves_the_notebook_and_shift_enter_runs_the_cell(notebook):
     notebook.execute("runs = 0")
     view = notebook.show("runs += 1; Explorer(cities())")
     view.token(1).click()
+    view.press("ControlOrMeta+s")
+    notebook.page.wait_for_function("!jupyterapp.shell.currentWidget.context.model.dirty")
     view.press("Shift+Enter")
     expect(view.root.locator(".inif-selected")).to_have_count(0)
     assert notebook.value("runs") == 2

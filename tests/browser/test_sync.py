@@ -13,8 +13,8 @@ while flag.exists():
 """
 
 
-def make_busy(notebook, then=""):
-    notebook.start(BUSY + then)
+def make_busy(notebook, code=BUSY):
+    notebook.start(code)
     while not (notebook.root / "busy").exists():
         notebook.page.wait_for_timeout(20)
 
@@ -90,9 +90,7 @@ def test_edits_during_a_busy_cell_are_pending_and_then_applied_once_in_order(not
 
 
 def test_edits_during_a_top_level_await_all_arrive(notebook, view):
-    notebook.start(BUSY.replace("time.sleep", "await __import__('asyncio').sleep"))
-    while not (notebook.root / "busy").exists():
-        notebook.page.wait_for_timeout(20)
+    make_busy(notebook, "import asyncio" + BUSY.replace("time.sleep", "await asyncio.sleep"))
     for position in (1, 3, 5):
         view.token(position).click()
         view.press("1")
@@ -102,7 +100,7 @@ def test_edits_during_a_top_level_await_all_arrive(notebook, view):
 
 
 def test_a_pending_edit_to_tokens_that_python_replaces_is_refused(notebook, view):
-    make_busy(notebook, "s.tokens = doc.samples[1].tokens[:]")
+    make_busy(notebook, BUSY + "s.tokens = doc.samples[1].tokens[:]")
     view.token(1).click()
     view.press("1")
     release(notebook)
@@ -113,7 +111,7 @@ def test_a_pending_edit_to_tokens_that_python_replaces_is_refused(notebook, view
 
 
 def test_a_pending_edit_to_a_sample_that_has_gone_is_refused(notebook, view):
-    make_busy(notebook, "del doc.samples[0]")
+    make_busy(notebook, BUSY + "del doc.samples[0]")
     view.token(1).click()
     view.press("1")
     release(notebook)
@@ -122,7 +120,7 @@ def test_a_pending_edit_to_a_sample_that_has_gone_is_refused(notebook, view):
 
 
 def test_the_first_screen_paints_behind_a_busy_cell(notebook):
-    notebook.start("display(Explorer(long_text(50_000)))" + BUSY)
+    make_busy(notebook, "display(Explorer(long_text(50_000)))" + BUSY)
     view = View(notebook.page.locator(".inif-explorer"))
     expect(view.token(5)).to_be_visible()
     expect(view.text).to_have_attribute("data-complete", "true")
@@ -153,6 +151,16 @@ def test_the_view_follows_python_through_loops_replacement_and_removal(notebook)
     assert notebook.value("w.sample_id") == "next"
     notebook.run("doc.samples.clear()")
     expect(view.root).to_contain_text("This document has no samples.")
+
+
+def test_a_change_made_by_another_widget_shows_by_itself(notebook, view):
+    notebook.run("""
+        import ipywidgets
+        button = ipywidgets.Button(description="Tag cities")
+        button.on_click(lambda _: doc.find("Paris").tag("city")); button
+    """)
+    notebook.page.get_by_role("button", name="Tag cities").click()
+    expect(view.underlines("city")).to_have_count(2)
 
 
 def test_a_reloaded_page_recovers_the_whole_sample(notebook):

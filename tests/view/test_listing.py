@@ -1,6 +1,6 @@
 import pytest
 
-from inif.view.listing import Verdict, row_of
+from inif.view.listing import Verdict, row_of, table_payload
 from tests.widget.documents import chats, sample_of
 
 
@@ -30,6 +30,15 @@ def test_an_error_outranks_a_score():
 
 def test_the_preview_skips_what_samples_share_and_the_length_counts_it():
     sample = chats().samples[0]
-    assert (row_of(0, sample).preview, row_of(0, sample).length) == ("Capital of Peru?", 25)
+    assert (row_of(0, sample).opening, row_of(0, sample).length) == ("Capital of Peru?\n", 25)
     sample.texts = []
-    assert row_of(0, sample).preview.startswith("Capital of Peru? Hmm.")
+    assert row_of(0, sample).opening.startswith("Capital of Peru?\nHmm.")
+
+
+def test_previews_leave_out_an_instruction_that_every_sample_begins_with():
+    samples = [
+        sample_of("a", f"Would you say the following?\n{claim}") for claim in ("I am\nkind", "I am king")
+    ]
+    rows = [row_of(key, sample) for key, sample in enumerate(samples)]
+    assert table_payload(rows[:1])["previews"] == ["Would you say the following? I am kind"]
+    assert table_payload(rows)["previews"] == ["am kind", "am king"]

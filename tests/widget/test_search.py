@@ -25,6 +25,13 @@ def test_matches_say_where_they_lie(browser):
     assert (row["id"], row["before"], row["match"]) == ("louvre", "The Louvre is in", " Paris")
 
 
+def test_matches_in_one_token_are_unticked_together(doc, browser):
+    rows = browser.search("f", everywhere=False)["rows"]
+    assert [(row["start"], row["together"]) for row in rows] == [(1, 2), (1, 2), (4, 1), (9, 1)]
+    browser.request("tag", target=browser.ticked([[rows[0]["sample"], 1]]), name="f")
+    assert doc.samples[0].annotation_ranges("f") == [(4, 5), (9, 10)]
+
+
 def test_a_search_in_one_sample_follows_the_shown_sample(explorer, browser):
     assert browser.search("paris", everywhere=False)["count"] == 2
     explorer.sample_id = "louvre"

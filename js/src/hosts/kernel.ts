@@ -31,6 +31,8 @@ interface Request {
 const WATCH_MS = 1500;
 /** A busy kernel answers every ping at once when it is done, so few are sent. */
 const WATCHES_PER_PING = 10;
+/** Jupyter drops the connection at 10 MiB, and a character can take three bytes. */
+const MAX_REQUEST_CHARS = 3_000_000;
 const DISCONNECTED = "The kernel is gone, so this did not reach Python. Run the cell again.";
 
 export class KernelHost implements Host {
@@ -73,6 +75,10 @@ export class KernelHost implements Host {
   private request(body: Command | Question, pending: Pending | null): Promise<unknown> {
     return new Promise((resolve, reject) => {
       const seq = this.sent + 1;
+      if (JSON.stringify(body).length > MAX_REQUEST_CHARS) {
+        reject(new Error("That is too large to send from the browser. Do it in Python instead."));
+        return;
+      }
       if (this.link.value === "lost" || !this.post({ type: "request", seq, body })) {
         reject(new Error(DISCONNECTED));
         return;

@@ -7,6 +7,7 @@ import { oneLine } from "../tokens/glyphs";
 import { Choice } from "./Choice";
 import { ExtraForm } from "./ExtraForm";
 import { IconButton } from "./Icon";
+import { KeyHint } from "./KeyHint";
 import { NameBox } from "./NameBox";
 import { rowForKey, VirtualList } from "./VirtualList";
 
@@ -184,7 +185,11 @@ function Summary({ store, matches }: { store: Store; matches: Found }) {
         />
       )}
       <span class="inif-hints">
-        <kbd>n</kbd> next <kbd>x</kbd> untick <kbd>a</kbd> tag all
+        <span class="inif-hints-wide">
+          <KeyHint keys="n" does="next" />
+          <KeyHint keys="x" does="untick" />
+          <KeyHint keys="a" does="tag all" />
+        </span>
       </span>
       <IconButton icon="up" label="Previous match" onClick={() => void review.step(-1)} />
       <IconButton icon="down" label="Next match" onClick={() => void review.step(1)} />

@@ -21,7 +21,7 @@ export function NameBox({ label, placeholder, names, onName, submitsPicks = true
       submitsPicks={submitsPicks}
       attributes={{ "aria-label": label, placeholder }}
       suggest={(text) => completeName(names, text)}
-      onEnter={(text) => text.trim() !== "" && onName(text.trim())}
+      onEnter={(text) => text.trim() !== "" && onName(names.includes(text) ? text : text.trim())}
     />
   );
 }

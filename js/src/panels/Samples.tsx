@@ -36,10 +36,15 @@ function Filters({ store: { samples, labels } }: { store: Store }) {
           samples.verdict.value = verdict;
         }}
       />
-      <Choice
+      <Choice<TagFilter | "matches" | null>
         label="Filter by tag"
         value={samples.tag.value}
-        options={[[null, "Any tags"], ...tagOptions(true, "With"), ...tagOptions(false, "Without")]}
+        options={[
+          [null, "Any tags"],
+          ["matches", "With search matches"],
+          ...tagOptions(true, "With"),
+          ...tagOptions(false, "Without"),
+        ]}
         onChange={(tag) => {
           samples.tag.value = tag;
         }}

@@ -5,6 +5,7 @@ import type { Store } from "../state/store";
 import { formatCount, plural, textAt } from "../state/text";
 import { oneLine } from "../tokens/glyphs";
 import { IconButton } from "./Icon";
+import { KeyHint } from "./KeyHint";
 
 /** Navigation is usually answered at once, and saying so each time would flicker. */
 const PATIENCE_MS = 400;
@@ -38,7 +39,7 @@ function Hints({ store }: { store: Store }) {
     return (
       <span class="inif-hints inif-armed" style={{ "--inif-color": labels.colorOf(armed) }}>
         <span class="inif-swatch" />
-        <bdi>{oneLine(armed)}</bdi> is armed <kbd>Esc</kbd> stops
+        <bdi>{oneLine(armed)}</bdi> is armed <KeyHint keys="Esc" does="stops" />
       </span>
     );
   }
@@ -47,19 +48,22 @@ function Hints({ store }: { store: Store }) {
   }
   return (
     <span class="inif-hints">
-      {!session.options.value.readOnly && (
-        <>
-          <kbd>t</kbd> tag <kbd>1–9</kbd> quick tag
-        </>
-      )}
-      <kbd>/</kbd> find
+      <span class="inif-hints-wide">
+        {!session.options.value.readOnly && (
+          <>
+            <KeyHint keys="t" does="tag" />
+            <KeyHint keys="1–9" does="quick tag" />
+          </>
+        )}
+        <KeyHint keys="/" does="find" />
+      </span>
       <button
         type="button"
         onClick={() => {
           store.dialog.value = { kind: "keys" };
         }}
       >
-        <kbd>?</kbd> keys
+        <KeyHint keys="?" does="keys" />
       </button>
     </span>
   );

@@ -52,7 +52,7 @@ function TagRow({ store, label: { name, color, digit } }: { store: Store; label:
 }
 
 function SpanRow({ store, span: { key, name, ranges } }: { store: Store; span: Span }) {
-  const { session, selection, editing } = store;
+  const { session, editing } = store;
   const sample = session.tokens.value?.sample;
   const pairs = toPairs(ranges);
   return (
@@ -62,7 +62,7 @@ function SpanRow({ store, span: { key, name, ranges } }: { store: Store; span: S
         class="inif-mark-name"
         title="Select this span"
         onClick={() => {
-          selection.set(pairs);
+          if (sample !== undefined) void session.dispatch({ kind: "show", sample, ranges: pairs });
           store.closeBar();
         }}
       >

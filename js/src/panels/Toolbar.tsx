@@ -9,11 +9,16 @@ function Legend({ store: { session } }: { store: Store }) {
   const heat = session.heat.value;
   if (session.colorBy.value === null) return null;
   if (!heat) return <span class="inif-legend">none in this sample</span>;
-  if (heat.categories) {
+  const { categories } = heat;
+  if (categories) {
     return (
       <ul class="inif-legend" aria-label="Legend">
-        {heat.categories.map((category, index) => (
-          <li key={category} title={category} style={{ background: categoryFill(index) }}>
+        {categories.map((category, index) => (
+          <li
+            key={category}
+            title={category}
+            style={{ background: categoryFill(categories, index) }}
+          >
             {oneLine(category)}
           </li>
         ))}

@@ -22,7 +22,10 @@ export function onKey(event: KeyboardEvent, store: Store, viewport: Viewport): v
   const target = event.target as HTMLElement;
   const typing = target.matches("textarea, input:not([type=checkbox])");
   const copy = (text: string) =>
-    copyText(text, target).catch((error) => store.session.report(error));
+    copyText(text, target).then(
+      () => store.session.inform("Copied the text."),
+      (error) => store.session.report(error),
+    );
   // AltGr, which some layouts need for [ and ], reports itself as Ctrl and Alt.
   const altGraph = event.getModifierState("AltGraph");
   const { key, code, shiftKey, metaKey } = event;

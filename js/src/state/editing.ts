@@ -1,7 +1,7 @@
 import { computed } from "@preact/signals";
 import type { Labels } from "./labels";
 import type { Edit, Place, Target, ValueType } from "./protocol";
-import { overlaps, type Ranges } from "./ranges";
+import { overlaps, type Ranges, subtract } from "./ranges";
 import type { Selection } from "./selection";
 import type { Session } from "./session";
 
@@ -72,7 +72,10 @@ export class Editing {
   }
 
   applyArmed(): void {
-    if (this.labels.armed.value !== null) this.tag(this.labels.armed.value);
+    const name = this.labels.armed.value;
+    const tagged = this.session.marks.value.tags.find((tag) => tag.name === name)?.ranges ?? [];
+    // The second click of a double click often selects nothing new.
+    if (name !== null && subtract(this.selection.ranges.value, tagged).length > 0) this.tag(name);
   }
 
   async setExtra(draft: ExtraDraft, subject = this.selected.value): Promise<boolean> {

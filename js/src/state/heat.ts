@@ -1,4 +1,4 @@
-import { PALETTE } from "./labels";
+import { colorsFor } from "./labels";
 import type { Heat } from "./protocol";
 import { clamp } from "./ranges";
 
@@ -11,7 +11,13 @@ const MIN_ALPHA = 0.08;
 const tint = (rgb: string, strength: number) =>
   `rgb(${rgb} / ${(MIN_ALPHA + (MAX_ALPHA - MIN_ALPHA) * clamp(strength, 0, 1)).toFixed(2)})`;
 
-export const categoryFill = (index: number) => `${PALETTE[index % PALETTE.length]}4d`;
+const categoryColors = new WeakMap<string[], string[]>();
+
+/** By name, so that a category looks the same in samples that have other categories. */
+export function categoryFill(categories: string[], index: number): string {
+  if (!categoryColors.has(categories)) categoryColors.set(categories, colorsFor(categories));
+  return `${categoryColors.get(categories)?.[index]}4d`;
+}
 
 /** The values at the legend's two ends. Values that are all negative grow leftwards from zero. */
 export const legendEnds = ({ low, high }: Heat): [number, number] =>
@@ -21,7 +27,7 @@ export const isDiverging = ({ low, high }: Heat) => low < 0 && high > 0;
 
 export function fillOf(heat: Heat, value: number): string | undefined {
   if (Number.isNaN(value)) return undefined;
-  if (heat.categories) return categoryFill(value);
+  if (heat.categories) return categoryFill(heat.categories, value);
   if (isDiverging(heat)) return tint(value < 0 ? COOL : WARM, Math.abs(value) / heat.high);
   const [faint, strong] = legendEnds(heat);
   return tint(WARM, faint === strong ? Number(value !== 0) : (value - faint) / (strong - faint));

@@ -3,18 +3,21 @@ import { countOf } from "./ranges";
 import type { Session } from "./session";
 import { stable } from "./stable";
 
-export const PALETTE = [
+const PALETTE = [
   "#0d9488",
   "#8b5cf6",
   "#db2777",
   "#2563eb",
-  "#c2570c",
   "#3f9b1f",
-  "#0891b2",
+  "#c2570c",
   "#dc2626",
+  "#0891b2",
   "#a17a06",
   "#c026d3",
 ] as const;
+
+/** The first colours differ most from each other and from the heat map, so they go first. */
+const DISTINCT = 5;
 
 export interface Label {
   name: string;
@@ -31,8 +34,15 @@ function hash(text: string): number {
 
 /** A name picks its own colour, and moves on to a free one only if that is taken. */
 function colorFor(name: string, taken: Set<string>): string {
-  const choices = PALETTE.map((_, step) => PALETTE[(hash(name) + step) % PALETTE.length] as string);
+  const first = hash(name) % DISTINCT;
+  const choices = [...PALETTE.slice(first, DISTINCT), ...PALETTE];
   return choices.find((color) => !taken.has(color)) ?? (choices[0] as string);
+}
+
+export function colorsFor(names: readonly string[]): string[] {
+  const colors: string[] = [];
+  for (const name of names) colors.push(colorFor(name, new Set(colors)));
+  return colors;
 }
 
 /** Names keep their number and colour for as long as they exist, so that a key keeps its meaning. */

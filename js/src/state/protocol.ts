@@ -125,6 +125,8 @@ export interface MatchRow {
   before: string;
   match: string;
   after: string;
+  /** How many matches start in this token. They are ticked together. */
+  together: number;
 }
 
 export interface Matches {

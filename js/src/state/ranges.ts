@@ -52,6 +52,17 @@ export function touching(ranges: Ranges, start: number, end: number): Pair[] {
   return found;
 }
 
+/** Joins pairs that are sorted by their start but may overlap. */
+export function fuse(pairs: Pair[]): Pair[] {
+  const fused: Pair[] = [];
+  for (const [start, end] of pairs) {
+    const last = fused.at(-1);
+    if (last && start <= last[1]) last[1] = Math.max(last[1], end);
+    else fused.push([start, end]);
+  }
+  return fused;
+}
+
 function combine(a: Ranges, b: Ranges, keep: (inA: boolean, inB: boolean) => boolean): number[] {
   const edges: number[] = [];
   let i = 0;

@@ -1,7 +1,7 @@
 import { computed, signal } from "@preact/signals";
 import type { Subject } from "./editing";
 import type { MatchRow } from "./protocol";
-import { at, bisect, countOf, NO_RANGES, type Pair, pairAt, toPairs } from "./ranges";
+import { at, bisect, countOf, fuse, NO_RANGES, pairAt, type Ranges, toPairs } from "./ranges";
 import type { Search } from "./search";
 import type { Session } from "./session";
 
@@ -11,7 +11,7 @@ interface Ticks {
   /** The query that these ticks were made for. */
   query: string;
   only: boolean;
-  listed: ReadonlyMap<string, Pair>;
+  listed: ReadonlyMap<string, MatchRow>;
 }
 
 /** Walking through the matches of a search, and choosing among them. */
@@ -43,7 +43,19 @@ export class Review {
 
   readonly tickedCount = computed(() => {
     const { only, listed } = this.ticks.value;
-    return only ? listed.size : Math.max(0, this.count.value - listed.size);
+    const size = [...listed.values()].reduce((sum, row) => sum + row.together, 0);
+    return only ? size : Math.max(0, this.count.value - size);
+  });
+
+  /** The hits in the shown sample, by whether they are ticked. */
+  readonly shown = computed((): { ticked: Ranges; unticked: Ranges } => {
+    const { only, listed } = this.ticks.value;
+    if (!only && listed.size === 0) return { ticked: this.here.value, unticked: NO_RANGES };
+    const sample = this.session.tokens.value?.sample ?? -1;
+    const pairs = toPairs(this.here.value);
+    const those = (ticked: boolean) =>
+      pairs.filter(([start]) => this.isTicked(sample, start) === ticked).flat();
+    return { ticked: those(true), unticked: those(false) };
   });
 
   /** The index of the match that is selected. */
@@ -69,9 +81,10 @@ export class Review {
     return listed.has(`${sample}:${start}`) === only;
   }
 
-  toggle({ sample, start }: MatchRow): void {
+  toggle(row: MatchRow): void {
+    const key = `${row.sample}:${row.start}`;
     const listed = new Map(this.ticks.value.listed);
-    if (!listed.delete(`${sample}:${start}`)) listed.set(`${sample}:${start}`, [sample, start]);
+    if (!listed.delete(key)) listed.set(key, row);
     this.chosen.value = { ...this.ticks.value, listed };
   }
 
@@ -91,11 +104,13 @@ export class Review {
     if (search === undefined || this.search.stale.value || this.tickedCount.value === 0)
       return null;
     const { only, listed } = this.ticks.value;
-    const sample = this.session.tokens.value?.sample ?? -1;
-    const shown = toPairs(this.here.value).filter(([start]) => this.isTicked(sample, start));
     return {
-      target: { search, only, listed: [...listed.values()] },
-      place: this.session.placeOf(shown),
+      target: {
+        search,
+        only,
+        listed: Array.from(listed.values(), (row) => [row.sample, row.start]),
+      },
+      place: this.session.placeOf(fuse(toPairs(this.shown.value.ticked))),
     };
   }
 

@@ -22,7 +22,7 @@ export class SampleList {
 
   readonly text = signal("");
   readonly verdict = signal<keyof typeof Verdict | null>(null);
-  readonly tag = signal<TagFilter | null>(null);
+  readonly tag = signal<TagFilter | "matches" | null>(null);
   readonly order = signal<Order>("document");
 
   /** Only previews are here, so Python says which samples contain the text further on. */
@@ -89,7 +89,10 @@ export class SampleList {
     const verdict = this.verdict.value;
     if (verdict) tests.push((row) => verdicts[row] === Verdict[verdict]);
     const tag = this.tag.value;
-    if (tag) {
+    if (tag === "matches") {
+      const perSample = this.search.matches.value?.perSample;
+      if (perSample) tests.push((row) => (perSample[row] ?? 0) > 0);
+    } else if (tag) {
       const entry = this.session.catalog.value.tags.find(({ name }) => name === tag.name);
       const tagged = new Set(entry?.samples);
       tests.push((row) => tagged.has(at(keys, row)) === tag.present);

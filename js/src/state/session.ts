@@ -28,6 +28,9 @@ export class Session {
 
   readonly notice = signal<Notice | null>(null);
 
+  /** Counts jumps, which bring the selection into view even if it has not changed. */
+  readonly jumps = signal(0);
+
   readonly edits = stable(() => this.host.pending.value.filter(isEdit), sameItems);
 
   readonly view = computed(() =>
@@ -76,7 +79,9 @@ export class Session {
   /** Resolves with whether Python accepted the command. A refusal becomes the notice. */
   async dispatch(command: Command, place?: Place): Promise<boolean> {
     try {
-      const note = await this.host.send(command, place);
+      const answer = this.host.send(command, place);
+      if (command.kind === "show") this.jumps.value++;
+      const note = await answer;
       if (note) this.inform(note);
       return true;
     } catch (error) {

@@ -51,7 +51,8 @@ export function TextRow({ store: { session, selection, review }, geometry, index
   const classes = classesOf(row, [
     ["template", session.marks.value.template],
     ["shared", session.marks.value.shared],
-    ["hit", review.here.value],
+    ["hit", review.shown.value.ticked],
+    ["unticked", review.shown.value.unticked],
     ["unconfirmed", session.unconfirmed.value],
     ["selected", selection.ranges.value],
     ["cursor", cursor === null ? [] : [cursor, cursor + 1]],

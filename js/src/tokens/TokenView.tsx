@@ -88,9 +88,9 @@ export function TokenView({ store, viewport }: Props) {
 
   // A drag scrolls by itself, and the view must hold still when one ends.
   const revealed = useRef("");
+  const target = [tokens?.stamp, cursor, selection.pairs.value.length, session.jumps.value].join();
   useLayoutEffect(() => {
-    const target = `${tokens?.stamp}:${cursor}:${selection.pairs.value.length}`;
-    if (!arrived || target === revealed.current) return;
+    if (!arrived || !geometry || target === revealed.current) return;
     revealed.current = target;
     if (!dragging && selection.pairs.value.length > 0) viewport.reveal(cursor);
   });

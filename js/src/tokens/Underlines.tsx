@@ -1,6 +1,6 @@
 import type { RefObject } from "preact";
 import { useLayoutEffect, useState } from "preact/hooks";
-import { at, type Pair } from "../state/ranges";
+import { at, fuse, type Pair } from "../state/ranges";
 import { LANE_HEIGHT, TEXT_HEIGHT } from "./geometry";
 import { oneLine } from "./glyphs";
 import { labelWidth, MAX_LABEL_WIDTH, type Underline } from "./lanes";
@@ -13,6 +13,8 @@ interface Props {
   line: RefObject<HTMLElement>;
 }
 
+const SLACK = 2;
+
 /** Where the browser put each token of a line. */
 function measure(line: HTMLElement): Pair[] {
   return Array.from(line.querySelectorAll<HTMLElement>("[data-pos]"), (token) => [
@@ -21,16 +23,9 @@ function measure(line: HTMLElement): Pair[] {
   ]);
 }
 
-/** Joins boxes that touch. A range that mixes directions can fall into several. */
-function join(boxes: Pair[]): Pair[] {
-  const joined: Pair[] = [];
-  for (const [left, right] of boxes.toSorted((a, b) => a[0] - b[0])) {
-    const last = joined.at(-1);
-    if (last && left <= last[1] + 2) last[1] = Math.max(last[1], right);
-    else joined.push([left, right]);
-  }
-  return joined;
-}
+/** Joins boxes that touch, give or take rounding. A range that mixes directions can fall into several. */
+const join = (boxes: Pair[]) =>
+  fuse(boxes.map(([left, right]): Pair => [left, right + SLACK]).sort((a, b) => a[0] - b[0]));
 
 export function Underlines({ underlines, row, layout, line }: Props) {
   const { typeset } = layout;
@@ -50,7 +45,7 @@ export function Underlines({ underlines, row, layout, line }: Props) {
     <>
       {underlines.flatMap(({ mark, range, part, lane, labelled }) =>
         join(boxes.slice(part[0] - row.start, part[1] - row.start)).map(([left, right], index) => {
-          const width = Math.max(3, Math.min(right, layout.width) - left - 1);
+          const width = Math.max(3, Math.min(right - SLACK, layout.width) - left - 1);
           const name = oneLine(mark.name);
           return (
             <span

@@ -1,7 +1,7 @@
 /** Breaks a whole sample into rows without touching the DOM. */
 import type { Message, Section, Tokens } from "../state/protocol";
 import { at, bisect } from "../state/ranges";
-import { continuesCharacter } from "../state/text";
+import { continuesCharacter, textAt } from "../state/text";
 import { type Glyph, glyphOf, isShaped, SIGN_CELLS } from "./glyphs";
 
 export interface Metrics {
@@ -24,7 +24,7 @@ export interface Row {
 }
 
 /** The width of a token that only continues a character. */
-const PIECE_WIDTH = 6;
+const PIECE_WIDTH = 5;
 const FOLD_INSET = 12;
 /** The font size of special tokens in tokens.css. */
 const SPECIAL_SCALE = 0.8;
@@ -34,13 +34,16 @@ const MAX_ROW_TOKENS = 80;
 /** A sample's tokens with a glyph and a width for each distinct one. */
 export class Typeset {
   readonly glyphs: Glyph[];
-  private readonly widths: Float32Array;
+  /** Zero for an empty token, whose width depends on what comes before it. */
+  readonly widths: Float32Array;
+  readonly breaks: Uint8Array;
 
   constructor(
     readonly tokens: Tokens,
     readonly metrics: Metrics,
   ) {
     this.glyphs = tokens.strings.map(glyphOf);
+    this.breaks = Uint8Array.from(this.glyphs, ({ newlines }) => Math.sign(newlines));
     this.widths = Float32Array.from(
       this.glyphs,
       ({ pieces, special }) =>
@@ -85,11 +88,11 @@ export class Layout {
   ) {
     this.length = typeset.tokens.codes.length;
     let position = 0;
-    for (const message of messages) {
+    for (const [index, message] of messages.entries()) {
       if (message.start >= this.length) break;
       this.addText(position, message.start, null, null);
-      this.addRow("message", message.start, message.start, message, null);
-      position = message.start;
+      position = Math.max(position, message.start);
+      this.addRow("message", position, position, message, null);
       for (const fold of message.folds) {
         if (fold.start >= this.length) break;
         this.addText(position, fold.start, message, null);
@@ -98,8 +101,9 @@ export class Layout {
         if (!closed) this.addText(fold.start, fold.end, message, fold);
         position = fold.end;
       }
-      this.addText(position, message.end, message, null);
-      position = message.end;
+      const end = message.end + Number(this.lendsNewline(messages[index + 1], message.end));
+      this.addText(position, end, message, null);
+      position = end;
     }
     this.addText(position, this.length, null, null);
   }
@@ -132,6 +136,13 @@ export class Layout {
     const edges = this.typeset.edgesOf(row);
     const middle = x + this.typeset.metrics.cell;
     return row.start + bisect(row.end - row.start - 1, (index) => at(edges, index + 1) > middle);
+  }
+
+  /** The newline after an end-of-turn token belongs to the next message, but reads as this line's end. */
+  private lendsNewline(next: Message | undefined, position: number): boolean {
+    if (next?.start !== position || next.folds[0]?.start === position) return false;
+    const { typeset } = this;
+    return textAt(typeset.tokens, position) === "\n" && typeset.glyphAt(position - 1).special;
   }
 
   private addRow(
@@ -179,14 +190,17 @@ export class Layout {
     return false;
   }
 
+  /** Runs for every token of the sample, so it reads the arrays directly. */
   private rowEnd(start: number, stop: number, room: number): number {
     const { typeset } = this;
+    const { widths, breaks, tokens } = typeset;
     const limit = Math.min(stop, start + MAX_ROW_TOKENS);
     let end = start;
     for (let x = 0; end < limit; end++) {
-      x += typeset.widthAt(end);
+      const code = tokens.codes[end] as number;
+      x += widths[code] || typeset.widthAt(end);
       if (x > room && end > start) break;
-      if (typeset.glyphAt(end).newlines > 0) return end + 1;
+      if (breaks[code]) return end + 1;
     }
     return end === stop ? end : this.breakBefore(start, end);
   }

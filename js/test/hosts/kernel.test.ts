@@ -112,6 +112,13 @@ test("without a kernel nothing is left pending, and the link comes back with it"
   expect(model.sent.at(-1)).toMatchObject({ type: "request", seq: 1 });
 });
 
+test("a request that would break the connection is refused, and uses no number", async () => {
+  const { model, host } = connected();
+  await expect(host.send({ kind: "color", key: "x".repeat(4e6) })).rejects.toThrow("too large");
+  void host.send({ kind: "undo" });
+  expect(model.sent.at(-1)).toMatchObject({ seq: 1 });
+});
+
 test("arrays are read from a view at an odd offset, and from a bare buffer", () => {
   const bytes = Uint8Array.of(9, 1, 0, 0, 0, 9).buffer;
   const json = JSON.stringify([0, 1].map((buffer) => ({ $array: "int32", buffer })));

@@ -6,7 +6,7 @@ import { storeWith } from "../fixtures";
 const query = (text: string): Query => ({ mode: "text", text, everywhere: true, within: null });
 const row = (sample: number, start: number): MatchRow => ({
   ...{ sample, start, end: start + 1 },
-  ...{ id: "", before: "", match: "", after: "" },
+  ...{ id: "", before: "", match: "", after: "", together: 1 },
 });
 const matches: Matches = {
   ...{ search: 5, query: query("s"), error: null, count: 3, sampleCount: 2, earlier: 0 },
@@ -68,6 +68,13 @@ test("unticked matches are left out of the edit and of its preview", () => {
   });
   review.tickAll(false);
   expect(review.subject()).toBeNull();
+});
+
+test("matches in one token are ticked together, and previewed as one range", () => {
+  const { review, host } = reviewing();
+  host.publish({ matches: { ...matches, count: 5, here: [2, 3, 2, 3, 7, 8, 7, 9] } });
+  review.toggle({ ...row(0, 2), together: 2 });
+  expect([review.tickedCount.value, review.subject()?.place?.ranges]).toEqual([3, [[7, 9]]]);
 });
 
 test("matches of an earlier query cannot be tagged, and its ticks do not carry over", () => {

@@ -57,6 +57,22 @@ test("a folded section takes one row, which the arrows skip", () => {
   expect([layout.rowOf(4), layout.positionBelow(2, 1)]).toEqual([3, 7]);
 });
 
+test("the newline after an end-of-turn token does not get a row of its own", () => {
+  const messages = [0, 2].map((start) => ({
+    start,
+    end: 2 * start + 2,
+    label: "",
+    generated: false,
+    folds: [],
+  }));
+  expect(lines(layoutOf(["Hi", "<|end|>", "\n", "Yes"], 500, messages))).toEqual([
+    "message",
+    "Hi<|end|>\n",
+    "message",
+    "Yes",
+  ]);
+});
+
 test("invisible characters get signs, but joiners inside visible text do their job", () => {
   expect(glyphOf("a\u202e").pieces).toEqual(["a", { sign: "202E", kind: "code" }]);
   expect(glyphOf("👩\u200d🔬").pieces).toEqual(["👩\u200d🔬"]);
