@@ -1,0 +1,196 @@
+"""The explorer in real JupyterLab: `python -m benchmarks.explorer [--seed N] [--repeats N]`."""
+
+import argparse
+import json
+import random
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+from playwright.sync_api import Browser
+
+from benchmarks.lab import Notebook, View
+from benchmarks.lab_server import chromium, jupyter_lab
+from benchmarks.peer import run_script
+from benchmarks.workloads import WORKLOADS, Workload, make_document
+
+DOCUMENTS = {
+    "small": Workload(1, 1_000),
+    "large": Workload(1, 100_000),
+    "long": WORKLOADS["long"],
+    "many": Workload(10_000, 50, shared=10),
+    "corpus": WORKLOADS["eval"],
+}
+SEARCHES = {
+    "exception": '"exception"',
+    r"/\bthe \w+/": r'regex=r"\bthe \w+"',
+    "where logprob < -8": 'where="logprob < -8"',
+}
+MAX_ELEMENTS = 5_000
+_PEER_SECONDS = 300
+_PAINTED = "new Promise(done => requestAnimationFrame(() => setTimeout(() => done(performance.now()))))"
+
+SET_UP = """
+import gc, timeit, anywidget, inif
+from inif_widget import Explorer
+
+class Echo(anywidget.AnyWidget):
+    _esm = '''export default { initialize({ model }) {
+        let answered;
+        model.on("msg:custom", () => answered());
+        window.echo = () => new Promise((resolve) => { answered = resolve; model.send({}); });
+    } }'''
+
+def milliseconds(action):
+    return 1000 * sorted(timeit.repeat(action, "gc.enable()", number=1, repeat=5, globals=globals()))[2]
+"""
+ECHO = "echo = Echo(); echo.on_msg(lambda *_: echo.send({}))"
+OVERLAYS = r"""
+doc.tag_by_regex(r"^ [A-Z]", "capital")
+doc.tag_by_text_regex(r"\bthe \w+", "phrase")
+doc.tag_by_text_regex(r"(?m)^The .*", "line")
+doc.samples[0].set_extras("logprob", doc.samples[0].get_extras("logprob").filled(-1.0))
+"""
+
+
+def print_row(measure: str, ours: str, baseline: str, ratio: str, target: str, met: bool) -> None:
+    print(f"| {measure} | {ours} | {baseline} | {ratio} | {target} | {'yes' if met else 'NO'} |", flush=True)
+
+
+def print_limit(measure: str, ours: float, baseline: float, of: str, limit: float) -> None:
+    ratio = ours / baseline
+    cells = f"{ours:,.1f} ms", f"{baseline:,.1f} ms, {of}", f"{ratio:.2f}x", f"at most {limit:g}x"
+    print_row(measure, *cells, ratio <= limit)
+
+
+class Bench:
+    def __init__(self, notebook: Notebook, repeats: int) -> None:
+        self.notebook = notebook
+        self.repeats = repeats
+        self.view = View(notebook.page.locator(".inif-explorer"))
+        self.elements = 0
+        notebook.execute(SET_UP)
+        notebook.page.evaluate(Path(__file__).with_name("explorer_probes.js").read_text().rstrip("; \n"))
+
+    def probe(self, name: str, argument: Any = None) -> Any:
+        return self.notebook.page.evaluate(f"(argument) => probes.{name}(argument)", argument)
+
+    def open(self, name: str, prepare: str = "") -> float:
+        """Show a freshly loaded document. Loading is not timed, here or for the peer."""
+        self.notebook.clear()
+        self.notebook.execute(f"doc = inif.InifDocument.load('{name}.json'){prepare}\ngc.collect()")
+        self.notebook.add_cell("Explorer(doc, labels=['picked'], color_by='logprob')")
+        milliseconds: float = self.probe("open")
+        self.view.settle()
+        self.elements = max(self.elements, self.notebook.page.locator("*").count())
+        return milliseconds
+
+    def round_trip(self) -> float:
+        """Of an empty message, with no explorer open that could slow it."""
+        self.notebook.clear()
+        self.notebook.page.evaluate("delete window.echo")
+        self.notebook.execute(ECHO)
+        self.notebook.page.wait_for_function("'echo' in window")
+        return float(median(self.probe("roundTrip") for _ in range(30)))
+
+    def opening(self, browser: Browser) -> None:
+        names = ["small", "large", "long", "many"]
+        self.open("small")
+        rounds = [[self.open(name) for name in names] for _ in range(self.repeats)]
+        small, large, long, many = map(median, zip(*rounds, strict=True))
+        peer = median(self.peer_page(browser) for _ in range(min(3, self.repeats)))
+        cells = f"{large:,.0f} ms", f"{peer:,.0f} ms, the peer's page", f"{peer / large:.1f}x", "20x sooner"
+        print_row("Cell run to usable, 100,000 tokens", *cells, peer >= 20 * large)
+        print_limit("The same", large, small, "1,000 tokens", 1.5)
+        print_limit("The same, long", long, small, "1,000 tokens", 4)
+        print_limit("The same, 10,000 samples", many, small, "1,000 tokens", 4)
+
+    def peer_page(self, browser: Browser) -> float:
+        root, script = self.notebook.root, Path(__file__).with_name("explorer_peer.py")
+        rendering = run_script(script, root / "large.json", root / "peer.html", peer=True)
+        with browser.new_page(viewport=self.notebook.page.viewport_size) as page:
+            page.goto((root / "peer.html").as_uri(), timeout=1000 * _PEER_SECONDS)
+            return float(rendering + page.evaluate(_PAINTED))
+
+    def moving(self) -> None:
+        self.open("long", OVERLAYS)
+        frame = median(self.probe("idle")["times"])
+        for name, measure in (("scroll", "Scrolling"), ("drag", "Dragging")):
+            result = self.probe(name)
+            self.elements = max(self.elements, result["elements"])
+            # Frame times are whole multiples of the display's, give or take rounding.
+            share = sum(time < 2.1 * frame for time in result["times"]) / len(result["times"])
+            ours = f"{share:.1%} of frames, {result['blank']} blank"
+            cells = ours, f"within two frames of {frame:.1f} ms", "", "95%, none blank"
+            print_row(f"{measure} on long with overlays", *cells, share >= 0.95 and not result["blank"])
+        cells = f"{self.elements:,}", "", "", f"under {MAX_ELEMENTS:,}"
+        print_row("Most elements in the page, JupyterLab's included", *cells, self.elements < MAX_ELEMENTS)
+
+    def editing(self, name: str, label: str, prepare: str = "") -> None:
+        round_trip = self.round_trip()
+        self.open(name, prepare)
+        self.view.token(0).click()
+        edits = []
+        for _ in range(20):
+            self.view.press("ArrowRight", "ArrowRight")
+            self.view.settle()
+            edits.append(self.probe("edit"))
+        drawn = sum(edit["drawn"] for edit in edits)
+        print_row(
+            f"An edit on {label}, drawn",
+            f"{drawn} of {len(edits)}",
+            "",
+            "",
+            "next frame",
+            drawn == len(edits),
+        )
+        confirmed = median(edit["confirmed"] for edit in edits)
+        print_limit(f"An edit on {label}, confirmed", confirmed, round_trip, "an empty round trip", 3)
+
+    def searching(self) -> None:
+        round_trip = self.round_trip()
+        self.open("corpus")
+        for typed, arguments in SEARCHES.items():
+            find = self.notebook.value(f"milliseconds(lambda: doc.find({arguments}))")
+            times = []
+            for _ in range(2 * self.repeats):
+                self.view.search("")
+                times.append(self.probe("search", typed))
+            budget = "twice `doc.find` and a round trip"
+            print_limit(f"Search of eval for `{typed}`", median(times), 2 * find + round_trip, budget, 1)
+
+    def noticing(self) -> None:
+        self.open("corpus")
+        load = self.notebook.value("milliseconds(lambda: inif.InifDocument.load('corpus.json'))")
+        self.notebook.execute("""
+            def change_and_notice():
+                doc.samples[0].annotate(f"tag{len(doc.samples[0].annotations)}", [(1, 5)])
+                get_ipython().events.trigger("post_execute")
+        """)
+        notice = self.notebook.value("milliseconds(change_and_notice)")
+        print_limit("Noticing a change when a cell ends, on eval", notice, load, "loading it", 0.1)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seed", type=int, default=random.randrange(10**6))
+    parser.add_argument("--repeats", type=int, default=5)
+    options = parser.parse_args()
+    with jupyter_lab() as server, chromium() as browser:
+        for name, workload in DOCUMENTS.items():
+            (server.root / f"{name}.json").write_text(json.dumps(make_document(workload, options.seed)))
+        bench = Bench(Notebook(server, browser), options.repeats)
+        print(
+            f"## Explorer\n\nSeed {options.seed}, median of {options.repeats}, Chromium {browser.version}.\n"
+        )
+        print("| measure | ours | baseline | ratio | target | met |\n|---|--:|--:|--:|--:|---|")
+        bench.opening(browser)
+        bench.moving()
+        bench.editing("corpus", "eval")
+        bench.editing("long", "long with overlays", OVERLAYS)
+        bench.searching()
+        bench.noticing()
+
+
+if __name__ == "__main__":
+    main()
