@@ -5,7 +5,6 @@ import sys
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from importlib.metadata import version
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -15,6 +14,7 @@ from pydantic import ValidationError
 from inif import overview
 from inif.base import counted
 from inif.converters import evaleval, inspect_ai, jobs, legacy, text
+from inif.converters.building import VERSION
 from inif.converters.drafts import cause_of
 from inif.converters.provenance import AUTO, is_auto
 from inif.document import InifDocument
@@ -71,7 +71,7 @@ Force = Annotated[bool, typer.Option("--force", "-f", help="Replace existing fil
 
 def _print_version(wanted: bool) -> None:
     if wanted:
-        typer.echo(f"inif-widget {version('inif-widget')}")
+        typer.echo(f"inif-widget {VERSION}")
         raise typer.Exit
 
 

@@ -37,9 +37,7 @@ def tag_chat_roles(
             strings, ids = TABLE.strings(columns.codes), TABLE.ids(columns.codes).tolist()
             structures.append(aligner.align(read_chat(messages, tools), strings, ids))
     for sample, structure in zip(samples, structures, strict=True):
-        sample.annotations[:] = [
-            tag for tag in sample.annotations if tag.metadata.get("source") not in (ROLE_SOURCE, _PART_SOURCE)
-        ]
+        sample.annotations[:] = [tag for tag in sample.annotations if not tag.is_role]
         add_roles(sample, structure, sequences)
         for kind in (REASONING, CALL):
             add_part_tag(sample, kind, structure.of_kind(kind), sequences)

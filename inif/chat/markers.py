@@ -100,14 +100,18 @@ class _Locator:
         return True
 
     def _record(self, part: Part, start: int | None, end: int | None) -> None:
-        core = self._parts[part].strip()
         if start is not None and end is not None:
             self.places.ranges[part] = (start, max(start, end))
-        elif start is not None:
-            self.places.ranges[part] = (start, start + common_prefix(core, self._text[start:]))
-            self.places.cut_short.add(part)
-        elif end is not None:
-            self.places.ranges[part] = (end - common_suffix(core, self._text[:end]), end)
+        elif start is not None or end is not None:
+            # One marker was cut away. What is left of the part reaches to the template's own text at most.
+            before, _, after = (self._render({part: self._sign}, ()) or "").partition(self._sign)
+            core, text = self._parts[part].strip(), self._text
+            if start is not None:
+                limit = len(text) - len(after) if text.endswith(after) else len(text)
+                self.places.ranges[part] = (start, start + common_prefix(core, text[start:limit]))
+            elif end is not None:
+                limit = len(before) if text.startswith(before) else 0
+                self.places.ranges[part] = (end - common_suffix(core, text[limit:end]), end)
             self.places.cut_short.add(part)
 
     def _whitespace_steps(self, group: list[Part], marked: _Marked) -> Iterator[tuple[int, int]]:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import cached_property
 from importlib.metadata import version
 from typing import Any, TypeVar
 
@@ -25,6 +26,7 @@ from inif.tokens.columns import Columns
 
 T = TypeVar("T")
 
+VERSION = version("inif-widget")
 GENERATED = "generated"
 _BATCH_CHARS = 1 << 18
 _QUIET_SECONDS = 2
@@ -51,7 +53,9 @@ def with_progress(items: Iterable[T], total: int | None, verb: str = "Converting
 
 
 def new_metadata(**fields: Any) -> Metadata:
-    packages = fields.pop("packages", {}) | {name: version(name) for name in ("inif-widget", "transformers")}
+    import transformers
+
+    packages = fields.pop("packages", {}) | {"inif-widget": VERSION, "transformers": transformers.__version__}
     return Metadata(**{"created_at": datetime.now(UTC), **filled(fields)}, packages=packages)
 
 
@@ -60,8 +64,6 @@ def finished(document: InifDocument, options: Options, problems: report.Report) 
     if options.deduplicate:
         with collection_paused():
             sharing.deduplicate(document.bound_samples(), options.min_sequence_length)
-        used = sharing.used_names(document.samples)
-        document.sequences[:] = [sequence for sequence in document.sequences if sequence.id in used]
     problems.warn()
     return document
 
@@ -88,7 +90,10 @@ class Builder:
         self.problems = report.Report()
         self._tokenizer = tokenizer
         self._options = options
-        self._renderer = Renderer(tokenizer, options.template_options)
+
+    @cached_property
+    def _renderer(self) -> Renderer:
+        return Renderer(self._tokenizer, self._options.template_options)
 
     def build(self, drafts: Iterable[Draft], total: int | None, metadata: Metadata) -> InifDocument:
         """Odd samples are kept, and counted in one warning."""
@@ -135,7 +140,8 @@ class Builder:
             )
 
     def _text_sample(self, draft: Draft, text: str, columns: Columns) -> Sample:
-        texts = [Text(name="text_0", value=text, start=0, end=len(columns))]
+        whole = {"name": "text_0", "value": text, "start": 0, "end": len(columns)}
+        texts = [Text.assemble(whole | {"children": [], "metadata": {}})]
         sample = Sample(id=draft.id, tokens=columns, texts=texts, **draft.fields)
         if draft.generated is not None:
             sample.annotate(GENERATED, [(draft.generated, len(columns))])

@@ -22,6 +22,7 @@ from inif.limits import check_inflated_size
 from inif.ranges import from_positions
 from inif.records import ROLE_SOURCE, Metadata, Span, Text, TokenAnnotation
 from inif.sample import Sample
+from inif.sharing import used_names
 from inif.tokens.sequence import Sequence
 
 _APPROXIMATE = "{} on a shared run did not say which of its tokens matched, and became an approximate span"
@@ -54,7 +55,11 @@ def from_legacy_file(
         document = converter.document()
     except ODD_INPUT as error:
         raise ValueError(f"{path}: {cause_of(error)}") from error
-    return finished(document if deduplicate else document.expand_sequences(), options, converter.problems)
+    document = finished(document if deduplicate else document.expand_sequences(), options, converter.problems)
+    # A damaged sample may have been the only one to use a sequence.
+    used = used_names(document.samples)
+    document.sequences[:] = [sequence for sequence in document.sequences if sequence.id in used]
+    return document
 
 
 def _read(path: Path) -> Any:
