@@ -21,14 +21,16 @@ def tokens_payload(key: int, stamp: int, codes: Codes) -> Any:
         used = distinct(codes[:count])
         local = np.zeros(len(TABLE), np.uint16 if len(used) <= 1 << 16 else np.int32)
         local[used] = np.arange(len(used))
+        # Ids too large for a typed array go as text, which keeps every digit.
+        ids = TABLE.ids(used)
+        narrow = ids.astype(np.int32)
         return {
             "sample": key,
             "stamp": stamp,
             "length": len(codes),
             "codes": local.take(codes[:count]),
             "strings": TABLE.strings(used),
-            # As text, because an id may pass 2**53.
-            "ids": list(map(str, TABLE.optional_ids(used))),
+            "ids": narrow if np.array_equal(narrow, ids) else list(map(str, ids.tolist())),
         }
 
     return bounded(len(codes), FIRST_SCREEN, first)

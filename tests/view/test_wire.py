@@ -2,6 +2,7 @@ import json
 
 import numpy as np
 
+from inif import Sample
 from inif.view.tokens import stamp_of, tokens_payload
 from inif.view.wire import FIRST_SCREEN, bounded_array, encode
 from tests.widget.browser import decode
@@ -26,6 +27,11 @@ def test_tokens_can_be_read_back_from_their_codes():
     tokens = decode(packet.json, packet.buffers)
     assert [tokens["strings"][code] for code in tokens["codes"]] == pieces("to be or not to be")
     assert len(tokens["strings"]) == 5
+
+
+def test_a_huge_id_keeps_every_digit():
+    codes = Sample(id="a", tokens=[{"token": "x", "id": 2**53 + 1}]).expanded_columns().codes
+    assert tokens_payload(0, 0, codes)["ids"] == ["9007199254740993"]
 
 
 def test_the_first_screen_knows_the_whole_length():

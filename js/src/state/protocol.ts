@@ -38,7 +38,7 @@ export interface Tokens {
   length: number;
   codes: Uint16Array | Int32Array;
   strings: string[];
-  ids: string[];
+  ids: Int32Array | string[];
 }
 
 export interface Section {

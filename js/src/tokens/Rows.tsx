@@ -1,7 +1,8 @@
 import type { JSX } from "preact";
-import { useRef } from "preact/hooks";
+import { useMemo, useRef } from "preact/hooks";
 import { fillOf } from "../state/heat";
 import { at, type Ranges, touching } from "../state/ranges";
+import { sameItems, stable } from "../state/stable";
 import type { Store } from "../state/store";
 import { continuesCharacter, plural } from "../state/text";
 import type { Geometry } from "./geometry";
@@ -41,14 +42,9 @@ function classesOf(row: Row, states: [string, Ranges][]): string[] {
   return classes;
 }
 
-export function TextRow({ store: { session, selection, review }, geometry, index }: Props) {
-  const line = useRef<HTMLDivElement>(null);
-  const { layout } = geometry;
-  const { typeset } = layout;
-  const row = at(layout.rows, index);
-  const heat = session.heat.value;
+function statesOf({ session, selection, review }: Store): [string, Ranges][] {
   const cursor = selection.cursor.value;
-  const classes = classesOf(row, [
+  return [
     ["template", session.marks.value.template],
     ["shared", session.marks.value.shared],
     ["hit", review.shown.value.ticked],
@@ -56,7 +52,20 @@ export function TextRow({ store: { session, selection, review }, geometry, index
     ["unconfirmed", session.unconfirmed.value],
     ["selected", selection.ranges.value],
     ["cursor", cursor === null ? [] : [cursor, cursor + 1]],
-  ]);
+  ];
+}
+
+export function TextRow({ store, geometry, index }: Props) {
+  const line = useRef<HTMLDivElement>(null);
+  const { layout } = geometry;
+  const { typeset } = layout;
+  const row = at(layout.rows, index);
+  const heat = store.session.heat.value;
+  // A selection or a search elsewhere leaves these as they are, and then the row is not redrawn.
+  const classes = useMemo(
+    () => stable(() => classesOf(row, statesOf(store)), sameItems),
+    [row, store],
+  ).value;
 
   const tokens = classes.map((states, offset): JSX.Element => {
     const position = row.start + offset;

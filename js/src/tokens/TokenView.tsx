@@ -2,10 +2,10 @@ import { batch } from "@preact/signals";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { at } from "../state/ranges";
 import type { Store } from "../state/store";
-import type { Metrics } from "./layout";
 import { Overview } from "./Overview";
 import { positionOf, startDrag } from "./pointer";
 import { HeadingRow, TextRow } from "./Rows";
+import type { Metrics } from "./typeset";
 import type { Viewport } from "./viewport";
 
 interface Props {
@@ -18,11 +18,18 @@ const GUTTERS = 44;
 const PROBE = "0".repeat(100);
 
 function metricsOf(probe: HTMLElement): Metrics {
-  const context = probe.ownerDocument.createElement("canvas").getContext("2d");
-  const { fontSize, fontFamily } = getComputedStyle(probe);
-  if (context) context.font = `${fontSize} ${fontFamily}`;
   const cell = probe.offsetWidth / PROBE.length;
-  return { cell, measure: (text) => context?.measureText(text).width ?? text.length * cell };
+  let context: CanvasRenderingContext2D | null = null;
+  const measure = (text: string) => {
+    // Setting up a canvas takes milliseconds, and text that is all ASCII needs none.
+    if (!context) {
+      const { fontSize, fontFamily } = getComputedStyle(probe);
+      context = probe.ownerDocument.createElement("canvas").getContext("2d");
+      if (context) context.font = `${fontSize} ${fontFamily}`;
+    }
+    return context?.measureText(text).width ?? text.length * cell;
+  };
+  return { cell, measure };
 }
 
 /** The rows in view. They stick to the top of the scroller, so no scroll can outrun them. */

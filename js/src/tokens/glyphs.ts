@@ -59,17 +59,6 @@ export const isShaped = (piece: string | Sign) =>
   typeof piece === "string" && !PRINTABLE_ASCII.test(piece);
 
 export function glyphOf(text: string): Glyph {
-  // Nearly every token is a plain word, and a long sample has tens of thousands of different ones.
-  if (/^ ?[A-Za-z]+$/.test(text)) {
-    return {
-      pieces: [text],
-      special: false,
-      newlines: 0,
-      indent: 0,
-      shaped: false,
-      direction: "ltr",
-    };
-  }
   const pieces = piecesOf(text);
   const special = SPECIAL.test(text);
   const letter = special ? undefined : /\p{L}/u.exec(text)?.[0];

@@ -1,14 +1,8 @@
 /** Breaks a whole sample into rows without touching the DOM. */
-import type { Message, Section, Tokens } from "../state/protocol";
+import type { Message, Section } from "../state/protocol";
 import { at, bisect } from "../state/ranges";
 import { continuesCharacter, textAt } from "../state/text";
-import { type Glyph, glyphOf, isShaped, SIGN_CELLS } from "./glyphs";
-
-export interface Metrics {
-  /** The width of one monospaced character. */
-  cell: number;
-  measure(text: string): number;
-}
+import type { Typeset } from "./typeset";
 
 export interface Row {
   kind: "text" | "message" | "fold";
@@ -23,58 +17,9 @@ export interface Row {
   gap: boolean;
 }
 
-/** The width of a token that only continues a character. */
-const PIECE_WIDTH = 5;
 const FOLD_INSET = 12;
-/** The font size of special tokens in tokens.css. */
-const SPECIAL_SCALE = 0.8;
 /** Bounds the elements on screen when tokens are single characters. */
 const MAX_ROW_TOKENS = 80;
-
-/** A sample's tokens with a glyph and a width for each distinct one. */
-export class Typeset {
-  readonly glyphs: Glyph[];
-  /** Zero for an empty token, whose width depends on what comes before it. */
-  readonly widths: Float32Array;
-  readonly breaks: Uint8Array;
-
-  constructor(
-    readonly tokens: Tokens,
-    readonly metrics: Metrics,
-  ) {
-    this.glyphs = tokens.strings.map(glyphOf);
-    this.breaks = Uint8Array.from(this.glyphs, ({ newlines }) => Math.sign(newlines));
-    this.widths = Float32Array.from(
-      this.glyphs,
-      ({ pieces, special }) =>
-        (special ? SPECIAL_SCALE : 1) *
-        pieces.reduce<number>((width, piece) => {
-          if (typeof piece !== "string") return width + SIGN_CELLS[piece.kind] * metrics.cell;
-          if (!isShaped(piece)) return width + piece.length * metrics.cell;
-          return width + Math.max(PIECE_WIDTH, metrics.measure(piece));
-        }, 0),
-    );
-  }
-
-  glyphAt(position: number): Glyph {
-    return at(this.glyphs, at(this.tokens.codes, position));
-  }
-
-  widthAt(position: number): number {
-    const width = at(this.widths, at(this.tokens.codes, position));
-    if (width > 0) return width;
-    return continuesCharacter(this.tokens, position) ? PIECE_WIDTH : this.metrics.cell;
-  }
-
-  /** The left edge of each of a row's tokens, then the right edge of the last. */
-  edgesOf(row: Row): number[] {
-    const edges = [row.indent];
-    for (let position = row.start; position < row.end; position++) {
-      edges.push(at(edges, edges.length - 1) + this.widthAt(position));
-    }
-    return edges;
-  }
-}
 
 export class Layout {
   readonly rows: Row[] = [];
@@ -158,6 +103,7 @@ export class Layout {
   }
 
   private addText(from: number, to: number, message: Message | null, fold: Section | null): void {
+    const { breaks, tokens, metrics } = this.typeset;
     const stop = Math.min(to, this.length);
     const width = this.width - (fold ? FOLD_INSET : 0);
     let start = from;
@@ -171,18 +117,22 @@ export class Layout {
         message,
         fold,
       );
-      const last = this.typeset.glyphAt(row.end - 1);
       row.indent = indent;
       row.rtl = rtl;
-      row.gap = last.newlines > 1;
       start = row.end;
-      indent = Math.min(last.indent * this.typeset.metrics.cell, width / 2);
-      if (last.newlines > 0) rtl = this.readsRightToLeft(start, stop);
+      indent = 0;
+      if (breaks[tokens.codes[start - 1] as number]) {
+        const last = this.typeset.glyphAt(start - 1);
+        row.gap = last.newlines > 1;
+        indent = Math.min(last.indent * metrics.cell, width / 2);
+        rtl = this.readsRightToLeft(start, stop);
+      }
     }
   }
 
   /** A paragraph takes the direction of its first letter. */
   private readsRightToLeft(start: number, stop: number): boolean {
+    if (!this.typeset.hasRightToLeft) return false;
     for (let position = start; position < stop; position++) {
       const { direction, newlines } = this.typeset.glyphAt(position);
       if (direction || newlines > 0) return direction === "rtl";
@@ -209,7 +159,7 @@ export class Layout {
   private breakBefore(start: number, end: number): number {
     const { codes, strings } = this.typeset.tokens;
     for (let position = end; position > start && position > end - 8; position--) {
-      if (at(strings, at(codes, position)).charCodeAt(0) === 32) return position;
+      if (strings[codes[position] as number]?.[0] === " ") return position;
     }
     let position = end;
     while (position > start + 1 && continuesCharacter(this.typeset.tokens, position)) position--;

@@ -3,7 +3,8 @@ import { at, bisect, clamp } from "../state/ranges";
 import type { Store } from "../state/store";
 import { Geometry } from "./geometry";
 import type { Mark } from "./lanes";
-import { Layout, type Metrics, Typeset } from "./layout";
+import { Layout } from "./layout";
+import { type Metrics, Typeset } from "./typeset";
 
 const NONE_FOLDED: ReadonlySet<number> = new Set();
 /** Kept clear above a token that is brought into view, and below it for the selection bar. */

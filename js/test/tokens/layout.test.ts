@@ -4,7 +4,8 @@ import { textOf } from "../../src/state/text";
 import { Geometry, MAX_SCROLL_HEIGHT } from "../../src/tokens/geometry";
 import { glyphOf } from "../../src/tokens/glyphs";
 import { type Mark, underlinesOf } from "../../src/tokens/lanes";
-import { Layout, Typeset } from "../../src/tokens/layout";
+import { Layout } from "../../src/tokens/layout";
+import { Typeset } from "../../src/tokens/typeset";
 import { Viewport } from "../../src/tokens/viewport";
 import { storeWith, tokensOf, WORDS } from "../fixtures";
 
