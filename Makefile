@@ -29,6 +29,7 @@ bench: $(VENV)/dev.stamp
 	scripts/install_chromium.sh $(BIN)/python
 	$(BIN)/python -m benchmarks.core
 	$(BIN)/python -m benchmarks.converters
+	$(BIN)/python -m benchmarks.analysis
 	$(BIN)/python -m benchmarks.explorer
 
 ## Rebuild the committed front end after a change under js/.

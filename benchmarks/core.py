@@ -59,7 +59,7 @@ def measure(
 def shown(row: str, value: float) -> str:
     if row == MEMORY:
         return f"{value / 2**20:,.1f} MiB"
-    return f"over {TIME_LIMIT} s" if value >= TIME_LIMIT else f"{value * 1000:,.1f} ms"
+    return f"over {TIME_LIMIT} s" if TIME_LIMIT <= value < TIME_LIMIT + 1 else f"{value * 1000:,.1f} ms"
 
 
 def print_heading(title: str, baseline: str) -> None:

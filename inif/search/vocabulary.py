@@ -2,15 +2,17 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from inif import lens
 from inif.records import ROLES
 from inif.search.corpus import Corpus
 from inif.search.operands import Operand, as_floats, combine, objects
 from inif.search.patterns import Deadline, compiled, token_matches
-from inif.tokens.column import NO_VALUES
+from inif.tokens.column import NO_VALUES, Column
 from inif.tokens.table import TABLE, distinct
 
 TEXT_METHODS = (
@@ -50,7 +52,15 @@ def _role(corpus: Corpus) -> Operand:
 
 
 def extra(setting: Setting, key: str) -> Operand:
-    column = setting.corpus.columns.extras.get(key, NO_VALUES)
+    return _sparse(setting, setting.corpus.columns.extras.get(key, NO_VALUES))
+
+
+def lens_value(name: str, setting: Setting, layer: int = lens.LAST) -> Operand:
+    column = lens.measure(setting.corpus.columns.extras.get(lens.KEY, NO_VALUES), name, layer)
+    return _sparse(setting, column)
+
+
+def _sparse(setting: Setting, column: Column) -> Operand:
     index = column.index_by_position(len(setting.corpus))
     return Operand.partial(
         objects(column.to_list()) if column.values.dtype == object else column.values, index
@@ -88,6 +98,7 @@ NAMES: dict[str, Callable[[Corpus], Operand]] = {
     "id": lambda corpus: _by_entry(corpus, TABLE.ids),
     "position": lambda corpus: Operand.total(corpus.positions),
     "role": _role,
+    f"lens.{lens.DEPTH}": lambda corpus: lens_value(lens.DEPTH, Setting(corpus, Deadline(None))),
 }
 
 FUNCTIONS = {
@@ -112,4 +123,7 @@ FUNCTIONS = {
     ),
     "abs": Function("abs(value)", lambda _, operand: combine(abs, [as_floats(operand)], np.abs), (Operand,)),
     "len": Function("len(value)", lambda _, operand: combine(len, [operand]), (Operand,)),
+} | {
+    f"lens.{name}": Function(f"lens.{name}(layer)", partial(lens_value, name), (int,), optional=1)
+    for name in lens.MEASURES
 }

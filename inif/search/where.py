@@ -85,7 +85,10 @@ class Expression:
         return QueryError(message, self._source, start, end)
 
     def _unknown(self, kind: str, name: str, choices: Collection[str], node: ast.expr) -> QueryError:
-        written = [choice if choice.isidentifier() else f"extra({choice!r})" for choice in choices]
+        written = [
+            choice if choice.isidentifier() or choice in NAMES | FUNCTIONS else f"extra({choice!r})"
+            for choice in choices
+        ]
         by_spelling = dict(zip(map(str.lower, choices), written, strict=True))
         close = difflib.get_close_matches(name.lower(), by_spelling, n=1)
         advice = (
@@ -108,6 +111,10 @@ class Expression:
                 return Operand.constant(self._literal(node))
             case ast.Name(name):
                 return self._name(name, node, setting)
+            case ast.Attribute(ast.Name("lens"), name):
+                return self._name(f"lens.{name}", node, setting)
+            case ast.Call(ast.Attribute(ast.Name("lens"), name), _, []):
+                return self._call(f"lens.{name}", node, setting)
             case ast.BoolOp(kind, children):
                 return _logical(isinstance(kind, ast.And), list(map(of, children)))
             case ast.UnaryOp(ast.Not(), child):
@@ -158,10 +165,12 @@ class Expression:
             raise self._error(f"write {FUNCTIONS[name].usage}", node)
         keys = self._extra_keys()
         raise self._unknown(
-            "name", name, dict.fromkeys([*NAMES, *keys, "logprob", "True", "False", "None"]), node
+            "name", name, dict.fromkeys([*NAMES, *keys, "logprob", "True", "False", "None", *FUNCTIONS]), node
         )
 
     def _call(self, name: str, node: ast.Call, setting: Setting) -> Operand:
+        if name in NAMES:
+            raise self._error(f"write {name} without brackets", node)
         if name not in FUNCTIONS:
             raise self._unknown("function", name, FUNCTIONS, node.func)
         function = FUNCTIONS[name]
@@ -171,7 +180,7 @@ class Expression:
         for kind, child in zip(function.parameters, node.args, strict=False):
             if kind is Operand:
                 arguments.append(self._value(child, setting))
-            elif isinstance(child, ast.Constant) and type(child.value) is kind:
+            elif isinstance(child, ast.Constant | ast.UnaryOp) and type(self._literal(child)) is kind:
                 arguments.append(self._literal(child))
             else:
                 raise self._error(f"write {function.usage}", child)

@@ -1,0 +1,224 @@
+"""A Hugging Face causal model, checked to be one whose hidden states we can read out."""
+
+import inspect
+import os
+import unicodedata
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
+from typing import Any
+
+import numpy as np
+import torch
+
+from inif.ranges import Ints
+from inif.tokenizing import first_line, load_tokenizer
+from inif.tokens.table import TABLE
+
+_FINAL_NORMS = ("ln_f", "final_layer_norm", "norm", "final_layernorm", "final_norm")
+_SUPPORTED = "GPT-2, GPT-NeoX, Llama, Qwen, Gemma and models built like them"
+_PROBE = "The quick brown fox jumps over"
+_UNDECODABLE = "\ufffd"
+
+
+class LanguageModel:
+    """Layer i is the output of block i. The last one, read out, is the model's own logits."""
+
+    def __init__(self, model: Any, tokenizer: Any = None) -> None:
+        if isinstance(model, str | os.PathLike):
+            model = _loaded(os.path.expanduser(model))
+        if not hasattr(model, "get_output_embeddings"):
+            raise ValueError(
+                f"model must be a Hugging Face causal model or its name, not a {type(model).__name__}"
+            )
+        self.model = model
+        self.name: str = self.model.name_or_path or type(self.model).__name__
+        if tokenizer is None and not self.model.name_or_path:
+            raise ValueError("this model was not loaded by name, so pass its tokenizer as tokenizer=")
+        self.tokenizer = load_tokenizer(self.model.name_or_path if tokenizer is None else tokenizer)
+        config = self.model.config.get_text_config()
+        self.layer_count: int = getattr(config, "num_hidden_layers", 0)
+        self.context_length = _context_length(config)
+        self._soft_cap: float | None = getattr(config, "final_logit_softcapping", None)
+        self._head = self.model.get_output_embeddings()
+        self._decoder = self.model.get_decoder()
+        self._norm: Any = next(
+            filter(None, (getattr(self._decoder, name, None) for name in _FINAL_NORMS)), None
+        )
+        if self._head is None or self._norm is None or config.is_encoder_decoder:
+            raise self._unsupported("it has no final norm and output head of a causal decoder")
+        # transformers renamed it partway through version 5.
+        is_renamed = "cache" in inspect.signature(self._decoder.forward).parameters
+        self._cache_name = "cache" if is_renamed else "past_key_values"
+        self.input_size: int = self.model.get_input_embeddings().weight.shape[0]
+        self.label = cache(self._label)
+        self.vocabulary_size = self._verify()
+
+    @contextmanager
+    def inferring(self) -> Iterator[None]:
+        """No dropout and no gradients, with the model left in the mode that it was in."""
+        training = [module for module in self.model.modules() if module.training]
+        self.model.eval()
+        try:
+            with torch.no_grad():
+                yield
+        finally:
+            for module in training:
+                module.training = True
+
+    def hidden_states(
+        self, ids: torch.Tensor, layers: Sequence[int], past: Any, *, keep_past: bool
+    ) -> tuple[torch.Tensor, Any]:
+        """Outputs of the blocks as [row, position, layer, width], and the cache for what follows.
+
+        The last block's comes already normed, as transformers gives it.
+        """
+        last = self.layer_count - 1
+        output = self._decoder(
+            input_ids=ids.to(self.model.device),
+            use_cache=keep_past or past is not None,
+            output_hidden_states=list(layers) != [last],
+            **{self._cache_name: past},
+        )
+        final = output.last_hidden_state
+        states = [
+            final if layer == last else output.hidden_states[layer + 1].to(final.device) for layer in layers
+        ]
+        return torch.stack(states, dim=2), output.get(self._cache_name)
+
+    def logits(self, states: torch.Tensor, out: torch.Tensor | None = None) -> torch.Tensor:
+        """Float32 logits of states as [position, layer, width], whose last layer is the model's last."""
+        normed = torch.cat([self._norm(states[:, :-1]).to(states.dtype), states[:, -1:]], dim=1)
+        head = self._head
+        if out is not None and _is_plain(head) and out.device == head.weight.device:
+            # A fresh tensor this large comes from the system page by page, at a tenth of the product's cost.
+            logits = torch.matmul(normed, head.weight.T, out=out)
+        else:
+            logits = head(normed).float()
+        if self._soft_cap:
+            logits.div_(self._soft_cap).tanh_().mul_(self._soft_cap)
+        return logits
+
+    def continued(self, ids: list[int], count: int) -> list[int]:
+        """The ids with up to `count` more, each the model's top token, as the lens's last layer shows it."""
+        stops = {self.tokenizer.eos_token_id, *np.ravel(self.model.generation_config.eos_token_id).tolist()}
+        ids, unseen, past = list(ids), ids, None
+        with self.inferring():
+            for _ in range(count):
+                states, past = self.hidden_states(
+                    torch.tensor([unseen]), [self.layer_count - 1], past, keep_past=True
+                )
+                unseen = [int(self.logits(states[0, -1:]).argmax())]
+                ids += unseen
+                if unseen[0] in stops:
+                    break
+        return ids
+
+    def _verify(self) -> int:
+        """Check our readout against the model's own logits, and return how many there are."""
+        ids = torch.tensor([self.tokenizer.encode(_PROBE)]) % self.input_size
+        last = [self.layer_count - 1]
+        normed = []
+        hook = self._norm.register_forward_hook(lambda _, __, output: normed.append(output))
+        with self.inferring(), hook:
+            try:
+                own = self.model(input_ids=ids.to(self.model.device), output_hidden_states=True)
+                ours = self.logits(normed[0][0, :, None])[:, 0]
+                early, past = self.hidden_states(ids[:, :2], last, None, keep_past=True)
+                past.batch_repeat_interleave(2)
+                late, _ = self.hidden_states(ids[:, 2:].repeat(2, 1), last, past, keep_past=False)
+            except (AttributeError, TypeError, IndexError, ValueError, NotImplementedError) as error:
+                raise self._unsupported(first_line(error)) from error
+        rounding = torch.finfo(early.dtype).eps
+        if len(own.hidden_states) != self.layer_count + 1 or not _agree(
+            ours, own.logits[0], max(1e-5, 2 * rounding)
+        ):
+            raise self._unsupported("reading out its last layer does not reproduce its logits")
+        # Rounding grows through the layers, so this allows more. It catches a cache that does not work.
+        if not _agree(torch.cat([early[0], late[1]])[:, 0], normed[0][0], max(1e-2, 32 * rounding)):
+            raise self._unsupported("it gives other results when it reads a text in two parts")
+        return int(ours.shape[-1])
+
+    def _unsupported(self, reason: str) -> ValueError:
+        return ValueError(
+            f"{type(self.model).__name__} is not supported: {reason}. Supported are {_SUPPORTED}"
+        )
+
+    def _label(self, token_id: int) -> str:
+        """A token's text in the middle of a sentence. Some models have more logits than tokens."""
+        decode = self.tokenizer.backend_tokenizer.decode
+        if self.tokenizer.backend_tokenizer.id_to_token(token_id) is None:
+            return f"<id {token_id}>"
+        # Alone, a token loses its leading space in some decoders.
+        before = self.tokenizer.backend_tokenizer.encode("a", add_special_tokens=False).ids
+        label: str = decode([*before, token_id], skip_special_tokens=False)[len(decode(before)) :]
+        return label
+
+    def first_foreign(self, entries: Ints) -> tuple[int, str] | None:
+        """Among table entries, one that shows them to be another tokenizer's, and the reason."""
+        doubts, compared = [], 0
+        for code, text, token_id in zip(
+            entries.tolist(), TABLE.strings(entries), TABLE.ids(entries).tolist(), strict=True
+        ):
+            if not 0 <= token_id < min(self.input_size, self.vocabulary_size):
+                return code, f"{text!r} has id {token_id}, and the model has {self.input_size:,} tokens"
+            label = self.label(token_id)
+            ours, theirs = _spelling(text), _spelling(label)
+            # Pieces of characters, unknowns and bare spaces are shown in too many ways to compare.
+            if (
+                not text
+                or not theirs
+                or _UNDECODABLE in ours + theirs
+                or token_id == self.tokenizer.unk_token_id
+            ):
+                continue
+            compared += 1
+            if ours != theirs and text != self.tokenizer.convert_ids_to_tokens(token_id):
+                doubts.append((code, f"id {token_id} is {text!r} in the sample but {label!r} to the model"))
+                if text.isascii() and label.isascii():
+                    return doubts[-1]
+        # A normaliser may respell a few characters outside ASCII, but not most tokens.
+        return doubts[0] if 2 * len(doubts) > compared else None
+
+
+def _agree(ours: torch.Tensor, theirs: torch.Tensor, tolerance: float) -> bool:
+    ours, theirs = ours.cpu().double(), theirs.cpu().double()
+    return ours.shape == theirs.shape and bool((ours - theirs).norm() <= tolerance * theirs.norm())
+
+
+def _context_length(config: Any) -> int | None:
+    rotary = getattr(config, "rope_parameters", None) or {}
+    # Past its original length, LongRoPE changes every earlier position too, which a cache cannot follow.
+    original = (
+        rotary.get("original_max_position_embeddings") if rotary.get("rope_type") == "longrope" else None
+    )
+    return original or getattr(config, "max_position_embeddings", None)
+
+
+def _spelling(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).strip().casefold()
+
+
+def _is_plain(head: Any) -> bool:
+    """Whether calling it would do no more than multiply by float32 weights."""
+    is_untouched = not (head._forward_hooks or head._forward_pre_hooks or "forward" in vars(head))
+    return (
+        type(head) is torch.nn.Linear
+        and is_untouched
+        and head.bias is None
+        and head.weight.dtype == torch.float32
+    )
+
+
+def _loaded(name: str) -> Any:
+    from transformers import AutoModelForCausalLM
+
+    # Half precision is slow on most processors.
+    device, dtype = ("cuda", "auto") if torch.cuda.is_available() else ("cpu", torch.float32)
+    try:
+        model: Any = AutoModelForCausalLM.from_pretrained(name, dtype=dtype, trust_remote_code=False)
+    except Exception as error:  # The Hub client and the loaders have no common error type.
+        raise ValueError(
+            f"the model {name!r} cannot be loaded as a causal language model ({first_line(error)})"
+        ) from error
+    return model.to(device)

@@ -1,0 +1,60 @@
+"""The lens computed the plain way, from hooks on the blocks, one whole sample at a time."""
+
+import pytest
+import torch
+
+
+@torch.no_grad()
+def plain_logprobs(model, ids):
+    """Log-probabilities as [layer, position, token]."""
+    body = model.base_model
+    blocks = body.h if hasattr(body, "h") else body.layers
+    [norm] = [getattr(body, name) for name in ("ln_f", "final_layer_norm", "norm") if hasattr(body, name)]
+    outputs = []
+    hooks = [block.register_forward_hook(lambda _, __, output: outputs.append(output)) for block in blocks]
+    own = model.eval()(torch.tensor([ids])).logits[0]
+    for hook in hooks:
+        hook.remove()
+    logits = [
+        model.get_output_embeddings()(norm(out[0] if isinstance(out, tuple) else out))[0] for out in outputs
+    ]
+    if cap := getattr(model.config, "final_logit_softcapping", None):
+        logits = [torch.tanh(layer / cap) * cap for layer in logits]
+    assert torch.equal(logits[-1], own)
+    return torch.stack(logits).double().log_softmax(-1)
+
+
+def assert_matches(sample, model, *, positions=None, layers=None, top_k=5):
+    tokens = sample.get_expanded_tokens()
+    ids = [token.id for token in tokens]
+    logprobs = plain_logprobs(model, ids)
+    layers = range(len(logprobs)) if layers is None else layers
+    with_lens = [position for position, token in enumerate(tokens) if token.has_extra("logit_lens")]
+    assert with_lens == list(range(len(ids)) if positions is None else positions)
+    for position in with_lens:
+        lens, final = tokens[position].logit_lens, logprobs[-1, position]
+        assert list(lens) == [f"layer_{layer}" for layer in layers]
+        ever_top = {top["id"] for reading in lens.values() for top in reading["top_k"]}
+        for layer in layers:
+            reading, expected = lens[f"layer_{layer}"], logprobs[layer, position]
+            probs = expected.exp()
+            written = {top["id"]: top["prob"] for top in reading["top_k"]}
+            assert list(written.values()) == close(probs.topk(top_k).values.tolist())
+            assert set(map(int, reading["tracked"])) == ever_top - set(written)
+            written |= {int(token_id): prob for token_id, prob in reading["tracked"].items()}
+            assert list(written.values()) == close(probs[list(written)].tolist())
+            assert reading["entropy"] == close(-(probs * expected).sum().item(), 1e-4)
+            assert reading["kl"] == close((final.exp() * (final - expected)).sum().item(), 1e-4)
+            if position + 1 == len(ids):
+                assert not {"target_rank", "target_prob"} & set(reading)
+                continue
+            target = expected[ids[position + 1]]
+            assert reading["target_prob"] == close(target.exp().item())
+            # Rounding may swap the target with a candidate that is all but tied.
+            assert (
+                (expected > target + 2e-3).sum() < reading["target_rank"] <= (expected > target - 2e-3).sum()
+            )
+
+
+def close(value, absolute=1e-40):
+    return pytest.approx(value, rel=3e-3, abs=absolute)

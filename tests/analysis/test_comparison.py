@@ -1,0 +1,80 @@
+import math
+
+import mpmath
+import pytest
+
+from inif.analysis import compare
+from tests.builders import document, sample
+
+
+def example():
+    """In each sample, `x` is at positions 1 and 2, and `y` at 3."""
+    samples = []
+    for number, passed in enumerate([True, True, False, None]):
+        made = sample(
+            "axxy", str(number), scores=[] if passed is None else [{"scorer": "ok", "value": passed}]
+        )
+        made.set_extras("p", [math.nan, number, number + 2, "text"])
+        ranks = [[1, 1], [number + 1, 1], [9, 2], [5, 5]]
+        made.set_extras(
+            "logit_lens", [{"layer_0": {"target_rank": a}, "layer_3": {"target_rank": b}} for a, b in ranks]
+        )
+        samples.append(made)
+    doc = document(*samples)
+    doc.tag_by_regexes([("x", "x"), ("y", "<y>")])
+    return doc
+
+
+def means(comparison):
+    return [
+        (row["group"], row["layer"], row["mean"], row["n_samples"], row["n_tokens"]) for row in comparison
+    ]
+
+
+def test_tags_are_compared_layer_by_layer():
+    assert means(compare(example(), "lens.correct", tags=["x", "<y>", "unknown"])) == [
+        ("x", 0, 0.125, 4, 8),
+        ("x", 3, 0.5, 4, 8),
+        ("<y>", 0, 0, 4, 4),
+        ("<y>", 3, 0, 4, 4),
+    ]
+
+
+def test_predicting_looks_at_the_lens_one_token_earlier():
+    rows = compare(example(), "lens.rank", tags=["<y>"], predicting=True)
+    assert means(rows) == [("<y>", 0, 9, 4, 4), ("<y>", 3, 2, 4, 4)]
+    assert "&lt;y&gt;" in rows._repr_html_()
+    assert repr(rows).splitlines()[1].split() == ["<y>", "0", "9", "9", "9", "4", "4"]
+
+
+def test_samples_are_grouped_by_score_or_verdict_and_only_numbers_count():
+    assert means(compare(example(), "p", score="ok")) == [
+        ("ok=false", None, 3, 1, 2),
+        ("ok=true", None, 1.5, 2, 4),
+    ]
+    failed, passed = compare(example(), "p", verdict=True, tags=["x"])
+    assert (failed["group"], failed["low"], passed["group"], passed["mean"]) == (
+        "x, fail",
+        None,
+        "x, pass",
+        1.5,
+    )
+    assert means(compare(example(), "p", within="<y>")) == []
+
+
+@pytest.mark.parametrize("count", [2, 4, 5, 6, 9, 60])
+def test_the_band_is_students_interval_over_sample_means(count):
+    doc = document(*["a" * (number + 1) for number in range(count)])
+    for number, made in enumerate(doc.samples):
+        made.set_extras("p", [float(number)] * (number + 1))
+    [row] = compare(doc, "p")
+    assert row["mean"] == (count - 1) / 2
+    t, degrees = (row["high"] - row["mean"]) / math.sqrt((count + 1) / 12), count - 1
+    tails = mpmath.betainc(degrees / 2, 0.5, 0, degrees / (degrees + t * t), regularized=True)
+    assert float(tails) == pytest.approx(0.05, abs=1e-4)
+    assert row["mean"] - row["low"] == pytest.approx(row["high"] - row["mean"])
+
+
+def test_an_unknown_lens_value_lists_the_known_ones():
+    with pytest.raises(ValueError, match=r"lens\.entropy"):
+        compare(example(), "lens.entrpy")
