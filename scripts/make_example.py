@@ -70,8 +70,8 @@ def main() -> None:
         reply = answer(model, tokenizer, messages)
         chat = [*messages, {"role": "assistant", "content": reply}]
         [sample] = from_texts([chat], tokenizer, [name]).samples
-        # The system prompt gets no values, so that it can be stored once as a shared sequence.
-        add_predictions(sample, model, start=sample.texts[1].start or 0)
+        # The system turn and its line break get no values, so that the prompt can be stored once.
+        add_predictions(sample, model, start=(sample.texts[0].end or 0) + 1)
         sample.target = city
         sample.scores.append(SampleScore(scorer="includes_target", value=city in reply))
         sample.find(regex=f"Colosseum|{landmark}").tag("landmark")

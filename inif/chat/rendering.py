@@ -83,7 +83,16 @@ class Renderer:
                 return self._apply(_as_dicts(chat, dialect, values, probed), chat.tools)
             return None
 
-        return locate(text, chat.parts(), render)
+        places = locate(text, chat.parts(), render)
+        # A template that drops a message's calls may still write its turn, which the empty content finds.
+        placed = {part.message for part in places.ranges}
+        if blanks := {
+            Part(number, CONTENT): message.content
+            for number, message in enumerate(chat.messages)
+            if message.calls and not message.content.strip() and number not in placed
+        }:
+            places.ranges |= locate(text, blanks, render).ranges
+        return places
 
     def _last_words(self) -> str:
         """What the template writes after an answer."""

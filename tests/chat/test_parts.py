@@ -152,6 +152,12 @@ def test_an_empty_message_has_its_own_turn(name, blank):
     assert_well_formed(sample)
 
 
+def test_a_turn_whose_calls_are_dropped_is_still_its_own():
+    with pytest.warns(UserWarning, match="leaves out"):
+        sample = convert([ASK, said("assistant", None, tool_calls=CALLS), said("tool", "2")])
+    assert rendered(sample, sample.texts[1]) == "\n<|im_start|>assistant\n<|im_end|>"
+
+
 def test_a_system_prompt_that_the_template_moves_is_followed():
     sample = convert([said("system", "Be brief"), ASK, said("assistant", "Six"), ASK], "mistral_7b_v0_3")
     assert tagged(sample, "system") == [" Be brief"]

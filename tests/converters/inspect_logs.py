@@ -1,6 +1,7 @@
 """Logs made by running Inspect itself, on model-written samples."""
 
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 
 import inspect_ai
 from inspect_ai.dataset import Sample
@@ -74,10 +75,18 @@ def _script(messages, *_):
     return reply(thought("", "A dot, at 10°C 🙂"))
 
 
+def in_thread(action, *arguments, **options):
+    """Inspect runs its own event loop, and after a browser test Playwright has this thread's."""
+    with ThreadPoolExecutor() as pool:
+        return pool.submit(action, *arguments, **options).result()
+
+
 def run(task, model, folder=None, **options):
     with tempfile.TemporaryDirectory() as scratch:
-        [log] = inspect_ai.eval(task, model=model, log_dir=str(folder or scratch), display="none", **options)
-        return inspect_ai.log.read_eval_log(log.location)
+        [log] = in_thread(
+            inspect_ai.eval, task, model=model, log_dir=str(folder or scratch), display="none", **options
+        )
+        return in_thread(inspect_ai.log.read_eval_log, log.location)
 
 
 def varied_log(folder):
