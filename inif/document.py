@@ -1,19 +1,22 @@
 """`InifDocument`: thin verbs over the layers below."""
 
 import copy
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, Self
 
 from inif import arrow, roles, sharing, tagging
 from inif.base import collection_paused
 from inif.contents import Contents
+from inif.errors import naming
 from inif.io import files
 from inif.io.formats import PathLike
+from inif.ranges import Range, from_positions
 from inif.records import ScoreValue, Span
 from inif.sample import Sample
 from inif.search.patterns import Pattern, TextTagMode
 from inif.selectors import Hits
 from inif.tagging import PredicateTag, RegexTag, TokenPredicate
+from inif.tokens.bulk import integers
 from inif.tokens.sequence import Sequence
 from inif.values import loads
 
@@ -162,6 +165,39 @@ class InifDocument(Contents):
     def tag_special_tokens(self, tokenizer: Any, tag: str = "special") -> None:
         """Tag each token whose id is in `tokenizer.all_special_ids`."""
         tagging.tag_special_tokens(self.bound_samples(), tokenizer, tag)
+
+    def annotate(
+        self,
+        name: str,
+        ranges: Iterable[Range],
+        metadata: dict[str, Any] | None = None,
+        *,
+        expanded: bool = False,
+    ) -> None:
+        """Add the same ranges to the tag `name` in every sample. They must fit all of them."""
+        ranges = list(ranges)
+        for sample in self.bound_samples():
+            with naming(f"sample {sample.id!r}"):
+                sample.checked_ranges(ranges, expanded=expanded)
+        for sample in self.samples:
+            sample.annotate(name, ranges, metadata, expanded=expanded)
+
+    def annotate_positions(
+        self,
+        name: str,
+        positions: Iterable[int],
+        metadata: dict[str, Any] | None = None,
+        *,
+        expanded: bool = False,
+    ) -> None:
+        """`annotate` for single positions."""
+        listed = integers(positions)
+        ranges = from_positions(listed.nonzero()[0] if listed.dtype.kind == "b" else listed)
+        self.annotate(name, ranges, metadata, expanded=expanded)
+
+    def annotation_positions(self, name: str, *, expanded: bool = False) -> list[list[int]]:
+        """For each sample, the positions that a tag covers."""
+        return [sample.annotation_positions(name, expanded=expanded) for sample in self.bound_samples()]
 
     def create_span_from_tag(self, tag: str, span_name: str) -> list[Span]:
         """Give each sample that has `tag` a span over it, and return those spans."""

@@ -1,8 +1,9 @@
 """Algebra on half-open ranges. A list of them is fused when it is sorted and none touch."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
 from itertools import chain
-from operator import index
+from operator import index, itemgetter
 from typing import Any
 
 import numpy as np
@@ -50,6 +51,14 @@ def fuse(ranges: Iterable[Range]) -> list[Range]:
             fused[-1] = (fused[-1][0], end)
             reach = end
     return fused
+
+
+def merge_into(ranges: list[Range], added: list[Range]) -> None:
+    """Add fused ranges to a fused list, touching only the part of it that they reach."""
+    if added:
+        first = bisect_left(ranges, added[0][0], key=itemgetter(1))
+        last = bisect_right(ranges, added[-1][1], first, key=itemgetter(0))
+        ranges[first:last] = fuse(ranges[first:last] + added)
 
 
 def subtract(ranges: list[Range], removed: list[Range]) -> list[Range]:

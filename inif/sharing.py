@@ -128,6 +128,7 @@ def check_sequences(sequences: list[Sequence]) -> None:
 def settle(samples: SampleList) -> None:
     """Make a document's list of sequences cover every ref, or raise ValueError."""
     scope = samples.scope
+    scope.reindex()
     samples.readopt()
     check_sequences(scope.sequences)
     if (total := sum(check_refs(sample, scope.sequences) for sample in samples)) > MAX_DOCUMENT_TOKENS:

@@ -147,7 +147,7 @@ class Trace(Model):
         With `expanded`, refs that the ranges touch are unfolded; `keep_folded` spares those covered whole.
         """
         new = TokenAnnotation(name=name, metadata=metadata or {})
-        stored = self._checked(ranges, expanded)
+        stored = self.checked_ranges(ranges, expanded=expanded)
         if expanded:
             stored = self.reach(stored, keep_folded=keep_folded)
         if stored:
@@ -170,7 +170,7 @@ class Trace(Model):
     def unannotate(self, name: str, ranges: Iterable[Range], *, expanded: bool = False) -> None:
         """Take the tag `name` off these ranges. A tag with nothing left is removed."""
         removed = algebra.intersect(
-            self._checked(ranges, expanded), self.annotation_ranges(name, expanded=expanded)
+            self.checked_ranges(ranges, expanded=expanded), self.annotation_ranges(name, expanded=expanded)
         )
         if expanded:
             removed = self.reach(removed, keep_folded=True)
@@ -185,7 +185,7 @@ class Trace(Model):
         if annotation is None or old == new:
             return
         if self.get_annotation(new):
-            self.add_ranges(new, annotation.ranges, {})
+            self.add_ranges(new, algebra.fuse(annotation.ranges), {})
             self.remove_annotation(old)
         else:
             annotation.name = new
@@ -206,7 +206,7 @@ class Trace(Model):
         """Append a span over these positions, in the order given."""
         span = Span(name=name, tags=tags, metadata=metadata or {})
         listed = self._listed(positions, expanded)
-        covered = self._checked(algebra.from_positions(listed), expanded)
+        covered = self.checked_ranges(algebra.from_positions(listed), expanded=expanded)
         if expanded:
             self.reach(covered)
             listed = self.position_map().fold_all(listed)
@@ -263,7 +263,7 @@ class Trace(Model):
     def add_ranges(self, name: str, stored: list[Range], metadata: dict[str, Any]) -> None:
         """`annotate` for a valid name and fused, valid stored ranges."""
         if annotation := self.get_annotation(name):
-            annotation.ranges[:] = algebra.fuse(annotation.ranges + stored)
+            algebra.merge_into(annotation.ranges, stored)
         else:
             self.annotations.append(
                 TokenAnnotation.assemble({"name": name, "ranges": stored, "metadata": metadata})
@@ -272,7 +272,8 @@ class Trace(Model):
     def _length(self, expanded: bool) -> int:
         return self.position_map().expanded_length if expanded else len(self.tokens)
 
-    def _checked(self, ranges: Iterable[Range], expanded: bool) -> list[Range]:
+    def checked_ranges(self, ranges: Iterable[Range], *, expanded: bool) -> list[Range]:
+        """Fuse a user's ranges, or raise ValueError if they do not fit."""
         return algebra.checked(ranges, self._length(expanded))
 
     def _listed(self, positions: Iterable[int], expanded: bool) -> Ints:

@@ -87,6 +87,17 @@ def test_annotation_verbs_reach_every_sample():
     assert [(made.annotations, len(made.spans)) for made in doc.samples] == [([], 1), ([], 1), ([], 0)]
 
 
+def test_the_same_positions_can_be_tagged_in_every_sample_or_in_none():
+    doc = shared_pair()
+    with pytest.raises(ValueError, match=r"sample '1'.*outside the 6 tokens"):
+        doc.annotate("t", [(0, 7)], expanded=True)
+    assert doc == shared_pair()
+    doc.annotate_positions("t", [1])
+    assert doc.annotation_positions("t", expanded=True) == [[5], [5]]
+    doc.annotate("t", iter([(0, 1)]), expanded=True)
+    assert doc.annotation_positions("t") == [[0, 5], [0, 5]]
+
+
 def test_a_million_tokens_are_never_printed():
     length = 1_000_000
     made = Sample(

@@ -26,3 +26,6 @@ def test_algebra_agrees_with_sets(left, right):
     left, right = ranges.fuse(left), ranges.fuse(right)
     assert ranges.subtract(left, right) == ranges.from_positions(covered(left) - covered(right))
     assert ranges.intersect(left, right) == ranges.from_positions(covered(left) & covered(right))
+    union = ranges.from_positions(covered(left) | covered(right))
+    ranges.merge_into(left, right)
+    assert left == union

@@ -22,6 +22,7 @@ class Scope(Generic[Run]):
         self.reindex()
 
     def reindex(self) -> None:
+        self._indexed = list(self.sequences)
         self._known.update({run.id: (index, run) for index, run in enumerate(self.sequences)})
 
     def get(self, name: str) -> Run | None:
@@ -32,7 +33,9 @@ class Scope(Generic[Run]):
     def listed(self, name: str) -> Run | None:
         """The sequence of this id in the list as it is now."""
         if not self._is_current(name):
-            self.reindex()
+            # A name that was never known can only have come with a change to the list.
+            if name in self._known or self._indexed != self.sequences:
+                self.reindex()
             if not self._is_current(name):
                 return None
         return self._known[name][1]
@@ -40,6 +43,7 @@ class Scope(Generic[Run]):
     def add(self, run: Run) -> None:
         self._known[run.id] = (len(self.sequences), run)
         self.sequences.append(run)
+        self._indexed.append(run)
 
     def _is_current(self, name: str) -> bool:
         if name not in self._known:

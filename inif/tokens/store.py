@@ -104,6 +104,8 @@ class TokenStore:
         live = self._opened()
         rows = np.frombuffer(self._rows, np.intc)
         packed = positions[rows[positions] != _LIVE]
+        if not len(packed):
+            return
         for position, token in zip(packed.tolist(), unpack(self._base.take(rows[packed])), strict=True):
             live[position] = token
         rows[packed] = _LIVE
