@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from inif.search.vocabulary import FUNCTIONS, NAMES
+from inif.search.vocabulary import FUNCTIONS, NAMES, TEXT_METHODS
 from inif.view.facts import details_payload, inspected_payload
 from inif.view.wire import Packet, Payload, encode
 from inif_widget.workbench import Workbench
@@ -12,13 +12,14 @@ _NO_MARKS: Payload = {"tags": [], "spans": [], "template": [], "shared": []}
 
 
 def options_packet(bench: Workbench, height: int, labels: Sequence[str], predicates: Iterable[str]) -> Packet:
+    calls = [*FUNCTIONS, *(f"token.{method}" for method in TEXT_METHODS)]
     return encode(
         {
             "height": height,
             "readOnly": bench.read_only,
             "labels": labels,
             "predicates": list(predicates),
-            "whereNames": [*NAMES, *(f"{name}(" for name in FUNCTIONS), *_KEYWORDS],
+            "whereNames": [*NAMES, *(f"{name}(" for name in calls), *_KEYWORDS],
             "saveName": bench.source.path and bench.source.path.name,
         }
     )

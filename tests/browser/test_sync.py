@@ -178,6 +178,18 @@ def test_a_reloaded_page_recovers_the_whole_sample(notebook):
     assert notebook.value("w.annotations") == {"a": [(1, 2), (19_999, 20_000)]}
 
 
+def test_a_kernel_that_was_shut_down_shows_as_disconnected(notebook, view):
+    session = "jupyterapp.shell.currentWidget.sessionContext"
+    notebook.page.mouse.move(0, 0)
+    notebook.page.evaluate(f"{session}.shutdown()")
+    try:
+        view.token(1).hover()
+        expect(view.status).to_have_text("Disconnected from Python")
+    finally:
+        notebook.page.evaluate(f"async () => {{ await {session}.changeKernel({{ name: 'python3' }}) }}")
+        notebook.wait_until_ready()
+
+
 def test_a_restarted_kernel_shows_as_disconnected(notebook, view):
     notebook.page.evaluate("jupyterapp.shell.currentWidget.sessionContext.restartKernel()")
     expect(view.status).to_have_text("Disconnected from Python")

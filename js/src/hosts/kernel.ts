@@ -72,6 +72,10 @@ export class KernelHost implements Host {
     return this.request(question, null) as Promise<Answers[Q["kind"]]>;
   }
 
+  checkLink(): void {
+    if (this.requests.size === 0) this.ping();
+  }
+
   private request(body: Command | Question, pending: Pending | null): Promise<unknown> {
     return new Promise((resolve, reject) => {
       const seq = this.sent + 1;

@@ -15,6 +15,8 @@ export default () => {
     },
     render({ el, signal }: Context & { el: HTMLElement }) {
       mount(el, host, signal);
+      // A shutdown sends no event, and a steady heartbeat would keep idle kernels from being culled.
+      el.addEventListener("mouseenter", () => host.checkLink(), { signal });
     },
   };
 };

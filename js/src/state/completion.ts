@@ -44,7 +44,7 @@ export function completeWhere(
     return ranked(names, prefix).map((it) => replacing(typed, it, JSON.stringify(it) + close));
   }
   const insideString = /["']/.test(before.replace(/"(\\.|[^"\\])*"|'(\\.|[^'\\])*'/g, ""));
-  const typed = /(?<![\w.])[A-Za-z_]\w*$/.exec(before)?.[0] ?? "";
+  const typed = /(?<![\w.])[A-Za-z_][\w.]*$/.exec(before)?.[0] ?? "";
   if (insideString || (typed === "" && text !== "")) return [];
   const names = [...keys.filter((key) => /^[A-Za-z_]\w*$/.test(key)), ...builtIn];
   const starting = names.filter((name) => name.startsWith(typed));

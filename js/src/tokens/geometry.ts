@@ -96,7 +96,7 @@ export class Geometry {
 
   /** The rows to draw with `top` at the top, and how far the first of them starts above the view. */
   windowAt(top: number): { first: number; end: number; shift: number } {
-    const spare = this.tops ? 4 : 1;
+    const spare = this.tops ? 2 : 1;
     const count = this.layout.rows.length;
     const row = Math.floor(top);
     const first = Math.max(0, row - spare);

@@ -14,13 +14,14 @@ test.each([
   ['tagged("sa|', ['tagged("say \\"x\\"")']],
   ["extra(o|) > 1", ['extra("odd key") > 1', 'extra("logprob") > 1']],
   ['token == "lo|', []],
-  ["token.lo|", []],
+  ["token.lo|", ["token.lower("]],
+  ["prev(token).lo|", []],
   ["logprob < |", []],
 ])("%j completes to %j", (typed, texts) => {
   const suggestions = completeWhere(
     typed.replace("|", ""),
     typed.indexOf("|"),
-    ["tagged("],
+    ["tagged(", "token.lower("],
     catalog,
   );
   expect(suggestions.map(({ text }) => text)).toEqual(texts);
