@@ -8,7 +8,7 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
-from benchmarks.core import MAX_GROWTH, MEMORY, Figures, print_heading, print_row
+from benchmarks.core import MAX_GROWTH, Figures, print_heading, print_row
 from benchmarks.peer import run_script
 from benchmarks.workloads import TOKENIZER, WORKLOADS, Workload, make_document
 
@@ -64,6 +64,11 @@ def medians(runs: list[tuple[str, Path, str, bool]], repeats: int) -> list[Figur
     ]
 
 
+def print_growth(row: str, large: float, small: float, unit: str) -> None:
+    figures = f"{large:,.1f} {unit} | {small:,.1f} {unit} | {large / small:,.1f}x"
+    print(f"| {row} | {figures} | at most {MAX_GROWTH}x | {'yes' if large <= MAX_GROWTH * small else 'NO'} |")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("workloads", nargs="*", default=[*TARGETS, LOG])
@@ -88,9 +93,8 @@ def main() -> None:
                 write_log(path, size, options.seed)
             small, large = medians([("log", path, CHAT_TOKENIZER, False) for path in paths], options.repeats)
             print_heading(f"An Inspect log of {LOG_SIZES[1]:,} samples", f"ours on {LOG_SIZES[0]:,}")
-            print_row("from_eval_file", large["time"], small["time"], MAX_GROWTH, at_most=True)
-            print_row(MEMORY, large["memory"], small["memory"], MAX_GROWTH, at_most=True)
-            print("\nThe memory is the most that the process gained at any moment of the conversion.")
+            print_growth("time", large["time"], small["time"], "s")
+            print_growth("peak memory gained", large["memory"] / 2**20, small["memory"] / 2**20, "MiB")
 
 
 if __name__ == "__main__":

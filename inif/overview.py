@@ -2,7 +2,6 @@
 
 import json
 from collections import Counter, defaultdict
-from statistics import fmean
 from typing import Any
 
 from inif.base import counted
@@ -63,6 +62,6 @@ def _scores(samples: list[Sample]) -> list[tuple[str, str]]:
 
 def _summary(values: list[Any]) -> str:
     if all(isinstance(value, int | float) for value in values):
-        return f"mean {fmean(values):.4g} of {len(values):,}"
+        return f"mean {sum(values) / len(values):.4g} of {len(values):,}"
     counts = Counter(value if isinstance(value, str) else json.dumps(value) for value in values)
     return _listed([f"{value:.40} × {number:,}" for value, number in counts.most_common()], 5)

@@ -22,9 +22,11 @@ class Tokens(NamedTuple):
 def load_tokenizer(tokenizer: Any, revision: str | None = None) -> Any:
     """Take a loaded tokenizer as it is, or load one by its name or folder. Remote code is never run."""
     if isinstance(tokenizer, str | os.PathLike):
+        name = os.path.expanduser(tokenizer)
+        if (name.startswith(".") or os.path.isabs(name)) and not os.path.isdir(name):
+            raise ValueError(f"the tokenizer {name!r} cannot be loaded: there is no such folder")
         from transformers import AutoTokenizer
 
-        name = os.path.expanduser(tokenizer)
         try:
             tokenizer = AutoTokenizer.from_pretrained(name, revision=revision, trust_remote_code=False)
         except Exception as error:  # The Hub client and the Rust loader have no common error type.

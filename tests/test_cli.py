@@ -158,6 +158,7 @@ def test_the_schema_is_printed_or_written(run):
         ("convert txt absent.txt -m SMOL", "absent.txt: No such file"),
         ("convert txt notes", "--tokenizer"),
         ("convert txt notes -m notes/deep", "cannot be loaded"),
+        ("convert txt notes -m ./absent", "no such folder"),
         ("convert txt notes -m SMOL -o out.csv", "must end in .json"),
         ("convert txt notes -m SMOL --min-seq-length 0", "--min-seq-length"),
         ("convert eval notes", "--glob"),

@@ -18,6 +18,7 @@ Render = Callable[[dict[Part, str], Collection[Part]], str | None]
 """Renders with new text for some parts and probe arguments for some calls; None if the template raises."""
 
 _PRIVATE_USE = range(0xE000, 0xF900)
+_ELEMENT = re.compile(r"(<\w+>)(.*)(</\w+>)", re.DOTALL)
 
 
 @dataclass(slots=True)
@@ -34,6 +35,15 @@ class _Marked:
 
     gaps: list[str]
     numbers: list[int]
+
+    def step_over(self, tags: list[str]) -> None:
+        """Move each marker outwards, over the tag of its number."""
+        for index, number in enumerate(self.numbers):
+            tag, (left, right) = tags[number], self.gaps[index : index + 2]
+            if number % 2 == 0 and left.endswith(tag):
+                self.gaps[index : index + 2] = left.removesuffix(tag), tag + right
+            elif number % 2 == 1 and right.startswith(tag):
+                self.gaps[index : index + 2] = left + tag, right.removeprefix(tag)
 
 
 def locate(text: str, parts: dict[Part, str], render: Render) -> Places:
@@ -74,16 +84,21 @@ class _Locator:
         self, group: list[Part], *, stripped: bool = False, probed: Collection[Part] = ()
     ) -> _Marked | None:
         values = {}
+        tags: list[str] = []
         for number, part in enumerate(group):
             value = self._parts[part].strip() if stripped else self._parts[part]
-            # Just inside the outer whitespace, which the template may trim.
+            # Inside outer whitespace, which templates trim, and outer tags, which some test for.
             before, core, after = value.partition(value.strip()) if value.strip() else ("", value, "")
+            head, core, tail = found.groups() if (found := _ELEMENT.fullmatch(core)) else ("", core, "")
             opening, closing = (f"{self._sign}{2 * number + side}{self._sign}" for side in (0, 1))
-            values[part] = before + opening + core + closing + after
+            values[part] = before + head + opening + core + closing + tail + after
+            tags += (head, tail)
         if (rendered := self._render(values, probed)) is None:
             return None
         pieces = self._marker.split(rendered)
-        return _Marked(pieces[::2], list(map(int, pieces[1::2])))
+        marked = _Marked(pieces[::2], list(map(int, pieces[1::2])))
+        marked.step_over(tags)
+        return marked
 
     def _place_by_markers(self, group: list[Part], *, stripped: bool = False) -> bool:
         marked = self._marked(group, stripped=stripped)

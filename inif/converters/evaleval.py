@@ -46,7 +46,9 @@ def from_instance_records(
         raise ValueError(
             f"these are not every_eval_ever instance records, as in a _samples.jsonl file: {cause}"
         )
-    if aggregate is not None and not (isinstance(aggregate, Mapping) and "model_info" in aggregate):
+    if aggregate is not None and not (
+        isinstance(aggregate, Mapping) and isinstance(aggregate.get("model_info"), Mapping)
+    ):
         raise ValueError("the aggregate is not an every_eval_ever aggregate record: it has no model_info")
     aggregate = aggregate or {}
     models = _distinct(readable, "model_id")
@@ -55,7 +57,7 @@ def from_instance_records(
             f"the records are of {len(models)} models, such as {models[0]!r} and {models[1]!r}; "
             "convert each model's apart, or name one tokenizer for all"
         )
-    model = (aggregate.get("model_info") or {}).get("id") or ", ".join(models) or "unknown"
+    model = str(aggregate.get("model_info", {}).get("id") or ", ".join(models) or "unknown")
     choice = choose(tokenizer, revision, model, hub_names(model))
     try:
         metadata = _metadata(readable, aggregate, model, choice)

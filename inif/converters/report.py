@@ -5,8 +5,8 @@ from collections import Counter
 from typing import Any
 
 from inif.base import counted
+from inif.converters.drafts import savable
 from inif.errors import warn
-from inif.records import Text
 from inif.sample import Sample
 
 _UNREADABLE = "{} could not be read, and got an error in place of tokens"
@@ -34,12 +34,13 @@ class Report:
         """Count a record that could not be read, and return the sample that keeps it."""
         self.count(_UNREADABLE, f"{name}: {cause}")
         text = source if isinstance(source, str) else json.dumps(source, ensure_ascii=False, default=repr)
-        return Sample(
-            id=name,
-            error=f"could not be read: {cause}",
-            texts=[] if source is None else [Text(name="source", value=text)],
-            metadata={"conversion": {"unreadable": cause}},
-        )
+        fields = {
+            "id": name,
+            "error": f"could not be read: {cause}",
+            "texts": [] if source is None else [{"name": "source", "value": text}],
+            "metadata": {"conversion": {"unreadable": cause}},
+        }
+        return Sample(**savable(fields)[0])
 
     def check_some_read(self, total: int) -> None:
         """If no record at all could be read, the input is of the wrong kind."""

@@ -130,7 +130,9 @@ def _draft(name: str, record: Any, tools: list[Any] | None = None, renamable: bo
     # A table's rows have every column, with None where there is no value.
     rest = {key: value for key, value in given.items() if value is not None}
     if renamable:
-        name = str(rest.pop("id", name))
+        own = rest.pop("id", name)
+        # A table with gaps in a column of integers writes them as 7.0.
+        name = str(int(own) if isinstance(own, float) and own.is_integer() else own)
     if "messages" in rest:
         chat = read_chat(rest.pop("messages"), rest.pop("tools", tools))
         draft = Draft(name, chat, generated=last_answer(chat))

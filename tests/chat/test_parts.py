@@ -136,12 +136,23 @@ def test_a_templated_chat_gets_no_second_bos(monkeypatch):
     assert strings_of(from_texts([[ASK]], roberta).samples[0]) == ["<s>", "Sum", " them"]
 
 
-def test_a_message_that_markers_would_disturb_is_still_placed():
-    # Qwen 3 looks at how a user message starts, to decide which reasoning to keep.
-    result = "<tool_response>Six</tool_response>"
-    sample = convert([ASK, said("assistant", "Wait", reasoning_content="Hmm"), said("user", result)], "qwen3")
-    assert tagged(sample, "user") == ["Sum them", result]
-    assert tagged(sample, "reasoning") == ["Hmm"]
+def test_tool_results_written_as_user_messages_are_placed():
+    # Qwen 3 looks at how a user message starts and ends, to decide which reasoning to keep.
+    result = "<tool_response>\nSix\n</tool_response>"
+    step = [said("assistant", "Wait", reasoning_content="Hmm"), said("user", result)]
+    sample = convert([ASK, *step, *step], "qwen3")
+    assert tagged(sample, "user") == ["Sum them", result, result]
+    assert tagged(sample, "reasoning") == ["Hmm", "Hmm"]
+
+
+def test_a_message_that_markers_would_disturb_is_placed_without_them():
+    template = with_template("smollm2")
+    template.chat_template = (
+        "{% for m in messages %}{{ m.content.startswith('Sum') }}:{{ m.content }};{% endfor %}"
+    )
+    sample = from_texts([[ASK, said("assistant", "True")]], template).samples[0]
+    assert text_of(sample) == "True:Sum them;False:True;"
+    assert (sample.annotation_ranges("user"), sample.annotation_ranges("assistant")) == ([(2, 4)], [(7, 8)])
 
 
 @pytest.mark.parametrize("name", ["smollm2", "gemma3", "qwen3"])

@@ -17,6 +17,7 @@ from tests.converters.inspect_logs import BLOB, DESCRIPTION, SYSTEM, varied_log
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 
+ZIP_ZSTD = 93
 QWEN = "qwen3"
 NAMES = ["choice", "failure", "image", "tools"]
 
@@ -116,6 +117,8 @@ def test_a_failed_sample_keeps_its_prompt_and_error(document):
 def test_every_form_of_a_log_gives_the_same_samples(document, log, tmp_path):
     qwen = with_template(QWEN)
     assert samples_of(from_eval_log(log, qwen)) == samples_of(document)
+    with zipfile.ZipFile(log.location) as archive:
+        assert ZIP_ZSTD in {member.compress_type for member in archive.infolist()}
     shutil.copy(log.location, tmp_path / "LOG.EVAL")
     write_eval_log(log, tmp_path / "log.json", format="json")
     windows = codecs.BOM_UTF8 + (tmp_path / "log.json").read_bytes().replace(b"\n", b"\r\n")
@@ -162,6 +165,17 @@ def test_a_damaged_sample_does_not_stop_the_others(log, tmp_path):
         document = from_eval_file(path, with_template(QWEN))
     assert document.total_samples == 8
     assert document.get_sample("image_epoch2").error.startswith("could not be read")
+
+
+def test_a_damaged_sample_in_a_json_log_is_kept_as_it_was(document, log, tmp_path):
+    write_eval_log(log, tmp_path / "a.json", format="json")
+    fields = json.loads((tmp_path / "a.json").read_bytes())
+    fields["samples"][0]["messages"][1]["role"] = "narrator"
+    (tmp_path / "a.json").write_text(json.dumps(fields))
+    with pytest.warns(UserWarning, match="1 sample could not be read"):
+        damaged = from_eval_file(tmp_path / "a.json", with_template(QWEN))
+    assert json.loads(damaged.get_sample("choice_epoch1").texts[0].value) == fields["samples"][0]
+    assert samples_of(damaged.expand_sequences())[1:] == samples_of(document.expand_sequences())[1:]
 
 
 def test_samples_that_the_summaries_lack_are_read(document, log, tmp_path):

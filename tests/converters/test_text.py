@@ -15,7 +15,7 @@ PREFIX = "Answer the question in one short word: "
 CHAT = [said("user", "Hi"), said("assistant", "Hello")]
 RECORDS = [
     {"text": "One\u2028line", "target": "1", "level": 3},
-    {"id": 9, "messages": CHAT, "tools": [ADD], "text": None},
+    {"id": 9.0, "messages": CHAT, "tools": [ADD], "text": None},
     "Bare",
     CHAT,
 ]
