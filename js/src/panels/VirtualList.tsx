@@ -36,6 +36,8 @@ export function VirtualList({ count, rowHeight, current, identity, attributes, r
     if (!element) return;
     const observer = new ResizeObserver(() => setHeight(element.clientHeight));
     observer.observe(element);
+    // The observer first reports in the next frame, and the list would be empty until then.
+    setHeight(element.clientHeight);
     return () => observer.disconnect();
   }, []);
 
