@@ -11,7 +11,7 @@ from typing import Annotated, Any
 import typer
 from pydantic import ValidationError
 
-from inif import overview
+from inif import analysis, overview
 from inif.base import counted
 from inif.converters import evaleval, inspect_ai, jobs, legacy, text
 from inif.converters.building import VERSION
@@ -79,7 +79,7 @@ def _print_version(wanted: bool) -> None:
 def _main(
     _: Annotated[bool, typer.Option("--version", callback=_print_version, help="Show the version.")] = False,
 ) -> None:
-    """Convert, describe and check tokenized LLM traces."""
+    """Convert, describe, check and analyse tokenized LLM traces."""
 
 
 @convert.command("txt")
@@ -200,6 +200,47 @@ def validate(files: Files) -> None:
         typer.echo(f"{path}: valid, {_size(InifDocument.load(path))}")
 
     _for_each({path: path for path in files}, check)
+
+
+@app.command()
+def lens(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A file ending in .json, .json.zst or .inif.")],
+    model: Annotated[
+        str,
+        typer.Option("--model", "-m", metavar="MODEL", help="A Hugging Face causal model id, or a folder."),
+    ],
+    within: Annotated[str | None, typer.Option(metavar="TAG", help="Only the tokens of this tag.")] = None,
+    top_k: Annotated[int, typer.Option(min=1, metavar="K", help="Candidates to keep at each layer.")] = 5,
+    layer: Annotated[
+        list[int] | None, typer.Option(metavar="N", help="A layer to keep; repeat it. [default: all]")
+    ] = None,
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", metavar="FILE", help="[default: ./<stem>.lens.<FILE's suffix>]"),
+    ] = None,
+    force: Force = False,
+) -> None:
+    """Add a logit lens: what each layer predicts for the next token.
+
+    After Ctrl-C, the samples that were finished are saved.
+
+    Example: inif lens run.inif -m openai-community/gpt2 --within generated
+    """
+    target = output.expanduser() if output else jobs.named_after(file, "lens")
+    jobs.check_writable(target, force)
+    document = InifDocument.load(file)
+    if within is not None and not len(document.find(within=within)):
+        raise ValueError(f"{file}: no token has the tag {within!r}; 'inif info' lists the tags")
+    loaded = analysis.load_model(model)
+    try:
+        analysis.add_logit_lens(document, loaded, top_k=top_k, layers=layer or None, within=within)
+    except KeyboardInterrupt:
+        document.save(target)
+        _say("warning", "interrupted; only the samples that were finished have their lens", target)
+        raise
+    document.save(target)
+    with_lens = len(document.find(where='has("logit_lens")'))
+    typer.echo(f"{target}: {_size(document)}, {with_lens:,} with a lens")
 
 
 @app.command()

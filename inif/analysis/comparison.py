@@ -15,13 +15,19 @@ from inif.ranges import Ints, Mask
 from inif.sample import Sample
 from inif.tokens.column import NO_VALUES, Column
 from inif.values import dumps
-from inif.view.listing import Verdict, row_of
+from inif.view.listing import Verdict, verdict_of
 
 LENS_PREFIX = "lens."
 BY_LAYER = {name: measure for name, measure in lens.MEASURES.items() if name != "top"} | {
     "correct": lambda reading: None if reading.target_rank is None else float(reading.target_rank == 1)
 }
 LENS_VALUES = [LENS_PREFIX + name for name in (*BY_LAYER, lens.DEPTH)]
+# No band should reach where its value cannot be.
+_BOUNDS = {
+    **dict.fromkeys(("lens.prob", "lens.target_prob", "lens.correct"), (0.0, 1.0)),
+    **dict.fromkeys(("lens.entropy", "lens.kl", "lens.depth"), (0.0, math.inf)),
+    "lens.rank": (1.0, math.inf),
+}
 _MAX_GROUPS = 20
 _SHOWN_ROWS = 200
 # Student's t at 97.5%, where the series below is too rough.
@@ -103,7 +109,7 @@ def compare(
     if score is not None and len(found) > _MAX_GROUPS * len(names or [None]):
         raise ValueError(f"the score {score!r} has over {_MAX_GROUPS} different values, too many to group by")
     return Comparison(
-        _row(group, layer, by_layer[layer])
+        _row(group, layer, by_layer[layer], *_BOUNDS.get(value, (-math.inf, math.inf)))
         for (_, group), by_layer in sorted(found.items())
         for layer in sorted(by_layer, key=lambda layer: layer or 0)
     )
@@ -118,7 +124,7 @@ def _kind_of(sample: Sample, score: str | None, verdict: bool) -> list[str] | No
             return None
         labels.append(f"{score}={values[0] if isinstance(values[0], str) else dumps(values[0]).decode()}")
     if verdict:
-        outcome = row_of(0, sample).verdict
+        outcome = verdict_of(sample)
         if outcome not in (Verdict.PASS, Verdict.FAIL):
             return None
         labels.append(outcome.name.lower())
@@ -154,13 +160,13 @@ def _floats(column: Column) -> Any:
     )
 
 
-def _row(group: str, layer: int | None, samples: list[tuple[float, int]]) -> Row:
+def _row(group: str, layer: int | None, samples: list[tuple[float, int]], least: float, most: float) -> Row:
     means, counts = zip(*samples, strict=True)
     mean = float(np.mean(means))
     low = high = None
     if len(means) > 1:
         margin = _student_t(len(means) - 1) * float(np.std(means, ddof=1)) / math.sqrt(len(means))
-        low, high = mean - margin, mean + margin
+        low, high = max(mean - margin, least), min(mean + margin, most)
     return Row(
         group=group, layer=layer, mean=mean, low=low, high=high, n_samples=len(means), n_tokens=sum(counts)
     )

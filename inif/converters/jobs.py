@@ -66,6 +66,20 @@ def check_free(output: Path, force: bool) -> None:
         raise ValueError(f"{output} exists; pass --force to replace it, or choose another output with -o")
 
 
+def check_writable(output: Path, force: bool) -> None:
+    """Find out before long work, not after it, that its result cannot be saved."""
+    format_of(output)
+    check_free(output, force)
+    if not os.access(output.parent, os.W_OK):
+        raise ValueError(f"{output.parent} is not a folder that can be written to")
+
+
+def named_after(path: Path, label: str) -> Path:
+    """`run.inif` gives `run.LABEL.inif`, in the current folder."""
+    stem = _stem(path).removesuffix(".json")
+    return Path(f"{stem}.{label}{path.name[len(stem) :]}")
+
+
 def aggregate_beside(instances: Path) -> Path | None:
     """every_eval_ever names a run's files `X.json` and `X_samples.jsonl`."""
     aggregate = instances.with_name(instances.stem.removesuffix("_samples") + ".json")

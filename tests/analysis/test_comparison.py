@@ -75,6 +75,10 @@ def test_the_band_is_students_interval_over_sample_means(count):
     assert row["mean"] - row["low"] == pytest.approx(row["high"] - row["mean"])
 
 
+def test_a_band_stays_where_its_value_can_be():
+    assert compare(example(), "lens.correct", tags=["x"])[0]["low"] == 0
+
+
 def test_an_unknown_lens_value_lists_the_known_ones():
     with pytest.raises(ValueError, match=r"lens\.entropy"):
         compare(example(), "lens.entrpy")
