@@ -6,6 +6,6 @@ from inif.document import InifDocument
 
 
 def example() -> InifDocument:
-    """A fresh copy of some SmolLM2 chats, with the model's own tokens, answers and logprobs."""
+    """A fresh copy of some SmolLM2 chats, with the model's own tokens, answers, logprobs and lens."""
     with resources.as_file(resources.files("inif") / "data" / "example.inif.json") as path:
         return InifDocument.load(path)

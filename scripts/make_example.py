@@ -2,22 +2,22 @@
 
     python scripts/make_example.py
 
-The questions are model-written. The answers, tokens and logprobs are SmolLM2's, decoded greedily.
+The questions are model-written. The answers, tokens, logprobs and lens are SmolLM2's, decoded greedily.
 """
 
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-import torch
-from transformers import AutoModelForCausalLM, AutoTokenizer
-
 from inif import InifDocument, Metadata, ModelInfo, Sample, SampleScore
+from inif.analysis import add_logit_lens, add_logprobs, load_model
 from inif.converters.text import from_texts
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 OUTPUT = Path(__file__).parent.parent / "inif" / "data" / "example.inif.json"
 MAX_NEW_TOKENS = 90
+# This model settles late, so most of the layers kept are its last.
+LENS_LAYERS = [0, 10, 18, 22, 24, 25, 26, 27, 28, 29]
 SYSTEM = "You are a travel guide. Answer each geography question in one or two sentences."
 EXEMPLAR = [
     {"role": "user", "content": "Which city is the Colosseum in?"},
@@ -51,27 +51,26 @@ def answer(model: Any, tokenizer: Any, messages: list[dict[str, str]]) -> str:
     return reply
 
 
-def add_predictions(sample: Sample, model: Any, start: int) -> None:
-    ids = torch.tensor([token.id for token in sample.tokens])
-    with torch.no_grad():
-        logprobs = model(ids[None]).logits[0, start - 1 : -1].log_softmax(-1).double()
-    own = logprobs.gather(1, ids[start:, None])[:, 0]
-    sample.set_extras("logprob", own.round(decimals=4), slice(start, None))
-    sample.set_extras("entropy", -(logprobs.exp() * logprobs).sum(-1).round(decimals=4), slice(start, None))
+def add_predictions(sample: Sample, model: Any, *, lens_everywhere: bool) -> None:
+    # The system turn and its line break get no values, so that the prompt can be stored once.
+    dialogue = sample.find(where=f"position > {sample.texts[0].end}")
+    add_logprobs(dialogue, model)
+    sample.set_extras("logprob", sample.get_extras("logprob").round(4))
+    # A lens on every token of every sample would pass the 2 MB that the example may take.
+    last_answer = sample.find(where='tagged("generated") or next(tagged("generated"))')
+    add_logit_lens(dialogue if lens_everywhere else last_answer, model, layers=LENS_LAYERS)
 
 
 def main() -> None:
-    tokenizer = AutoTokenizer.from_pretrained(MODEL)
-    model = AutoModelForCausalLM.from_pretrained(MODEL, dtype=torch.float32)
+    model = load_model(MODEL)
     samples = []
     for name, (landmark, city, question) in QUESTIONS.items():
         asked = {"role": "user", "content": question.format(landmark)}
         messages = [{"role": "system", "content": SYSTEM}, *EXEMPLAR, asked]
-        reply = answer(model, tokenizer, messages)
+        reply = answer(model.model, model.tokenizer, messages)
         chat = [*messages, {"role": "assistant", "content": reply}]
-        [sample] = from_texts([chat], tokenizer, [name]).samples
-        # The system turn and its line break get no values, so that the prompt can be stored once.
-        add_predictions(sample, model, start=(sample.texts[0].end or 0) + 1)
+        [sample] = from_texts([chat], model.tokenizer, [name]).samples
+        add_predictions(sample, model, lens_everywhere=not samples)
         sample.target = city
         sample.scores.append(SampleScore(scorer="includes_target", value=city in reply))
         sample.find(regex=f"Colosseum|{landmark}").tag("landmark")

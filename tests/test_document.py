@@ -1,4 +1,5 @@
 import copy
+import json
 import pickle
 import subprocess
 import sys
@@ -141,6 +142,9 @@ def test_the_example_is_fresh_each_time_and_has_something_to_explore():
     assert doc.sequences
     assert len(doc.find(where='logprob < -2 and role == "assistant"')) > 0
     assert {made.scores[0].value for made in doc.samples} == {True, False}
+    late = doc.find(where='lens.top(-1) == " Rome" and lens.depth == 29 and not score("includes_target")')
+    assert {made.id for made, _, _ in late} == {"kinkaku-ji", "atomium"}
+    assert len(json.dumps(doc.to_dict())) < 2_000_000
     doc.remove_annotation("landmark")
     assert len(inif.example().find(within="landmark")) > 0
 

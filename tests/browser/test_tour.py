@@ -1,0 +1,37 @@
+"""The notebook that `make demo` opens, followed as its text tells a newcomer to."""
+
+import json
+from pathlib import Path
+
+from playwright.sync_api import expect
+
+from inif import InifDocument
+
+TOUR = Path(__file__).parents[2] / "notebooks" / "tour.ipynb"
+
+
+def test_the_tour_works_as_written(notebook):
+    cells = json.loads(TOUR.read_text("utf-8"))["cells"]
+    first, *rest = ["".join(cell["source"]) for cell in cells if cell["cell_type"] == "code"]
+    view = notebook.show(first)
+    rome = notebook.value("w.sample.find('Rome')[0][1]")
+    view.token(rome).click()
+    view.press("2", "/")
+    view.search(r"/\d+/")
+    view.root.get_by_role("button", name="Tag all").click()
+    view.enter("number")
+    view.token(rome).click()
+    view.press("e")
+    view.page.keyboard.type("note")
+    view.press("Tab")
+    view.enter("right")
+    view.settle()
+    for source in rest:
+        notebook.run(source)
+    outputs = notebook.page.locator(".jp-OutputArea")
+    expect(outputs.nth(1)).to_contain_text("'place': [' Rome']")
+    expect(outputs.nth(2)).to_contain_text("'note': 'right'")
+    saved = InifDocument.load(notebook.root / "tagged.inif.json")
+    assert saved.find(within="place", where='note == "right"').texts == [" Rome"]
+    assert "".join(saved.samples[0].find(within="number").texts) == "1889330"
+    assert set(saved.find(within="echo").texts) == {" Rome"}
