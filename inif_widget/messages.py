@@ -139,6 +139,12 @@ class Containing(Message):
     text: str
 
 
+class Dropped(Message):
+    kind: Literal["dropped"]
+    sample: Index
+    text: Index
+
+
 class Script(Message):
     kind: Literal["script"]
 
@@ -166,7 +172,7 @@ class Resend(Message):
 TokenEdit = Tag | Untag | SetExtra | RemoveExtra | AddSpan
 Edit = TokenEdit | DeleteSpan | RenameTag | DeleteTag | SetMetadata
 Navigation = Show | Select | Color | Hide | Find
-Question = Rows | Containing | Script
+Question = Rows | Containing | Dropped | Script
 Body = Edit | Button | Navigation | Question
 Envelope = Request | Ping | Resend
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from inif import Hits, Sample, TokenPredicate
 from inif.ranges import Range, checked, intersect
+from inif.view.dropped import dropped_texts
 from inif.view.tokens import stamp_of
 from inif_widget import messages
 from inif_widget.edits import Planner
@@ -114,6 +115,9 @@ class Workbench:
                 return self.search.rows(question.search, question.start, question.stop)
             case messages.Containing():
                 return self.search.containing(question.text)
+            case messages.Dropped():
+                texts = self.roster.get(question.sample).sample.texts[question.text : question.text + 1]
+                return [{"label": path, "text": value} for path, value in dropped_texts(texts)]
             case messages.Script():
                 return script_of(self.history.done)
 

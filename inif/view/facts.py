@@ -1,24 +1,28 @@
 """Values as text, for the inspector. Sent as JSON, NaN and big integers would arrive changed."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable
+from string import ascii_uppercase
 from typing import Any
 
 import numpy as np
 
 from inif.base import counted
-from inif.records import Metadata, SampleScore, walk_texts
+from inif.records import Metadata, SampleScore
 from inif.sample import Sample
 from inif.tokens.columns import Columns
+from inif.view.dropped import dropped_texts
 from inif.view.wire import Payload
 
 _MAX_CHARS = 4_000
+_MAX_ERROR_CHARS = 100_000
 _SUMMARY_CHARS = 60
 _MAX_FACTS = 100
 _BRIEF_SCORES = 6
+_BRIEF_CHOICES = 10
 _TYPES = {bool: "boolean", int: "number", float: "number", str: "text"}
 _SAMPLE_FIELDS = (
-    *("target", "references", "choices", "error", "interaction_type"),
+    *("target", "references", "error", "interaction_type"),
     *("input_tokens", "output_tokens", "total_time", "sample_hash"),
 )
 
@@ -64,19 +68,24 @@ def _extra(key: str, value: Any) -> Payload:
 
 def details_payload(sample: Sample, metadata: Metadata | None) -> Payload:
     source = metadata and metadata.source_eval
-    model = {"model": metadata and metadata.model.name}
+    model = [("model", metadata and metadata.model.name), ("tokenizer", metadata and _tokenizer(metadata))]
     scores = [(score.scorer, score.value) for score in sample.scores[:_BRIEF_SCORES]]
-    brief = [("id", sample.id), *scores, ("target", sample.target), ("error", sample.error), *model.items()]
-    unplaced = {text.name: text.value for text in walk_texts(sample.texts) if text.start is None}
-    sections = [
-        ("Sample", {name: getattr(sample, name) for name in _SAMPLE_FIELDS}),
-        *((f"Score: {score.scorer}", _score_facts(score)) for score in sample.scores),
-        ("Metadata", sample.metadata),
-        ("Texts without tokens", unplaced),
-        ("Document", model | {"framework": source and source.framework, "task": source and source.task}),
+    references = ("references", "; ".join(map(_as_text, sample.references or ())) or None)
+    expected = references if sample.target is None else ("target", sample.target)
+    choices = _choices(sample)
+    brief = [("id", sample.id), *scores, expected, *choices[:_BRIEF_CHOICES], *model]
+    origin = [("framework", source and source.framework), ("task", source and source.task)]
+    sections: list[tuple[str, Iterable[tuple[str, Any]]]] = [
+        ("Sample", [(name, getattr(sample, name)) for name in _SAMPLE_FIELDS]),
+        ("Choices", choices),
+        *((f"Score: {score.scorer}", _score_facts(score).items()) for score in sample.scores),
+        ("Texts without tokens", dropped_texts(sample.texts)),
+        ("Metadata", sample.metadata.items()),
+        ("Document", model + origin),
     ]
     return {
         "id": sample.id,
+        "error": sample.error and shortened(sample.error, _MAX_ERROR_CHARS),
         "brief": [_fact(label, value, None) for label, value in brief if value is not None],
         "sections": [
             {"title": title, "facts": facts} for title, fields in sections if (facts := _facts(fields))
@@ -84,15 +93,34 @@ def details_payload(sample: Sample, metadata: Metadata | None) -> Payload:
     }
 
 
+def _tokenizer(metadata: Metadata) -> str | None:
+    noted = metadata.extra.get("tokenizer")
+    if not isinstance(noted, dict) or "name" not in noted:
+        return None
+    return f"{'stand-in: ' * bool(noted.get('stand_in'))}{noted['name']}"
+
+
+def _choices(sample: Sample) -> list[tuple[str, str]]:
+    """By letter. A target names a choice by its text or, failing that, by its letter."""
+    choices = list(sample.choices or ())[:_MAX_FACTS]
+    targets = [str(target).strip() for target in (sample.target, *(sample.references or ())) if target]
+    by_text = any(choice in targets for choice in choices)
+    labels = [*ascii_uppercase, *map(str, range(len(ascii_uppercase) + 1, _MAX_FACTS + 1))]
+    return [
+        (label + " ✓" * ((choice if by_text else label) in targets), choice)
+        for label, choice in zip(labels, choices, strict=False)
+    ]
+
+
 def _score_facts(score: SampleScore) -> dict[str, Any]:
     own = {"value": score.value, "answer": score.answer, "explanation": score.explanation}
     return own | {"metadata": score.metadata}
 
 
-def _facts(fields: Mapping[str, Any]) -> list[Payload]:
+def _facts(fields: Iterable[tuple[str, Any]]) -> list[Payload]:
     filled = [
         (label, value)
-        for label, value in fields.items()
+        for label, value in fields
         if value is not None and not (isinstance(value, str | list | dict) and not value)
     ]
     return [

@@ -40,12 +40,16 @@ class Row(NamedTuple):
 
 
 def row_of(key: int, sample: Sample) -> Row:
-    grades = [grade for grade in map(_grade, sample.scores) if not math.isnan(grade)]
-    score = grades[0] if grades else math.nan
-    verdict = Verdict.ERROR if sample.error else _verdict(sample.scores, score)
     stored = sample.tokens.columns(extras=False)
     length = sample.position_map().expanded_length if stored.ref_slots else len(stored)
-    return Row(key, sample.id, length, verdict, score, _opening(sample, stored))
+    return Row(key, sample.id, length, verdict_of(sample), _first_grade(sample), _opening(sample, stored))
+
+
+def _first_grade(sample: Sample) -> float:
+    for score in sample.scores:
+        if not math.isnan(grade := _grade(score)):
+            return grade
+    return math.nan
 
 
 def _grade(score: SampleScore) -> float:
@@ -56,12 +60,15 @@ def _grade(score: SampleScore) -> float:
     return math.nan
 
 
-def _verdict(scores: list[SampleScore], first_grade: float) -> Verdict:
+def verdict_of(sample: Sample) -> Verdict:
     """What a scorer says outright, or else whether the first grade is a full one or a zero."""
-    for score in scores:
+    if sample.error:
+        return Verdict.ERROR
+    for score in sample.scores:
         if isinstance(correct := score.metadata.get("is_correct"), bool):
             return Verdict.PASS if correct else Verdict.FAIL
-    return Verdict.PASS if first_grade == 1 else Verdict.FAIL if first_grade == 0 else Verdict.NONE
+    grade = _first_grade(sample)
+    return Verdict.PASS if grade == 1 else Verdict.FAIL if grade == 0 else Verdict.NONE
 
 
 def _opening(sample: Sample, stored: Columns) -> str:

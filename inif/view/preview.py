@@ -26,7 +26,9 @@ def preview_html(sample: Sample | None, total: int) -> str:
         for start, end in [] if marks.structure.shows(name) else ranges[:_TOKENS]:
             for names_here in names[start:end]:
                 names_here.append(name)
-    roles = {message.start: message.label for message in marks.structure.messages}
+    roles = {
+        message.start: message.label for message in marks.structure.messages if message.end > message.start
+    }
 
     pieces = []
     for tags, run in groupby(range(len(strings)), names.__getitem__):

@@ -10,8 +10,11 @@ from inif.ranges import Range, fuse, intersect, subtract
 from inif.records import ROLES, Text, TokenAnnotation
 from inif.sample import Sample
 from inif.tokens.positions import PositionMap
+from inif.view.dropped import dropped_summary
+from inif.view.facts import shortened
 
 _FOLDS = ("reasoning", "tool_call")
+_NOTE_CHARS = 200
 _NUMBERED = re.compile(r"_\d+$")
 
 
@@ -30,6 +33,11 @@ class Message:
     label: str
     generated: bool = False
     folds: list[Fold] = field(default_factory=list)
+    note: str = ""
+    failure: str = ""
+    dropped: str = ""
+    text: int = 0
+    """Its place in `sample.texts`, by which the front end asks for what was dropped."""
 
 
 Block = TypeVar("Block", Fold, Message)
@@ -74,16 +82,22 @@ class Structure:
         return start, end
 
     def _from_texts(self, texts: list[Text]) -> list[Message]:
-        messages = []
-        for text in texts:
-            role = _NUMBERED.sub("", text.name)
-            message = Message(*self._extent(text), role if role in ROLES else text.name)
-            message.folds = _disjoint(self._folds_of(text), message.start, message.end)
-            messages.append(message)
-        messages = _disjoint(messages, 0, self._positions.expanded_length)
+        placed: list[Message] = []
+        left_out = []
+        for index, text in enumerate(texts):
+            message = _message_of(text, index, self._extent(text))
+            if text.start is not None:
+                message.folds = _disjoint(self._folds_of(text), message.start, message.end)
+                placed.append(message)
+            elif message.dropped and message.label in ROLES:
+                message.start = message.end = placed[-1].end if placed else 0
+                left_out.append(message)
+        messages = _disjoint(placed, 0, self._positions.expanded_length)
         # A heading over the one text of a plain sample would say nothing.
         is_plain = len(messages) == 1 and messages[0].label.startswith("text_") and not messages[0].folds
-        return [] if is_plain else messages
+        if is_plain or not messages:
+            return []
+        return sorted(messages + left_out, key=attrgetter("start", "end"))
 
     def _folds_of(self, text: Text) -> Iterable[Fold]:
         for child in text.children:
@@ -114,6 +128,21 @@ class Structure:
             return False
         content = intersect(self._ranges.get("assistant", []), [(message.start, message.end)])
         return bool(content) and not subtract(content, self._ranges["generated"])
+
+
+def _message_of(text: Text, index: int, extent: Range) -> Message:
+    role, metadata = _NUMBERED.sub("", text.name), text.metadata
+    message = Message(
+        *extent, role if role in ROLES else text.name, dropped=dropped_summary(text), text=index
+    )
+    if metadata.get("reasoning_redacted"):
+        message.note = "reasoning redacted"
+    elif role == "tool" and metadata.get("name"):
+        message.note = shortened(str(metadata["name"]), _NOTE_CHARS)
+    if error := metadata.get("error"):
+        reason = error.get("message") or error if isinstance(error, dict) else error
+        message.failure = shortened(str(reason), _NOTE_CHARS)
+    return message
 
 
 def _disjoint(blocks: Iterable[Block], start: int, end: int) -> list[Block]:

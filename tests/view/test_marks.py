@@ -71,3 +71,23 @@ def test_tool_calls_of_a_foreign_file_fold(shared_data):
     sample = InifDocument.load(shared_data / "inif" / "full.inif.json").samples[0]
     assert blocks(sample)[2][3] == [("reasoning", 22, 36), ("tool call lookup", 36, 44)]
     assert [tag["name"] for tag in drawn(sample)["tags"]] == ["place"]
+
+
+def test_headings_say_what_was_dropped_redacted_or_failed():
+    calls = Text(name="tool_calls", children=[Text(name="f", value="1"), Text(name="f", value="2")])
+    thought = Text(name="reasoning", value="Hmm")
+    texts = [
+        Text(name="system_0", value="Be brief."),
+        Text(name="assistant_0", start=0, end=1, children=[thought, calls]),
+        Text(name="tool_0", start=1, end=2, metadata={"name": "f", "error": {"message": "no"}}),
+        Text(name="assistant_1", start=2, end=3, metadata={"reasoning_redacted": True}),
+        Text(name="user_0", value="Thanks"),
+    ]
+    messages = Marks(sample_of("a", "a b c", texts=texts)).structure.messages
+    assert [(it.label, it.start, it.end, it.note, it.failure, it.dropped) for it in messages] == [
+        ("system", 0, 0, "", "", "the whole message"),
+        ("assistant", 0, 1, "", "", "reasoning, 2 tool calls"),
+        ("tool", 1, 2, "f", "no", ""),
+        ("assistant", 2, 3, "reasoning redacted", "", ""),
+        ("user", 3, 3, "", "", "the whole message"),
+    ]

@@ -1,5 +1,6 @@
 import { Fragment } from "preact";
-import { useLayoutEffect, useRef } from "preact/hooks";
+import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
+import { Inquiry } from "../state/inquiry";
 import type { Details } from "../state/protocol";
 import type { Dialog, Store } from "../state/store";
 import { oneLine } from "../tokens/glyphs";
@@ -35,10 +36,10 @@ function Keys() {
   );
 }
 
-function SampleDetails({ details }: { details: Details }) {
+function SampleDetails({ sections }: Pick<Details, "sections">) {
   return (
     <div class="inif-details">
-      {details.sections.map(({ title, facts }, section) => (
+      {sections.map(({ title, facts }, section) => (
         <Fragment key={`${section}:${title}`}>
           <div class="inif-heading">{oneLine(title)}</div>
           <dl>
@@ -57,15 +58,24 @@ function SampleDetails({ details }: { details: Details }) {
   );
 }
 
+function Dropped({ store, question }: { store: Store; question: Dialog & { kind: "dropped" } }) {
+  const { answer, error } = useMemo(() => new Inquiry(store.host), [store]).get(question);
+  if (!answer) return <p class="inif-empty">{error ?? "Waiting for Python"}</p>;
+  return <SampleDetails sections={[{ title: "Texts without tokens", facts: answer }]} />;
+}
+
 function contentOf(store: Store, dialog: Dialog) {
   if (dialog.kind === "keys") return { title: "Keys", body: <Keys /> };
   if (dialog.kind === "tag") {
     return { title: `Tag ${dialog.name}`, body: <TagSettings store={store} name={dialog.name} /> };
   }
+  if (dialog.kind === "dropped") {
+    return { title: "Left out by the template", body: <Dropped store={store} question={dialog} /> };
+  }
   const details = store.session.details.value;
   return {
     title: `Sample ${details?.id ?? ""}`,
-    body: details && <SampleDetails details={details} />,
+    body: details && <SampleDetails sections={details.sections} />,
   };
 }
 

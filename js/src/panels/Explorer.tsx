@@ -18,6 +18,17 @@ function markModifiers(event: KeyboardEvent | MouseEvent): void {
   (event.currentTarget as HTMLElement).toggleAttribute("data-modified", held);
 }
 
+function Failure({ store }: { store: Store }) {
+  const error = store.session.details.value?.error;
+  if (!error) return null;
+  return (
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it.
+    <section class="inif-failure" aria-label="This sample's error" tabIndex={0}>
+      <b>Error</b> <bdi>{error}</bdi>
+    </section>
+  );
+}
+
 export function Explorer({ store }: { store: Store }) {
   const viewport = useMemo(() => new Viewport(store), [store]);
   const dialog = store.dialog.value;
@@ -47,6 +58,7 @@ export function Explorer({ store }: { store: Store }) {
           </aside>
           <div class="inif-stage">
             <TokenView {...{ store, viewport }} />
+            <Failure store={store} />
             <SelectionBar {...{ store, viewport }} />
             {!dialog && <Notice store={store} />}
           </div>

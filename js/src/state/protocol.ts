@@ -50,6 +50,11 @@ export interface Section {
 export interface Message extends Section {
   generated: boolean;
   folds: Section[];
+  note?: string;
+  failure?: string;
+  /** What the chat template left out, and the message's place among the sample's texts. */
+  dropped?: string;
+  text?: number;
 }
 
 export interface Tag {
@@ -104,6 +109,7 @@ export interface Fact {
 
 export interface Details {
   id: string;
+  error: string | null;
   brief: Fact[];
   sections: { title: string; facts: Fact[] }[];
 }
@@ -221,10 +227,12 @@ export type Command = Edit | Navigation | { kind: "save" };
 export type Question =
   | { kind: "rows"; search: number; start: number; stop: number }
   | { kind: "containing"; text: string }
+  | { kind: "dropped"; sample: number; text: number }
   | { kind: "script" };
 
 export interface Answers {
   rows: MatchRow[];
   containing: Int32Array;
+  dropped: Fact[];
   script: string;
 }

@@ -10,7 +10,11 @@ import { Session } from "./session";
 
 /** The bar beside the selection: just offered, or open on one of its forms. */
 export type Bar = "offer" | "tag" | "extra" | "span";
-export type Dialog = { kind: "keys" } | { kind: "details" } | { kind: "tag"; name: string };
+export type Dialog =
+  | { kind: "keys" }
+  | { kind: "details" }
+  | { kind: "tag"; name: string }
+  | { kind: "dropped"; sample: number; text: number };
 export type Tab = "matches" | "history";
 export type Focus = "tokens" | "find" | "tagAll";
 

@@ -132,7 +132,24 @@ export function HeadingRow({ store, viewport, geometry, index }: Props) {
       ) : (
         <span class="inif-role">
           <bdi>{oneLine(message?.label ?? "")}</bdi>
+          {message?.note && <small dir="auto">{oneLine(message.note)}</small>}
           {message?.generated && <small>generated</small>}
+          {message?.failure && (
+            <small class="inif-danger" title={message.failure}>
+              failed
+            </small>
+          )}
+          {message?.dropped && (
+            <button
+              type="button"
+              onClick={() => {
+                const { sample } = geometry.layout.typeset.tokens;
+                store.dialog.value = { kind: "dropped", sample, text: message.text ?? 0 };
+              }}
+            >
+              left out by the template: {oneLine(message.dropped)}
+            </button>
+          )}
         </span>
       )}
     </div>

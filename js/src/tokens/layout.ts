@@ -34,7 +34,7 @@ export class Layout {
     this.length = typeset.tokens.codes.length;
     let position = 0;
     for (const [index, message] of messages.entries()) {
-      if (message.start >= this.length) break;
+      if (message.start >= this.length && message.end > this.length) break;
       this.addText(position, message.start, null, null);
       position = Math.max(position, message.start);
       this.addRow("message", position, position, message, null);
@@ -48,7 +48,7 @@ export class Layout {
       }
       const end = message.end + Number(this.lendsNewline(messages[index + 1], message.end));
       this.addText(position, end, message, null);
-      position = end;
+      position = Math.max(position, end);
     }
     this.addText(position, this.length, null, null);
   }

@@ -1,0 +1,27 @@
+"""Source text that has no tokens, as when a chat template leaves out reasoning or tool calls."""
+
+from collections.abc import Iterable, Iterator
+
+from inif.base import counted
+from inif.records import MAX_TEXT_NESTING, Text
+
+
+def dropped_texts(texts: Iterable[Text], parents: tuple[str, ...] = ()) -> Iterator[tuple[str, str]]:
+    """The path and the value of each. Paths repeat, as for two calls of one function."""
+    for text in texts:
+        path = (*parents, text.name)
+        if text.start is None and text.value:
+            yield "/".join(path), text.value
+        if text.children and len(path) < MAX_TEXT_NESTING:
+            yield from dropped_texts(text.children, path)
+
+
+def dropped_summary(message: Text) -> str:
+    """What a message lacks, such as "reasoning, 2 tool calls"."""
+    if message.start is None:
+        return "the whole message" if any(dropped_texts([message])) else ""
+    parts = []
+    for child in message.children:
+        if count := sum(1 for _ in dropped_texts([child])):
+            parts.append(counted(count, "tool call") if child.name == "tool_calls" else child.name)
+    return ", ".join(dict.fromkeys(parts))

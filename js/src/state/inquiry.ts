@@ -1,0 +1,69 @@
+import { signal } from "@preact/signals";
+import type { Host } from "./host";
+import type { Answers, Question } from "./protocol";
+
+export interface Outcome<Q extends Question> {
+  answer?: Answers[Q["kind"]];
+  error?: string;
+}
+
+/** Older questions are for what has since scrolled away. If not, the next draw asks again. */
+const MAX_WAITING = 4;
+
+/**
+ * Answers that are fetched when they are first read, and then kept. One question is in flight at
+ * a time, so that an edit never queues behind many.
+ */
+export class Inquiry<Q extends Question> {
+  private readonly known = new Map<string, Outcome<Q>>();
+  private readonly arrivals = signal(0);
+  private waiting: Q[] = [];
+  private asking = false;
+
+  /** `ahead` lists what is worth fetching once nothing is waiting. */
+  constructor(
+    private readonly host: Host,
+    private readonly capacity = 50,
+    private readonly ahead: () => Q[] = () => [],
+  ) {}
+
+  /** Empty until Python has answered, and then the caller's signal updates. */
+  get<Asked extends Q>(question: Asked): Outcome<Asked> {
+    void this.arrivals.value;
+    const key = JSON.stringify(question);
+    const outcome = this.known.get(key);
+    if (!outcome) {
+      const others = this.waiting.filter((it) => JSON.stringify(it) !== key);
+      this.waiting = [question, ...others].slice(0, MAX_WAITING);
+      this.start();
+    }
+    return (outcome ?? {}) as Outcome<Asked>;
+  }
+
+  start(): void {
+    if (this.asking) return;
+    this.asking = true;
+    // Asking can write signals, which a reader of signals must not do.
+    queueMicrotask(() => void this.work());
+  }
+
+  private next(): Q | undefined {
+    const isNew = (question: Q) => !this.known.has(JSON.stringify(question));
+    return this.waiting.find(isNew) ?? this.ahead().find(isNew);
+  }
+
+  private async work(): Promise<void> {
+    for (let question = this.next(); question; question = this.next()) {
+      const outcome = await this.host.ask(question).then(
+        (answer) => ({ answer }),
+        (error: Error) => ({ error: error.message }),
+      );
+      this.known.set(JSON.stringify(question), outcome);
+      this.waiting = this.waiting.filter((it) => !this.known.has(JSON.stringify(it)));
+      const [oldest = ""] = this.known.keys();
+      if (this.known.size > this.capacity) this.known.delete(oldest);
+      this.arrivals.value++;
+    }
+    this.asking = false;
+  }
+}
