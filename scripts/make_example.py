@@ -63,7 +63,7 @@ def add_predictions(sample: Sample, model: Any, *, lens_everywhere: bool) -> Non
 
 def main() -> None:
     model = load_model(MODEL)
-    samples = []
+    samples: list[Sample] = []
     for name, (landmark, city, question) in QUESTIONS.items():
         asked = {"role": "user", "content": question.format(landmark)}
         messages = [{"role": "system", "content": SYSTEM}, *EXEMPLAR, asked]

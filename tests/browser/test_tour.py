@@ -28,9 +28,8 @@ def test_the_tour_works_as_written(notebook):
     view.settle()
     for source in rest:
         notebook.run(source)
-    outputs = notebook.page.locator(".jp-OutputArea")
-    expect(outputs.nth(1)).to_contain_text("'place': [' Rome']")
-    expect(outputs.nth(2)).to_contain_text("'note': 'right'")
+    for shown in ("'place': [' Rome']", "'note': 'right'"):
+        expect(notebook.page.locator(".jp-OutputArea", has_text=shown)).to_have_count(1)
     saved = InifDocument.load(notebook.root / "tagged.inif.json")
     assert saved.find(within="place", where='note == "right"').texts == [" Rome"]
     assert "".join(saved.samples[0].find(within="number").texts) == "1889330"
