@@ -55,7 +55,10 @@ def test_text_that_the_template_dropped_can_be_read(show, log):
     view = show(from_eval_log(log, tokenizer(SMOL)), "tools_epoch1")
     turns = ["system", "user", "assistant", "tool", "tool", "assistant"]
     expect(view.root.locator(".inif-role > bdi:first-child")).to_contain_text(turns)
+    expect(view.root.locator(".inif-role").nth(2)).to_contain_text("reasoning")
     details = details_of(view)
+    expect(details).to_contain_text("Both need the tool.")
+    expect(details).to_contain_text('{"a": 8, "b": 2}')
     expect(details).to_contain_text("The first call worked and the second did not.")
     expect(details).to_contain_text('{"a": 8, "b": 0}')
 
@@ -63,7 +66,7 @@ def test_text_that_the_template_dropped_can_be_read(show, log):
 def test_scores_choices_and_errors_show(show, log):
     view = show(from_eval_log(log, tokenizer(SMOL)), "failure_epoch1")
     brief = view.root.get_by_role("list", name="Sample", exact=True)
-    expect(brief).to_contain_text("the model is unavailable")
+    expect(view.root.get_by_label("This sample's error")).to_contain_text("the model is unavailable")
     view.root.get_by_role("option", name="choice_epoch1").click()
     expect(brief.get_by_role("listitem").filter(has_text="includes")).to_have_text("includesC")
     expect(details_of(view)).to_contain_text("whale")
