@@ -17,6 +17,7 @@ from inif.tokens.table import TABLE
 
 _FINAL_NORMS = ("ln_f", "final_layer_norm", "norm", "final_layernorm", "final_norm")
 _SUPPORTED = "GPT-2, GPT-NeoX, Llama, Qwen, Gemma and models built like them"
+_SLICE = 256
 _PROBE = "The quick brown fox jumps over"
 _UNDECODABLE = "\ufffd"
 
@@ -51,6 +52,8 @@ class LanguageModel:
         is_renamed = "cache" in inspect.signature(self._decoder.forward).parameters
         self._cache_name = "cache" if is_renamed else "past_key_values"
         self.input_size: int = self.model.get_input_embeddings().weight.shape[0]
+        lead_in = self.tokenizer.encode("a", add_special_tokens=False)
+        self._lead_in = lead_in, len(self.tokenizer.backend_tokenizer.decode(lead_in))
         self.label = cache(self._label)
         self.vocabulary_size = self._verify()
 
@@ -90,9 +93,13 @@ class LanguageModel:
         """Float32 logits of states as [position, layer, width], whose last layer is the model's last."""
         normed = torch.cat([self._norm(states[:, :-1]).to(states.dtype), states[:, -1:]], dim=1)
         head = self._head
-        if out is not None and _is_plain(head) and out.device == head.weight.device:
-            # A fresh tensor this large comes from the system page by page, at a tenth of the product's cost.
-            logits = torch.matmul(normed, head.weight.T, out=out)
+        if out is not None and out.is_cpu and _is_plain(head):
+            # A slice of the weights stays in the cache, which makes the product about a third quicker.
+            rows, logits = normed.flatten(0, 1), out
+            for weights, part in zip(
+                head.weight.split(_SLICE), torch.split(out.flatten(0, 1), _SLICE, 1), strict=True
+            ):
+                torch.mm(rows, weights.T, out=part)
         else:
             logits = head(normed).float()
         if self._soft_cap:
@@ -150,8 +157,8 @@ class LanguageModel:
         if self.tokenizer.backend_tokenizer.id_to_token(token_id) is None:
             return f"<id {token_id}>"
         # Alone, a token loses its leading space in some decoders.
-        before = self.tokenizer.backend_tokenizer.encode("a", add_special_tokens=False).ids
-        label: str = decode([*before, token_id], skip_special_tokens=False)[len(decode(before)) :]
+        before, length = self._lead_in
+        label: str = decode([*before, token_id], skip_special_tokens=False)[length:]
         return label
 
     def first_foreign(self, entries: Ints) -> tuple[int, str] | None:
@@ -207,6 +214,7 @@ def _is_plain(head: Any) -> bool:
         and is_untouched
         and head.bias is None
         and head.weight.dtype == torch.float32
+        and head.weight.is_cpu
     )
 
 

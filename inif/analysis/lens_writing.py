@@ -27,9 +27,11 @@ def rounded(values: NDArray[Any]) -> NDArray[np.float64]:
 def packed_lenses(
     arrays: "LensArrays", layers: Sequence[int], has_target: Sequence[bool], label: Callable[[int], str]
 ) -> list[bytes]:
-    def probs(logprobs: NDArray[Any]) -> Any:
-        return rounded(np.exp(logprobs.astype(np.float64))).tolist()
+    def probs(logprobs: NDArray[Any]) -> NDArray[np.float64]:
+        return rounded(np.exp(logprobs.astype(np.float64)))
 
+    top, target = probs(arrays.top_logprobs), probs(arrays.target_logprob)
+    entropies, divergences = rounded(arrays.entropy), rounded(arrays.kl)
     names = list(map(layer_name, layers))
     packed = []
     for position, with_target in enumerate(has_target):
@@ -40,12 +42,12 @@ def packed_lenses(
         for name, ids, top_probs, tracked_probs, entropy, kl, rank, target_prob in zip(
             names,
             top_ids.tolist(),
-            probs(arrays.top_logprobs[position]),
-            probs(arrays.tracked_logprobs[position][:, firsts]),
-            rounded(arrays.entropy[position]).tolist(),
-            rounded(arrays.kl[position]).tolist(),
+            top[position].tolist(),
+            probs(arrays.tracked_logprobs[position][:, firsts]).tolist(),
+            entropies[position].tolist(),
+            divergences[position].tolist(),
             arrays.target_rank[position].tolist(),
-            probs(arrays.target_logprob[position]),
+            target[position].tolist(),
             strict=True,
         ):
             tracked = dict(zip(keys, tracked_probs, strict=True))
