@@ -9,6 +9,7 @@ from typing import Any
 
 from playwright.sync_api import Browser
 
+from benchmarks.explorer_lens import LAYERS, TOP_K
 from benchmarks.lab import Notebook, View
 from benchmarks.lab_server import chromium, jupyter_lab
 from benchmarks.peer import run_script
@@ -19,6 +20,7 @@ DOCUMENTS = {
     "large": Workload(1, 100_000),
     "long": WORKLOADS["long"],
     "many": Workload(10_000, 50, shared=10),
+    "lens": Workload(1, 2_000),
     "corpus": WORKLOADS["eval"],
 }
 SEARCHES = {
@@ -32,6 +34,7 @@ _PAINTED = "new Promise(done => requestAnimationFrame(() => setTimeout(() => don
 
 SET_UP = """
 import gc, timeit, anywidget, inif
+from benchmarks.explorer_lens import add_made_up_lens
 from inif_widget import Explorer
 
 class Echo(anywidget.AnyWidget):
@@ -45,6 +48,7 @@ def milliseconds(action):
     return 1000 * sorted(timeit.repeat(action, "gc.enable()", number=1, repeat=5, globals=globals()))[2]
 """
 ECHO = "echo = Echo(); echo.on_msg(lambda *_: echo.send({}))"
+LENS = "\nadd_made_up_lens(doc.samples[0])"
 OVERLAYS = r"""
 doc.tag_by_regex(r"^ [A-Z]", "capital")
 doc.tag_by_text_regex(r"\bthe \w+", "phrase")
@@ -69,6 +73,7 @@ class Bench:
         self.repeats = repeats
         self.view = View(notebook.page.locator(".inif-explorer"))
         self.elements = 0
+        self.frame = 0.0
         notebook.execute(SET_UP)
         notebook.page.evaluate(Path(__file__).with_name("explorer_probes.js").read_text().rstrip("; \n"))
 
@@ -114,15 +119,34 @@ class Bench:
 
     def moving(self) -> None:
         self.open("long", OVERLAYS)
-        frame = median(self.probe("idle")["times"])
-        for name, measure in (("scroll", "Scrolling"), ("drag", "Dragging")):
-            result = self.probe(name)
-            self.elements = max(self.elements, result["elements"])
-            # Frame times are whole multiples of the display's, give or take rounding.
-            share = sum(time < 2.1 * frame for time in result["times"]) / len(result["times"])
-            ours = f"{share:.1%} of frames, {result['blank']} blank"
-            cells = ours, f"within two frames of {frame:.1f} ms", "", "95%, none blank"
-            print_row(f"{measure} on long with overlays", *cells, share >= 0.95 and not result["blank"])
+        self.frame = median(self.probe("idle")["times"])
+        self.print_frames("Scrolling on long with overlays", self.probe("scroll"))
+        self.print_frames("Dragging on long with overlays", self.probe("drag"))
+
+    def print_frames(self, measure: str, result: dict[str, Any]) -> None:
+        self.elements = max(self.elements, result["elements"])
+        # Frame times are whole multiples of the display's, give or take rounding.
+        share = sum(time < 2.1 * self.frame for time in result["times"]) / len(result["times"])
+        ours = f"{share:.1%} of frames, {result['blank']} blank"
+        cells = ours, f"within two frames of {self.frame:.1f} ms", "", "95%, none blank"
+        print_row(measure, *cells, share >= 0.95 and not result["blank"])
+
+    def lens(self) -> None:
+        """A frame counts as blank if any cell in view has yet to arrive."""
+        rounds = [[self.open("lens", prepare) for prepare in ("", LENS)] for _ in range(self.repeats)]
+        without, with_lens = map(median, zip(*rounds, strict=True))
+        name = f"a lens of 2,000 positions by {LAYERS} layers by top {TOP_K}"
+        print_limit(f"Cell run to usable with {name}", with_lens, without, "without it", 1.5)
+        self.view.choose("Layers", f"Layers: all {LAYERS}")
+        self.frame = median(self.probe("idle")["times"])
+        self.probe("quiet")
+        self.print_frames(
+            "Scrolling that lens both ways while it is fetched", self.probe("scrollLens", False)
+        )
+        self.probe("quiet")
+        self.print_frames("The same with jumps, once it is fetched", self.probe("scrollLens", True))
+
+    def counting(self) -> None:
         cells = f"{self.elements:,}", "", "", f"under {MAX_ELEMENTS:,}"
         print_row("Most elements in the page, JupyterLab's included", *cells, self.elements < MAX_ELEMENTS)
 
@@ -186,6 +210,8 @@ def main() -> None:
         print("| measure | ours | baseline | ratio | target | met |\n|---|--:|--:|--:|--:|---|")
         bench.opening(browser)
         bench.moving()
+        bench.lens()
+        bench.counting()
         bench.editing("corpus", "eval")
         bench.editing("long", "long with overlays", OVERLAYS)
         bench.searching()

@@ -23,8 +23,7 @@
     return !first || first.top > top + 1 || last.bottom < bottom - 60;
   };
 
-  async function frames(count, step) {
-    const text = one(".inif-scroller");
+  async function frames(count, step, text = one(".inif-scroller"), isEmpty = isBlank) {
     const times = [];
     let blank = 0;
     let elements = 0;
@@ -34,7 +33,7 @@
       const now = await frame();
       times.push(now - last);
       last = now;
-      blank += isBlank(text);
+      blank += isEmpty(text);
       elements = Math.max(elements, document.getElementsByTagName("*").length);
     }
     return { times, blank, elements };
@@ -61,6 +60,30 @@
     scroll: () =>
       frames(300, (text, index) => {
         text.scrollTop = index % 10 ? text.scrollTop + 120 : Math.random() * 0.9 * text.scrollHeight;
+      }),
+
+    /** Up and down through the layers while wheeling along the positions, with jumps if asked. */
+    scrollLens: (jumps) =>
+      frames(
+        300,
+        (grid, index) => {
+          const jump = jumps && index % 10 === 0;
+          grid.scrollLeft = jump ? Math.random() * 0.9 * grid.scrollWidth : grid.scrollLeft + 120;
+          grid.scrollTop = Math.abs((index % 60) - 30) * 50;
+        },
+        one(".inif-grid"),
+        (grid) => !grid.querySelector("[data-state]") || !!grid.querySelector('[data-state="loading"]'),
+      ),
+
+    /** Until the kernel has sent nothing for half a second. */
+    quiet: () =>
+      new Promise((resolve) => {
+        const { kernel } = jupyterapp.shell.currentWidget.sessionContext.session;
+        let timer = setTimeout(resolve, 500);
+        kernel.iopubMessage.connect(() => {
+          clearTimeout(timer);
+          timer = setTimeout(resolve, 500);
+        });
       }),
 
     /** Sweeps across the text, and then past its lower edge so that it scrolls. */

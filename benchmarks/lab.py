@@ -65,6 +65,16 @@ class View:
     def button(self, name: str) -> Locator:
         return self.root.get_by_role("button", name=name, exact=True)
 
+    def cell(self, position: int, layer: int | str) -> Locator:
+        """Of the lens. The rows at its top and bottom are "token" and "next"."""
+        return self.root.locator(f'[data-layer="{layer}"] [data-column="{position}"]')
+
+    def tab(self, name: str) -> Locator:
+        return self.root.get_by_role("tab", name=name)
+
+    def choose(self, menu: str, option: str) -> None:
+        self.root.get_by_role("combobox", name=menu, exact=True).select_option(label=option)
+
     def underlines(self, name: str) -> Locator:
         return self.root.locator(f".inif-underline[title^={json.dumps(name + ' [', ensure_ascii=False)}]")
 

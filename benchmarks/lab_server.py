@@ -48,6 +48,8 @@ def jupyter_lab() -> Iterator[Server]:
         folders = {name: str(home / name) for name in _FOLDERS}
         _silence_news(Path(folders["JUPYTERLAB_SETTINGS_DIR"]))
         environment = os.environ | folders | {"JUPYTER_TOKEN": token, "PYTHONPATH": str(_REPOSITORY)}
+        # Beside a browser, torch's threads would fight for the cores.
+        environment["OMP_NUM_THREADS"] = "1"
         with log.open("w") as output:
             command = [sys.executable, "-m", "jupyterlab", *_SERVER_OPTIONS]
             process = subprocess.Popen(command, cwd=root, env=environment, stdout=output, stderr=output)

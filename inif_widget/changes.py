@@ -9,7 +9,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from inif import Sample, Span, TokenAnnotation
+from inif import InifDocument, Sample, Span, TokenAnnotation
 from inif.ranges import Ints, Range, intersect, subtract
 from inif.tokens.column import NO_VALUES, Column
 from inif.values import plain, same
@@ -119,18 +119,18 @@ class WriteExtra:
         return int(self.positions[0]), int(self.positions[-1]) + 1
 
     def apply(self) -> "WriteExtra | None":
-        current = _only(self.sample.expanded_columns().extras.get(self.key, NO_VALUES), self.positions)
+        current = only(self.sample.expanded_columns().extras.get(self.key, NO_VALUES), self.positions)
         changing = np.sort(current.differences(self.values))
         if self.expected is not None:
             changing = np.setdiff1d(changing, current.differences(self.expected))
         if not len(changing):
             return None
-        values = _only(self.values, changing)
+        values = only(self.values, changing)
         self.sample.write_extra(self.key, changing, values)
-        return WriteExtra(self.sample, self.key, changing, _only(current, changing), values)
+        return WriteExtra(self.sample, self.key, changing, only(current, changing), values)
 
 
-def _only(column: Column, positions: Ints) -> Column:
+def only(column: Column, positions: Ints) -> Column:
     found, where = column.locate(positions)
     return Column(positions[found], column.values[where])
 
@@ -167,3 +167,33 @@ class RemoveSpan(_SpanChange):
                 del spans[index]
                 return InsertSpan(self.sample, found, index)
         return None
+
+
+@dataclass(frozen=True)
+class _SampleChange:
+    sample: Sample
+    document: InifDocument
+    index: int
+
+    @property
+    def extent(self) -> Range:
+        return 0, self.sample.position_map().expanded_length
+
+    def _found_at(self) -> int | None:
+        return next((index for index, it in enumerate(self.document.samples) if it is self.sample), None)
+
+
+class InsertSample(_SampleChange):
+    def apply(self) -> "RemoveSample | None":
+        if self._found_at() is not None:
+            return None
+        self.document.samples.insert(self.index, self.sample)
+        return RemoveSample(self.sample, self.document, self.index)
+
+
+class RemoveSample(_SampleChange):
+    def apply(self) -> InsertSample | None:
+        if (index := self._found_at()) is None:
+            return None
+        del self.document.samples[index]
+        return InsertSample(self.sample, self.document, index)

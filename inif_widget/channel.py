@@ -22,6 +22,7 @@ LOCK = threading.RLock()
 # Jupyter's server drops messages beyond a thousand a second.
 _MAX_UPDATES = 100
 _WINDOW_SECONDS = 1.0
+_PROGRESS_SECONDS = 0.1
 
 
 def _part() -> Any:
@@ -40,6 +41,7 @@ class Channel(anywidget.AnyWidget):
     _messages = _part()
     _marks = _part()
     _heat = _part()
+    _lens = _part()
     _details = _part()
     _inspected = _part()
     _matches = _part()
@@ -62,6 +64,7 @@ class Channel(anywidget.AnyWidget):
         self._update_times: deque[float] = deque(maxlen=_MAX_UPDATES)
         self._deferred: threading.Timer | None = None
         self._is_responding = False
+        self._last_progress = ("", 0.0)
         traits, bulks = self._changes()
         super().__init__(**traits)
         self._send_bulks(bulks)
@@ -69,6 +72,13 @@ class Channel(anywidget.AnyWidget):
 
     def set_state(self, sync_data: Payload) -> None:
         """The front end writes no traits, so a write is not from it and is ignored."""
+
+    def _report(self, task: str, done: int, total: int) -> None:
+        """Say how far the request in hand has come. With no total, that is unknown."""
+        now, (last_task, last_time) = time.monotonic(), self._last_progress
+        if task != last_task or not done or now - last_time >= _PROGRESS_SECONDS:
+            self._last_progress = task, now
+            self.send({"type": "progress", "task": task, "done": done, "total": total})
 
     def _publish(self) -> None:
         """Send what has changed, soon. A loop that sets a trait thousands of times sends few updates."""
@@ -141,7 +151,8 @@ class Channel(anywidget.AnyWidget):
         self._is_responding = True
         try:
             value = self._respond(messages.BODY.validate_python(request.body))
-        except Exception as failure:
+        except (Exception, KeyboardInterrupt) as failure:
+            # Left without an answer, an interrupted request would stay pending for good.
             error = describe(failure)
         finally:
             self._is_responding = False

@@ -27,7 +27,7 @@ Plan = tuple[Step, list[Change]]
 _QUOTED_CHARS = 40
 
 
-def _quoted(text: str) -> str:
+def quoted(text: str) -> str:
     return f"“{shortened(text, _QUOTED_CHARS)}”"
 
 
@@ -72,7 +72,7 @@ class Planner:
                 return self._set_metadata(edit)
 
     def _tag(self, edit: messages.Tag) -> Plan:
-        subject, name = self._subject(edit.target), literal(edit.name)
+        subject, name = self.subject(edit.target), literal(edit.name)
         code = self._code(
             subject, f"tag({name})", lambda ranges: f"annotate({name}, {ranges}, expanded=True)"
         )
@@ -80,7 +80,7 @@ class Planner:
         return step, [Retag(sample, edit.name, add=ranges) for sample, ranges in subject.groups]
 
     def _untag(self, edit: messages.Untag) -> Plan:
-        subject, names = self._subject(edit.target), list(dict.fromkeys(edit.names))
+        subject, names = self.subject(edit.target), list(dict.fromkeys(edit.names))
 
         def code(name: str) -> str:
             return self._code(
@@ -99,7 +99,7 @@ class Planner:
     def _set_extra(self, edit: messages.SetExtra) -> Plan:
         key, value = check_key(edit.key), parse_value(edit.type, edit.text)
         packed = Column.pack(np.zeros(1, np.int32), [value]).values
-        subject, name, written = self._subject(edit.target), literal(key), literal(value)
+        subject, name, written = self.subject(edit.target), literal(key), literal(value)
 
         def on_sample(ranges: list[Range]) -> str:
             size = sum(end - start for start, end in ranges)
@@ -114,7 +114,7 @@ class Planner:
 
     def _remove_extra(self, edit: messages.RemoveExtra) -> Plan:
         key = check_key(edit.key)
-        subject, name = self._subject(edit.target), literal(key)
+        subject, name = self.subject(edit.target), literal(key)
         code = self._code(
             subject,
             f"remove_extra({name})",
@@ -126,7 +126,7 @@ class Planner:
         ]
 
     def _add_span(self, edit: messages.AddSpan) -> Plan:
-        subject, name = self._subject(edit.target), literal(edit.name)
+        subject, name = self.subject(edit.target), literal(edit.name)
         code = self._code(
             subject, "", lambda ranges: f"add_span({name}, {positions_code(ranges)}, expanded=True)"
         )
@@ -140,7 +140,7 @@ class Planner:
         positions = sample.position_map()
         for index, stored in enumerate(sample.spans):
             if span_key(span := expanded_span(stored, positions)) == edit.key:
-                code = f"del {self._sample_code(sample)}.spans[{index}]"
+                code = f"del {self.sample_code(sample)}.spans[{index}]"
                 step = Step(edit.kind, span.name, f"Delete the span {span.name} in {sample.id}", code)
                 return step, [RemoveSpan(sample, span, index)]
         raise ValueError("that span has been changed or removed in Python")
@@ -174,12 +174,12 @@ class Planner:
         if sample.get_annotation(edit.name) is None:
             raise ValueError(f"sample {sample.id!r} no longer has the tag {edit.name!r}")
         code = (
-            f"{self._sample_code(sample)}.get_annotation({literal(edit.name)}).metadata = {literal(metadata)}"
+            f"{self.sample_code(sample)}.get_annotation({literal(edit.name)}).metadata = {literal(metadata)}"
         )
         step = Step(edit.kind, edit.name, f"Set the metadata of {edit.name} in {sample.id}", code)
         return step, [Describe(sample, edit.name, metadata)]
 
-    def _subject(self, target: messages.Place | messages.Ticked) -> Subject:
+    def subject(self, target: messages.Place | messages.Ticked) -> Subject:
         if isinstance(target, messages.Place):
             hits = self._locate(target)
             if not len(hits):
@@ -187,12 +187,12 @@ class Planner:
             size = int((hits.ends - hits.starts).sum())
             short = len(hits) == 1 and size <= _QUOTED_CHARS
             text = hits.texts[0].strip() if short else ""
-            what = _quoted(text) if text else counted(size, "token")
+            what = quoted(text) if text else counted(size, "token")
             return Subject(list(hits.by_sample()), f"{what} in {hits.samples[0].id}")
         hits, ticked = self._search.ticked(target)
         query, chosen = self._search.query, hits[ticked]
         matches = f"{len(chosen):,} match{'es' * (len(chosen) != 1)}"
-        subject = Subject(list(chosen.by_sample()), f"{matches} of {_quoted(format_query(query))}")
+        subject = Subject(list(chosen.by_sample()), f"{matches} of {quoted(format_query(query))}")
         # A predicate is the user's own function, which a script cannot name.
         if query.mode != "predicate":
             arguments = literal(query.text) if query.mode == "text" else f"{query.mode}={literal(query.text)}"
@@ -211,15 +211,15 @@ class Planner:
         if subject.search_code:
             return f"{subject.search_code}.{on_hits}"
         return "\n".join(
-            f"{self._sample_code(sample)}.{on_sample(ranges)}" for sample, ranges in subject.groups
+            f"{self.sample_code(sample)}.{on_sample(ranges)}" for sample, ranges in subject.groups
         )
 
     def _scope_code(self, only: Sample | None) -> str:
         if only is None and self._is_whole_document:
             return "doc"
-        return self._sample_code(only or self._roster.entries[0].sample)
+        return self.sample_code(only or self._roster.entries[0].sample)
 
-    def _sample_code(self, sample: Sample) -> str:
+    def sample_code(self, sample: Sample) -> str:
         if self._id_counts[sample.id] == 1:
             return f"doc.get_sample({literal(sample.id)})"
         return f"doc.samples[{self._indices[id(sample)]}]"

@@ -9,6 +9,8 @@ def describe(error: BaseException) -> str:
         place = ".".join(map(str, first["loc"]))
         text = first["msg"].removeprefix("Value error, ")
         return f"{text} ({place})" if place else text
-    if isinstance(error, ValueError | OSError):
+    if isinstance(error, KeyboardInterrupt):
+        return "the kernel was interrupted"
+    if isinstance(error, ValueError | OSError | ImportError):
         return str(error)
     return f"{type(error).__name__}: {error}"

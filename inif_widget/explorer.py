@@ -14,8 +14,10 @@ from inif.trace import as_sample_id
 from inif.view.preview import preview_html
 from inif.view.wire import Packet, Payload
 from inif_widget import messages
+from inif_widget.answers import answer
 from inif_widget.channel import LOCK, Channel
 from inif_widget.errors import describe
+from inif_widget.model import Model
 from inif_widget.parts import options_packet, packets_of, view_payload
 from inif_widget.script import script_of
 from inif_widget.search import format_query, parse_query
@@ -30,13 +32,16 @@ class Explorer(Channel):
     """Shows a document, a sample or a file. Edits change those very objects.
 
     `labels` get the keys 1 to 9, `predicates` are offered as searches, and `color_by` names the
-    extra for the heat map. Save writes to `save_to`, or else to the path that was opened.
-    All positions are expanded ones.
+    extra or lens value for the heat map. With `model`, a name or a Hugging Face causal model, the
+    explorer computes lenses and takes prompts. Save writes to `save_to`, or else to the path that
+    was opened. All positions are expanded ones.
     """
 
     sample_id = traitlets.Any(help="The id of the shown sample.")
     selection = traitlets.Any(help="The selected ranges, as (start, end).")
-    color_by = traitlets.Unicode(None, allow_none=True, help="The extra that the heat map shows.")
+    color_by = traitlets.Unicode(
+        None, allow_none=True, help="The extra or lens value that the heat map shows."
+    )
     query = traitlets.Unicode(help="text, /regex/, token:REGEX, where EXPRESSION or predicate:NAME")
     hidden_tags = traitlets.List(traitlets.Unicode(), help="Tags that are not drawn.")
     annotations = traitlets.Dict(read_only=True, help="The shown sample's ranges by name.")
@@ -51,6 +56,7 @@ class Explorer(Channel):
         labels: Iterable[str] = (),
         predicates: Mapping[str, TokenPredicate] | None = None,
         color_by: str | None = None,
+        model: Any = None,
         save_to: str | os.PathLike[str] | None = None,
         read_only: bool = False,
         height: int = 640,
@@ -58,8 +64,9 @@ class Explorer(Channel):
         names = [labels] if isinstance(labels, str) else list(labels)
         _check_options(names, predicates or {}, color_by, height)
         with LOCK, collection_paused():
+            runner = None if model is None else Model(model, self._report)
             bench = self._bench = Workbench(
-                Source(source, save_to), dict(predicates or {}), read_only=read_only
+                Source(source, save_to), dict(predicates or {}), runner, read_only=read_only
             )
             bench.color_by = color_by
             if sample_id is not None:
@@ -151,7 +158,7 @@ class Explorer(Channel):
             bench = self._bench
             bench.roster.enrol()
             if isinstance(request, messages.Question):
-                return bench.answer(request)
+                return answer(bench, request)
             last_edit = bench.last_edit
             try:
                 return bench.carry_out(request)

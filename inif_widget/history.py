@@ -18,6 +18,8 @@ class Step:
     """Of the tag, extra or span."""
     description: str
     script: str
+    preamble: str = ""
+    """Lines that the script needs once, at its top."""
     reversal: list[tuple[Change, int]] = field(default_factory=list)
     """The changes that undo or redo it, each with the fingerprint of its tokens."""
 

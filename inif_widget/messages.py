@@ -96,6 +96,20 @@ class SetMetadata(Message):
     text: str
 
 
+class ComputeLens(Message):
+    """With no ranges, for the whole sample."""
+
+    kind: Literal["compute_lens"]
+    target: Place
+
+
+class Prompt(Message):
+    kind: Literal["prompt"]
+    text: str
+    tokens: Annotated[StrictInt, Field(ge=0, le=512)]
+    chat: StrictBool
+
+
 class Button(Message):
     kind: Literal["undo", "redo", "save"]
 
@@ -145,6 +159,43 @@ class Dropped(Message):
     text: Index
 
 
+class LensOutline(Message):
+    kind: Literal["outline"]
+    sample: Index
+
+
+class LensTile(Message):
+    kind: Literal["tile"]
+    sample: Index
+    start: Index
+    layers: Annotated[list[Index], Field(max_length=10_000)]
+
+
+class Prediction(Message):
+    kind: Literal["prediction"]
+    sample: Index
+    position: Index
+
+
+class Pairing(Message):
+    kind: Literal["pairing"]
+    sample: Index
+    other: Index
+    width: Index
+
+
+class Groups(Message):
+    """The arguments of `inif.analysis.compare`."""
+
+    kind: Literal["groups"]
+    value: Name
+    tags: list[str] | None
+    score: str | None
+    verdict: StrictBool
+    within: str | None
+    predicting: StrictBool
+
+
 class Script(Message):
     kind: Literal["script"]
 
@@ -172,8 +223,9 @@ class Resend(Message):
 TokenEdit = Tag | Untag | SetExtra | RemoveExtra | AddSpan
 Edit = TokenEdit | DeleteSpan | RenameTag | DeleteTag | SetMetadata
 Navigation = Show | Select | Color | Hide | Find
-Question = Rows | Containing | Dropped | Script
-Body = Edit | Button | Navigation | Question
+Run = ComputeLens | Prompt
+Question = Rows | Containing | Dropped | LensOutline | LensTile | Prediction | Pairing | Groups | Script
+Body = Edit | Run | Button | Navigation | Question
 Envelope = Request | Ping | Resend
 
 BODY: TypeAdapter[Body] = TypeAdapter(Annotated[Body, Field(discriminator="kind")])

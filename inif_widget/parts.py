@@ -20,6 +20,8 @@ def options_packet(bench: Workbench, height: int, labels: Sequence[str], predica
             "labels": labels,
             "predicates": list(predicates),
             "whereNames": [*NAMES, *(f"{name}(" for name in calls), *_KEYWORDS],
+            "model": bench.model and bench.model.name,
+            "canPrompt": bench.source.document is not None,
             "saveName": bench.source.path and bench.source.path.name,
         }
     )
@@ -34,6 +36,7 @@ def packets_of(bench: Workbench) -> dict[str, Packet]:
         "messages": encode(shown.marks.messages_payload() if shown else []),
         "marks": encode(shown.marks.payload() if shown else _NO_MARKS),
         "heat": shown.heat(bench.color_by) if shown else encode(None),
+        "lens": shown.lens() if shown else encode(None),
         "details": encode(shown and details_payload(shown.sample, document.metadata if document else None)),
         "inspected": encode(
             inspected_payload(shown.columns, cursor) if shown and cursor is not None else None
@@ -51,4 +54,5 @@ def view_payload(bench: Workbench) -> Payload:
         "colorBy": bench.color_by,
         "query": bench.search.query.model_dump(),
         "hidden": bench.hidden,
+        "revision": bench.revision,
     }

@@ -1,7 +1,7 @@
 """Python source for edits. Users' text enters it only through `literal`."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from inif.ranges import Range
@@ -24,6 +24,13 @@ def literal(value: Any) -> str:
     return repr(value)
 
 
+def keywords(options: Mapping[str, Any]) -> str:
+    """Further arguments of a call, without those that are off."""
+    return "".join(
+        f", {name}={literal(value)}" for name, value in options.items() if value or value in ([], "")
+    )
+
+
 def positions_code(ranges: list[Range]) -> str:
     if len(ranges) == 1 and ranges[0][1] - ranges[0][0] > 1:
         return f"range{ranges[0]}"
@@ -31,8 +38,10 @@ def positions_code(ranges: list[Range]) -> str:
     return f"[{', '.join(pieces)}]"
 
 
-def script_of(steps: Iterable[Step]) -> str:
-    return _HEADER + "".join(f"\n# {_printable(step.description)}\n{step.script}\n" for step in steps)
+def script_of(steps: Sequence[Step]) -> str:
+    preambles = dict.fromkeys(step.preamble for step in steps)
+    bodies = (f"\n# {_printable(step.description)}\n{step.script}\n" for step in steps)
+    return "".join([_HEADER, *preambles, *bodies])
 
 
 def _printable(text: str) -> str:

@@ -1,13 +1,18 @@
 """The sample on screen. Its costly payloads are kept for as long as they hold."""
 
+from itertools import count
+
 import numpy as np
 
 from inif.tokens.column import Column
-from inif.view.heat import heat_payload
+from inif.view.heat import heat_payload, heat_source, lens_heat_payload
+from inif.view.lens import lens_column, looks_readable
 from inif.view.marks import Marks
 from inif.view.tokens import stamp_of, tokens_payload
 from inif.view.wire import Packet, encode
 from inif_widget.roster import Entry
+
+_lens_versions = count()
 
 
 class Shown:
@@ -20,6 +25,7 @@ class Shown:
         self._token_changes = entry.token_changes
         self._tokens: Packet | None = None
         self._heat: tuple[str, Column, Packet] | None = None
+        self._lens: tuple[Column, Packet] | None = None
 
     def update(self) -> None:
         """Catch up with the entry, which the roster has just looked at."""
@@ -30,7 +36,7 @@ class Shown:
         before, self.columns = self.columns.codes, self.sample.expanded_columns()
         if before is not self.columns.codes and not np.array_equal(before, self.columns.codes):
             self.stamp = stamp_of(self.entry.key, self.columns.codes)
-            self._tokens = self._heat = None
+            self._tokens = self._heat = self._lens = None
 
     def tokens(self) -> Packet:
         if self._tokens is None:
@@ -38,8 +44,18 @@ class Shown:
         return self._tokens
 
     def heat(self, key: str | None) -> Packet:
-        if key is None or (column := self.columns.extras.get(key)) is None:
+        extras = self.columns.extras
+        if key is None or (column := extras.get(source := heat_source(key, extras))) is None:
             return encode(None)
         if self._heat is None or self._heat[:2] != (key, column):
-            self._heat = key, column, encode(heat_payload(key, column, len(self.columns)))
+            payload = heat_payload if source == key else lens_heat_payload
+            self._heat = key, column, encode(payload(key, column, len(self.columns)))
         return self._heat[2]
+
+    def lens(self) -> Packet:
+        """Only that there is one, with a number that tells the browser when to fetch it anew."""
+        if not len(column := lens_column(self.columns)):
+            return encode(None)
+        if self._lens is None or self._lens[0] != column:
+            self._lens = column, encode({"version": next(_lens_versions), "readable": looks_readable(column)})
+        return self._lens[1]

@@ -42,7 +42,8 @@ class Watcher:
         """Update the other explorers that hold a sample which an edit has touched."""
         for explorer, (other, sync) in list(self._open.items()):
             touched = list(filter(None, map(other.roster.find, bench.touched)))
-            if explorer is not editor and touched:
+            # A sample that the edit removed is in no roster any more.
+            if explorer is not editor and (touched or other.roster is bench.roster):
                 if other.roster is not bench.roster:
                     other.roster.look_at(touched)
                 sync(explorer)

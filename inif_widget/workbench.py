@@ -5,21 +5,28 @@ from typing import Any
 
 from inif import Hits, Sample, TokenPredicate
 from inif.ranges import Range, checked, intersect
-from inif.view.dropped import dropped_texts
 from inif.view.tokens import stamp_of
 from inif_widget import messages
 from inif_widget.edits import Planner
 from inif_widget.history import History, Step
+from inif_widget.model import Model, end_of_prompt
 from inif_widget.roster import Entry, Roster
-from inif_widget.script import script_of
 from inif_widget.search import Search
 from inif_widget.shown import Shown
 from inif_widget.source import Source
 
 
 class Workbench:
-    def __init__(self, source: Source, predicates: Mapping[str, TokenPredicate], *, read_only: bool) -> None:
+    def __init__(
+        self,
+        source: Source,
+        predicates: Mapping[str, TokenPredicate],
+        model: Model | None,
+        *,
+        read_only: bool,
+    ) -> None:
         self.source = source
+        self.model = model
         self.read_only = read_only
         self.roster = Roster.of(source)
         self.search = Search(source, self.roster, predicates)
@@ -84,7 +91,9 @@ class Workbench:
         first = self.selection[0][0] if self.selection else None
         self.cursor = cursor if cursor is not None and cursor < length else first
 
-    def carry_out(self, request: messages.Edit | messages.Button | messages.Navigation) -> str | None:
+    def carry_out(
+        self, request: messages.Edit | messages.Run | messages.Button | messages.Navigation
+    ) -> str | None:
         """Returns a note for the user where the result may not be plain to see."""
         match request:
             case messages.Button(kind="save"):
@@ -105,21 +114,11 @@ class Workbench:
                 self.hidden = list(request.names)
             case messages.Find():
                 self.search.query = request.query
+            case messages.ComputeLens() | messages.Prompt():
+                return self._run(request)
             case _:
                 return self._edit(request)
         return None
-
-    def answer(self, question: messages.Question) -> Any:
-        match question:
-            case messages.Rows():
-                return self.search.rows(question.search, question.start, question.stop)
-            case messages.Containing():
-                return self.search.containing(question.text)
-            case messages.Dropped():
-                texts = self.roster.get(question.sample).sample.texts[question.text : question.text + 1]
-                return [{"label": path, "text": value} for path, value in dropped_texts(texts)]
-            case messages.Script():
-                return script_of(self.history.done)
 
     def _edit(self, edit: messages.Edit) -> str | None:
         self._check_writable()
@@ -128,12 +127,35 @@ class Workbench:
             # A cell that is still running may have changed what the search finds.
             self.roster.scan(closely=self.search.reads_extras)
             self.search.update(self.entry)
-        planner = Planner(self.roster, self.search, self._locate, whole=self.source.document is not None)
-        step, changes = planner.plan(edit)
+        step, changes = self._planner().plan(edit)
         if not self.history.perform(step, changes):
             return "Nothing needed changing."
         self._record(step.kind, step)
         return f"Done: {step.description}" if in_bulk else None
+
+    def _run(self, run: messages.Run) -> str | None:
+        self._check_writable()
+        if self.model is None:
+            raise ValueError("this explorer has no model; pass one as model=")
+        if isinstance(run, messages.Prompt):
+            step, changes = self.model.prompt_plan(run, self.source.document)
+        else:
+            planner, sample = self._planner(), self.roster.get(run.target.sample).sample
+            ranges = run.target.ranges or [(0, sample.position_map().expanded_length)]
+            subject = planner.subject(run.target.model_copy(update={"ranges": ranges}))
+            step, changes = self.model.lens_plan(
+                subject, planner.sample_code(sample), whole=not run.target.ranges
+            )
+        if not self.history.perform(step, changes):
+            return "Those tokens have this lens already."
+        self._record(step.kind, step)
+        if isinstance(run, messages.Prompt):
+            self.show(self.roster.find(changes[0].sample))
+            self.select([end_of_prompt(changes[0].sample)])
+        return None
+
+    def _planner(self) -> Planner:
+        return Planner(self.roster, self.search, self._locate, whole=self.source.document is not None)
 
     def _reverse(self, *, redo: bool) -> str | None:
         self._check_writable()
@@ -167,6 +189,7 @@ class Workbench:
 
     def _record(self, kind: str, step: Step) -> None:
         samples = self.touched = step.samples
+        self.roster.enrol()
         self.roster.look_at(filter(None, map(self.roster.find, samples)))
         self._seen_changes = self.roster.versions.total()
         self.revision += 1

@@ -23,10 +23,33 @@ function fail(message) {
   process.exit(1);
 }
 
-const styles = await bundle("src/styles/index.css");
+/**
+ * Writes each frequent word of the style sheet, which is ASCII, as one character from U+0100 on.
+ * That saves two fifths of it. src/hosts/mount.tsx puts the words back.
+ */
+function packed(css) {
+  const word = /[\w.(-]{4,}[:)]?/g;
+  const counts = new Map();
+  for (const found of css.match(word)) counts.set(found, (counts.get(found) ?? 0) + 1);
+  const words = [...counts]
+    .filter(([it, count]) => (it.length - 2) * (count - 1) > 5)
+    .map(([it]) => it);
+  const text = css.replace(word, (it) =>
+    words.includes(it) ? String.fromCharCode(256 + words.indexOf(it)) : it,
+  );
+  return { words, text };
+}
+
+const styles = packed(await bundle("src/styles/index.css"));
 const script = await bundle("src/hosts/widget.ts", {
   format: "esm",
   target: "es2022",
+  charset: "utf8",
+  // Plain calls are some kilobytes smaller than the automatic runtime's, which tsconfig.json asks for.
+  tsconfigRaw: { compilerOptions: { useDefineForClassFields: false, verbatimModuleSyntax: true } },
+  jsxFactory: "jsxElement",
+  jsxFragment: "jsxFragment",
+  inject: ["src/hosts/jsx.ts"],
   define: { BUILT_STYLES: JSON.stringify(styles) },
   banner: { js: "// Generated from js/src by `npm run build`. Includes Preact (MIT licence)." },
 });

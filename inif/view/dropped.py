@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Iterator
 
 from inif.base import counted
-from inif.records import MAX_TEXT_NESTING, Text
+from inif.limits import MAX_TEXT_NESTING
+from inif.records import Text
 
 
 def dropped_texts(texts: Iterable[Text], parents: tuple[str, ...] = ()) -> Iterator[tuple[str, str]]:

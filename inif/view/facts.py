@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from inif import lens
 from inif.base import counted
 from inif.records import Metadata, SampleScore
 from inif.sample import Sample
@@ -48,8 +49,13 @@ def _as_text(value: Any, indent: int | None = None) -> str:
 
 
 def inspected_payload(columns: Columns, position: int) -> Payload:
-    extras = columns.take(np.array([position])).extras_by_token()[0]
-    return {"position": position, "extras": [_extra(key, value) for key, value in extras.items()]}
+    token = columns.take(np.array([position]))
+    extras = {key: _extra(key, value) for key, value in token.extras_by_token()[0].items()}
+    if lens.KEY in extras:
+        layers = lens.readings(token.extras[lens.KEY].values.tolist()[0])
+        own = extras[lens.KEY]
+        own["summary"] = counted(len(layers), "layer") if layers else shortened(own["text"], _SUMMARY_CHARS)
+    return {"position": position, "extras": list(extras.values())}
 
 
 def _extra(key: str, value: Any) -> Payload:

@@ -1,11 +1,14 @@
 """One extra as a heat map: a number for each token, and the scale to read it by."""
 
+import re
 from collections import Counter
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from inif import lens
 from inif.tokens.column import Column
 from inif.view.facts import as_json
 from inif.view.wire import Payload, bounded_array
@@ -15,6 +18,26 @@ _MAX_LABEL_CHARS = 60
 _OUTLIER_PERCENT = 2
 _MAX_SAMPLED = 20_000
 _LARGEST = float(np.finfo(np.float32).max)
+_LENS_VALUE = re.compile(
+    rf"lens\.(?:{lens.DEPTH}|(?P<name>{'|'.join(lens.MEASURES)})\(\s*(?P<layer>-?[0-9]{{1,6}})?\s*\))"
+)
+
+
+def heat_source(key: str, extras: Mapping[str, Column]) -> str:
+    """The extra behind a heat map: its namesake, or the lens for `lens.entropy(7)` and the like."""
+    return lens.KEY if key not in extras and _LENS_VALUE.fullmatch(key) else key
+
+
+def lens_heat_payload(key: str, column: Column, length: int) -> Payload | None:
+    match = _LENS_VALUE.fullmatch(key)
+    measured = match and lens.measure(column, match["name"] or lens.DEPTH, int(match["layer"] or lens.LAST))
+    if not match or not measured:
+        return None
+    payload = heat_payload(key, measured, length)
+    if match["name"] == "rank":
+        # Ranks run into the thousands, and the first few matter most.
+        payload |= {"low": 1, "high": max(10, payload["high"]), "logarithmic": True}
+    return payload
 
 
 def heat_payload(key: str, column: Column, length: int) -> Payload:

@@ -16,7 +16,7 @@ def stamp_of(key: int, codes: Codes) -> int:
     return zlib.crc32(np.ascontiguousarray(codes).data) << _KEY_BITS | key % (1 << _KEY_BITS)
 
 
-def tokens_payload(key: int, stamp: int, codes: Codes) -> Any:
+def tokens_payload(key: int, stamp: int, codes: Codes, limit: int = FIRST_SCREEN) -> Any:
     def first(count: int) -> Payload:
         used = distinct(codes[:count])
         local = np.zeros(len(TABLE), np.uint16 if len(used) <= 1 << 16 else np.int32)
@@ -33,4 +33,4 @@ def tokens_payload(key: int, stamp: int, codes: Codes) -> Any:
             "ids": narrow if np.array_equal(narrow, ids) else list(map(str, ids.tolist())),
         }
 
-    return bounded(len(codes), FIRST_SCREEN, first)
+    return bounded(len(codes), limit, first)

@@ -27,6 +27,8 @@ export function snapshotOf(parts: Partial<Snapshot> = {}): Snapshot {
       labels: [],
       predicates: [],
       whereNames: [],
+      model: null,
+      canPrompt: true,
       saveName: null,
     },
     samples: {
@@ -43,6 +45,7 @@ export function snapshotOf(parts: Partial<Snapshot> = {}): Snapshot {
     messages: [],
     marks: { tags: [], spans: [], template: [], shared: [] },
     heat: null,
+    lens: null,
     details: null,
     inspected: null,
     matches: null,
@@ -50,7 +53,15 @@ export function snapshotOf(parts: Partial<Snapshot> = {}): Snapshot {
     status: {
       version: 1,
       handled: {},
-      view: { sample: 0, selection: [], cursor: null, colorBy: null, query, hidden: [] },
+      view: {
+        sample: 0,
+        selection: [],
+        cursor: null,
+        colorBy: null,
+        query,
+        hidden: [],
+        revision: 0,
+      },
     },
     ...parts,
   };
@@ -61,6 +72,8 @@ export class BusyHost implements Host {
   readonly snapshot = signal(snapshotOf());
   readonly pending = signal<readonly Pending[]>([]);
   readonly link = signal<Link>("live");
+  readonly progress = signal(null);
+  readonly asked: Question[] = [];
   readonly sent: Command[] = [];
   answers: Partial<Answers> = {};
   private readonly waiting: ((refusal?: string) => void)[] = [];
@@ -73,8 +86,9 @@ export class BusyHost implements Host {
     );
   }
 
-  async ask<Q extends Question>({ kind }: Q): Promise<Answers[Q["kind"]]> {
-    return this.answers[kind] as Answers[Q["kind"]];
+  async ask<Q extends Question>(question: Q): Promise<Answers[Q["kind"]]> {
+    this.asked.push(question);
+    return this.answers[question.kind] as Answers[Q["kind"]];
   }
 
   publish(parts: Partial<Snapshot>, view: Partial<Snapshot["status"]["view"]> = {}): void {

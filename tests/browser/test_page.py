@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import pytest
 from playwright.sync_api import expect
 
 AXE = Path(__file__).parents[2] / "js" / "node_modules" / "axe-core" / "axe.min.js"
@@ -104,6 +105,48 @@ def test_both_themes_pass_axe_in_every_state(notebook):
             view.press("Escape", "Escape", "Escape")
     finally:
         notebook.set_theme("Light")
+
+
+def test_the_lens_and_comparisons_pass_axe_in_both_themes(notebook):
+    view = notebook.show("w = Explorer(inif.example(), model='unused'); w.selection = [(98, 99)]; w")
+    try:
+        for theme in ("Dark", "Light"):
+            notebook.set_theme(theme)
+            view.cell(98, 29).click()
+            expect(view.root.locator(".inif-label").first).to_be_visible()
+            assert serious_violations(view) == []
+            view.tab("Compare").click()
+            for subject, part in [
+                ("Groups", "td"),
+                ("Two samples: text", "mark"),
+                ("Two samples: lens", ".inif-correct"),
+            ]:
+                view.choose("What to compare", subject)
+                expect(view.root.get_by_role("tabpanel").locator(part).first).to_be_visible()
+                assert serious_violations(view) == []
+            view.tab("Logit lens").click()
+    finally:
+        notebook.set_theme("Light")
+
+
+@pytest.mark.parametrize("height", [640, 1_500])
+def test_single_characters_with_dense_tags_keep_the_page_small(notebook, height):
+    view = notebook.show(f"""
+        doc = deep_lens(20, 80)
+        s = doc.samples[0]
+        s.tokens = s.tokens + sample_of("a", list("a b " * 5_000)).tokens
+        s.annotate("odd", [(start, start + 1) for start in range(0, 20_000, 2)])
+        doc.samples.extend(sample_of(str(number), "x") for number in range(100))
+        Explorer(doc, height={height})
+    """)
+    expect(view.cell(0, 79)).to_have_text("0:79")
+    with_lens = view.page.locator("*").count()
+    view.button("Close the panel").click()
+    expect(view.root.get_by_role("grid")).to_have_count(0)
+    view.text.evaluate("it => it.scrollTop = 3_000")
+    expect(view.token(0)).to_have_count(0)
+    print("ELEMENTS", with_lens, view.page.locator("*").count(), view.root.locator("*").count())
+    assert max(with_lens, view.page.locator("*").count()) < 5_000
 
 
 def test_side_panels_fold_away_at_600_pixels(notebook):

@@ -6,6 +6,7 @@ import zlib
 from inif import InifDocument, Metadata, ModelInfo, Sample, Text
 
 ROLE = {"source": "message_role"}
+SMALL_MODEL = "EleutherAI/pythia-70m"
 PROMPT = "You answer geography questions in a few words.\n"
 
 
@@ -71,6 +72,42 @@ def long_text(length):
     strings = [f" w{position % 97}" for position in range(length)]
     strings[-10] = " needle"
     return document_of(sample_of("long", strings))
+
+
+def ranked(*candidates, **more):
+    """One layer's reading, from (token, id, probability)."""
+    return {"top_k": [dict(zip(("token", "id", "prob"), it, strict=True)) for it in candidates], **more}
+
+
+def lensed():
+    """Ids are positions. After " in", the lens says " Rome" at layer 3 and " Paris" at the last."""
+    tokens = [{"token": string, "id": id} for id, string in enumerate(pieces("It is in Paris."))]
+    sample = Sample(id="lensed", tokens=tokens)
+    rome, paris, lower = (" Rome", 9), (" Paris", 3), (" paris", 8)
+    after_in = {
+        "layer_7": ranked(
+            (*paris, 0.5), (*lower, 0.25), tracked={"9": 0.125}, entropy=1.5, kl=0.0, target_rank=1
+        ),
+        "layer_0": ranked(
+            (*lower, 0.2), (*rome, 0.1), entropy=8.0, kl=6.0, target_rank=900, target_prob=0.001
+        ),
+        "layer_3": ranked(
+            (*rome, 0.8), (*paris, 0.1), tracked={"8": 0.01}, entropy=0.5, kl=2.0, target_rank=2
+        ),
+    }
+    after_is = {"layer_0": " the", "layer_3": {}, "layer_7": {"top_token": " in"}}
+    sample.set_extras("logit_lens", [after_is, after_in, {"weights": [1, 2]}], [1, 2, 3])
+    return document_of(sample, sample_of("bare", "No lens here."))
+
+
+def deep_lens(length, layers):
+    """At position p, layer n predicts "p:n"."""
+    sample = sample_of("deep", [f" w{position}" for position in range(length)])
+    lenses = [
+        {f"layer_{layer}": f"{position}:{layer}" for layer in range(layers)} for position in range(length)
+    ]
+    sample.set_extras("logit_lens", lenses)
+    return document_of(sample)
 
 
 def flat(document):

@@ -3,7 +3,7 @@
  * one that may have been lost can safely be sent again.
  */
 import { batch, type Signal, signal } from "@preact/signals";
-import type { Host, Link, Pending } from "../state/host";
+import type { Host, Link, Pending, Progress } from "../state/host";
 import type { Answers, Command, Place, Question, Snapshot } from "../state/protocol";
 import { Parts } from "./parts";
 import { decode, type Packet } from "./wire";
@@ -17,6 +17,7 @@ export interface Model {
 
 export type Incoming =
   | { type: "bulk"; id: string; json: string }
+  | ({ type: "progress" } & Progress)
   | { type: "reply"; client: string; seq: number; version: number; json: string; error?: string }
   | { type: "pong"; client: string; sent: number; version: number };
 
@@ -39,6 +40,7 @@ export class KernelHost implements Host {
   readonly snapshot: Signal<Snapshot>;
   readonly pending = signal<readonly Pending[]>([]);
   readonly link = signal<Link>("connecting");
+  readonly progress = signal<Progress | null>(null);
 
   private readonly client = crypto.getRandomValues(new Uint32Array(2)).join("-");
   private readonly parts = new Parts((name) => this.model.get(`_${name}`) as Packet);
@@ -123,7 +125,9 @@ export class KernelHost implements Host {
       this.refresh();
       return;
     }
-    if (content.client !== this.client) return;
+    // Python does one thing at a time, so any other message means that the run is over.
+    this.progress.value = content.type === "progress" ? content : null;
+    if (content.type === "progress" || content.client !== this.client) return;
     this.link.value = "live";
     if (content.type === "pong") {
       this.recover(content.sent);

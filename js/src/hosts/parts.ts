@@ -9,6 +9,7 @@ const NAMES = [
   "messages",
   "marks",
   "heat",
+  "lens",
   "details",
   "inspected",
   "matches",

@@ -11,6 +11,7 @@ const ARRAYS = {
   uint16: Uint16Array,
   int32: Int32Array,
   float32: Float32Array,
+  float64: Float64Array,
 };
 
 /** Copies, because a view into a message need not be aligned for its element type. */

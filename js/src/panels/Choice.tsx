@@ -7,6 +7,9 @@ interface Props<T> {
   onChange(value: T): void;
 }
 
+export const named = <T,>(values: T[], prefix: string) =>
+  values.map((value): [T, string] => [value, `${prefix}${value}`]);
+
 /** A native menu over any JSON values. */
 export function Choice<T>({ label, value, options, onChange }: Props<T>) {
   return (

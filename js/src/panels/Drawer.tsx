@@ -1,5 +1,7 @@
 import type { FunctionComponent } from "preact";
 import { useLayoutEffect } from "preact/hooks";
+import { CompareActions, ComparePage } from "../compare/ComparePage";
+import { LensActions, LensPage } from "../lens/LensPage";
 import type { Store, Tab } from "../state/store";
 import { formatCount } from "../state/text";
 import { History, HistoryActions } from "./History";
@@ -8,18 +10,20 @@ import { MatchActions, Matches } from "./Matches";
 
 interface Page {
   title: string;
-  count(store: Store): number;
+  count?(store: Store): number;
   Actions: FunctionComponent<{ store: Store }>;
   Body: FunctionComponent<{ store: Store }>;
 }
 
 const PAGES: Record<Tab, Page> = {
+  lens: { title: "Logit lens", Actions: LensActions, Body: LensPage },
   matches: {
     title: "Matches",
     count: ({ review }) => review.count.value,
     Actions: ({ store }) => (store.search.active.value ? <MatchActions store={store} /> : null),
     Body: Matches,
   },
+  compare: { title: "Compare", Actions: CompareActions, Body: ComparePage },
   history: {
     title: "History",
     count: ({ session }) => session.history.value.skipped + session.history.value.done.length,
@@ -33,17 +37,21 @@ export function Drawer({ store }: { store: Store }) {
   const open = store.tab.value;
   const page = open && PAGES[open];
   const searching = store.search.active.value;
-  const show = (tab: Tab | null) => {
-    store.tab.value = tab;
-  };
+  const hasLens = store.lens.offered.value;
+  const show = (tab: Tab | null) => store.showTab(tab);
 
   useLayoutEffect(() => {
     if (searching) store.tab.value = "matches";
-    else if (store.tab.value === "matches") store.tab.value = null;
+    else if (store.tab.value === "matches") store.tab.value = store.restingTab();
   }, [store, searching]);
 
+  // It stays open over a sample without a lens, or the text would jump from one sample to the next.
+  useLayoutEffect(() => {
+    store.tab.value ??= store.restingTab();
+  }, [store, hasLens]);
+
   return (
-    <div class="inif-drawer" data-open={open !== null}>
+    <div class="inif-drawer" data-open={open !== null} data-tab={open}>
       <div class="inif-tabs">
         <div role="tablist" aria-label="Panels">
           {(Object.entries(PAGES) as [Tab, Page][]).map(([tab, { title, count }]) => (
@@ -55,7 +63,7 @@ export function Drawer({ store }: { store: Store }) {
               onClick={() => show(tab === open ? null : tab)}
             >
               {title}
-              {count(store) > 0 && <small>{formatCount(count(store))}</small>}
+              {count && count(store) > 0 && <small>{formatCount(count(store))}</small>}
             </button>
           ))}
         </div>
@@ -63,7 +71,7 @@ export function Drawer({ store }: { store: Store }) {
         <IconButton
           icon={open ? "down" : "up"}
           label={open ? "Close the panel" : "Open the panel"}
-          onClick={() => show(open ? null : searching ? "matches" : "history")}
+          onClick={() => show(open ? null : searching ? "matches" : hasLens ? "lens" : "history")}
         />
       </div>
       {page && (

@@ -1,3 +1,4 @@
+import { PredictsNext } from "../lens/PredictsNext";
 import { extrasWith } from "../state/pending";
 import type { Extra, Fact, Tokens } from "../state/protocol";
 import { at, overlaps } from "../state/ranges";
@@ -160,6 +161,7 @@ export function Inspector({ store }: { store: Store }) {
         <>
           <Token {...{ store, tokens, position }} />
           <Extras {...{ store, tokens, position }} />
+          <PredictsNext {...{ store, position }} />
         </>
       ) : (
         <div class="inif-section">

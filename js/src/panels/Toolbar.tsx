@@ -1,7 +1,8 @@
 import { categoryFill, formatNumber, gradientOf, legendEnds } from "../state/heat";
+import { parseLensKey } from "../state/lens";
 import type { Store } from "../state/store";
 import { oneLine } from "../tokens/glyphs";
-import { Choice } from "./Choice";
+import { Choice, named } from "./Choice";
 import { FindBox } from "./FindBox";
 import { IconButton } from "./Icon";
 
@@ -35,23 +36,43 @@ function Legend({ store: { session } }: { store: Store }) {
   );
 }
 
+const LENS_MEASURES = ["prob", "target_prob", "rank", "entropy", "kl", "top"];
+
 function Colour({ store }: { store: Store }) {
-  const { session } = store;
+  const { session, lens } = store;
   const colorBy = session.colorBy.value;
+  const layered = lens.inDocument.value ? parseLensKey(colorBy) : null;
+  const layer = layered?.layer ?? -1;
+  const shown = layered?.name ?? colorBy;
   const scalars = session.catalog.value.extras.filter((it) => it.scalar).map((it) => it.key);
-  const keys = new Set(colorBy === null ? scalars : [...scalars, colorBy]);
+  const measures = lens.inDocument.value ? LENS_MEASURES.map((name) => `lens.${name}`) : [];
+  const keys = new Set([...scalars, ...measures]);
+  if (lens.inDocument.value) keys.add("lens.depth");
+  if (shown !== null) keys.add(shown);
   if (keys.size === 0) return null;
+  const colour = (key: string | null) => void session.dispatch({ kind: "color", key });
   return (
     <>
       <Choice
         label="Colour by"
-        value={colorBy}
-        options={[
-          [null, "Colour: none"],
-          ...[...keys].map((key): [string, string] => [key, `Colour: ${key}`]),
-        ]}
-        onChange={(key) => void session.dispatch({ kind: "color", key })}
+        value={shown}
+        options={[[null, "Colour: none"], ...named([...keys], "Colour: ")]}
+        onChange={(key) => colour(measures.includes(key ?? "") ? `${key}(${layer})` : key)}
       />
+      {layered && (
+        <Choice
+          label="Layer of the colour"
+          value={layer}
+          options={[
+            [-1, "Last layer"],
+            ...named(
+              [...new Set([...(lens.data.value?.layers ?? []), layer])].filter((it) => it !== -1),
+              "Layer ",
+            ),
+          ]}
+          onChange={(chosen) => colour(`${layered.name}(${chosen})`)}
+        />
+      )}
       <Legend store={store} />
     </>
   );

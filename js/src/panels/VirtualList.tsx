@@ -1,7 +1,8 @@
 import type { ComponentChildren, HTMLAttributes } from "preact";
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useState } from "preact/hooks";
 import { clamp } from "../state/ranges";
 import { MAX_SCROLL_HEIGHT } from "../tokens/geometry";
+import { useSize } from "./size";
 
 interface Props {
   count: number;
@@ -16,9 +17,8 @@ interface Props {
 
 /** Rows of one height, of which only those in view are drawn. */
 export function VirtualList({ count, rowHeight, current, identity, attributes, row }: Props) {
-  const scroller = useRef<HTMLDivElement>(null);
+  const { ref: scroller, height } = useSize();
   const [scrollTop, setScrollTop] = useState(0);
-  const [height, setHeight] = useState(0);
   const full = count * rowHeight;
   const scrollHeight = Math.min(full, MAX_SCROLL_HEIGHT);
   // Pixels of list for each pixel of scrolling; more than one only past the browser's limit.
@@ -30,16 +30,6 @@ export function VirtualList({ count, rowHeight, current, identity, attributes, r
     scroller.current.scrollTop = offset / speed;
     setScrollTop(offset / speed);
   };
-
-  useLayoutEffect(() => {
-    const element = scroller.current;
-    if (!element) return;
-    const observer = new ResizeObserver(() => setHeight(element.clientHeight));
-    observer.observe(element);
-    // The observer first reports in the next frame, and the list would be empty until then.
-    setHeight(element.clientHeight);
-    return () => observer.disconnect();
-  }, []);
 
   useLayoutEffect(() => scrollTo(0), [identity]);
 

@@ -29,13 +29,16 @@ export function fillOf(heat: Heat, value: number): string | undefined {
   if (Number.isNaN(value)) return undefined;
   if (heat.categories) return categoryFill(heat.categories, value);
   if (isDiverging(heat)) return tint(value < 0 ? COOL : WARM, Math.abs(value) / heat.high);
+  if (heat.logarithmic) return tint(WARM, Math.log(Math.max(1, value)) / Math.log(heat.high));
   const [faint, strong] = legendEnds(heat);
   return tint(WARM, faint === strong ? Number(value !== 0) : (value - faint) / (strong - faint));
 }
 
 export function gradientOf(heat: Heat): string {
   const [left, right] = legendEnds(heat);
-  const stops = [left, (left + right) / 2, right].map((value) => fillOf(heat, value));
+  const stops = [left, heat.logarithmic ? Math.sqrt(right) : (left + right) / 2, right].map(
+    (value) => fillOf(heat, value),
+  );
   return `linear-gradient(to right, ${stops.join(", ")})`;
 }
 
@@ -44,6 +47,12 @@ export function formatNumber(value: number, digits = 3): string {
   const size = Math.abs(rounded);
   const extreme = size !== 0 && (size < 1e-3 || size >= 1e6);
   return (extreme ? rounded.toExponential() : String(rounded)).replace(/^-/, "−");
+}
+
+/** Ranks and other whole numbers keep every digit, and a gap is a dash. */
+export function formatValue(value: number | null | undefined): string {
+  if (typeof value !== "number" || Number.isNaN(value)) return "–";
+  return formatNumber(value, Number.isInteger(value) ? 6 : 3);
 }
 
 export function describeValue(heat: Heat, position: number): string | null {

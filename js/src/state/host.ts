@@ -10,11 +10,19 @@ export interface Pending {
 
 export type Link = "connecting" | "live" | "lost";
 
+/** How far a model run has come. With no total, that is unknown. */
+export interface Progress {
+  task: string;
+  done: number;
+  total: number;
+}
+
 /** Where the document lives. The components know nothing else about it. */
 export interface Host {
   snapshot: ReadonlySignal<Snapshot>;
   pending: ReadonlySignal<readonly Pending[]>;
   link: ReadonlySignal<Link>;
+  progress: ReadonlySignal<Progress | null>;
   /** Resolves with a note for the user, if there is one; rejects with the reason for a refusal. */
   send(command: Command, place?: Place): Promise<string | null>;
   ask<Q extends Question>(question: Q): Promise<Answers[Q["kind"]]>;

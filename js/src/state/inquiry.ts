@@ -14,21 +14,21 @@ const MAX_WAITING = 4;
  * Answers that are fetched when they are first read, and then kept. One question is in flight at
  * a time, so that an edit never queues behind many.
  */
-export class Inquiry<Q extends Question> {
-  private readonly known = new Map<string, Outcome<Q>>();
+export class Inquiry {
+  private readonly known = new Map<string, Outcome<Question>>();
   private readonly arrivals = signal(0);
-  private waiting: Q[] = [];
+  private waiting: Question[] = [];
   private asking = false;
 
   /** `ahead` lists what is worth fetching once nothing is waiting. */
   constructor(
     private readonly host: Host,
     private readonly capacity = 50,
-    private readonly ahead: () => Q[] = () => [],
+    private readonly ahead: () => Iterable<Question> = () => [],
   ) {}
 
   /** Empty until Python has answered, and then the caller's signal updates. */
-  get<Asked extends Q>(question: Asked): Outcome<Asked> {
+  get<Asked extends Question>(question: Asked): Outcome<Asked> {
     void this.arrivals.value;
     const key = JSON.stringify(question);
     const outcome = this.known.get(key);
@@ -47,9 +47,9 @@ export class Inquiry<Q extends Question> {
     queueMicrotask(() => void this.work());
   }
 
-  private next(): Q | undefined {
-    const isNew = (question: Q) => !this.known.has(JSON.stringify(question));
-    return this.waiting.find(isNew) ?? this.ahead().find(isNew);
+  private next(): Question | undefined {
+    const isNew = (question: Question) => !this.known.has(JSON.stringify(question));
+    return this.waiting.find(isNew) ?? [...this.ahead()].find(isNew);
   }
 
   private async work(): Promise<void> {

@@ -1,4 +1,5 @@
 /** What Python publishes and what it accepts. Every position is an expanded one. */
+import type { AnalysisAnswers, AnalysisQuestion } from "./analysis";
 import type { Pair, Ranges } from "./ranges";
 
 export interface Options {
@@ -7,6 +8,8 @@ export interface Options {
   labels: string[];
   predicates: string[];
   whereNames: string[];
+  model: string | null;
+  canPrompt: boolean;
   saveName: string | null;
 }
 
@@ -84,6 +87,13 @@ export interface Heat {
   categories: string[] | null;
   low: number;
   high: number;
+  logarithmic?: boolean;
+}
+
+/** That the shown sample has a lens. Its values are fetched, and hold for one version. */
+export interface LensNote {
+  version: number;
+  readable: boolean;
 }
 
 export type ValueType = "number" | "text" | "boolean" | "json";
@@ -163,6 +173,7 @@ export interface View {
   colorBy: string | null;
   query: Query;
   hidden: string[];
+  revision: number;
 }
 
 export interface Status {
@@ -180,6 +191,7 @@ export interface Snapshot {
   messages: Message[];
   marks: Marks;
   heat: Heat | null;
+  lens: LensNote | null;
   details: Details | null;
   inspected: Inspected | null;
   matches: Matches | null;
@@ -212,6 +224,8 @@ export type Edit =
   | { kind: "rename_tag"; sample: number | null; name: string; to: string }
   | { kind: "delete_tag"; sample: number | null; name: string }
   | { kind: "set_metadata"; sample: number; name: string; text: string }
+  | { kind: "compute_lens"; target: Place }
+  | { kind: "prompt"; text: string; tokens: number; chat: boolean }
   | { kind: "undo" }
   | { kind: "redo" };
 
@@ -228,9 +242,10 @@ export type Question =
   | { kind: "rows"; search: number; start: number; stop: number }
   | { kind: "containing"; text: string }
   | { kind: "dropped"; sample: number; text: number }
+  | AnalysisQuestion
   | { kind: "script" };
 
-export interface Answers {
+export interface Answers extends AnalysisAnswers {
   rows: MatchRow[];
   containing: Int32Array;
   dropped: Fact[];

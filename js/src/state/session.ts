@@ -19,6 +19,7 @@ export class Session {
   readonly catalog = this.part("catalog");
   readonly tokens = this.part("tokens");
   readonly messages = this.part("messages");
+  readonly lens = this.part("lens");
   readonly details = this.part("details");
   readonly inspected = this.part("inspected");
   readonly matches = this.part("matches");
@@ -38,6 +39,7 @@ export class Session {
   );
   readonly sample = computed(() => this.view.value.sample);
   readonly colorBy = computed(() => this.view.value.colorBy);
+  readonly revision = computed(() => this.view.value.revision);
   readonly hidden = stable(() => this.view.value.hidden);
   readonly query = stable(() => this.view.value.query);
 

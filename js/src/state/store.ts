@@ -1,7 +1,9 @@
 import { batch, signal } from "@preact/signals";
+import { Compare } from "./compare";
 import { Editing, type ExtraDraft } from "./editing";
 import type { Host } from "./host";
 import { Labels } from "./labels";
+import { Lens } from "./lens";
 import { Review } from "./review";
 import { SampleList } from "./samples";
 import { Search } from "./search";
@@ -15,8 +17,8 @@ export type Dialog =
   | { kind: "details" }
   | { kind: "tag"; name: string }
   | { kind: "dropped"; sample: number; text: number };
-export type Tab = "matches" | "history";
-export type Focus = "tokens" | "find" | "tagAll";
+export type Tab = "lens" | "matches" | "compare" | "history";
+export type Focus = "tokens" | "find" | "tagAll" | "lens";
 
 /** Everything that one view of the explorer knows. */
 export class Store {
@@ -29,13 +31,16 @@ export class Store {
   readonly search = new Search(this.session);
   readonly review = new Review(this.session, this.search);
   readonly samples = new SampleList(this.session, this.search);
+  readonly lens = new Lens(this.session, this.selection);
+  readonly compare = new Compare(this.session, this.lens, this.samples);
 
   readonly bar = signal<Bar | null>(null);
   /** Outlives its form, so that a refused value can be mended and a key reused. */
   readonly extraDraft = signal<ExtraDraft>({ key: "", type: "number", text: "" });
   extraFocus: "name" | "value" = "name";
   readonly dialog = signal<Dialog | null>(null);
-  readonly tab = signal<Tab | null>(null);
+  private lensClosed = false;
+  readonly tab = signal(this.restingTab());
   /** The side panel that is pulled out, at widths where they fold away. */
   readonly panel = signal<"samples" | "inspector" | null>(null);
   readonly hovered = signal<number | null>(null);
@@ -56,6 +61,16 @@ export class Store {
       focuser();
     }
     return () => delete this.focusers[target];
+  }
+
+  /** What the drawer shows when nothing else is wanted: the lens, unless the user has shut it. */
+  restingTab(): Tab | null {
+    return this.lens.offered.value && !this.lensClosed ? "lens" : null;
+  }
+
+  showTab(tab: Tab | null): void {
+    if (tab === "lens" || (tab === null && this.lens.offered.value)) this.lensClosed = tab === null;
+    this.tab.value = tab;
   }
 
   openBar(bar: Bar): void {

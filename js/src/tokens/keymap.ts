@@ -146,6 +146,11 @@ const LOOK: Binding[] = [
   bind(["i"], ["i"], "Sample details", ({ store }) => {
     if (store.session.details.value) store.dialog.value = { kind: "details" };
   }),
+  bind(["l"], ["l"], "Go to the lens: arrows move, Enter pins", ({ store }) => {
+    store.bar.value = null;
+    store.showTab("lens");
+    if (store.session.lens.value?.readable) store.focus("lens");
+  }),
   bind(["o"], ["o"], "Fold or unfold this section", ({ store, viewport }) => {
     const layout = viewport.layout.value;
     const fold = layout?.rows[layout.rowOf(store.selection.cursor.value ?? 0)]?.fold;

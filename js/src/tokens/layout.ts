@@ -1,6 +1,6 @@
 /** Breaks a whole sample into rows without touching the DOM. */
 import type { Message, Section } from "../state/protocol";
-import { at, bisect } from "../state/ranges";
+import { at, bisect, clamp } from "../state/ranges";
 import { continuesCharacter, textAt } from "../state/text";
 import type { Typeset } from "./typeset";
 
@@ -18,8 +18,11 @@ export interface Row {
 }
 
 const FOLD_INSET = 12;
-/** Bounds the elements on screen when tokens are single characters. */
-const MAX_ROW_TOKENS = 80;
+const MAX_ROW_TOKENS = 64;
+
+/** Bounds the elements on screen when tokens are single characters: more rows must be shorter ones. */
+export const rowTokensFor = (widgetHeight: number) =>
+  clamp(Math.floor(32_000 / (widgetHeight - 120)), 12, MAX_ROW_TOKENS);
 
 export class Layout {
   readonly rows: Row[] = [];
@@ -30,6 +33,7 @@ export class Layout {
     messages: readonly Message[],
     readonly width: number,
     folded: ReadonlySet<number>,
+    private readonly rowTokens = MAX_ROW_TOKENS,
   ) {
     this.length = typeset.tokens.codes.length;
     let position = 0;
@@ -144,7 +148,7 @@ export class Layout {
   private rowEnd(start: number, stop: number, room: number): number {
     const { typeset } = this;
     const { widths, breaks, tokens } = typeset;
-    const limit = Math.min(stop, start + MAX_ROW_TOKENS);
+    const limit = Math.min(stop, start + this.rowTokens);
     let end = start;
     for (let x = 0; end < limit; end++) {
       const code = tokens.codes[end] as number;

@@ -3,7 +3,7 @@ import { at, bisect, clamp } from "../state/ranges";
 import type { Store } from "../state/store";
 import { Geometry } from "./geometry";
 import type { Mark } from "./lanes";
-import { Layout } from "./layout";
+import { Layout, rowTokensFor } from "./layout";
 import { type Metrics, Typeset } from "./typeset";
 
 const NONE_FOLDED: ReadonlySet<number> = new Set();
@@ -37,7 +37,8 @@ export class Viewport {
   readonly layout = computed(() => {
     const typeset = this.typeset.value;
     const messages = this.store.session.messages.value;
-    return typeset && new Layout(typeset, messages, this.width.value, this.folded.value);
+    const rowTokens = rowTokensFor(this.store.session.options.value.height);
+    return typeset && new Layout(typeset, messages, this.width.value, this.folded.value, rowTokens);
   });
 
   readonly marks = computed((): Mark[] => {

@@ -1,0 +1,63 @@
+"""Answers to the browser's questions. None of them changes anything."""
+
+import math
+from typing import Any
+
+from inif.tokens.columns import Columns
+from inif.view.dropped import dropped_texts
+from inif.view.lens import outline_payload, prediction_payload, tile_payload
+from inif.view.pairing import pairing_payload
+from inif.view.tokens import stamp_of, tokens_payload
+from inif.view.wire import Payload
+from inif_widget import messages
+from inif_widget.script import keywords, literal, script_of
+from inif_widget.workbench import Workbench
+
+
+def answer(bench: Workbench, question: messages.Question) -> Any:
+    match question:
+        case messages.Rows():
+            return bench.search.rows(question.search, question.start, question.stop)
+        case messages.Containing():
+            return bench.search.containing(question.text)
+        case messages.Dropped():
+            texts = bench.roster.get(question.sample).sample.texts[question.text : question.text + 1]
+            return [{"label": path, "text": value} for path, value in dropped_texts(texts)]
+        case messages.LensOutline():
+            return outline_payload(_columns(bench, question.sample))
+        case messages.LensTile():
+            return tile_payload(_columns(bench, question.sample), question.start, question.layers)
+        case messages.Prediction():
+            return prediction_payload(_columns(bench, question.sample), question.position)
+        case messages.Pairing():
+            left, right = (_columns(bench, key).codes for key in (question.sample, question.other))
+            other = tokens_payload(question.other, stamp_of(question.other, right), right, len(right))
+            return pairing_payload(left, right, question.width) | {"other": other}
+        case messages.Groups():
+            return _groups(bench, question)
+        case messages.Script():
+            return script_of(bench.history.done)
+
+
+def _columns(bench: Workbench, key: int) -> Columns:
+    entry = bench.roster.get(key)
+    return (
+        bench.shown.columns if bench.shown and bench.shown.entry is entry else entry.sample.expanded_columns()
+    )
+
+
+def _groups(bench: Workbench, question: messages.Groups) -> Payload:
+    # Imported late, as it would add a tenth of a second to every first explorer.
+    from inif.analysis import compare
+
+    options = question.model_dump(exclude={"kind", "value"})
+    rows = compare(bench.source.root, question.value, **options)
+    source = "w.sample" if bench.source.document is None else "w.document"
+    return {
+        "rows": [{name: _finite(value) for name, value in row.items()} for row in rows],
+        "code": f"compare({source}, {literal(question.value)}{keywords(options)})",
+    }
+
+
+def _finite(value: object) -> object:
+    return None if isinstance(value, float) and not math.isfinite(value) else value

@@ -1,0 +1,230 @@
+// biome-ignore-all lint/a11y/useSemanticElements: a table cannot draw only the cells in view.
+// biome-ignore-all lint/a11y/useFocusableInteractive: the grid has the focus, and names its active cell.
+// biome-ignore-all lint/a11y/useKeyWithClickEvents: the grid handles the keys.
+import type { ComponentChildren } from "preact";
+import { useLayoutEffect, useMemo, useState } from "preact/hooks";
+import { useSize } from "../panels/size";
+import type { Measure } from "../state/analysis";
+import { formatValue } from "../state/heat";
+import { type Cell, cellFill, type LensData, SCALES, spreadLayers } from "../state/lensData";
+import type { Tokens } from "../state/protocol";
+import { at, clamp, overlaps, type Ranges } from "../state/ranges";
+import type { Store } from "../state/store";
+import { textAt } from "../state/text";
+import { MAX_SCROLL_HEIGHT } from "../tokens/geometry";
+import { oneLine } from "../tokens/glyphs";
+import { TokenText } from "../tokens/TokenText";
+
+interface Props {
+  store: Store;
+  name: string;
+  data: LensData;
+  tokens: Tokens;
+  cursor: number;
+  selected?: Ranges;
+  /** Negative for a token that the other sample lacks. */
+  partners?: Int32Array;
+  onMove(position: number): void;
+}
+
+/** The width of the layers' labels in lens.css. */
+const LABEL_WIDTH = 40;
+const MIN_WIDTH = 80;
+const MIN_HEIGHT = 19;
+const MAX_HEIGHT = 26;
+/** Bounds the elements in a large widget. */
+const MAX_COLUMNS = 14;
+const MAX_LAYERS = 24;
+
+function describe(cell: Cell, layer: number): string {
+  if (cell.odd) return "Not a lens of a known shape";
+  const numbers = Object.entries(SCALES).map(
+    ([measure, { name }]) => `${name} ${formatValue(cell[measure as Measure])}`,
+  );
+  return [`Layer ${layer}: ${cell.top ? oneLine(cell.top.token) : "no token"}`, ...numbers].join(
+    "\n",
+  );
+}
+
+/** Layers by positions. The tokens, the last layer and the next tokens stay while the rest scrolls. */
+export function Grid({
+  store,
+  name,
+  data,
+  tokens,
+  cursor,
+  selected = [],
+  partners,
+  onMove,
+}: Props) {
+  const { lens } = store;
+  const { ref, width, height } = useSize();
+  const id = useMemo(() => `inif-cell-${Math.random()}`, []);
+  const [wantedLeft, setLeft] = useState(0);
+  const [wantedTop, setTop] = useState(0);
+  const { length } = tokens.codes;
+  const measure = lens.measure.value;
+
+  const fitting = clamp(Math.floor(height / MIN_HEIGHT) - 2, 2, MAX_LAYERS);
+  const layers = spreadLayers(data.layers, lens.layerCount.value ?? fitting);
+  const rowCount = Math.min(fitting, layers.length);
+  const rowHeight = clamp(height / (rowCount + 2), MIN_HEIGHT, MAX_HEIGHT);
+  const lastTop = layers.length - rowCount;
+  const top = Math.min(wantedTop, lastTop);
+  const rows = [...layers.slice(top, top + rowCount - 1), ...layers.slice(-1)];
+  const activeRow = lens.rowIn(layers);
+
+  const across = clamp(Math.floor((width - LABEL_WIDTH) / MIN_WIDTH), 1, MAX_COLUMNS);
+  const columnWidth = Math.max(1, width - LABEL_WIDTH) / across;
+  // Pixels of scrolling for each column; fewer than its width only past the browser's limit.
+  const pace = Math.min(columnWidth, MAX_SCROLL_HEIGHT / length);
+  const lastLeft = Math.max(0, length - across);
+  const left = clamp(wantedLeft, 0, lastLeft);
+  const first = Math.floor(left);
+  const positions = Array.from(
+    { length: width ? Math.min(length, Math.ceil(left + across)) - first : 0 },
+    (_, index) => first + index,
+  );
+  const columns = positions.map((position) => data.columnAt(position));
+
+  useLayoutEffect(() => {
+    if (width === 0) return;
+    const nearest = clamp(left, cursor + 1 - across, cursor);
+    // After a jump, most of the room goes to what leads up to the token.
+    setLeft(Math.abs(nearest - left) > 1 ? cursor - Math.floor(across * 0.7) : nearest);
+  }, [cursor, across, width > 0, tokens.stamp, length]);
+
+  useLayoutEffect(() => {
+    const element = ref.current;
+    if (element && Math.abs(element.scrollLeft - left * pace) >= 1)
+      element.scrollLeft = left * pace;
+    data.lookAround(first + (across >> 1), false);
+  });
+
+  useLayoutEffect(
+    () => (partners ? undefined : store.offerFocus("lens", () => ref.current?.focus())),
+    [],
+  );
+
+  const pin = (cell: Cell | undefined) => cell?.top && !partners && lens.togglePin(cell.top);
+
+  const onKeyDown = (event: KeyboardEvent) => {
+    const { key } = event;
+    if (event.shiftKey || event.ctrlKey || event.metaKey || event.altKey) return;
+    const step = {
+      ArrowLeft: -1,
+      ArrowRight: 1,
+      PageUp: -across,
+      PageDown: across,
+      Home: -length,
+      End: length,
+    }[key];
+    const down = { ArrowUp: -1, ArrowDown: 1 }[key];
+    if (step) onMove(clamp(cursor + step, 0, length - 1));
+    else if (down) {
+      const row = clamp(activeRow + down, 0, layers.length - 1);
+      lens.layer.value = at(layers, row);
+      if (ref.current) ref.current.scrollTop = clamp(top, row + 2 - rowCount, row) * rowHeight;
+    } else if (key === "Enter" || key === " ") pin(data.columnAt(cursor)?.(at(layers, activeRow)));
+    else if (key === "Escape") store.focus("tokens");
+    else return;
+    event.preventDefault();
+    event.stopPropagation();
+  };
+
+  const row = (
+    label: string | number,
+    cell: (position: number, index: number) => ComponentChildren,
+  ) => (
+    <div key={label} role="row" data-layer={label} style={{ height: rowHeight }}>
+      <span role="rowheader">{label}</span>
+      <div style={{ marginLeft: (first - left) * columnWidth }}>{positions.map(cell)}</div>
+    </div>
+  );
+  const common = (position: number) => ({
+    "data-column": position,
+    "data-cursor": position === cursor,
+  });
+  const isActive = (position: number, layer: number) =>
+    position === cursor && layer === layers[activeRow];
+
+  const layerRow = (layer: number) =>
+    row(layer, (position, index) => {
+      const cell = columns[index]?.(layer);
+      const fill = cell && cellFill(measure, cell[measure]);
+      return (
+        <span
+          key={position}
+          role="gridcell"
+          id={isActive(position, layer) ? id : undefined}
+          {...common(position)}
+          class={cell?.correct ? "inif-correct" : undefined}
+          data-state={cell ? (fill ? "filled" : "gap") : "loading"}
+          title={cell && describe(cell, layer)}
+          style={{ backgroundColor: fill }}
+          onMouseMove={() => {
+            const before = lens.preview.value;
+            if (!partners && (before?.position !== position || before.layer !== layer))
+              lens.preview.value = { position, layer, candidate: cell?.top };
+          }}
+          onClick={() => {
+            lens.layer.value = layer;
+            onMove(position);
+            pin(cell);
+          }}
+        >
+          {cell?.top ? <TokenText text={cell.top.token} /> : cell?.odd && "?"}
+        </span>
+      );
+    });
+
+  return (
+    <div
+      ref={ref}
+      class="inif-grid"
+      role="grid"
+      tabIndex={0}
+      aria-label={name}
+      aria-activedescendant={
+        positions.includes(cursor) && rows.includes(at(layers, activeRow)) ? id : undefined
+      }
+      style={{ "--inif-column": `${columnWidth}px` }}
+      onKeyDown={onKeyDown}
+      onMouseLeave={() => {
+        lens.preview.value = null;
+      }}
+      onScroll={({ currentTarget: { scrollLeft, scrollTop, clientWidth } }) => {
+        // Hiding an element scrolls it to its start.
+        if (clientWidth === 0) return;
+        setTop(Math.round(scrollTop / rowHeight));
+        if (Math.abs(scrollLeft - left * pace) < 1) return;
+        setLeft(scrollLeft / pace);
+        data.lookAround(first, true);
+      }}
+    >
+      <div style={{ width: width + lastLeft * pace, height: height + lastTop * rowHeight }}>
+        <div class="inif-window" style={{ width, height }}>
+          {row("token", (position) => (
+            <span
+              key={position}
+              role="columnheader"
+              {...common(position)}
+              class={(partners?.[position] ?? 0) < 0 ? "inif-differs" : undefined}
+              aria-selected={overlaps(selected, position, position + 1)}
+              title={`Position ${position}`}
+              onClick={() => onMove(position)}
+            >
+              <TokenText text={textAt(tokens, position)} />
+            </span>
+          ))}
+          {rows.map(layerRow)}
+          {row("next", (position) => (
+            <span key={position} role="gridcell" {...common(position)}>
+              {position + 1 < length && <TokenText text={textAt(tokens, position + 1)} />}
+            </span>
+          ))}
+        </div>
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,103 @@
+import { Choice } from "../panels/Choice";
+import type { Measure } from "../state/analysis";
+import { cellFill, SCALES } from "../state/lensData";
+import type { Store } from "../state/store";
+import { Grid } from "./Grid";
+import { ModelBar } from "./ModelBar";
+import { NoPrediction, Trajectories } from "./Trajectories";
+
+const LAYER_COUNTS = [4, 8, 16, 32];
+const ALL_LAYERS = 1e6;
+
+export function LensActions({ store: { lens } }: { store: Store }) {
+  const total = lens.data.value?.layers.length;
+  const measure = lens.measure.value;
+  const count = lens.layerCount.value;
+  const { faint, strong } = SCALES[measure];
+  if (!total) return null;
+  return (
+    <>
+      <span class="inif-legend" role="img" aria-label={`Cells: from ${faint} to ${strong}`}>
+        {faint}
+        <span
+          class="inif-gradient"
+          style={{
+            backgroundImage: `linear-gradient(90deg,${cellFill(measure, faint)},${cellFill(measure, strong)})`,
+          }}
+        />
+        {strong}
+      </span>
+      <Choice
+        label="Colour cells by"
+        value={measure}
+        options={Object.entries(SCALES).map(([key, { name }]) => [
+          key as Measure,
+          `Cells: ${name}`,
+        ])}
+        onChange={(chosen) => {
+          lens.measure.value = chosen;
+        }}
+      />
+      <Choice
+        label="Layers"
+        value={count !== null && count >= total ? ALL_LAYERS : count}
+        options={[
+          [null, "Layers: auto"],
+          ...LAYER_COUNTS.filter((it) => it < total).map((it): [number, string] => [
+            it,
+            `Layers: ${it} of ${total}`,
+          ]),
+          [ALL_LAYERS, `Layers: all ${total}`],
+        ]}
+        onChange={(chosen) => {
+          lens.layerCount.value = chosen;
+        }}
+      />
+    </>
+  );
+}
+
+function Content({ store }: { store: Store }) {
+  const { lens, session, selection } = store;
+  const data = lens.data.value;
+  const tokens = session.tokens.value;
+  const cursor = lens.position.value;
+  if (!data || !tokens) {
+    return (
+      <p class="inif-empty">
+        This sample has no lens.{" "}
+        {lens.canCompute.value ? (
+          "Compute one with the button above."
+        ) : (
+          <>
+            Get one with <code>inif.analysis.add_logit_lens(doc, model)</code>, or pass{" "}
+            <code>model=</code> to the explorer.
+          </>
+        )}
+      </p>
+    );
+  }
+  const { answer, error } = data.outline;
+  if (!answer) return <p class="inif-empty inif-late">{error ?? "Waiting for Python"}</p>;
+  if (answer.layers.length === 0) return <NoPrediction store={store} position={cursor} />;
+  return (
+    <div class="inif-lens">
+      <Grid
+        name="Top token by layer and position"
+        {...{ store, data, tokens, cursor }}
+        selected={selection.ranges.value}
+        onMove={(position) => lens.moveTo(position)}
+      />
+      <Trajectories {...{ store, data, tokens }} />
+    </div>
+  );
+}
+
+export function LensPage({ store }: { store: Store }) {
+  return (
+    <>
+      {store.lens.canCompute.value && <ModelBar store={store} />}
+      <Content store={store} />
+    </>
+  );
+}

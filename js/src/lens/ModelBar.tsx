@@ -1,0 +1,86 @@
+import { useState } from "preact/hooks";
+import { Button } from "../panels/Button";
+import { Choice } from "../panels/Choice";
+import type { Store } from "../state/store";
+import { plural } from "../state/text";
+
+const CONTINUATIONS = [0, 1, 8, 32, 128].map((count): [number, string] => [
+  count,
+  count ? `Continue: ${plural(count, "token")}` : "Continue: no",
+]);
+
+/** Runs the explorer's model: on a new prompt, or on the tokens that are shown. */
+export function ModelBar({ store }: { store: Store }) {
+  const { session, selection, editing, host } = store;
+  const [text, setText] = useState("");
+  const [tokens, setTokens] = useState(0);
+  const [chat, setChat] = useState(false);
+  const { model, canPrompt } = session.options.value;
+  const running = session.edits.value.some(
+    ({ command: { kind } }) => kind === "prompt" || kind === "compute_lens",
+  );
+  const { task = "Waiting for Python", done = 0, total = 0 } = host.progress.value ?? {};
+  const pairs = selection.pairs.value;
+  const target = session.tokens.value?.length ? session.placeOf(pairs) : null;
+  const off = !session.editable.value;
+
+  // Buttons stay enabled during a run, because one that disables itself would drop the focus.
+  const run: typeof editing.apply = async (edit) => !running && editing.apply(edit);
+  const prompt = () => void (text && run({ kind: "prompt", text, tokens, chat }));
+
+  return (
+    <div class="inif-model">
+      {canPrompt && (
+        <>
+          <textarea
+            class="inif-input"
+            aria-label="Prompt"
+            placeholder={`A prompt for ${model}`}
+            rows={1}
+            value={text}
+            onInput={(event) => setText(event.currentTarget.value)}
+            onKeyDown={(event) => {
+              if (event.key !== "Enter" || event.isComposing) return;
+              // Running the cell would replace the explorer, and lose the prompt.
+              event.stopPropagation();
+              if (event.shiftKey) return;
+              event.preventDefault();
+              prompt();
+            }}
+          />
+          <Choice
+            label="Prompt format"
+            value={chat}
+            options={[
+              [false, "Plain"],
+              [true, "Chat"],
+            ]}
+            onChange={setChat}
+          />
+          <Choice
+            label="Continuation"
+            value={tokens}
+            options={CONTINUATIONS}
+            onChange={setTokens}
+          />
+          <Button disabled={off || text === ""} onClick={prompt}>
+            Run
+          </Button>
+        </>
+      )}
+      <Button
+        disabled={off || !target}
+        title={`With ${model}`}
+        onClick={() => void (target && run({ kind: "compute_lens", target }))}
+      >
+        {`Compute for the ${pairs.length > 0 ? "selection" : "sample"}`}
+      </Button>
+      {running && (
+        <label class="inif-progress">
+          <bdi>{task}</bdi>
+          <progress key={total} {...(total > 0 && { max: total, value: done })} />
+        </label>
+      )}
+    </div>
+  );
+}

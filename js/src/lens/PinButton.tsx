@@ -1,0 +1,35 @@
+import type { ComponentChildren } from "preact";
+import type { Candidate } from "../state/analysis";
+import type { Lens } from "../state/lens";
+import { oneLine } from "../tokens/glyphs";
+
+interface Props {
+  lens: Lens;
+  position: number;
+  candidate: Candidate;
+  children: ComponentChildren;
+}
+
+/** Previews a candidate's trajectory while it is pointed at, and pins it on a click. */
+export function PinButton({ lens, position, candidate, children }: Props) {
+  const enter = () => {
+    lens.preview.value = { position, candidate };
+  };
+  const leave = () => {
+    lens.preview.value = null;
+  };
+  const id = candidate.key.startsWith("#") ? `, id ${candidate.key.slice(1)}` : "";
+  return (
+    <button
+      type="button"
+      class="inif-candidate"
+      title={`“${oneLine(candidate.token)}”${id}. Click to pin or unpin.`}
+      aria-pressed={lens.isPinned(candidate)}
+      onClick={() => lens.togglePin(candidate)}
+      onMouseEnter={enter}
+      onMouseLeave={leave}
+    >
+      {children}
+    </button>
+  );
+}

@@ -1,0 +1,129 @@
+import { useLayoutEffect } from "preact/hooks";
+import { Choice } from "../panels/Choice";
+import { formatValue } from "../state/heat";
+import { colorsFor } from "../state/labels";
+import { LENS_KEY } from "../state/lens";
+import type { LensData } from "../state/lensData";
+import type { Tokens } from "../state/protocol";
+import { at } from "../state/ranges";
+import type { Store } from "../state/store";
+import { textAt } from "../state/text";
+import { holds, type Plot, trajectoriesOf } from "../state/trajectories";
+import { TokenText } from "../tokens/TokenText";
+import { Chart, type Series } from "./Chart";
+import { PinButton } from "./PinButton";
+import { usePrediction } from "./usePrediction";
+
+interface Props {
+  store: Store;
+  data: LensData;
+  tokens: Tokens;
+}
+
+const PLOTS: [Plot, string][] = [
+  ["linear", "probability"],
+  ["log", "log probability"],
+  ["rank", "rank"],
+];
+
+/** In place of a chart: the value as JSON if there is one that cannot be drawn. */
+export function NoPrediction({ store: { session }, position }: { store: Store; position: number }) {
+  const inspected = session.inspected.value;
+  const odd =
+    inspected?.position === position && inspected.extras.find(({ key }) => key === LENS_KEY);
+  if (!odd) return <p class="inif-empty">There is no lens to draw for this token.</p>;
+  return (
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it.
+    <code class="inif-code" tabIndex={0}>
+      {odd.text}
+    </code>
+  );
+}
+
+export function Trajectories({ store, data, tokens }: Props) {
+  const { lens } = store;
+  const pointed = lens.preview.value;
+  // The chart stays as it is until the token that is pointed at has arrived.
+  const preview = pointed && data.predictionAt(pointed.position) ? pointed : null;
+  const cursor = lens.position.value;
+  const { position, prediction, stale } = usePrediction(data, preview?.position ?? cursor);
+  const pins = lens.pins.value;
+  const plot = lens.plot.value;
+  const { layers = [] } = prediction ?? {};
+  const row = lens.rowIn(layers, preview?.layer);
+  const trajectories = prediction ? trajectoriesOf(prediction, pins, preview?.candidate, plot) : [];
+  const keys = trajectories.map(({ pin }) => pin.map(({ key }) => key).join("+"));
+  const colors = colorsFor(keys);
+
+  // A mouse that rests on the grid must not hold the chart while the keys move on.
+  useLayoutEffect(() => {
+    lens.preview.value = null;
+  }, [lens, data, cursor]);
+
+  const series = trajectories.map(({ pin, pinned, actual, values }, index): Series => {
+    const strong = preview?.candidate ? holds(pin, preview.candidate) : pinned;
+    return {
+      key: at(keys, index),
+      color: at(colors, index),
+      values,
+      dashed: actual,
+      look: strong
+        ? "strong"
+        : !pinned && (pins.length > 0 || preview?.candidate)
+          ? "faint"
+          : undefined,
+      label: (
+        <PinButton {...{ lens, position }} candidate={at(pin, 0)}>
+          <TokenText text={at(pin, 0).token} />
+          {pin.length > 1 && <b>+{pin.length - 1}</b>}
+          <span class="inif-number">{formatValue(values[row])}</span>
+        </PinButton>
+      ),
+    };
+  });
+  const canGroup = pins.filter((pin) => pin.length === 1).length > 1;
+
+  return (
+    <section class="inif-trajectories" aria-label="Trajectories" aria-busy={stale}>
+      <div class="inif-heading">
+        <span>
+          After <TokenText text={textAt(tokens, position)} />
+        </span>
+        {(canGroup || pins.some((pin) => pin.length > 1)) && (
+          <button type="button" onClick={() => (canGroup ? lens.group() : lens.ungroup())}>
+            {canGroup ? "Group" : "Ungroup"}
+          </button>
+        )}
+        {pins.length > 0 && (
+          <button
+            type="button"
+            onClick={() => {
+              lens.pins.value = [];
+            }}
+          >
+            Unpin
+          </button>
+        )}
+        <Choice
+          label="Plot"
+          value={plot}
+          options={PLOTS}
+          onChange={(chosen) => {
+            lens.plot.value = chosen;
+          }}
+        />
+      </div>
+      {prediction === null ? (
+        <NoPrediction {...{ store, position }} />
+      ) : (
+        <Chart
+          name="Candidates by layer. The actual next token is dashed."
+          xs={layers}
+          byLayer
+          marked={layers[row]}
+          {...{ series, plot }}
+        />
+      )}
+    </section>
+  );
+}

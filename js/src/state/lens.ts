@@ -1,0 +1,103 @@
+import { computed, signal } from "@preact/signals";
+import type { Candidate, Measure } from "./analysis";
+import { LensData } from "./lensData";
+import { overlaps } from "./ranges";
+import type { Selection } from "./selection";
+import type { Session } from "./session";
+import { holds, type Pin, type Plot } from "./trajectories";
+
+export const LENS_KEY = "logit_lens";
+
+/** What is pointed at, in the grid or in a list of candidates. */
+export interface Preview {
+  position: number;
+  layer?: number;
+  candidate: Candidate | undefined;
+}
+
+/** The name and layer in a heat map's key, such as `lens.entropy(7)`. */
+export function parseLensKey(key: string | null): { name: string; layer: number } | null {
+  const [, name, layer] = /^(lens\.\w+)\(\s*(-?\d*)\s*\)$/.exec(key ?? "") ?? [];
+  return name ? { name, layer: layer ? Number(layer) : -1 } : null;
+}
+
+/** How the shown sample's lens is looked at. Choices and pins outlive a change of sample. */
+export class Lens {
+  constructor(
+    private readonly session: Session,
+    private readonly selection: Selection,
+  ) {}
+
+  readonly measure = signal<Measure>("prob");
+  /** Null for as many as fit. */
+  readonly layerCount = signal<number | null>(null);
+  /** The layer that the inspector and the labels read. Null for the last. */
+  readonly layer = signal<number | null>(null);
+  readonly plot = signal<Plot>("linear");
+  readonly pins = signal<Pin[]>([]);
+  readonly preview = signal<Preview | null>(null);
+
+  private readonly sample = computed(() => this.session.tokens.value?.sample);
+  private readonly version = computed(() => this.session.lens.value?.version);
+
+  readonly data = computed(() => {
+    const sample = this.sample.value;
+    if (sample === undefined || this.version.value === undefined) return null;
+    return new LensData(this.session.host, sample);
+  });
+
+  readonly inDocument = computed(() =>
+    this.session.catalog.value.extras.some(({ key }) => key === LENS_KEY),
+  );
+
+  readonly canCompute = computed(() => {
+    const { model, readOnly } = this.session.options.value;
+    return model !== null && !readOnly;
+  });
+
+  /** There is something to see or to do in the lens tab. */
+  readonly offered = computed(
+    () => Boolean(this.session.lens.value?.readable) || this.canCompute.value,
+  );
+
+  /** The cursor or, before there is one, the first token with a lens. */
+  readonly position = computed(
+    () => this.selection.cursor.value ?? this.data.value?.outline.answer?.first ?? 0,
+  );
+
+  /** Inside the selection only the cursor moves, so that a selected phrase can be walked through. */
+  moveTo(position: number): void {
+    const { selection } = this;
+    if (overlaps(selection.ranges.value, position, position + 1))
+      selection.set(selection.pairs.value, position);
+    else selection.moveTo(position, false);
+  }
+
+  /** Where the chosen layer is among these, or else the last is. */
+  rowIn(layers: number[], layer = this.layer.value): number {
+    const row = layers.indexOf(layer ?? -1);
+    return row < 0 ? layers.length - 1 : row;
+  }
+
+  isPinned(candidate: Candidate): boolean {
+    return this.pins.value.some((pin) => holds(pin, candidate));
+  }
+
+  togglePin(candidate: Candidate): void {
+    const pins = this.pins.value;
+    this.pins.value = this.isPinned(candidate)
+      ? pins.filter((pin) => !holds(pin, candidate))
+      : [...pins, [candidate]];
+  }
+
+  /** Makes one group of the pins that are in none. */
+  group(): void {
+    const pins = this.pins.value;
+    const singles = pins.filter((pin) => pin.length === 1).flat();
+    if (singles.length > 1) this.pins.value = [...pins.filter((pin) => pin.length > 1), singles];
+  }
+
+  ungroup(): void {
+    this.pins.value = this.pins.value.flat().map((candidate) => [candidate]);
+  }
+}

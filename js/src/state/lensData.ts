@@ -1,0 +1,112 @@
+/** One sample's lens, fetched piece by piece. */
+import type { Candidate, Measure, Prediction, Tile } from "./analysis";
+import type { Host } from "./host";
+import { Inquiry } from "./inquiry";
+import { at, clamp } from "./ranges";
+
+/** As in inif/view/lens.py. */
+const TILE_POSITIONS = 16;
+/** How far, in tiles, fetching runs ahead on each side once the grid has been scrolled. */
+const REACH = 128;
+
+export interface Cell extends Record<Measure, number> {
+  top: Candidate | undefined;
+  /** The top token is the actual next one. */
+  correct: boolean;
+  odd: boolean;
+}
+
+/** The ends of each scale. A stronger colour always means surer, or nearer to the answer. */
+export const SCALES: Record<Measure, { name: string; faint: number; strong: number }> = {
+  prob: { name: "probability", faint: 0, strong: 1 },
+  entropy: { name: "entropy", faint: 10, strong: 0 },
+  kl: { name: "KL", faint: 10, strong: 0 },
+  rank: { name: "target rank", faint: 1000, strong: 1 },
+};
+
+/** Even the faintest value has some colour, so that a gap cannot be taken for it. */
+export function cellFill(measure: Measure, value: number): string | undefined {
+  if (Number.isNaN(value)) return undefined;
+  const { faint, strong } = SCALES[measure];
+  const share =
+    measure === "rank" ? 1 - Math.log(value) / Math.log(faint) : (value - faint) / (strong - faint);
+  return `rgb(59 125 246 / ${(0.1 + 0.7 * clamp(share, 0, 1)).toFixed(2)})`;
+}
+
+/** At most `count` layers, evenly spread and ending with the last. */
+export function spreadLayers(layers: number[], count: number): number[] {
+  if (count >= layers.length) return layers;
+  const step = (layers.length - 1) / Math.max(1, count - 1);
+  return Array.from({ length: count }, (_, index) =>
+    at(layers, Math.round(layers.length - 1 - (count - 1 - index) * step)),
+  );
+}
+
+export class LensData {
+  private readonly tiles: Inquiry;
+  private readonly details: Inquiry;
+  private centre = 0;
+  private reach = 1;
+
+  constructor(
+    host: Host,
+    readonly sample: number,
+  ) {
+    this.tiles = new Inquiry(host, 3 * REACH, () => this.ahead());
+    this.details = new Inquiry(host);
+  }
+
+  get outline() {
+    return this.details.get({ kind: "outline", sample: this.sample });
+  }
+
+  get layers(): number[] {
+    return this.outline.answer?.layers ?? [];
+  }
+
+  /** Undefined until it has arrived, and null for a token without a lens. */
+  predictionAt(position: number): Prediction | null | undefined {
+    return this.details.get({ kind: "prediction", sample: this.sample, position }).answer;
+  }
+
+  /** The cells of one position, by layer. Undefined until they have arrived. */
+  columnAt(position: number): ((layer: number) => Cell) | undefined {
+    const { layers } = this;
+    const tile: Tile | undefined = this.tiles.get(this.tileOf(position)).answer;
+    if (!tile) return undefined;
+    return (layer) => {
+      const index = (position % TILE_POSITIONS) * layers.length + layers.indexOf(layer);
+      return {
+        top: tile.candidates[at(tile.tops, index)],
+        correct: tile.correct[index] === 1,
+        odd: tile.odd.includes(position),
+        prob: at(tile.prob, index),
+        entropy: at(tile.entropy, index),
+        kl: at(tile.kl, index),
+        rank: at(tile.rank, index),
+      };
+    };
+  }
+
+  /** Until somebody scrolls, the kernel is spared all but the next tile on each side. */
+  lookAround(position: number, scrolling: boolean): void {
+    this.centre = position;
+    if (scrolling) this.reach = REACH;
+    this.tiles.start();
+  }
+
+  private tileOf(position: number) {
+    const start = position - (position % TILE_POSITIONS);
+    return { kind: "tile" as const, sample: this.sample, start, layers: this.layers };
+  }
+
+  private *ahead() {
+    const { first = 0, last = -1 } = this.outline.answer ?? {};
+    for (let step = 0; step <= 2 * this.reach; step++) {
+      const away = step % 2 ? (step + 1) / 2 : -step / 2;
+      const position = this.centre + away * TILE_POSITIONS;
+      const tile = this.tileOf(position);
+      if (position >= 0 && tile.start + TILE_POSITIONS > first && tile.start <= last) yield tile;
+    }
+  }
+}

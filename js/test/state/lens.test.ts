@@ -1,0 +1,142 @@
+import { expect, test } from "vitest";
+import type { Prediction } from "../../src/state/analysis";
+import { axisFor, spreadLabels } from "../../src/state/axis";
+import { partnerOf } from "../../src/state/compare";
+import { Inquiry } from "../../src/state/inquiry";
+import { parseLensKey } from "../../src/state/lens";
+import { cellFill, LensData, spreadLayers } from "../../src/state/lensData";
+import { trajectoriesOf, valuesOf } from "../../src/state/trajectories";
+import { BusyHost, storeWith } from "../fixtures";
+
+const GAP = Number.NaN;
+const candidate = (id: number) => ({ key: `#${id}`, token: "\ufffd" });
+const PREDICTION: Prediction = {
+  layers: [0, 5],
+  candidates: [0, 1, 2, 3, 4, 5].map(candidate),
+  probs: Float64Array.of(0.5, 0.125, 0.25, GAP, ...Array(8).fill(0.0625)),
+  ranks: Float64Array.of(1, GAP, GAP, GAP, GAP, GAP, GAP, GAP, GAP, 1, 40, 7),
+  topK: [[0], [4]],
+  target: 5,
+};
+const settle = () => new Promise((resolve) => setTimeout(resolve));
+
+test("a group's sum is a gap wherever a member has none", () => {
+  expect(valuesOf(PREDICTION, [0, 1].map(candidate), "linear")).toEqual([0.75, GAP]);
+  expect(valuesOf(PREDICTION, [candidate(99)], "linear")).toEqual([GAP, GAP]);
+});
+
+test("a group has a rank only where no unranked member could beat it", () => {
+  expect(valuesOf(PREDICTION, [0, 5].map(candidate), "rank")).toEqual([1, GAP]);
+  expect(valuesOf(PREDICTION, [candidate(5)], "rank")).toEqual([40, 7]);
+});
+
+test("pins come first, then the answer, the actual token, the peaks and the preview", () => {
+  const keys = (...pins: number[]) =>
+    trajectoriesOf(
+      PREDICTION,
+      pins.map((id) => [candidate(id)]),
+      candidate(3),
+      "log",
+    ).map(({ pin }) => pin[0]?.key);
+  expect(keys()).toEqual(["#4", "#5", "#0", "#1", "#3"]);
+  expect(keys(2)).toEqual(["#2", "#4", "#5", "#0", "#3"]);
+});
+
+test("a group is unpinned as one", () => {
+  const { lens } = storeWith().store;
+  for (const id of [1, 2]) lens.togglePin(candidate(id));
+  lens.group();
+  lens.togglePin(candidate(3));
+  expect(lens.pins.value.map((pin) => pin.length)).toEqual([2, 1]);
+  lens.togglePin(candidate(2));
+  expect(lens.pins.value).toEqual([[candidate(3)]]);
+});
+
+test("fewer layers still end with the last", () => {
+  expect(spreadLayers([0, 1, 2, 3, 4, 5, 9], 3)).toEqual([0, 3, 9]);
+  expect(spreadLayers([0, 1, 9], 1)).toEqual([9]);
+});
+
+test("a zero has a colour and a gap has none", () => {
+  expect(cellFill("prob", 0)).toBe("rgb(59 125 246 / 0.10)");
+  expect(cellFill("prob", GAP)).toBeUndefined();
+});
+
+test("axes cover their values, and the first rank is at the top", () => {
+  expect(axisFor([0.02, 0.9, GAP], "linear").ticks).toEqual([0, 0.5, 1]);
+  expect(axisFor([-3, 1], "linear").ticks).toEqual([-3, -2, -1, 0, 1]);
+  expect(axisFor([0.003, 0], "log").ticks).toEqual([0.001, 0.01, 0.1, 1]);
+  expect([1, 100].map(axisFor([1, 70], "rank").share)).toEqual([1, 0]);
+  expect(spreadLabels([100, 0, 99], 10, 100)).toEqual([100, 0, 90]);
+});
+
+test("the lens opens by itself until the user shuts it", () => {
+  const { store } = storeWith({ lens: { version: 1, readable: true } });
+  expect(store.tab.value).toBe("lens");
+  store.showTab(null);
+  expect(store.restingTab()).toBeNull();
+  expect(storeWith({ lens: { version: 1, readable: false } }).store.tab.value).toBeNull();
+});
+
+test("a lens is fetched anew only when it has changed", () => {
+  const { host, store } = storeWith({ lens: { version: 1, readable: true } });
+  const before = store.lens.data.value;
+  host.publish({ lens: { version: 1, readable: true } }, { revision: 5 });
+  expect(store.lens.data.value).toBe(before);
+  host.publish({ lens: { version: 2, readable: true } });
+  expect(store.lens.data.value).not.toBe(before);
+});
+
+test("the newest question is asked first, and none twice", async () => {
+  const host = new BusyHost();
+  const inquiry = new Inquiry(host);
+  const question = (text: string) => ({ kind: "containing" as const, text });
+  for (const text of "abcdefe") inquiry.get(question(text));
+  await settle();
+  inquiry.get(question("e"));
+  await settle();
+  expect(host.asked).toEqual([..."efdc"].map(question));
+});
+
+test("tiles are fetched far ahead only after a scroll", async () => {
+  const host = new BusyHost();
+  host.answers.outline = { layers: [0], first: 20, last: 99 };
+  const data = new LensData(host, 0);
+  const starts = async (scrolling: boolean) => {
+    await settle();
+    data.lookAround(50, scrolling);
+    await settle();
+    return host.asked.flatMap((it) => (it.kind === "tile" ? it.start : []));
+  };
+  expect(data.layers).toEqual([]);
+  expect(await starts(false)).toEqual([48, 64, 32]);
+  expect(await starts(true)).toEqual([48, 64, 32, 80, 16, 96]);
+});
+
+test("a token without an equal lies as far past the last one that has", () => {
+  const partners = Int32Array.of(-1, 4, -1, -1);
+  expect([0, 1, 2, 3].map((position) => partnerOf(partners, position, 6))).toEqual([0, 4, 5, 5]);
+});
+
+test("a lens value is read where the token is predicted, and an extra at the token", () => {
+  const extras = [
+    { key: "logit_lens", scalar: false },
+    { key: "logprob", scalar: true },
+  ];
+  const { compare } = storeWith({
+    catalog: { tags: [], annotations: [], extras, scorers: ["s"] },
+  }).store;
+  expect(compare.grouping.value).toMatchObject({
+    value: "lens.target_prob",
+    predicting: true,
+    verdict: true,
+  });
+  compare.chooseValue("logprob");
+  expect(compare.grouping.value).toMatchObject({ value: "logprob", predicting: false });
+});
+
+test("a heat map's key names a lens value and a layer", () => {
+  expect(parseLensKey("lens.kl(7)")).toEqual({ name: "lens.kl", layer: 7 });
+  expect(parseLensKey("lens.kl()")?.layer).toBe(-1);
+  expect(parseLensKey("logprob")).toBeNull();
+});

@@ -1,0 +1,54 @@
+"""The Compare tab."""
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser.charts import drawn
+
+
+def test_groups_draw_the_numbers_of_the_call_that_is_shown(notebook):
+    view = notebook.show("from inif.analysis import compare\nw = Explorer(inif.example()); w")
+    view.tab("Compare").click()
+    view.choose("Value", "Value: lens.entropy")
+    view.root.get_by_role("checkbox", name="landmark").check()
+    for option, shift in [("Read one token earlier", ", predicting=True"), ("Read at the token itself", "")]:
+        view.choose("Where the value is read", option)
+        call = f'compare(w.document, "lens.entropy", tags=["landmark"], verdict=True{shift})'
+        expect(view.root.locator(".inif-call code")).to_have_text(call)
+        rows = [row for row in notebook.value(f"list({call})") if row["group"] == "landmark, pass"]
+        layers, means, lows, highs = (
+            [row[name] for row in rows] for name in ("layer", "mean", "low", "high")
+        )
+        assert drawn(view, "landmark, pass") == (layers, pytest.approx(means, abs=0.02))
+        assert drawn(view, "landmark, pass", part="band")[1] == pytest.approx(lows + highs[::-1], abs=0.02)
+        expect(view.root.locator(".inif-label").last).to_have_text(f"landmark, passn={rows[-1]['n_samples']}")
+
+
+def test_an_extra_is_tabulated_and_follows_the_document(notebook, view):
+    view.tab("Compare").click()
+    cells = view.root.get_by_role("row").filter(has_text="fail").get_by_role("cell")
+    expect(cells).to_have_text(["fail", "\u22122.25", "\u2013", "1", "10"])
+    notebook.execute("doc.samples[1].set_extras('logprob', [7.0] * 10)")
+    expect(cells.nth(1)).to_have_text("7")
+
+
+def test_two_texts_show_what_differs(view):
+    view.tab("Compare").click()
+    view.choose("What to compare", "Two samples: text")
+    view.choose("Other sample", "prado")
+    expect(view.root.locator(".inif-lines > :last-child mark")).to_have_text(["Prado", "Madrid"])
+
+
+def test_two_lenses_keep_like_tokens_together(notebook):
+    view = notebook.show("""
+        doc = lensed()
+        doc.samples[1] = longer = sample_of("longer", "So")
+        longer.tokens = longer.tokens + doc.samples[0].model_copy(deep=True).tokens
+        longer.set_extras("logit_lens", [{"layer_7": " Lyon"}], [3])
+        Explorer(doc)
+    """)
+    view.token(2).click()
+    view.tab("Compare").click()
+    view.choose("What to compare", "Two samples: lens")
+    expect(view.root.locator('[data-layer="7"] [data-cursor="true"]')).to_have_text(["Paris", "Lyon"])
+    expect(view.root.locator(".inif-differs")).to_have_text("So")

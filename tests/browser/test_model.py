@@ -1,0 +1,45 @@
+"""An explorer with a real model."""
+
+from playwright.sync_api import expect
+
+
+def test_the_model_computes_lenses_and_answers_prompts_one_undo_step_each(notebook):
+    view = notebook.show("""
+        from inif.converters.text import from_texts
+        doc = from_texts(["The Eiffel Tower is in the city of Paris"], SMALL_MODEL)
+        w = Explorer(doc, model=SMALL_MODEL); w
+    """)
+    view.drag(2, 3)
+    view.button("Compute for the selection").click()
+    expect(view.root.get_by_role("progressbar")).to_be_visible()
+    expect(view.cell(3, 5)).to_have_attribute("data-state", "filled")
+    expect(view.cell(4, 5)).to_have_attribute("data-state", "gap")
+    view.press("Escape")
+    view.button("Compute for the sample").click()
+    expect(view.cell(4, 5)).to_have_attribute("data-state", "filled")
+    top = notebook.value("w.sample.tokens[4].logit_lens['layer_5']['top_k'][0]['token']")
+    expect(view.cell(4, 5)).to_have_text(top)
+
+    box = view.root.get_by_role("textbox", name="Prompt")
+    box.fill("one, two, three,")
+    view.choose("Prompt format", "Chat")
+    box.press("Enter")
+    expect(view.alert).to_contain_text("has no chat template")
+    view.choose("Prompt format", "Plain")
+    view.choose("Continuation", "Continue: 1 token")
+    view.button("Run").click()
+    expect(view.root.get_by_role("option", name="prompt-1")).to_have_attribute("aria-selected", "true")
+    expect(view.root.get_by_role("list", name="Actual next token")).to_contain_text("four")
+    expect(view.root.get_by_role("progressbar")).to_have_count(0)
+
+    for samples, with_lens in [(1, 11), (1, 2), (1, 0)]:
+        view.button("Undo").click()
+        view.settle()
+        counts = "len(doc.samples), int(doc.samples[0].get_extras('logit_lens').count())"
+        assert notebook.value(counts) == (samples, with_lens)
+
+
+def test_a_read_only_explorer_offers_no_model(notebook):
+    view = notebook.show("Explorer(lensed(), model=SMALL_MODEL, read_only=True)")
+    expect(view.cell(2, 3)).to_have_text("Rome")
+    expect(view.root.locator(".inif-model")).to_have_count(0)
