@@ -1,21 +1,25 @@
 """What all INIF models share: unknown keys survive, values stay savable, and copies are quick."""
 
 import copy
+import functools
 import gc
 import reprlib
-from collections.abc import Iterator, Mapping
+import threading
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Annotated, Any, Self, TypeVar
+from typing import Annotated, Any, ParamSpec, Self, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, PlainSerializer
 
 from inif.values import plain
 
 T = TypeVar("T")
+P = ParamSpec("P")
 
 # Converted again on the way out, because a dict can be changed in place.
 Savable = Annotated[T, BeforeValidator(plain), PlainSerializer(plain, return_type=Any, when_used="json")]
 
+_EDITING = threading.RLock()
 _IMMUTABLE = frozenset({str, int, float, bool, type(None)})
 
 brief = reprlib.Repr()
@@ -94,6 +98,17 @@ def _clone(value: Any, memo: dict[int, Any]) -> Any:
     if type(value) is tuple and _IMMUTABLE.issuperset(map(type, value)):
         return value
     return copy.deepcopy(value, memo)
+
+
+def exclusive(edit: Callable[P, T]) -> Callable[P, T]:
+    """Let one thread at a time make edits that take several steps."""
+
+    @functools.wraps(edit)
+    def locked(*args: P.args, **kwargs: P.kwargs) -> T:
+        with _EDITING:
+            return edit(*args, **kwargs)
+
+    return locked
 
 
 @contextmanager

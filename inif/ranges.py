@@ -40,7 +40,7 @@ def fuse(ranges: Iterable[Range]) -> list[Range]:
     """Sort, join what overlaps or touches, and drop what is empty."""
     fused: list[Range] = []
     reach = -1
-    for pair in sorted(ranges):
+    for pair in sorted(ranges, key=itemgetter(0)):
         start, end = pair
         if start >= end:
             continue

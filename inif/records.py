@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable, Iterator
 from datetime import datetime
+from operator import index
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PlainSerializer
 
 from inif.base import Model, Savable
 from inif.limits import MAX_TEXT_NESTING
@@ -26,6 +27,19 @@ def _fused(ranges: list[Range]) -> list[Range]:
         if not 0 <= start < end:
             raise ValueError(f"range ({start}, {end}) must have 0 <= start < end")
     return fuse(ranges)
+
+
+def _pairs(ranges: list[Range]) -> list[Range]:
+    return [(index(start), index(end)) for start, end in ranges]
+
+
+# Converted again on the way out, because lists or numpy's integers can be appended in place.
+Ranges = Annotated[list[Range], BeforeValidator(_listed), AfterValidator(_fused), PlainSerializer(_pairs)]
+Positions = Annotated[
+    list[int],
+    BeforeValidator(_listed),
+    PlainSerializer(lambda positions: list(map(index, positions)), list[int]),
+]
 
 
 class ModelInfo(Model):
@@ -103,9 +117,7 @@ class TokenAnnotation(Model):
     """A tag: a name over half-open ranges of stored positions, kept sorted and fused."""
 
     name: str
-    ranges: Annotated[list[Range], BeforeValidator(_listed), AfterValidator(_fused)] = Field(
-        default_factory=list
-    )
+    ranges: Ranges = Field(default_factory=list)
     metadata: Details = Field(default_factory=dict)
 
     @property
@@ -118,7 +130,7 @@ class Span(Model):
     """A named list of stored positions. Spans never merge, and their names may repeat."""
 
     name: str
-    positions: Annotated[list[int], BeforeValidator(_listed)] = Field(default_factory=list)
+    positions: Positions = Field(default_factory=list)
     tags: list[str] = Field(default_factory=list)
     metadata: Details = Field(default_factory=dict)
 

@@ -8,7 +8,7 @@ from typing import Any, Generic, Self, TypeVar, overload
 
 import numpy as np
 
-from inif.base import brief, collection_paused, counted
+from inif.base import brief, collection_paused, counted, exclusive
 from inif.ranges import Ints, Range, checked, from_arrays, fuse_arrays, spread, to_arrays
 from inif.records import TokenAnnotation
 from inif.tokens.column import Column
@@ -73,7 +73,9 @@ class Hits(Generic[S]):
     def __getitem__(self, which: slice | Sequence[int] | np.ndarray[Any, Any]) -> Self: ...
     def __getitem__(self, which: Any) -> tuple[S, int, int] | Self:
         """One hit, or those picked by a slice, a list of indices or a mask."""
-        if isinstance(which, int | np.integer):
+        if not isinstance(which, np.ndarray) and hasattr(which, "tolist"):
+            which = which.tolist()
+        if isinstance(which, int):
             return self.samples[self.numbers[which]], int(self.starts[which]), int(self.ends[which])
         return type(self)(self.samples, self.numbers[which], self.starts[which], self.ends[which])
 
@@ -179,6 +181,7 @@ _HTML_ROW = (
 )
 
 
+@exclusive
 def add_tag(
     groups: Sequence[tuple[S, list[Range]]], template: TokenAnnotation, sequences: Sequences = None
 ) -> None:

@@ -155,9 +155,10 @@ def deduplicate(samples: SampleList, min_length: int) -> None:
         tokens = Columns(dedup.codes_of(run))
         reusable[run] = next(free_ids)
         scope.add(Sequence(id=reusable[run], n_tokens=len(tokens), tokens=tokens))
-    for sample, folds in zip(samples, plan, strict=True):
-        if folds:
-            _fold(sample, [(start, len(dedup.codes_of(run)), reusable[run]) for start, run in folds])
+    # A sample that is listed twice must still be folded only once.
+    once = {id(sample): (sample, folds) for sample, folds in zip(samples, plan, strict=True) if folds}
+    for sample, folds in once.values():
+        _fold(sample, [(start, len(dedup.codes_of(run)), reusable[run]) for start, run in folds])
 
 
 def _foldable(sample: Sample, shared: dict[str, Columns]) -> dedup.Foldable:

@@ -38,6 +38,8 @@ def find(
         raise ValueError("give text or regex, not both")
     if text is not None and not isinstance(text, str):
         raise ValueError("text must be a string; pass a pattern as regex=, or a function as predicate=")
+    if not isinstance(within, str | None):
+        raise ValueError("within takes the name of one tag; for several, use tagged(...) in where")
     query = Query(
         text=literal(text) if text is not None else None if regex is None else compiled(regex),
         token=None if token_regex is None else compiled(token_regex),

@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import BeforeValidator, Field
 
 from inif import ranges as algebra
-from inif.base import Model, set_given
+from inif.base import Model, exclusive, set_given
 from inif.ranges import Ints, Range
 from inif.records import SampleScore, Span, Text, TokenAnnotation, walk_texts
 from inif.tokens.bulk import MaskedArray, Positions, column_of, integers, masked_array, resolve_positions
@@ -60,7 +60,8 @@ class Trace(Model):
         elif value is not self.tokens:
             scope = self.tokens.scope
             super().__setattr__(name, value)
-            self.tokens.scope = self.tokens.scope or scope
+            if scope:
+                self.tokens.enter(scope)
 
     def __copy__(self) -> Self:
         # Tagging one copy may unfold refs, so the two cannot share anything that holds positions.
@@ -102,6 +103,7 @@ class Trace(Model):
         for field, records in moved.items():
             getattr(self, field)[:] = records
 
+    @exclusive
     def materialize_position(
         self, expanded_position: int, sequences: Sequences = None
     ) -> tuple[int, TokenOrSeqRef]:
@@ -133,6 +135,7 @@ class Trace(Model):
         """Every position that a tag covers, in order."""
         return algebra.to_positions(self.annotation_ranges(name, expanded=expanded))
 
+    @exclusive
     def annotate(
         self,
         name: str,
@@ -167,6 +170,7 @@ class Trace(Model):
             name, algebra.from_positions(self._listed(positions, expanded)), metadata, expanded=expanded
         )
 
+    @exclusive
     def unannotate(self, name: str, ranges: Iterable[Range], *, expanded: bool = False) -> None:
         """Take the tag `name` off these ranges. A tag with nothing left is removed."""
         removed = algebra.intersect(
@@ -194,6 +198,7 @@ class Trace(Model):
         """Remove the tag `name`, if there is one."""
         self.annotations[:] = [annotation for annotation in self.annotations if annotation.name != name]
 
+    @exclusive
     def add_span(
         self,
         name: str,
@@ -214,10 +219,14 @@ class Trace(Model):
         self.spans.append(span)
         return span
 
-    def get_extras(self, key: str) -> MaskedArray:
-        """One extra by expanded position, masked where absent: floats if all values are, or else objects."""
+    def get_extras(self, key: str, *, numeric: bool = False) -> MaskedArray:
+        """One extra by expanded position, masked where absent: floats if all values are, or else objects.
+
+        With `numeric` it is always floats, and masked also where a value is not a number.
+        """
         columns = self.expanded_columns()
-        return masked_array(columns.extras.get(key, NO_VALUES), len(columns))
+        column = columns.extras.get(key, NO_VALUES)
+        return masked_array(column.numbers() if numeric else column, len(columns))
 
     def set_extras(self, key: str, values: Any, positions: Positions = None) -> None:
         """Set one extra from a list, array or tensor: on every token, or at these expanded positions.
@@ -233,6 +242,7 @@ class Trace(Model):
             check_key(key), resolve_positions(positions, self.position_map().expanded_length), NO_VALUES
         )
 
+    @exclusive
     def write_extra(self, key: str, positions: Ints, values: Column) -> None:
         """Make `values` all that an extra holds at valid expanded `positions`."""
         if self.tokens.columns(extras=False).ref_slots:

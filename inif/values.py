@@ -3,6 +3,7 @@
 import dataclasses
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from datetime import date, time, timedelta
 from decimal import Decimal
 from enum import Enum
@@ -69,7 +70,8 @@ def _builtin(value: Any) -> Any:
     if isinstance(value, PurePath):
         return str(value)
     if isinstance(value, _WRITTEN_AS_STRINGS):
-        return to_jsonable_python(value)
+        with suppress(TypeError):  # pandas has a missing time that only poses as a date.
+            return to_jsonable_python(value)
     raise ValueError(
         f"a {type(value).__name__} cannot be saved in INIF: use numbers, text, booleans, None, lists or dicts"
     )

@@ -66,3 +66,33 @@ def test_a_sequence_added_or_replaced_later_is_found():
     doc.sequences[0] = sequence("seq_0", "vw")
     assert spelled(doc.samples[0]) == "vwXY!"
     assert stored(doc.samples[0]) == ["seq_0", "X", "Y", "late"]
+
+
+@pytest.mark.parametrize(
+    "put",
+    [
+        lambda doc, tokens: doc.samples.append(Sample(id="new", tokens=tokens[:])),
+        lambda doc, tokens: doc.samples[-1].tokens.__setitem__(slice(None), tokens),
+        lambda doc, tokens: setattr(doc.samples[-1], "tokens", tokens),
+        lambda doc, tokens: setattr(doc.samples[-1], "tokens", copy.deepcopy(tokens[:])),
+    ],
+)
+def test_a_ref_keeps_its_meaning_in_a_slice_of_tokens(put):
+    doc, other = shared_pair(), document("vwxyz1", "vwxyz2").deduplicate_sequences()
+    for _ in range(2):
+        put(doc, other.samples[0].tokens)
+        assert spelled(doc.samples[-1]) == "vwxyz1"
+    reread = InifDocument.from_dict(doc.to_dict())
+    assert [spelled(reread.samples[0]), spelled(reread.samples[-1])] == ["abcdeXY", "vwxyz1"]
+    assert len(doc.sequences) <= 2
+    assert other == document("vwxyz1", "vwxyz2").deduplicate_sequences()
+
+
+def test_renaming_a_sequence_but_not_its_refs_is_not_saved():
+    doc = shared_pair()
+    doc.sequences[0].id = "system"
+    with pytest.raises(ValueError, match="'seq_0'"):
+        doc.to_dict()
+    for made in doc.samples:
+        made.tokens[0].token = "system"
+    assert spelled(InifDocument.from_dict(doc.to_dict()).samples[0]) == "abcdeXY"

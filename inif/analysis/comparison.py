@@ -13,7 +13,7 @@ from inif import lens
 from inif.analysis.sources import Source, chosen_tokens, tagged
 from inif.ranges import Ints, Mask
 from inif.sample import Sample
-from inif.tokens.column import NO_VALUES, Column
+from inif.tokens.column import NO_VALUES
 from inif.values import dumps
 from inif.view.listing import Verdict, verdict_of
 
@@ -29,6 +29,7 @@ _BOUNDS = {
     "lens.rank": (1.0, math.inf),
 }
 _MAX_GROUPS = 20
+_EMPTY = "No token of these groups has a number for this value; check the names of the value and the tags."
 _SHOWN_ROWS = 200
 # Student's t at 97.5%, where the series below is too rough.
 _FEW_DEGREES = {1: 12.7062, 2: 4.3027, 3: 3.1824, 4: 2.7764}
@@ -58,12 +59,16 @@ class Comparison(list[Row]):
         return [list(Row.__annotations__), *(list(map(shown, row.values())) for row in self[:_SHOWN_ROWS])]
 
     def __repr__(self) -> str:
+        if not self:
+            return _EMPTY
         rows = self._cells()
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         lines = ["  ".join(map(str.rjust, row, widths)) for row in rows]
         return "\n".join(lines + ["..."] * (len(self) > _SHOWN_ROWS))
 
     def _repr_html_(self) -> str:
+        if not self:
+            return _EMPTY
         rows = (
             "".join(f"<{tag}>{html.escape(cell)}</{tag}>" for cell in row)
             for number, row in enumerate(self._cells())
@@ -139,8 +144,8 @@ def _numbers(sample: Sample, value: str, wanted: Mask) -> Iterator[tuple[int | N
     column = sample.expanded_columns().extras.get(lens.KEY if is_lens else value, NO_VALUES)
     column = column.where(wanted[column.positions])
     if not is_lens or name == lens.DEPTH:
-        column = lens.measure(column, name) if is_lens else column
-        yield None, column.positions, _floats(column)
+        column = lens.measure(column, name) if is_lens else column.numbers()
+        yield None, column.positions, column.values
         return
     by_layer: dict[int, dict[int, float]] = defaultdict(dict)
     for position, packed in zip(column.positions.tolist(), column.values.tolist(), strict=True):
@@ -149,15 +154,6 @@ def _numbers(sample: Sample, value: str, wanted: Mask) -> Iterator[tuple[int | N
                 by_layer[layer][position] = number
     for layer, numbers in by_layer.items():
         yield layer, np.fromiter(numbers, np.int64), np.fromiter(numbers.values(), np.float64)
-
-
-def _floats(column: Column) -> Any:
-    if column.values.dtype != object:
-        return column.values
-    return np.array(
-        [item if isinstance(item, int | float) and abs(item) < 1e308 else math.nan for item in column.values],
-        np.float64,
-    )
 
 
 def _row(group: str, layer: int | None, samples: list[tuple[float, int]], least: float, most: float) -> Row:

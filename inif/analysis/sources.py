@@ -1,5 +1,7 @@
 """The tokens that an analysis is about."""
 
+from typing import Any
+
 import numpy as np
 
 from inif.document import InifDocument
@@ -8,7 +10,7 @@ from inif.sample import Sample
 from inif.selectors import Hits
 from inif.tokens.expansion import expansion_of
 
-Source = InifDocument | Sample | Hits[Sample]
+Source = InifDocument | Sample | list[Sample] | Hits[Sample]
 
 
 def chosen_tokens(source: Source, within: str | None) -> list[tuple[Sample, Mask]]:
@@ -16,12 +18,8 @@ def chosen_tokens(source: Source, within: str | None) -> list[tuple[Sample, Mask
     groups: list[tuple[Sample, list[Range] | None]]
     if isinstance(source, Hits):
         groups = list(source.by_sample())
-    elif isinstance(source, InifDocument | Sample):
-        groups = [
-            (sample, None) for sample in ([source] if isinstance(source, Sample) else source.bound_samples())
-        ]
     else:
-        raise ValueError(f"expected a document, a sample or hits, not a {type(source).__name__}")
+        groups = [(sample, None) for sample in _samples_of(source)]
     chosen = []
     for sample, ranges in groups:
         length = expansion_of(sample.tokens).positions.expanded_length
@@ -35,6 +33,16 @@ def chosen_tokens(source: Source, within: str | None) -> list[tuple[Sample, Mask
         if mask.any():
             chosen.append((sample, mask))
     return chosen
+
+
+def _samples_of(source: object) -> list[Sample]:
+    if isinstance(source, InifDocument):
+        return source.bound_samples()
+    samples: list[Any] = source if isinstance(source, list) else [source]
+    for sample in samples:
+        if not isinstance(sample, Sample):
+            raise ValueError(f"expected a document, samples or hits, not a {type(sample).__name__}")
+    return samples
 
 
 def tagged(sample: Sample, name: str, length: int) -> Mask:

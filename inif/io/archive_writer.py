@@ -3,7 +3,7 @@
 import copy
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from types import TracebackType
 from typing import Any, BinaryIO, Self
 from zipfile import ZIP_DEFLATED, ZIP_STORED
@@ -67,6 +67,7 @@ class IndexedInifWriter:
     """Streams samples into a `.inif` archive. Whatever was flushed survives a crash.
 
     Leaving `with` by an exception keeps the samples but writes no manifest, so readers warn of it.
+    A file already at `path` stays as it is until the first flush, so it can be the source of the samples.
     """
 
     def __init__(
@@ -90,9 +91,25 @@ class IndexedInifWriter:
         self._builder = ArchiveBuilder(
             compact=compact, compression=compression, preview_chars=max_preview_chars
         )
-        with replacing(self.path) as file:
-            self._builder.begin(file, Metadata.model_validate(metadata), self._scope.sequences, {})
-        self._file = self.path.open("ab")
+        with ExitStack() as draft:
+            self._file = draft.enter_context(replacing(self.path))
+            self._builder.begin(self._file, Metadata.model_validate(metadata), self._scope.sequences, {})
+            self._draft: ExitStack | None = draft.pop_all()
+        if not self.path.exists():
+            self._publish()
+
+    def _publish(self) -> None:
+        draft, self._draft = self._draft, None
+        if draft is not None:
+            draft.close()
+            self._file = self.path.open("ab")
+
+    def _abandon(self, error: BaseException) -> None:
+        draft, self._draft = self._draft, None
+        with suppress(OSError):
+            if draft is not None:
+                draft.__exit__(type(error), error, None)
+            self._file.close()
 
     def write_sample(self, sample: Sample) -> None:
         """Append a sample. A ref whose sequence this archive lacks is written unfolded."""
@@ -103,6 +120,7 @@ class IndexedInifWriter:
     def flush(self) -> None:
         """Put everything written so far on the disk."""
         with self._writing():
+            self._publish()
             self._file.flush()
             os.fsync(self._file.fileno())
 
@@ -122,8 +140,7 @@ class IndexedInifWriter:
             yield
         except OSError as error:
             # Half a member may be on the disk, and recovery could not see past it.
-            with suppress(OSError):
-                self._file.close()
+            self._abandon(error)
             raise OSError(error.errno, error.strerror, str(self.path)) from None
 
     def __enter__(self) -> Self:
@@ -132,8 +149,9 @@ class IndexedInifWriter:
     def __exit__(
         self, kind: type[BaseException] | None, error: BaseException | None, traceback: TracebackType | None
     ) -> None:
-        if kind is None:
+        if error is None:
             self.close()
         elif not self._file.closed:
-            with suppress(OSError), self._file:
+            with suppress(OSError):
                 self._builder.zip.finish(self._file)
+            self._abandon(error)

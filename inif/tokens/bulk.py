@@ -1,5 +1,7 @@
 """From users' lists, arrays and tensors to columns and positions, and back."""
 
+from itertools import repeat
+from operator import is_
 from typing import Any
 
 import numpy as np
@@ -47,10 +49,13 @@ def column_of(values: Any, positions: Ints) -> Column:
     """One value for each position, where the last for a position wins and a masked one is absent."""
     if not isinstance(values, np.ndarray) and hasattr(values, "tolist"):
         values = values.tolist()
+    elif not isinstance(values, np.ndarray) and hasattr(values, "__array__"):
+        values = np.asarray(values)  # Iterating a data frame would give the names of its columns.
     if isinstance(values, str | bytes | dict) or not np.iterable(values):
         raise ValueError("values must be a list, array or tensor with one entry for each position")
     if not isinstance(values, np.ndarray):
         values = np.fromiter(values, object)
+        values = np.ma.MaskedArray(values, np.fromiter(map(is_, values, repeat(np.ma.masked)), np.bool_))
     if len(values) != len(positions):
         raise ValueError(f"got {len(values)} values for {len(positions)} positions")
     order = positions.argsort(kind="stable")

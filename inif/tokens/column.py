@@ -57,6 +57,16 @@ class Column:
             return values
         return [loads(value) if type(value) is bytes else value for value in values]
 
+    def numbers(self) -> "Column":
+        """The values that are numbers or booleans, as floats."""
+        if self.values.dtype != object:
+            return self
+        kept = [
+            type(value) is float or (isinstance(value, int) and value.bit_length() < 1024)
+            for value in self.values
+        ]
+        return Column(self.positions[kept], self.values[kept].astype(np.float64))
+
     def locate(self, positions: Ints) -> tuple[Mask, Ints]:
         """Which of `positions` have a value, and where in `values` those are."""
         if not len(self):

@@ -11,6 +11,7 @@ from pydantic_core import core_schema
 from inif.base import brief, counted
 from inif.ranges import position_within
 from inif.tokens.columns import Columns
+from inif.tokens.homes import home_of
 from inif.tokens.scope import Scope
 from inif.tokens.store import TokenStore
 from inif.tokens.table import TABLE
@@ -32,10 +33,9 @@ class SetAside:
 class TokenList(TokenStore, MutableSequence[TokenOrSeqRef]):
     """Indexing hands out a real token and remembers it, so `tokens[0] is tokens[0]`."""
 
-    __slots__ = ("expansion", "scope")
+    __slots__ = ("expansion",)
 
     def __init__(self, tokens: Iterable[TokenOrSeqRef] | Columns = _NO_TOKENS) -> None:
-        self.scope: Scope[Any] | None = None
         self.expansion: Any = None
         """Kept here by `inif.tokens.expansion`."""
         if isinstance(tokens, Columns):
@@ -81,7 +81,26 @@ class TokenList(TokenStore, MutableSequence[TokenOrSeqRef]):
         if not isinstance(where, slice):
             position = position_within(where, len(self))
             where, value = slice(position, position + 1), [value]
-        self._replace(where, list(map(_own, value)))
+        self._replace(where, list(map(self._entering, value)))
+
+    def _entering(self, token: Any) -> TokenOrSeqRef:
+        """The object to hold for a token. A ref from another document brings its sequence along."""
+        own = _own(token)
+        origin = home["scope"] if own.id is None and (home := home_of(own)) else None
+        if origin is None or origin is self.scope or (run := origin.get(own.token)) is None:
+            return own
+        self.scope = self.scope or Scope([])
+        name = self.scope.name_for(run)
+        return own if name == own.token else TokenOrSeqRef.model_validate(own.model_dump() | {"token": name})
+
+    def enter(self, scope: Scope[Any]) -> None:
+        """Look refs up in `scope` from now on, keeping their meaning and their number."""
+        slots = self.columns(extras=False).ref_slots if self.scope not in (None, scope) else []
+        refs = [copy.copy(ref) for ref in self.at(np.array(slots))] if slots else []
+        self.scope = scope
+        for slot, ref in zip(slots, refs, strict=True):
+            if (entering := self._entering(ref)) is not ref:
+                self[slot] = entering
 
     def __delitem__(self, where: int | slice) -> None:
         self._remove(where if isinstance(where, slice) else position_within(where, len(self)))

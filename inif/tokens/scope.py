@@ -1,7 +1,8 @@
 """Where a list of tokens looks up the sequences that its refs name."""
 
 from collections.abc import Callable, Iterable
-from typing import Any, Generic, TypeVar
+from itertools import count
+from typing import Any, Generic, Self, TypeVar
 
 from inif.tokens.token import NamedRun
 
@@ -28,7 +29,8 @@ class Scope(Generic[Run]):
     def get(self, name: str) -> Run | None:
         if listed := self.listed(name):
             return listed
-        return self._known[name][1] if name in self._known else None
+        _, remembered = self._known.get(name, (0, None))
+        return remembered if remembered and remembered.id == name else None
 
     def listed(self, name: str) -> Run | None:
         """The sequence of this id in the list as it is now."""
@@ -50,6 +52,20 @@ class Scope(Generic[Run]):
             return False
         index, run = self._known[name]
         return index < len(self.sequences) and self.sequences[index] is run and run.id == name
+
+    def name_for(self, run: Run) -> str:
+        """The id under which this scope has the tokens of a run from elsewhere. It gains them if need be."""
+        for number in count(1):
+            name = run.id if number == 1 else f"{run.id}_{number}"
+            if (own := self.get(name)) is None:
+                self.add(run if name == run.id else run.model_copy(update={"id": name}, deep=True))
+            if own is None or own is run or own.tokens == run.tokens:
+                break
+        return name
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        # Only a ref's memory of its home is ever copied this way, and that should stay the same home.
+        return self
 
     def restricted(self, names: Iterable[str]) -> list[Run]:
         """The known sequences among `names`."""

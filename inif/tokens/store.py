@@ -1,14 +1,19 @@
 """Packed columns together with the token objects that have been handed out of them."""
 
 from array import array
+from collections import Counter
 from collections.abc import Sequence
-from typing import cast
+from itertools import chain
+from typing import Any, cast
 
 import numpy as np
 
+from inif.base import exclusive
 from inif.ranges import Ints, Mask
 from inif.tokens.column import NO_VALUES, Column
 from inif.tokens.columns import Columns
+from inif.tokens.homes import Home, home_of, move_in, new_home
+from inif.tokens.scope import Scope
 from inif.tokens.token import TokenOrSeqRef, pack, unpack
 
 _LIVE = -1
@@ -21,7 +26,7 @@ class TokenStore:
     position, and `_rows` says where in `_base` each packed one is, so list edits leave `_base` alone.
     """
 
-    __slots__ = ("_bare", "_bare_renames", "_base", "_live", "_rows")
+    __slots__ = ("__weakref__", "_bare", "_bare_renames", "_base", "_home", "_live", "_rows", "_scope")
 
     def __init__(self, columns: Columns) -> None:
         self._base = columns
@@ -29,6 +34,19 @@ class TokenStore:
         self._rows: array[int] = _NO_ROWS
         self._bare: Columns | None = None
         self._bare_renames = 0
+        self._home: Home | None = None
+        self._scope: Scope[Any] | None = None
+
+    @property
+    def scope(self) -> Scope[Any] | None:
+        """Where its refs are looked up."""
+        return self._scope
+
+    @scope.setter
+    def scope(self, scope: Scope[Any] | None) -> None:
+        self._scope = scope
+        if self._home is not None:
+            self._home["scope"] = scope
 
     def __len__(self) -> int:
         return len(self._base.codes if self._live is None else self._live)
@@ -38,8 +56,10 @@ class TokenStore:
 
         Without `extras` only the codes can be relied on, and asking again is free.
         """
-        if self._live is None:
-            return self._base
+        return self._base if self._live is None else self._merged(extras)
+
+    @exclusive
+    def _merged(self, extras: bool) -> Columns:
         if not extras:
             return self._current_codes()
         positions, tokens = self._live_tokens()
@@ -48,12 +68,14 @@ class TokenStore:
             {key: Column(positions[column.positions], column.values) for key, column in live.items()}
         )
 
+    @exclusive
     def at(self, positions: Ints) -> list[TokenOrSeqRef]:
         """Hand out the tokens at valid, non-negative positions."""
         self._hand_out(np.unique(positions))
         live = self._opened()
         return cast("list[TokenOrSeqRef]", [live[position] for position in positions.tolist()])
 
+    @exclusive
     def unfold(self, slots: Sequence[int], runs: Sequence[Columns]) -> None:
         """Put each run in place of the ref at its slot, keeping the live tokens around them."""
         if self._live is None:
@@ -78,12 +100,15 @@ class TokenStore:
         self._live[:cursor] = live
         self._rebase(columns, is_live.repeat(widths))
 
+    @exclusive
     def write_extra(self, key: str, positions: Ints, values: Column) -> None:
         """Clear an extra at `positions`, then give it `values`, which lie among them."""
         packed = self._packed_part()
         if self._live is not None:
             is_live = self._is_live()
-            for token in self.at(positions[is_live[positions]]):
+            written = np.unique(positions[is_live[positions]])
+            self._unshare(written)
+            for token in self.at(written):
                 token.pop_extra(key)
             for_live = values.where(is_live[values.positions])
             for token, value in zip(self.at(for_live.positions), for_live.to_list(), strict=True):
@@ -95,26 +120,58 @@ class TokenStore:
             self._rebase(packed.with_extra(key, column), is_live)
 
     def _opened(self) -> list[TokenOrSeqRef | None]:
+        return self._open() if self._live is None else self._live
+
+    @exclusive
+    def _open(self) -> list[TokenOrSeqRef | None]:
         if self._live is None:
             self._rebase(self._base, np.zeros(len(self._base), np.bool_))
+            self._home = new_home(self, self._scope)
             self._live = [None] * len(self._base)
         return self._live
 
+    def _unshare(self, positions: Ints) -> None:
+        """Give each of these live positions an object that stands nowhere else."""
+        tokens = zip(positions.tolist(), self.at(positions), strict=True)
+        doubtful = [
+            (position, token, home)
+            for position, token in tokens
+            if (home := home_of(token)) is not self._home
+        ]
+        holders = {
+            id(held): held
+            for *_, home in doubtful
+            if home
+            for ref in home["holders"]
+            if (held := ref()) is not None
+        }
+        places = Counter(chain.from_iterable(map(id, holder._opened()) for holder in holders.values()))
+        for position, token, _ in doubtful:
+            if places[id(token)] > 1:
+                places[id(token)] -= 1
+                self._opened()[position] = unpack(pack([token]), home=self._home)[0]
+
+    @exclusive
     def _hand_out(self, positions: Ints) -> None:
         live = self._opened()
         rows = np.frombuffer(self._rows, np.intc)
         packed = positions[rows[positions] != _LIVE]
         if not len(packed):
             return
-        for position, token in zip(packed.tolist(), unpack(self._base.take(rows[packed])), strict=True):
+        for position, token in zip(
+            packed.tolist(), unpack(self._base.take(rows[packed]), home=self._home), strict=True
+        ):
             live[position] = token
         rows[packed] = _LIVE
 
+    @exclusive
     def _replace(self, where: slice, tokens: list[TokenOrSeqRef]) -> None:
         self._opened()[where] = tokens
         self._rows[where] = array("i", [_LIVE]) * len(tokens)
         self._bare = None
+        move_in(tokens, cast("Home", self._home))
 
+    @exclusive
     def _remove(self, where: int | slice) -> None:
         del self._opened()[where]
         del self._rows[where]

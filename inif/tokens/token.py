@@ -1,9 +1,9 @@
 """One token as a Python object, and the passage between such objects and packed columns."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import repeat
-from typing import Annotated, Any, ClassVar, NoReturn, Protocol
+from typing import Annotated, Any, ClassVar, NoReturn, Protocol, Self
 
 import numpy as np
 from pydantic import BeforeValidator
@@ -29,6 +29,8 @@ class NamedRun(Protocol):
 
     @property
     def tokens(self) -> _HasColumns: ...
+
+    def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self: ...
 
 
 class MissingSequenceError(ValueError):
@@ -109,6 +111,9 @@ class TokenOrSeqRef(Model):
             raise AttributeError(f"this token has no extra {name!r}")
         self.pop_extra(name)
 
+    def __getstate__(self) -> dict[Any, Any]:
+        return super().__getstate__() | {"__pydantic_private__": None}
+
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, TokenOrSeqRef):
             return NotImplemented
@@ -156,7 +161,9 @@ class _ExtrasSnapshot(dict[str, Any]):
         return dict, (dict(self),)
 
 
-def unpack(columns: Columns, kind: type[TokenOrSeqRef] = TokenOrSeqRef) -> list[TokenOrSeqRef]:
+def unpack(
+    columns: Columns, kind: type[TokenOrSeqRef] = TokenOrSeqRef, home: object = None
+) -> list[TokenOrSeqRef]:
     """Make a new object for each token."""
     with collection_paused():
         tokens: list[TokenOrSeqRef] = list(map(object.__new__, repeat(kind, len(columns))))
@@ -164,7 +171,7 @@ def unpack(columns: Columns, kind: type[TokenOrSeqRef] = TokenOrSeqRef) -> list[
         _run(map(set_fields, tokens, [{"token": text, "id": token_id} for text, token_id in pairs]))
         _run(map(set_unknown, tokens, columns.extras_by_token()))
         _run(map(set_given, tokens, repeat(_ALL_GIVEN)))
-        _run(map(set_private, tokens, repeat(None)))
+        _run(map(set_private, tokens, repeat(home)))
     return tokens
 
 

@@ -188,3 +188,9 @@ def test_two_samples_of_equal_tokens_become_one_ref_each():
 def test_work_grows_linearly(texts):
     small, large = (calls_made(document(*texts(length)).deduplicate_sequences) for length in (1_000, 10_000))
     assert large < 12 * small
+
+
+def test_a_sample_that_is_listed_twice_keeps_its_tokens():
+    doc = flat_pair()
+    doc.samples.append(doc.samples[0])
+    assert list(map(spelled, doc.deduplicate_sequences().samples)) == ["abcdeXY", "abcdeZ", "abcdeXY"]

@@ -206,3 +206,22 @@ def test_flushing_after_every_sample_is_linear(path):
     (few_calls, few_bytes), (calls, size) = work(20), work(200)
     assert calls < 11 * few_calls
     assert size < 11 * few_bytes
+
+
+def test_an_archive_can_be_rewritten_in_place(path):
+    doc = shared_pair()
+    doc.save(path)
+    with IndexedInifWriter(path, doc.metadata, doc.sequences) as writer:
+        for made in inif.iter_samples(path):
+            writer.write_sample(made)
+            writer.flush()
+    assert InifDocument.load(path) == doc
+
+
+def test_a_writer_that_fails_before_its_first_flush_leaves_the_old_file(path):
+    shared_pair().save(path)
+    with pytest.raises(KeyError), IndexedInifWriter(path, METADATA) as writer:  # noqa: PT012
+        writer.write_sample(sample("abc"))
+        raise KeyError
+    assert InifDocument.load(path) == shared_pair()
+    assert list(path.parent.iterdir()) == [path]

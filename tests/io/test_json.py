@@ -250,3 +250,16 @@ def test_samples_can_be_read_by_id_from_any_format(tmp_path, suffix):
         inif.read_samples(path, ["0", "never"])
     with pytest.raises(ValueError, match="2 samples"):
         inif.read_samples(path, "twice")
+
+
+def test_ranges_and_positions_appended_in_place_are_saved(tmp_path):
+    doc = document("abcde")
+    doc.samples[0].annotate("a", [(0, 1)]).ranges.append([np.int64(4), 5])
+    doc.samples[0].annotate("a", [(1, 4)])
+    doc.samples[0].annotate("b", [(0, 1)]).ranges.append([2, 3])
+    doc.samples[0].add_span("s", []).positions.append(np.int64(1))
+    back = reloaded(doc, tmp_path / "a.json").samples[0]
+    assert ([tag.ranges for tag in back.annotations], back.spans[0].positions) == (
+        [[(0, 5)], [(0, 1), (2, 3)]],
+        [1],
+    )

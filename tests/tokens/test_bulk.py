@@ -1,4 +1,5 @@
 import numpy as np
+import pandas
 import pytest
 import torch
 
@@ -79,3 +80,41 @@ def test_bad_input_changes_nothing(arguments, error, cause):
     with pytest.raises(error, match=cause):
         doc.samples[0].set_extras(*arguments)
     assert doc == shared_pair()
+
+
+def test_a_write_by_position_reaches_no_other_place_that_holds_the_token():
+    original = sample("ab")
+    original.set_extras("p", [1.0, 2.0])
+    first, last = original.tokens
+    variant = Sample(id="variant", tokens=[first, last, last])
+    original.set_extras("q", [0.0], [0])
+    variant.set_extras("p", [3.0, 4.0, 5.0])
+    assert [token.extras for token in original.tokens] == [{"p": 1.0, "q": 0.0}, {"p": 2.0}]
+    assert [token.extras for token in variant.tokens] == [{"p": 3.0}, {"p": 4.0}, {"p": 5.0}]
+
+
+def test_a_token_that_has_only_moved_stays_live_through_a_bulk_write():
+    source, target = sample("ab"), sample("")
+    target.tokens.append(moved := source.tokens.pop())
+    target.tokens = target.tokens[:]
+    target.set_extras("p", [1.0])
+    assert target.tokens[0] is moved
+    assert moved.p == 1.0
+
+
+def test_masked_entries_of_a_list_and_rows_of_a_data_frame_are_understood():
+    made = sample("abc")
+    made.set_extras("p", [1.0], [1])
+    made.set_extras("double", [value * 2 for value in made.get_extras("p")])
+    made.set_extras("row", pandas.DataFrame({"a": [1, 2], "b": [3, 4]}), [0, 1])
+    assert [token.extras for token in made.tokens] == [
+        {"row": [1, 3]},
+        {"p": 1.0, "double": 2.0, "row": [2, 4]},
+        {},
+    ]
+
+
+def test_numeric_always_gives_floats():
+    made = sample("abcde")
+    made.set_extras("p", [None, 0, -1.5, "x", True])
+    assert same(made.get_extras("p", numeric=True).tolist(), [None, 0.0, -1.5, None, 1.0])

@@ -2,6 +2,7 @@ import json
 import pickle
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -98,3 +99,26 @@ def test_library_verbs_never_unpack_tokens(monkeypatch, tmp_path):
         doc.subset(bool).expand_sequences().save(tmp_path / name)
         assert type(doc).load(tmp_path / name) == pickle.loads(pickle.dumps(doc)).expand_sequences()
     assert "7 tokens" in repr(doc.samples)
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        lambda made, at: made.materialize_position(at)[1].set_extra("p", 1.0),
+        lambda made, at: made.set_extras("p", [1.0], [at]),
+        lambda made, at: (
+            made.tokens[at - 1200].set_extra("p", 1.0) if at >= 200 else made.set_extras("p", [1.0], [at])
+        ),
+    ],
+)
+def test_threads_lose_no_writes(write):
+    made = document("a" * 200 + "b" * 1000, "a" * 200).deduplicate_sequences().samples[0]
+    made.materialize_position(0)
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(1e-5)
+    try:
+        with ThreadPoolExecutor(4) as pool:
+            list(pool.map(lambda at: write(made, at), range(1200)))
+    finally:
+        sys.setswitchinterval(interval)
+    assert made.get_extras("p").count() == 1200
