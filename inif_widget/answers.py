@@ -32,7 +32,7 @@ def answer(bench: Workbench, question: messages.Question) -> Any:
         case messages.Pairing():
             left, right = (_columns(bench, key).codes for key in (question.sample, question.other))
             other = tokens_payload(question.other, stamp_of(question.other, right), right, len(right))
-            return pairing_payload(left, right, question.width) | {"other": other}
+            return pairing_payload(left, right, question.width, question.most) | {"other": other}
         case messages.Groups():
             return _groups(bench, question)
         case messages.Script():

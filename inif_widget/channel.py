@@ -147,17 +147,20 @@ class Channel(anywidget.AnyWidget):
                     self.send(*reply)
 
     def _carry_out(self, request: messages.Request) -> Reply:
-        value = error = None
+        value = error = body = None
         self._is_responding = True
         try:
-            value = self._respond(messages.BODY.validate_python(request.body))
+            body = messages.BODY.validate_python(request.body)
+            value = self._respond(body)
         except (Exception, KeyboardInterrupt) as failure:
             # Left without an answer, an interrupted request would stay pending for good.
             error = describe(failure)
         finally:
             self._is_responding = False
         try:
-            self._flush()
+            # A question changes nothing, and a scrolling lens asks many.
+            if not isinstance(body, messages.Question):
+                self._flush()
         except Exception as failure:
             error = error or f"the view could not be updated: {describe(failure)}"
         return self._reply(request, value, error)

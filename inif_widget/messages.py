@@ -182,6 +182,7 @@ class Pairing(Message):
     sample: Index
     other: Index
     width: Index
+    most: Index
 
 
 class Groups(Message):

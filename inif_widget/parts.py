@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from inif.search.vocabulary import FUNCTIONS, NAMES, TEXT_METHODS
-from inif.view.facts import details_payload, inspected_payload
+from inif.view.facts import details_payload
 from inif.view.wire import Packet, Payload, encode
 from inif_widget.workbench import Workbench
 
@@ -38,9 +38,7 @@ def packets_of(bench: Workbench) -> dict[str, Packet]:
         "heat": shown.heat(bench.color_by) if shown else encode(None),
         "lens": shown.lens() if shown else encode(None),
         "details": encode(shown and details_payload(shown.sample, document.metadata if document else None)),
-        "inspected": encode(
-            inspected_payload(shown.columns, cursor) if shown and cursor is not None else None
-        ),
+        "inspected": shown.inspected(cursor) if shown and cursor is not None else encode(None),
         "matches": bench.search.packet(bench.entry),
         "history": encode(bench.history.payload()),
     }

@@ -5,6 +5,8 @@ from itertools import count
 import numpy as np
 
 from inif.tokens.column import Column
+from inif.tokens.columns import Columns
+from inif.view.facts import inspected_payload
 from inif.view.heat import heat_payload, heat_source, lens_heat_payload
 from inif.view.lens import lens_column, looks_readable
 from inif.view.marks import Marks
@@ -25,6 +27,7 @@ class Shown:
         self._token_changes = entry.token_changes
         self._tokens: Packet | None = None
         self._heat: tuple[str, Column, Packet] | None = None
+        self._inspected: tuple[Columns, int, Packet] | None = None
         self._lens: tuple[Column, Packet] | None = None
 
     def update(self) -> None:
@@ -51,6 +54,16 @@ class Shown:
             payload = heat_payload if source == key else lens_heat_payload
             self._heat = key, column, encode(payload(key, column, len(self.columns)))
         return self._heat[2]
+
+    def inspected(self, position: int) -> Packet:
+        """Kept, because a token's lens can take milliseconds to read."""
+        if (
+            self._inspected is None
+            or self._inspected[0] is not self.columns
+            or self._inspected[1] != position
+        ):
+            self._inspected = self.columns, position, encode(inspected_payload(self.columns, position))
+        return self._inspected[2]
 
     def lens(self) -> Packet:
         """Only that there is one, with a number that tells the browser when to fetch it anew."""

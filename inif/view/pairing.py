@@ -17,8 +17,8 @@ Run = tuple[int, int, int]
 """Where equal items start on the left and on the right, and how many there are."""
 
 
-def pairing_payload(left: Codes, right: Codes, width: int) -> Payload:
-    """`rows` has the left range and the right range of each row, at most `width` characters wide.
+def pairing_payload(left: Codes, right: Codes, width: int, most: int) -> Payload:
+    """`rows` has each row's left and right range, of at most `width` characters and `most` tokens.
 
     `partners` has, for each token of a side, its equal on the other side or -1.
     """
@@ -30,7 +30,8 @@ def pairing_payload(left: Codes, right: Codes, width: int) -> Payload:
         for here, there, size in _equal_runs(sides[0][start:end], sides[1][other_start:other_end]):
             ours, theirs = start + here + np.arange(size), other_start + there + np.arange(size)
             partners[0][ours], partners[1][theirs] = theirs, ours
-        wrapped = _wrapped(strings[0], start, end, width), _wrapped(strings[1], other_start, other_end, width)
+        ranges = (start, end), (other_start, other_end)
+        wrapped = (_wrapped(side, *own, width, most) for side, own in zip(strings, ranges, strict=True))
         for one, other in zip_longest(*wrapped, fillvalue=(0, 0)):
             rows += *one, *other
     return {"rows": np.array(rows, np.int32), "partners": list(partners)}
@@ -77,13 +78,14 @@ def _shared(left: list[int], right: list[int]) -> int:
     return next(differing, min(len(left), len(right)))
 
 
-def _wrapped(strings: list[str], start: int, end: int, width: int) -> Iterator[Range]:
+def _wrapped(strings: list[str], start: int, end: int, width: int, most: int) -> Iterator[Range]:
     used = 0
     for position in range(start, end):
         text = strings[position]
         # Other scripts are often twice as wide.
         size = max(1, len(text) * (1 if text.isascii() else 2))
-        if position > start and (used + size > width or "\n" in strings[position - 1]):
+        is_full = used + size > width or position - start >= most
+        if position > start and (is_full or "\n" in strings[position - 1]):
             yield start, position
             start, used = position, 0
         used += size

@@ -136,6 +136,7 @@ def test_single_characters_with_dense_tags_keep_the_page_small(notebook, height)
         s = doc.samples[0]
         s.tokens = s.tokens + sample_of("a", list("a b " * 5_000)).tokens
         s.annotate("odd", [(start, start + 1) for start in range(0, 20_000, 2)])
+        doc.samples.append(sample_of("alike", list("a c " * 500)))
         doc.samples.extend(sample_of(str(number), "x") for number in range(100))
         Explorer(doc, height={height})
     """)
@@ -145,8 +146,11 @@ def test_single_characters_with_dense_tags_keep_the_page_small(notebook, height)
     expect(view.root.get_by_role("grid")).to_have_count(0)
     view.text.evaluate("it => it.scrollTop = 3_000")
     expect(view.token(0)).to_have_count(0)
-    print("ELEMENTS", with_lens, view.page.locator("*").count(), view.root.locator("*").count())
     assert max(with_lens, view.page.locator("*").count()) < 5_000
+    view.tab("Compare").click()
+    view.choose("What to compare", "Two samples: text")
+    expect(view.root.locator(".inif-lines").first).to_be_visible()
+    assert view.page.locator("*").count() < 5_000
 
 
 def test_side_panels_fold_away_at_600_pixels(notebook):

@@ -8,7 +8,9 @@ STRINGS = st.lists(st.sampled_from(["a", " b", "\n", "", "語", " a long one"]),
 
 
 def paired(left, right, width=40):
-    found = pairing_payload(*(sample_of("s", text).expanded_columns().codes for text in (left, right)), width)
+    found = pairing_payload(
+        *(sample_of("s", text).expanded_columns().codes for text in (left, right)), width, 5
+    )
     return found["rows"].reshape(-1, 4).tolist(), [side.tolist() for side in found["partners"]]
 
 

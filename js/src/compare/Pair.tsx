@@ -11,6 +11,7 @@ import { at, clamp } from "../state/ranges";
 import type { Store } from "../state/store";
 import { continuesCharacter, plural, textAt } from "../state/text";
 import { EMPTY, glyphOf, oneLine } from "../tokens/glyphs";
+import { rowTokensFor } from "../tokens/layout";
 import { drawPieces } from "../tokens/TokenText";
 
 interface Props {
@@ -120,6 +121,7 @@ export function Pair({ store }: { store: Store }) {
           sample: tokens.sample,
           other,
           width: characters,
+          most: rowTokensFor(session.options.value.height) >> 1,
         })
       : {};
   const Body = compare.subject.value === "lens" ? Lenses : Texts;

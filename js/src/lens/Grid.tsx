@@ -1,19 +1,17 @@
 // biome-ignore-all lint/a11y/useSemanticElements: a table cannot draw only the cells in view.
 // biome-ignore-all lint/a11y/useFocusableInteractive: the grid has the focus, and names its active cell.
-// biome-ignore-all lint/a11y/useKeyWithClickEvents: the grid handles the keys.
 import type { ComponentChildren } from "preact";
-import { useLayoutEffect, useMemo, useState } from "preact/hooks";
+import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { useSize } from "../panels/size";
-import type { Measure } from "../state/analysis";
-import { formatValue } from "../state/heat";
-import { type Cell, cellFill, type LensData, SCALES, spreadLayers } from "../state/lensData";
+import type { Candidate } from "../state/analysis";
+import { type LensData, spreadLayers } from "../state/lensData";
 import type { Tokens } from "../state/protocol";
-import { at, clamp, overlaps, type Ranges } from "../state/ranges";
+import { at, clamp, overlaps, type Pair, type Ranges } from "../state/ranges";
 import type { Store } from "../state/store";
 import { textAt } from "../state/text";
 import { MAX_SCROLL_HEIGHT } from "../tokens/geometry";
-import { oneLine } from "../tokens/glyphs";
 import { TokenText } from "../tokens/TokenText";
+import { GridCell } from "./Cell";
 
 interface Props {
   store: Store;
@@ -36,16 +34,6 @@ const MAX_HEIGHT = 26;
 const MAX_COLUMNS = 14;
 const MAX_LAYERS = 24;
 
-function describe(cell: Cell, layer: number): string {
-  if (cell.odd) return "Not a lens of a known shape";
-  const numbers = Object.entries(SCALES).map(
-    ([measure, { name }]) => `${name} ${formatValue(cell[measure as Measure])}`,
-  );
-  return [`Layer ${layer}: ${cell.top ? oneLine(cell.top.token) : "no token"}`, ...numbers].join(
-    "\n",
-  );
-}
-
 /** Layers by positions. The tokens, the last layer and the next tokens stay while the rest scrolls. */
 export function Grid({
   store,
@@ -62,6 +50,7 @@ export function Grid({
   const id = useMemo(() => `inif-cell-${Math.random()}`, []);
   const [wantedLeft, setLeft] = useState(0);
   const [wantedTop, setTop] = useState(0);
+  const clicked = useRef(-1);
   const { length } = tokens.codes;
   const measure = lens.measure.value;
 
@@ -89,7 +78,10 @@ export function Grid({
 
   useLayoutEffect(() => {
     if (width === 0) return;
-    const nearest = clamp(left, cursor + 1 - across, cursor);
+    // What comes next stays in view, except that a click must not move the cell under the mouse.
+    const margin = clicked.current === cursor ? 0 : Math.min(2, across >> 2);
+    clicked.current = -1;
+    const nearest = clamp(left, cursor + 1 + margin - across, cursor - margin);
     // After a jump, most of the room goes to what leads up to the token.
     setLeft(Math.abs(nearest - left) > 1 ? cursor - Math.floor(across * 0.7) : nearest);
   }, [cursor, across, width > 0, tokens.stamp, length]);
@@ -98,7 +90,7 @@ export function Grid({
     const element = ref.current;
     if (element && Math.abs(element.scrollLeft - left * pace) >= 1)
       element.scrollLeft = left * pace;
-    data.lookAround(first + (across >> 1), false);
+    data.lookAround(first + (across >> 1));
   });
 
   useLayoutEffect(
@@ -106,7 +98,9 @@ export function Grid({
     [],
   );
 
-  const pin = (cell: Cell | undefined) => cell?.top && !partners && lens.togglePin(cell.top);
+  useLayoutEffect(() => () => data.rest(), [data]);
+
+  const pin = (top: Candidate | undefined) => top && !partners && lens.togglePin(top);
 
   const onKeyDown = (event: KeyboardEvent) => {
     const { key } = event;
@@ -125,7 +119,8 @@ export function Grid({
       const row = clamp(activeRow + down, 0, layers.length - 1);
       lens.layer.value = at(layers, row);
       if (ref.current) ref.current.scrollTop = clamp(top, row + 2 - rowCount, row) * rowHeight;
-    } else if (key === "Enter" || key === " ") pin(data.columnAt(cursor)?.(at(layers, activeRow)));
+    } else if (key === "Enter" || key === " ")
+      pin(data.columnAt(cursor)?.(at(layers, activeRow)).top);
     else if (key === "Escape") store.focus("tokens");
     else return;
     event.preventDefault();
@@ -145,38 +140,30 @@ export function Grid({
     "data-column": position,
     "data-cursor": position === cursor,
   });
-  const isActive = (position: number, layer: number) =>
-    position === cursor && layer === layers[activeRow];
 
   const layerRow = (layer: number) =>
-    row(layer, (position, index) => {
-      const cell = columns[index]?.(layer);
-      const fill = cell && cellFill(measure, cell[measure]);
-      return (
-        <span
-          key={position}
-          role="gridcell"
-          id={isActive(position, layer) ? id : undefined}
-          {...common(position)}
-          class={cell?.correct ? "inif-correct" : undefined}
-          data-state={cell ? (fill ? "filled" : "gap") : "loading"}
-          title={cell && describe(cell, layer)}
-          style={{ backgroundColor: fill }}
-          onMouseMove={() => {
-            const before = lens.preview.value;
-            if (!partners && (before?.position !== position || before.layer !== layer))
-              lens.preview.value = { position, layer, candidate: cell?.top };
-          }}
-          onClick={() => {
-            lens.layer.value = layer;
-            onMove(position);
-            pin(cell);
-          }}
-        >
-          {cell?.top ? <TokenText text={cell.top.token} /> : cell?.odd && "?"}
-        </span>
-      );
-    });
+    row(layer, (position, index) => (
+      <GridCell
+        key={position}
+        {...{ data, position, layer, measure }}
+        column={columns[index]}
+        isCursor={position === cursor}
+        id={position === cursor && layer === layers[activeRow] ? id : undefined}
+      />
+    ));
+
+  /** The layer is NaN in the rows of tokens. */
+  const pointedAt = ({ target }: MouseEvent) => {
+    const [position, layer] = ["data-column", "data-layer"].map((name) =>
+      Number((target as Element).closest(`[${name}]`)?.getAttribute(name)),
+    ) as Pair;
+    if (Number.isNaN(position)) return null;
+    return {
+      position,
+      layer,
+      candidate: layer >= 0 ? columns[position - first]?.(layer).top : undefined,
+    };
+  };
 
   return (
     <div
@@ -190,6 +177,19 @@ export function Grid({
       }
       style={{ "--inif-column": `${columnWidth}px` }}
       onKeyDown={onKeyDown}
+      onClick={(event) => {
+        const pointed = pointedAt(event);
+        if (!pointed) return;
+        if (pointed.layer >= 0) lens.layer.value = pointed.layer;
+        clicked.current = pointed.position;
+        onMove(pointed.position);
+        pin(pointed.candidate);
+      }}
+      onMouseMove={(event) => {
+        const pointed = pointedAt(event);
+        if (!partners && JSON.stringify(pointed) !== JSON.stringify(lens.preview.value))
+          lens.preview.value = pointed;
+      }}
       onMouseLeave={() => {
         lens.preview.value = null;
       }}
@@ -199,7 +199,7 @@ export function Grid({
         setTop(Math.round(scrollTop / rowHeight));
         if (Math.abs(scrollLeft - left * pace) < 1) return;
         setLeft(scrollLeft / pace);
-        data.lookAround(first, true);
+        data.noteScroll();
       }}
     >
       <div style={{ width: width + lastLeft * pace, height: height + lastTop * rowHeight }}>
@@ -212,7 +212,6 @@ export function Grid({
               class={(partners?.[position] ?? 0) < 0 ? "inif-differs" : undefined}
               aria-selected={overlaps(selected, position, position + 1)}
               title={`Position ${position}`}
-              onClick={() => onMove(position)}
             >
               <TokenText text={textAt(tokens, position)} />
             </span>

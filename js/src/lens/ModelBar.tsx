@@ -1,4 +1,3 @@
-import { useState } from "preact/hooks";
 import { Button } from "../panels/Button";
 import { Choice } from "../panels/Choice";
 import type { Store } from "../state/store";
@@ -12,9 +11,11 @@ const CONTINUATIONS = [0, 1, 8, 32, 128].map((count): [number, string] => [
 /** Runs the explorer's model: on a new prompt, or on the tokens that are shown. */
 export function ModelBar({ store }: { store: Store }) {
   const { session, selection, editing, host } = store;
-  const [text, setText] = useState("");
-  const [tokens, setTokens] = useState(0);
-  const [chat, setChat] = useState(false);
+  const draft = store.lens.prompt.value;
+  const { text, tokens, chat } = draft;
+  const change = (part: Partial<typeof draft>) => {
+    store.lens.prompt.value = { ...draft, ...part };
+  };
   const { model, canPrompt } = session.options.value;
   const running = session.edits.value.some(
     ({ command: { kind } }) => kind === "prompt" || kind === "compute_lens",
@@ -38,7 +39,7 @@ export function ModelBar({ store }: { store: Store }) {
             placeholder={`A prompt for ${model}`}
             rows={1}
             value={text}
-            onInput={(event) => setText(event.currentTarget.value)}
+            onInput={(event) => change({ text: event.currentTarget.value })}
             onKeyDown={(event) => {
               if (event.key !== "Enter" || event.isComposing) return;
               // Running the cell would replace the explorer, and lose the prompt.
@@ -55,13 +56,13 @@ export function ModelBar({ store }: { store: Store }) {
               [false, "Plain"],
               [true, "Chat"],
             ]}
-            onChange={setChat}
+            onChange={(chat) => change({ chat })}
           />
           <Choice
             label="Continuation"
             value={tokens}
             options={CONTINUATIONS}
-            onChange={setTokens}
+            onChange={(tokens) => change({ tokens })}
           />
           <Button disabled={off || text === ""} onClick={prompt}>
             Run

@@ -62,7 +62,7 @@ export type AnalysisQuestion =
   | { kind: "outline"; sample: number }
   | { kind: "tile"; sample: number; start: number; layers: number[] }
   | { kind: "prediction"; sample: number; position: number }
-  | { kind: "pairing"; sample: number; other: number; width: number }
+  | { kind: "pairing"; sample: number; other: number; width: number; most: number }
   | ({ kind: "groups" } & Grouping);
 
 export interface AnalysisAnswers {

@@ -5,6 +5,8 @@ import type { Answers, Question } from "./protocol";
 export interface Outcome<Q extends Question> {
   answer?: Answers[Q["kind"]];
   error?: string;
+  /** It failed for want of a kernel, and is worth asking again once that is back. */
+  lost?: boolean;
 }
 
 /** Older questions are for what has since scrolled away. If not, the next draw asks again. */
@@ -31,6 +33,7 @@ export class Inquiry {
   get<Asked extends Question>(question: Asked): Outcome<Asked> {
     void this.arrivals.value;
     const key = JSON.stringify(question);
+    if (this.known.get(key)?.lost && this.host.link.value === "live") this.known.delete(key);
     const outcome = this.known.get(key);
     if (!outcome) {
       const others = this.waiting.filter((it) => JSON.stringify(it) !== key);
@@ -48,21 +51,24 @@ export class Inquiry {
   }
 
   private next(): Question | undefined {
-    const isNew = (question: Question) => !this.known.has(JSON.stringify(question));
-    return this.waiting.find(isNew) ?? [...this.ahead()].find(isNew);
+    if (this.waiting.length > 0) return this.waiting[0];
+    for (const question of this.ahead())
+      if (!this.known.has(JSON.stringify(question))) return question;
+    return undefined;
   }
 
   private async work(): Promise<void> {
     for (let question = this.next(); question; question = this.next()) {
       const outcome = await this.host.ask(question).then(
         (answer) => ({ answer }),
-        (error: Error) => ({ error: error.message }),
+        (error: Error) => ({ error: error.message, lost: this.host.link.value === "lost" }),
       );
       this.known.set(JSON.stringify(question), outcome);
+      const awaited = this.waiting.length > 0;
       this.waiting = this.waiting.filter((it) => !this.known.has(JSON.stringify(it)));
       const [oldest = ""] = this.known.keys();
       if (this.known.size > this.capacity) this.known.delete(oldest);
-      this.arrivals.value++;
+      if (awaited) this.arrivals.value++;
     }
     this.asking = false;
   }

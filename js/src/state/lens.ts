@@ -35,6 +35,8 @@ export class Lens {
   readonly layer = signal<number | null>(null);
   readonly plot = signal<Plot>("linear");
   readonly pins = signal<Pin[]>([]);
+  /** Outlives its box, so that a look at another tab does not lose it. */
+  readonly prompt = signal({ text: "", tokens: 0, chat: false });
   readonly preview = signal<Preview | null>(null);
 
   private readonly sample = computed(() => this.session.tokens.value?.sample);

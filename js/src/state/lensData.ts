@@ -6,8 +6,10 @@ import { at, clamp } from "./ranges";
 
 /** As in inif/view/lens.py. */
 const TILE_POSITIONS = 16;
-/** How far, in tiles, fetching runs ahead on each side once the grid has been scrolled. */
-const REACH = 128;
+/** How far fetching runs ahead on each side, in tiles. */
+const NEAR = 3;
+const FAR = 128;
+const PAUSE_MS = 200;
 
 export interface Cell extends Record<Measure, number> {
   top: Candidate | undefined;
@@ -45,14 +47,15 @@ export function spreadLayers(layers: number[], count: number): number[] {
 export class LensData {
   private readonly tiles: Inquiry;
   private readonly details: Inquiry;
-  private centre = 0;
-  private reach = 1;
+  private centre = -1;
+  private reach = NEAR;
+  private pause: ReturnType<typeof setTimeout> | undefined;
 
   constructor(
     host: Host,
     readonly sample: number,
   ) {
-    this.tiles = new Inquiry(host, 3 * REACH, () => this.ahead());
+    this.tiles = new Inquiry(host, 3 * FAR, () => this.ahead());
     this.details = new Inquiry(host);
   }
 
@@ -88,16 +91,32 @@ export class LensData {
     };
   }
 
-  /** Until somebody scrolls, the kernel is spared all but the next tile on each side. */
-  lookAround(position: number, scrolling: boolean): void {
-    this.centre = position;
-    if (scrolling) this.reach = REACH;
+  /** Keeps the tiles near this position at hand. */
+  lookAround(position: number): void {
+    const centre = position - (position % TILE_POSITIONS);
+    if (centre === this.centre) return;
+    this.centre = centre;
     this.tiles.start();
+  }
+
+  /** The rest is fetched only once a scroll has paused, so that the kernel does not compete with it. */
+  noteScroll(): void {
+    this.rest();
+    this.pause = setTimeout(() => {
+      this.reach = FAR;
+      this.tiles.start();
+    }, PAUSE_MS);
   }
 
   private tileOf(position: number) {
     const start = position - (position % TILE_POSITIONS);
     return { kind: "tile" as const, sample: this.sample, start, layers: this.layers };
+  }
+
+  /** Stops fetching ahead, for when the grid goes away. */
+  rest(): void {
+    clearTimeout(this.pause);
+    this.reach = NEAR;
   }
 
   private *ahead() {

@@ -20,6 +20,9 @@ export type Dialog =
 export type Tab = "lens" | "matches" | "compare" | "history";
 export type Focus = "tokens" | "find" | "tagAll" | "lens";
 
+/** In a lower widget, a lens that opened by itself would leave no room for the text. */
+const MIN_LENS_HEIGHT = 400;
+
 /** Everything that one view of the explorer knows. */
 export class Store {
   constructor(readonly host: Host) {}
@@ -39,7 +42,7 @@ export class Store {
   readonly extraDraft = signal<ExtraDraft>({ key: "", type: "number", text: "" });
   extraFocus: "name" | "value" = "name";
   readonly dialog = signal<Dialog | null>(null);
-  private lensClosed = false;
+  private lensClosed = this.session.options.value.height < MIN_LENS_HEIGHT;
   readonly tab = signal(this.restingTab());
   /** The side panel that is pulled out, at widths where they fold away. */
   readonly panel = signal<"samples" | "inspector" | null>(null);

@@ -87,11 +87,15 @@ export class Layout {
     return row.start + bisect(row.end - row.start - 1, (index) => at(edges, index + 1) > middle);
   }
 
-  /** The newline after an end-of-turn token belongs to the next message, but reads as this line's end. */
+  /** The newline after a turn belongs to the next message, but reads as this line's end. */
   private lendsNewline(next: Message | undefined, position: number): boolean {
     if (next?.start !== position || next.folds[0]?.start === position) return false;
     const { typeset } = this;
-    return textAt(typeset.tokens, position) === "\n" && typeset.glyphAt(position - 1).special;
+    return (
+      textAt(typeset.tokens, position) === "\n" &&
+      position > 0 &&
+      typeset.glyphAt(position - 1).newlines === 0
+    );
   }
 
   private addRow(

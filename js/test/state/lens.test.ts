@@ -1,4 +1,4 @@
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import type { Prediction } from "../../src/state/analysis";
 import { axisFor, spreadLabels } from "../../src/state/axis";
 import { partnerOf } from "../../src/state/compare";
@@ -98,19 +98,37 @@ test("the newest question is asked first, and none twice", async () => {
   expect(host.asked).toEqual([..."efdc"].map(question));
 });
 
-test("tiles are fetched far ahead only after a scroll", async () => {
+test("a question that failed for want of a kernel is asked again when that is back", async () => {
   const host = new BusyHost();
-  host.answers.outline = { layers: [0], first: 20, last: 99 };
+  const inquiry = new Inquiry(host);
+  host.link.value = "lost";
+  host.answers.script = "pass";
+  vi.spyOn(host, "ask").mockRejectedValueOnce(new Error("gone"));
+  inquiry.get({ kind: "script" });
+  await settle();
+  expect(inquiry.get({ kind: "script" }).error).toBe("gone");
+  host.link.value = "live";
+  inquiry.get({ kind: "script" });
+  await settle();
+  expect(inquiry.get({ kind: "script" })).toEqual({ answer: "pass" });
+});
+
+test("tiles are fetched far ahead only once a scroll has paused", async () => {
+  vi.useFakeTimers();
+  const host = new BusyHost();
+  host.answers.outline = { layers: [0], first: 20, last: 139 };
   const data = new LensData(host, 0);
-  const starts = async (scrolling: boolean) => {
-    await settle();
-    data.lookAround(50, scrolling);
-    await settle();
+  const startsAfter = async (milliseconds: number) => {
+    await vi.advanceTimersByTimeAsync(milliseconds);
     return host.asked.flatMap((it) => (it.kind === "tile" ? it.start : []));
   };
   expect(data.layers).toEqual([]);
-  expect(await starts(false)).toEqual([48, 64, 32]);
-  expect(await starts(true)).toEqual([48, 64, 32, 80, 16, 96]);
+  await startsAfter(0);
+  data.lookAround(50);
+  data.noteScroll();
+  expect(await startsAfter(100)).toEqual([48, 64, 32, 80, 16, 96]);
+  expect((await startsAfter(200)).slice(6)).toEqual([112, 128]);
+  vi.useRealTimers();
 });
 
 test("a token without an equal lies as far past the last one that has", () => {
