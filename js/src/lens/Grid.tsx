@@ -50,6 +50,7 @@ export function Grid({
   const id = useMemo(() => `inif-cell-${Math.random()}`, []);
   const [wantedLeft, setLeft] = useState(0);
   const [wantedTop, setTop] = useState(0);
+  const scrolledTo = useRef(0);
   const clicked = useRef(-1);
   const { length } = tokens.codes;
   const measure = lens.measure.value;
@@ -77,7 +78,11 @@ export function Grid({
   const columns = positions.map((position) => data.columnAt(position));
 
   useLayoutEffect(() => {
-    if (width === 0) return;
+    // Notebooks detach cells that are out of sight, which forgets the scroll position.
+    if (width === 0) {
+      scrolledTo.current = 0;
+      return;
+    }
     // What comes next stays in view, except that a click must not move the cell under the mouse.
     const margin = clicked.current === cursor ? 0 : Math.min(2, across >> 2);
     clicked.current = -1;
@@ -88,7 +93,8 @@ export function Grid({
 
   useLayoutEffect(() => {
     const element = ref.current;
-    if (element && Math.abs(element.scrollLeft - left * pace) >= 1)
+    // Compared with the last scroll, because reading the element's own would force a layout.
+    if (element && Math.abs(scrolledTo.current - left * pace) >= 1)
       element.scrollLeft = left * pace;
     data.lookAround(first + (across >> 1));
   });
@@ -195,6 +201,7 @@ export function Grid({
       }}
       onScroll={({ currentTarget: { scrollLeft, scrollTop, clientWidth } }) => {
         // Hiding an element scrolls it to its start.
+        scrolledTo.current = scrollLeft;
         if (clientWidth === 0) return;
         setTop(Math.round(scrollTop / rowHeight));
         if (Math.abs(scrollLeft - left * pace) < 1) return;
