@@ -43,6 +43,8 @@ def test_a_column_is_a_token_and_its_cells_predict_the_next_one(view):
     view.cell(2, 0).click()
     expect(predicts).to_have_text(["paris0.2", "Rome0.1"])
     expect(view.root.locator(".inif-predicts")).to_contain_text("Actual next token, rank 900Paris0.001")
+    view.choose("Layer of the prediction", "Layer 3")
+    expect(predicts).to_have_text(["Rome0.8", "Paris0.1"])
 
 
 def test_each_measure_colours_the_cells_and_a_gap_is_not_a_zero(view):
@@ -138,6 +140,9 @@ def test_a_large_lens_follows_the_selection_and_scrolls_both_ways(notebook):
     view.root.get_by_role("grid").evaluate("grid => grid.scrollTo(1e9, 1e9)")
     expect(view.cell(1_999, 78)).to_have_text("1999:78")
     expect(view.cell(1_998, "next")).to_have_text("w1999")
+    for pinned in (1, 0):
+        view.cell(1_999, 78).click()
+        expect(view.root.locator('.inif-label [aria-pressed="true"]')).to_have_count(pinned)
     assert view.page.locator("*").count() < 5_000
 
 

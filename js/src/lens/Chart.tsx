@@ -4,6 +4,7 @@ import { axisFor, roundStep, spreadLabels } from "../state/axis";
 import { formatNumber } from "../state/heat";
 import { at } from "../state/ranges";
 import type { Plot } from "../state/trajectories";
+import { oneLine } from "../tokens/glyphs";
 
 export interface Series {
   key: string;
@@ -30,6 +31,8 @@ const LEFT = 40;
 const TOP = 10;
 const BOTTOM = 24;
 const LABEL_WIDTH = 132;
+const NARROW = 300;
+const NARROW_LABEL_WIDTH = 88;
 const LABEL_HEIGHT = 18;
 /** Up to this many layers each gets a dot, which shows where values were stored. */
 const MAX_DOTTED = 16;
@@ -44,7 +47,8 @@ function runsOf(ys: number[]): number[][] {
 /** Lines over layers, each labelled at its end. */
 export function Chart({ name, xs, byLayer, series, plot, marked }: Props) {
   const { ref, width, height } = useSize();
-  const right = width - LABEL_WIDTH;
+  const narrow = width < NARROW;
+  const right = width - (narrow ? NARROW_LABEL_WIDTH : LABEL_WIDTH);
   const bottom = height - BOTTOM;
   const margin = byLayer && xs.length > 1 ? 0 : 0.5;
   const first = at(xs, 0) - margin;
@@ -104,7 +108,7 @@ export function Chart({ name, xs, byLayer, series, plot, marked }: Props) {
   };
 
   return (
-    <div ref={ref} class="inif-chart">
+    <div ref={ref} class="inif-chart" data-narrow={narrow}>
       {right > LEFT && bottom > TOP && xs.length > 0 && (
         <>
           <svg role="img" aria-label={name} width={width} height={height}>
@@ -126,6 +130,12 @@ export function Chart({ name, xs, byLayer, series, plot, marked }: Props) {
                 layer
               </text>
             )}
+            {!byLayer &&
+              series.map(({ key }, index) => (
+                <text key={key} x={xOf(index)} y={bottom + 16}>
+                  {oneLine(key).slice(0, (right - LEFT) / span / 6)}
+                </text>
+              ))}
             {marked !== undefined && (
               <path class="inif-marker" d={`M${xOf(marked)} ${TOP}V${bottom}`} />
             )}

@@ -138,7 +138,9 @@ export function Grid({
     cell: (position: number, index: number) => ComponentChildren,
   ) => (
     <div key={label} role="row" data-layer={label} style={{ height: rowHeight }}>
-      <span role="rowheader">{label}</span>
+      <span role="rowheader" aria-current={label === (lens.layer.value ?? layers.at(-1))}>
+        {label}
+      </span>
       <div style={{ marginLeft: (first - left) * columnWidth }}>{positions.map(cell)}</div>
     </div>
   );
@@ -186,10 +188,13 @@ export function Grid({
       onClick={(event) => {
         const pointed = pointedAt(event);
         if (!pointed) return;
-        if (pointed.layer >= 0) lens.layer.value = pointed.layer;
-        clicked.current = pointed.position;
-        onMove(pointed.position);
-        pin(pointed.candidate);
+        const { position, layer, candidate } = pointed;
+        // Many cells hold the same token, and only a second click on one of them unpins it.
+        const isAgain = position === cursor && layer === layers[activeRow];
+        if (candidate && (isAgain || !lens.isPinned(candidate))) pin(candidate);
+        if (layer >= 0) lens.layer.value = layer;
+        clicked.current = position;
+        onMove(position);
       }}
       onMouseMove={(event) => {
         const pointed = pointedAt(event);

@@ -1,3 +1,4 @@
+import { Choice, named } from "../panels/Choice";
 import { formatValue } from "../state/heat";
 import { at } from "../state/ranges";
 import type { Store } from "../state/store";
@@ -30,7 +31,15 @@ export function PredictsNext({ store: { lens }, position }: { store: Store; posi
   return (
     <div class="inif-section inif-predicts" aria-busy={stale}>
       <div class="inif-heading">
-        Predicts next<span>Layer {layers[row]}</span>
+        Predicts next
+        <Choice
+          label="Layer of the prediction"
+          value={at(layers, row)}
+          options={named(layers, "Layer ")}
+          onChange={(layer) => {
+            lens.layer.value = layer;
+          }}
+        />
       </div>
       <ul aria-label="Predicts next">{at(topK, row).slice(0, MAX_LISTED).map(item)}</ul>
       {target !== null && (
