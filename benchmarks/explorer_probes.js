@@ -2,6 +2,8 @@
 () => {
   const frame = () => new Promise(requestAnimationFrame);
   const painted = () => frame().then(() => new Promise((resolve) => setTimeout(resolve)));
+  // A message that closely follows another waits about 40 ms for TCP's delayed acknowledgement.
+  const rested = () => new Promise((resolve) => setTimeout(resolve, 120)).then(painted);
   const one = (selector) => document.querySelector(selector);
   const isSynced = () => one('.inif-sync[data-state="synced"][data-idle="true"]');
 
@@ -101,7 +103,7 @@
     async edit() {
       const count = () => document.querySelectorAll('.inif-underline[title^="picked"]').length;
       const before = count();
-      await painted();
+      await rested();
       const start = performance.now();
       const confirmed = when(() => count() > before && isSynced());
       one(".inif-scroller").dispatchEvent(new KeyboardEvent("keydown", { key: "1", bubbles: true }));
@@ -111,7 +113,7 @@
 
     async search(text) {
       const box = one('[role="searchbox"]');
-      await painted();
+      await rested();
       const start = performance.now();
       const listed = when(() => /^[1-9]/.test(one(".inif-count").textContent) && one(".inif-match mark"));
       box.value = text;
@@ -120,7 +122,7 @@
     },
 
     async roundTrip() {
-      await painted();
+      await rested();
       const start = performance.now();
       await window.echo();
       return performance.now() - start;
