@@ -12,10 +12,15 @@ _REQUIREMENT = "inif==0.0.1"
 
 
 def peer_folder() -> Path:
-    folder = SCRATCH / "peer"
-    if not (folder / "inif").is_dir():
+    return installed_alone(_REQUIREMENT, "peer")
+
+
+def installed_alone(requirement: str, name: str) -> Path:
+    """A folder of `.scratch` that holds a package without its dependencies."""
+    folder = SCRATCH / name
+    if not any(folder.glob("*.dist-info")):
         command = [sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--target", str(folder)]
-        subprocess.run([*command, _REQUIREMENT], check=True)
+        subprocess.run([*command, requirement], check=True)
     return folder
 
 
