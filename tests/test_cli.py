@@ -25,7 +25,7 @@ def run(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(building, "_QUIET_SECONDS", 1000)
     # Loading a tokenizer takes longer than any of these commands.
-    monkeypatch.setattr(cli, "load_tokenizer", lambda name, revision: tokenizer(name))
+    monkeypatch.setattr(cli.convert, "load_tokenizer", lambda name, revision: tokenizer(name))
     for name, text in (TEXTS | {"notes/.hidden.txt": "No", "notes/c.md": "Only by glob"}).items():
         Path(name).parent.mkdir(exist_ok=True)
         Path(name).write_text(text)
