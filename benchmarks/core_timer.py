@@ -44,6 +44,12 @@ def timed(row: str, action: Callable[[], Any]) -> Any:
         signal.alarm(0)
 
 
+def own_memory() -> int:
+    """Resident bytes, less the pages of libraries that a first use brings in from disk."""
+    memory = psutil.Process().memory_info()
+    return int(memory.rss - getattr(memory, "shared", 0))
+
+
 def verb(name: str, peer_name: str | None = None) -> Any:
     """The peer has functions where we have methods."""
     return getattr(inif, peer_name or name) if IS_PEER else getattr(inif.InifDocument, name)
@@ -51,10 +57,10 @@ def verb(name: str, peer_name: str | None = None) -> Any:
 
 def everyday(path: Path, scratch: Path) -> None:
     gc.collect()
-    before = psutil.Process().memory_info().rss
+    before = own_memory()
     doc = timed("load JSON", lambda: load(path))
     gc.collect()
-    results["memory after loading"] = psutil.Process().memory_info().rss - before
+    results["memory after loading"] = own_memory() - before
     timed("save JSON", lambda: verb("save")(doc, scratch / "default.json"))
     if not IS_PEER:
         timed("save archive", lambda: doc.save(scratch / "archive.inif"))

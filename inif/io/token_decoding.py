@@ -19,8 +19,9 @@ from inif.values import check_nesting, loads
 
 # Each key costs a pass over the tokens, so beyond a few, dicts are quicker.
 _MAX_KEYS = 10
-_BATCH_BYTES = 1 << 17
+_BATCH_BYTES = 1 << 16
 _UNKNOWN_KEY = re.compile(r"Object contains unknown field `(.*)` - at `\$\[\d+\]`", re.DOTALL)
+_BETWEEN_TOKENS = re.compile(rb'\}\s*,\s*(?=\{\s*"(?:token|id)")')
 
 
 class TokenDecoder:
@@ -45,9 +46,23 @@ class TokenDecoder:
         """The columns of each array. An unusual or faulty one comes back as plain JSON values."""
         for batch in batched(arrays, _BATCH_BYTES):
             try:
-                yield from self._columns(batch)
+                if len(batch[-1]) > 2 * _BATCH_BYTES:
+                    yield from [*self._columns(batch[:-1]), self._in_slices(batch[-1])]
+                else:
+                    yield from self._columns(batch)
             except (ValueError, RecursionError):
                 yield from (packed_if_valid(loads(bytes(array))) for array in batch)
+
+    def _in_slices(self, array: Raw) -> Columns:
+        """The structs of a long sample would take twenty times its memory, and much of that would stay."""
+        text, parts, start = memoryview(array), [], 1
+        try:
+            while cut := _BETWEEN_TOKENS.search(text, start + _BATCH_BYTES):
+                parts += self._columns([Raw(b"[%b}]" % text[start : cut.start()])])
+                start = cut.end()
+        except msgspec.DecodeError:
+            pass  # That cut fell inside an extra, which leaves a bracket open. The rest is read whole.
+        return Columns.join([*parts, *self._columns([Raw(b"[%b" % text[start:])])])
 
     def _structs(self, batch: list[Raw]) -> list[list[Any]]:
         try:

@@ -263,3 +263,17 @@ def test_ranges_and_positions_appended_in_place_are_saved(tmp_path):
         [[(0, 5)], [(0, 1), (2, 3)]],
         [1],
     )
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+@pytest.mark.parametrize("nested_from", [0, 12_000, 30_000])
+def test_a_long_sample_loads_whole_wherever_its_text_looks_like_the_gap_between_tokens(
+    tmp_path, indent, nested_from
+):
+    tokens = [{"token": '},{"token"', "id": number % 7, "logprob": -number / 8} for number in range(20_000)]
+    for token in tokens[nested_from:]:
+        token["rivals"] = [{"token": "a"}, {"token": "b"}, {"token": "c"}]
+    data = document(sample("a")).to_dict() | {"samples": [{"id": "long", "tokens": tokens}]}
+    path = tmp_path / "long.json"
+    path.write_text(json.dumps(data, indent=indent))
+    assert InifDocument.load(path).to_dict()["samples"][0]["tokens"] == tokens
