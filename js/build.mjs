@@ -1,12 +1,35 @@
-// Builds the committed bundle. With --check, fails if it differs from a fresh build.
-import { mkdir, readFile, writeFile } from "node:fs/promises";
+// Builds the committed bundles. --check fails if they differ from a fresh build, and --watch
+// rebuilds them, readable and with source maps, whenever a source changes.
+import { createHash } from "node:crypto";
+import { watch } from "node:fs";
+import { readFile, writeFile } from "node:fs/promises";
+import { deflateSync, inflateSync } from "node:zlib";
 import { build } from "esbuild";
 
-const TARGET = new URL("../inif/view/static/widget.js", import.meta.url);
-// anywidget sends the bundle with every widget.
+const STATIC = new URL("../inif/view/static/", import.meta.url);
+// anywidget sends its bundle with every widget, and every export holds the other.
 const MAX_BYTES = 150_000;
+const BANNER = "// Generated from js/src by `npm run build`. Includes Preact (MIT licence).";
+const DEFLATED = /(?<=atob\(")[\w+/=]+/;
+const SETTLE_MS = 50;
 
-async function bundle(entry, options = {}) {
+/** An expression for the module whose deflated source is `base64`. */
+const imported = (base64) => `(async () => {
+  const bytes = Uint8Array.from(atob("${base64}"), (it) => it.charCodeAt(0));
+  const code = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"));
+  const headers = { "content-type": "text/javascript" };
+  const url = URL.createObjectURL(await new Response(code, { headers }).blob());
+  return import(url).finally(() => URL.revokeObjectURL(url));
+})()`;
+
+const BUNDLES = {
+  "widget.js": {
+    entry: "src/hosts/widget.ts",
+    loader: (module) => `export default (await ${module}).default;`,
+  },
+};
+
+async function bundle(entry, options) {
   const { outputFiles } = await build({
     entryPoints: [entry],
     absWorkingDir: import.meta.dirname,
@@ -18,50 +41,59 @@ async function bundle(entry, options = {}) {
   return outputFiles[0].text;
 }
 
-function fail(message) {
-  console.error(message);
+/** Deflated bytes differ between versions of Node, so bundles are compared by what they hold. */
+function inflated(text) {
+  return text.replace(DEFLATED, (base64) => inflateSync(Buffer.from(base64, "base64")).toString());
+}
+
+/** The bundles that differ from their files, as [file, text]. */
+async function stale(options = {}) {
+  const define = { BUILT_STYLES: JSON.stringify(await bundle("src/styles/index.css")) };
+  const shared = { format: "esm", target: "es2022", charset: "utf8", define, ...options };
+  const found = [];
+  for (const [name, { entry, loader }] of Object.entries(BUNDLES)) {
+    const code = await bundle(entry, shared);
+    const version = createHash("sha256").update(code).digest("hex").slice(0, 10);
+    const module = imported(deflateSync(code, { level: 9 }).toString("base64"));
+    const text = `${BANNER}\n${loader(module, version)}\n`;
+    if (!options.sourcemap && text.length > MAX_BYTES)
+      throw new Error(`${name} has ${text.length} bytes; the limit is ${MAX_BYTES}.`);
+    const known = await readFile(new URL(name, STATIC), "utf8")
+      .then(inflated)
+      .catch(() => "");
+    if (known !== inflated(text)) found.push([name, text]);
+  }
+  return found;
+}
+
+async function write(options) {
+  for (const [name, text] of await stale(options)) {
+    await writeFile(new URL(name, STATIC), text);
+    console.log(`Wrote ${name}, ${text.length} bytes.`);
+  }
+}
+
+function keepBuilding() {
+  let queue = Promise.resolve();
+  let timer;
+  const enqueue = (options) => {
+    // esbuild has printed the mistake, and the next save may mend it.
+    queue = queue.then(() => write(options)).catch((error) => error.errors || console.error(error));
+  };
+  const rebuild = () => enqueue({ minify: false, sourcemap: "inline" });
+  watch(new URL("src", import.meta.url), { recursive: true }, () => {
+    clearTimeout(timer);
+    timer = setTimeout(rebuild, SETTLE_MS);
+  });
+  rebuild();
+}
+
+if (process.argv.includes("--watch")) {
+  keepBuilding();
+  console.log("Watching js/src. Run `npm run build` before you commit.");
+} else if (!process.argv.includes("--check")) {
+  await write();
+} else if ((await stale()).length > 0) {
+  console.error("A committed bundle is stale. Run `npm run build` in js/.");
   process.exit(1);
-}
-
-/**
- * Writes each frequent word of the style sheet, which is ASCII, as one character from U+0100 on.
- * That saves two fifths of it. src/hosts/mount.tsx puts the words back.
- */
-function packed(css) {
-  const word = /[\w.(-]{4,}[:)]?/g;
-  const counts = new Map();
-  for (const found of css.match(word)) counts.set(found, (counts.get(found) ?? 0) + 1);
-  const words = [...counts]
-    .filter(([it, count]) => (it.length - 2) * (count - 1) > 5)
-    .map(([it]) => it);
-  const text = css.replace(word, (it) =>
-    words.includes(it) ? String.fromCharCode(256 + words.indexOf(it)) : it,
-  );
-  return { words, text };
-}
-
-const styles = packed(await bundle("src/styles/index.css"));
-const script = await bundle("src/hosts/widget.ts", {
-  format: "esm",
-  target: "es2022",
-  charset: "utf8",
-  // Plain calls are some kilobytes smaller than the automatic runtime's, which tsconfig.json asks for.
-  tsconfigRaw: { compilerOptions: { useDefineForClassFields: false, verbatimModuleSyntax: true } },
-  jsxFactory: "jsxElement",
-  jsxFragment: "jsxFragment",
-  inject: ["src/hosts/jsx.ts"],
-  define: { BUILT_STYLES: JSON.stringify(styles) },
-  banner: { js: "// Generated from js/src by `npm run build`. Includes Preact (MIT licence)." },
-});
-
-const bytes = Buffer.byteLength(script);
-if (bytes > MAX_BYTES) fail(`The bundle has ${bytes} bytes; the limit is ${MAX_BYTES}.`);
-
-if (process.argv.includes("--check")) {
-  const committed = await readFile(TARGET, "utf8").catch(() => "");
-  if (committed !== script) fail("The committed bundle is stale. Run `npm run build` in js/.");
-} else {
-  await mkdir(new URL(".", TARGET), { recursive: true });
-  await writeFile(TARGET, script);
-  console.log(`Wrote ${bytes} bytes.`);
 }

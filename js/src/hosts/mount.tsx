@@ -3,10 +3,9 @@ import { Explorer } from "../panels/Explorer";
 import type { Host } from "../state/host";
 import { Store } from "../state/store";
 
-/** The built style sheet, packed and put here by build.mjs. */
-declare const BUILT_STYLES: { words: string[]; text: string };
-const { words, text } = BUILT_STYLES;
-const STYLES = text.replace(/[\u0100-\uffff]/g, (code) => words[code.charCodeAt(0) - 256] ?? code);
+/** The built style sheet, put here by build.mjs. */
+declare const BUILT_STYLES: string;
+const STYLES = BUILT_STYLES;
 
 type OwnSheet = CSSStyleSheet & { inifSource?: string };
 

@@ -1,2 +1,0 @@
-/** What build.mjs compiles JSX to. */
-export { Fragment as jsxFragment, h as jsxElement } from "preact";
