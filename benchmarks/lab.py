@@ -1,4 +1,4 @@
-"""Drives one notebook in JupyterLab: runs cells, reads Python, and works an explorer."""
+"""Drives one notebook in JupyterLab or Notebook 7: runs cells, reads Python, and works an explorer."""
 
 import ast
 import json
@@ -109,10 +109,13 @@ class View:
 
 
 class Notebook:
-    def __init__(self, server: Server, browser: Browser, *, scale: float = 1) -> None:
+    def __init__(
+        self, server: Server, browser: Browser, *, scale: float = 1, app: Literal["lab", "notebook"] = "lab"
+    ) -> None:
         expect.set_options(timeout=TIMEOUT_MS / 2)
         self.root = server.root
-        (self.root / _NAME).write_text(json.dumps(_EMPTY))
+        self.path = self.root / (_NAME if app == "lab" else f"{app}.ipynb")
+        self.path.write_text(json.dumps(_EMPTY))
         context = browser.new_context(
             viewport={"width": 1400, "height": 1000},
             device_scale_factor=scale,
@@ -121,7 +124,8 @@ class Notebook:
         self.page = context.new_page()
         self.page.set_default_timeout(TIMEOUT_MS)
         self.page.on("dialog", lambda dialog: dialog.accept())
-        self.page.goto(f"{server.url}/lab/tree/{_NAME}?token={server.token}")
+        route = "lab/tree" if app == "lab" else "notebooks"
+        self.page.goto(f"{server.url}/{route}/{self.path.name}?token={server.token}")
         self.wait_until_ready()
         self.page.evaluate("jupyterapp.shell.collapseLeft()")
         self.clear()
@@ -148,6 +152,11 @@ class Notebook:
 
     def run(self, code: str) -> None:
         self.start(code)
+        self.finish()
+
+    def run_again(self) -> None:
+        """Run the last cell once more."""
+        self.page.evaluate(_START_CELL)
         self.finish()
 
     def show(self, code: str) -> View:

@@ -1,7 +1,8 @@
-"""A private JupyterLab and a headless Chromium, for browser tests, benchmarks and screenshots."""
+"""Private notebook servers and a headless Chromium, for browser tests, benchmarks and screenshots."""
 
 import json
 import os
+import re
 import secrets
 import shutil
 import subprocess
@@ -24,6 +25,7 @@ _FOLDERS = (
 _SERVER_OPTIONS = (
     *("--no-browser", "--allow-root", "--ip=127.0.0.1", "--port=0"),
     "--LabApp.expose_app_in_browser=True",
+    "--JupyterNotebookApp.expose_app_in_browser=True",
     "--LabApp.news_url=None",
     "--LabApp.extension_manager=readonly",
     "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
@@ -41,26 +43,52 @@ class Server:
 
 @contextmanager
 def jupyter_lab() -> Iterator[Server]:
+    """It serves Notebook 7 as well."""
     with tempfile.TemporaryDirectory(prefix="inif-lab-", ignore_cleanup_errors=True) as temporary:
         home = Path(temporary)
         root, token, log = home / "notebooks", secrets.token_hex(16), home / "server.log"
         root.mkdir()
         folders = {name: str(home / name) for name in _FOLDERS}
         _silence_news(Path(folders["JUPYTERLAB_SETTINGS_DIR"]))
-        environment = os.environ | folders | {"JUPYTER_TOKEN": token, "PYTHONPATH": str(_REPOSITORY)}
-        # Beside a browser, torch's threads would fight for the cores.
-        environment["OMP_NUM_THREADS"] = "1"
-        with log.open("w") as output:
-            command = [sys.executable, "-m", "jupyterlab", *_SERVER_OPTIONS]
-            process = subprocess.Popen(command, cwd=root, env=environment, stdout=output, stderr=output)
+        with _running(
+            ["jupyterlab", *_SERVER_OPTIONS], root, folders | {"JUPYTER_TOKEN": token}, log
+        ) as process:
+            _wait_for("is running at", process, log)
+            about = next(Path(folders["JUPYTER_RUNTIME_DIR"]).glob("jpserver-*.json"))
+            yield Server(f"http://127.0.0.1:{json.loads(about.read_text())['port']}", token, root)
+
+
+@contextmanager
+def marimo_editor(notebook: str) -> Iterator[str]:
+    """The URL at which marimo edits a notebook with this source."""
+    with tempfile.TemporaryDirectory(prefix="inif-marimo-", ignore_cleanup_errors=True) as temporary:
+        home, log = Path(temporary), Path(temporary, "server.log")
+        (home / "explorer.py").write_text(notebook)
+        settings = dict.fromkeys(("XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_CACHE_HOME"), temporary)
+        command = ["marimo", "edit", "explorer.py", "--headless", "--skip-update-check", "--host=127.0.0.1"]
+        with _running(command, home, settings | {"PYTHONUNBUFFERED": "1"}, log) as process:
+            yield _wait_for(r"http://\S+access_token=[\w-]+", process, log)
+
+
+@contextmanager
+def _running(
+    module: list[str], folder: Path, settings: dict[str, str], log: Path
+) -> Iterator[subprocess.Popen[bytes]]:
+    # Beside a browser, torch's threads would fight for the cores.
+    environment = os.environ | settings | {"PYTHONPATH": str(_REPOSITORY), "OMP_NUM_THREADS": "1"}
+    with log.open("w") as output:
+        command = [sys.executable, "-m", *module]
+        process = subprocess.Popen(
+            command, cwd=folder, env=environment, stdin=subprocess.DEVNULL, stdout=output, stderr=output
+        )
+    try:
+        yield process
+    finally:
+        process.terminate()
         try:
-            yield Server(_wait_for_url(process, Path(folders["JUPYTER_RUNTIME_DIR"]), log), token, root)
-        finally:
-            process.terminate()
-            try:
-                process.wait(30)
-            except subprocess.TimeoutExpired:
-                process.kill()
+            process.wait(30)
+        except subprocess.TimeoutExpired:
+            process.kill()
 
 
 def _silence_news(settings: Path) -> None:
@@ -70,13 +98,13 @@ def _silence_news(settings: Path) -> None:
     (folder / "notification.jupyterlab-settings").write_text(json.dumps({"fetchNews": "false"}))
 
 
-def _wait_for_url(process: subprocess.Popen[bytes], runtime: Path, log: Path) -> str:
+def _wait_for(pattern: str, process: subprocess.Popen[bytes], log: Path) -> str:
     deadline = time.monotonic() + _START_SECONDS
     while time.monotonic() < deadline and process.poll() is None:
-        if "is running at" in log.read_text():
-            return f"http://127.0.0.1:{json.loads(next(runtime.glob('jpserver-*.json')).read_text())['port']}"
+        if found := re.search(pattern, log.read_text()):
+            return found[0]
         time.sleep(0.1)
-    raise RuntimeError(f"JupyterLab did not start:\n{log.read_text()}")
+    raise RuntimeError(f"the server did not start:\n{log.read_text()}")
 
 
 @contextmanager

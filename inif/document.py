@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Callable, Iterable
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from inif import arrow, roles, sharing, tagging
@@ -9,6 +10,7 @@ from inif.base import collection_paused
 from inif.contents import Contents
 from inif.errors import naming
 from inif.io import files
+from inif.io.atomic import replacing
 from inif.io.formats import PathLike
 from inif.ranges import Range, from_positions
 from inif.records import ScoreValue, Span
@@ -19,6 +21,7 @@ from inif.tagging import PredicateTag, RegexTag, TokenPredicate
 from inif.tokens.bulk import integers
 from inif.tokens.sequence import Sequence
 from inif.values import loads
+from inif.view.export import page
 
 if TYPE_CHECKING:
     import pyarrow
@@ -64,6 +67,49 @@ class InifDocument(Contents):
     def to_arrow(self) -> "pyarrow.Table":
         """One row for each expanded token, with its annotations and scalar extras."""
         return arrow.to_arrow(self.bound_samples())
+
+    def render_html(
+        self,
+        compact: bool = False,
+        title: str | None = None,
+        tokenizer: Any = None,
+        *,
+        color_by: str | None = None,
+    ) -> str:
+        """A read-only explorer as one HTML page, which needs no kernel and no network.
+
+        `compact` folds the side panels away, and `color_by` names the heat map to open with. With a
+        `tokenizer`, raw pieces such as `Ċ` are shown as the text that they stand for.
+        """
+        return page.whole_page(self, page.Look(compact, title, tokenizer, color_by))
+
+    def save_html(
+        self,
+        path: PathLike,
+        compact: bool = False,
+        title: str | None = None,
+        source: PathLike | None = None,
+        tokenizer: Any = None,
+        *,
+        color_by: str | None = None,
+    ) -> None:
+        """Write `render_html` to a file. Without a `title`, it has the name of `source` or of the model."""
+        if title is None and source is not None:
+            title = Path(source).name
+        html = self.render_html(compact, title, tokenizer, color_by=color_by)
+        with replacing(Path(path).expanduser()) as file:
+            file.write(html.encode())
+
+    def show(
+        self,
+        compact: bool = False,
+        title: str | None = None,
+        tokenizer: Any = None,
+        *,
+        color_by: str | None = None,
+    ) -> Any:
+        """`render_html` as a cell's output, which is saved with the notebook and works without a kernel."""
+        return page.cell_output(self, page.Look(compact, title, tokenizer, color_by))
 
     def get_sample(self, sample_id: str | int) -> Sample:
         """The sample with this id. KeyError if there is none, ValueError if there are several."""

@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from inif.tokens.columns import Columns
-from inif.view.dropped import dropped_texts
+from inif.view.dropped import dropped_payload
 from inif.view.lens import outline_payload, prediction_payload, tile_payload
 from inif.view.pairing import pairing_payload
 from inif.view.tokens import stamp_of, tokens_payload
@@ -21,8 +21,7 @@ def answer(bench: Workbench, question: messages.Question) -> Any:
         case messages.Containing():
             return bench.search.containing(question.text)
         case messages.Dropped():
-            texts = bench.roster.get(question.sample).sample.texts[question.text : question.text + 1]
-            return [{"label": path, "text": value} for path, value in dropped_texts(texts)]
+            return dropped_payload(bench.roster.get(question.sample).sample.texts, question.text)
         case messages.LensOutline():
             return outline_payload(_columns(bench, question.sample))
         case messages.LensTile():

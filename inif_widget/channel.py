@@ -1,12 +1,12 @@
 """The comm between Python and the browser: packets go out as traits, requests come in as messages."""
 
+import os
 import threading
 import time
 from collections import deque
 from collections.abc import Callable
 from typing import Any
 
-import anywidget
 import traitlets
 from pydantic import ValidationError
 
@@ -15,6 +15,7 @@ from inif.view.wire import Bulk, Packet, Payload, encode
 from inif_widget import messages
 from inif_widget.errors import describe
 from inif_widget.inbox import Inbox, Reply
+from inif_widget.reruns import CellBound
 
 LOCK = threading.RLock()
 """Held for every change and every look, by all explorers, because they can share samples."""
@@ -29,10 +30,11 @@ def _part() -> Any:
     return traitlets.Any().tag(sync=True)
 
 
-class Channel(anywidget.AnyWidget):
+class Channel(CellBound):
     """A widget that keeps the front end's copy of some packets current, and answers its requests."""
 
-    _esm = BUNDLE.read_text(encoding="utf-8")
+    # Given a path, anywidget reloads it when it changes, but also keeps every widget alive.
+    _esm = BUNDLE if os.environ.get("ANYWIDGET_HMR") == "1" else BUNDLE.read_text(encoding="utf-8")
 
     _options = _part()
     _samples = _part()

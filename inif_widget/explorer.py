@@ -19,6 +19,7 @@ from inif_widget.channel import LOCK, Channel
 from inif_widget.errors import describe
 from inif_widget.model import Model
 from inif_widget.parts import options_packet, packets_of, view_payload
+from inif_widget.reruns import MimeBundle
 from inif_widget.script import script_of
 from inif_widget.search import format_query, parse_query
 from inif_widget.source import Openable, Source
@@ -141,7 +142,11 @@ class Explorer(Channel):
     def __repr__(self) -> str:
         return f"Explorer({counted(len(self._bench.roster.entries), 'sample')}, sample_id={self.sample_id!r})"
 
-    def _repr_mimebundle_(self, **kwargs: Any) -> tuple[dict[str, Any], dict[str, Any]] | None:
+    @property
+    def _has_changes(self) -> bool:
+        return self._bench.revision > 0
+
+    def _repr_mimebundle_(self, **kwargs: Any) -> MimeBundle:
         if bundle := super()._repr_mimebundle_(**kwargs):
             bundle[0]["text/html"] = preview_html(self.sample, len(self._bench.roster.entries))
         return bundle

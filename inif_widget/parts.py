@@ -4,11 +4,11 @@ from collections.abc import Iterable, Sequence
 
 from inif.search.vocabulary import FUNCTIONS, NAMES, TEXT_METHODS
 from inif.view.facts import details_payload
+from inif.view.marks import NO_MARKS
 from inif.view.wire import Packet, Payload, encode
 from inif_widget.workbench import Workbench
 
 _KEYWORDS = ("and", "or", "not", "in", "True", "False", "None")
-_NO_MARKS: Payload = {"tags": [], "spans": [], "template": [], "shared": []}
 
 
 def options_packet(bench: Workbench, height: int, labels: Sequence[str], predicates: Iterable[str]) -> Packet:
@@ -34,7 +34,7 @@ def packets_of(bench: Workbench) -> dict[str, Packet]:
         "catalog": bench.roster.catalog(),
         "tokens": shown.tokens() if shown else encode(None),
         "messages": encode(shown.marks.messages_payload() if shown else []),
-        "marks": encode(shown.marks.payload() if shown else _NO_MARKS),
+        "marks": encode(shown.marks.payload() if shown else NO_MARKS),
         "heat": shown.heat(bench.color_by) if shown else encode(None),
         "lens": shown.lens() if shown else encode(None),
         "details": encode(shown and details_payload(shown.sample, document.metadata if document else None)),

@@ -11,16 +11,13 @@ import numpy as np
 
 from inif import Sample
 from inif.tokens.columns import Columns
+from inif.view.catalog import Name, catalog_payload, names_in
 from inif.view.listing import Row, row_of, table_payload
-from inif.view.structure import is_structural
-from inif.view.wire import Packet, Payload, bounded_array, encode
+from inif.view.wire import Packet, encode
 from inif_widget.source import Source
 
 Aspect = Literal["tokens", "extras", "tags", "other"]
 ASPECTS: tuple[Aspect, ...] = ("tokens", "extras", "tags", "other")
-Name = tuple[Literal["tag", "structure", "scalar", "nested", "scorer"], str]
-
-_FIRST_KEYS = 100
 
 
 class Entry:
@@ -60,16 +57,7 @@ class Entry:
         return changed
 
     def names(self) -> dict[Name, int]:
-        """The tags, extras and scorers in this sample, with the number of ranges for tags."""
-        names = _extra_names(self._columns)
-        for annotation in self.sample.annotations:
-            if annotation.ranges:
-                names["structure" if is_structural(annotation) else "tag", annotation.name] = len(
-                    annotation.ranges
-                )
-        for score in self.sample.scores:
-            names["scorer", score.scorer] = 1
-        return names
+        return names_in(self.sample, self._columns)
 
     def _tags_now(self) -> list[Any]:
         return [(tag.name, tag.ranges[:], tag.metadata.get("source")) for tag in self.sample.annotations]
@@ -78,13 +66,6 @@ class Entry:
         sample = self.sample
         scores = [(score.scorer, score.value, score.metadata.get("is_correct")) for score in sample.scores]
         return sample.id, sample.error, len(sample.spans), scores, [text.value for text in sample.texts]
-
-
-def _extra_names(columns: Columns) -> dict[Name, int]:
-    return {
-        ("nested" if type(column.values[0]) is bytes else "scalar", key): 1
-        for key, column in columns.extras.items()
-    }
 
 
 class Roster:
@@ -170,31 +151,8 @@ class Roster:
 
     def catalog(self) -> Packet:
         if self._catalog is None:
-            self._catalog = encode(self._catalog_payload())
+            self._catalog = encode(catalog_payload(self._holders, self._sequences.values()))
         return self._catalog
-
-    def _catalog_payload(self) -> Payload:
-        in_sequences = [name for columns in self._sequences.values() for name in _extra_names(columns)]
-        names = [*self._holders, *in_sequences]
-
-        def named(*kinds: str) -> dict[str, None]:
-            return {name: None for kind, name in names if kind in kinds}
-
-        scalars = named("scalar")
-        tags = [
-            {
-                "name": name,
-                "count": sum(self._holders["tag", name].values()),
-                "samples": bounded_array(np.fromiter(self._holders["tag", name], np.int32), _FIRST_KEYS),
-            }
-            for name in named("tag")
-        ]
-        return {
-            "tags": tags,
-            "annotations": list(named("structure") | named("tag")),
-            "extras": [{"key": key, "scalar": key in scalars} for key in named("scalar", "nested")],
-            "scorers": list(named("scorer")),
-        }
 
     def _index(self, key: int, names: dict[Name, int]) -> None:
         before = self._names.pop(key, {})

@@ -1,6 +1,5 @@
 """Makes every open explorer look at its document again whenever IPython has run some code."""
 
-import sys
 import threading
 import warnings
 from collections.abc import Callable
@@ -9,6 +8,7 @@ from weakref import WeakKeyDictionary, WeakSet
 
 from inif_widget.channel import LOCK
 from inif_widget.errors import describe
+from inif_widget.reruns import current_shell
 from inif_widget.roster import Roster
 from inif_widget.workbench import Workbench
 
@@ -23,8 +23,7 @@ class Watcher:
 
     def add(self, explorer: Any, bench: Workbench, sync: Callable[[Any], None]) -> None:
         self._open[explorer] = bench, sync
-        ipython = sys.modules.get("IPython")
-        shell = ipython.get_ipython() if ipython else None
+        shell = current_shell()
         if shell is not None and shell not in self._shells:
             self._shells.add(shell)
             shell.events.register("pre_execute", self._before_execution)

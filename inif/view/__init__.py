@@ -3,3 +3,4 @@
 from pathlib import Path
 
 BUNDLE = Path(__file__).parent / "static" / "widget.js"
+EXPORT_BUNDLE = BUNDLE.with_name("export.js")

@@ -1,6 +1,6 @@
 """Source text that has no tokens, as when a chat template leaves out reasoning or tool calls."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from inif.base import counted
 from inif.limits import MAX_TEXT_NESTING
@@ -15,6 +15,10 @@ def dropped_texts(texts: Iterable[Text], parents: tuple[str, ...] = ()) -> Itera
             yield "/".join(path), text.value
         if text.children and len(path) < MAX_TEXT_NESTING:
             yield from dropped_texts(text.children, path)
+
+
+def dropped_payload(texts: Sequence[Text], index: int) -> list[dict[str, str]]:
+    return [{"label": path, "text": value} for path, value in dropped_texts(texts[index : index + 1])]
 
 
 def dropped_summary(message: Text) -> str:

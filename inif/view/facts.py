@@ -50,7 +50,7 @@ def _as_text(value: Any, indent: int | None = None) -> str:
 
 def inspected_payload(columns: Columns, position: int) -> Payload:
     token = columns.take(np.array([position]))
-    extras = {key: _extra(key, value) for key, value in token.extras_by_token()[0].items()}
+    extras = {key: extra_payload(key, value) for key, value in token.extras_by_token()[0].items()}
     if lens.KEY in extras:
         layers = lens.readings(token.extras[lens.KEY].values.tolist()[0])
         own = extras[lens.KEY]
@@ -58,7 +58,7 @@ def inspected_payload(columns: Columns, position: int) -> Payload:
     return {"position": position, "extras": list(extras.values())}
 
 
-def _extra(key: str, value: Any) -> Payload:
+def extra_payload(key: str, value: Any) -> Payload:
     text = _as_text(value)
     summary = f"{value:.6g}" if type(value) is float and len(text) > 10 and np.isfinite(value) else text
     if isinstance(value, list | dict) and len(text) > _SUMMARY_CHARS // 2:

@@ -34,24 +34,32 @@ def lens_heat_payload(key: str, column: Column, length: int) -> Payload | None:
     if not match or not measured:
         return None
     payload = heat_payload(key, measured, length)
-    if match["name"] == "rank":
-        # Ranks run into the thousands, and the first few matter most.
-        payload |= {"low": 1, "high": max(10, payload["high"]), "logarithmic": True}
-    return payload
+    return as_ranks(payload) if match["name"] == "rank" else payload
+
+
+def as_ranks(scale: Payload) -> Payload:
+    """Ranks run into the thousands, and the first few matter most."""
+    return scale | {"low": 1, "high": max(10, scale["high"]), "logarithmic": True}
 
 
 def heat_payload(key: str, column: Column, length: int) -> Payload:
-    categories = None
-    low = high = 0.0
-    numbers = _as_numbers(column.values)
-    if numbers is None:
-        numbers, categories = _as_categories(column.values.tolist())
-    else:
-        low, high = _scale(numbers)
+    numbers, scale = heat_numbers(column.values)
     values = np.full(length, np.nan, np.float32)
     with np.errstate(over="ignore"):
         values[column.positions] = numbers
-    return {"key": key, "values": bounded_array(values), "categories": categories, "low": low, "high": high}
+    return {"key": key, "values": bounded_array(values), **scale}
+
+
+def heat_numbers(values: NDArray[Any]) -> tuple[NDArray[np.float64], Payload]:
+    """A number for each value of a column, and the scale."""
+    categories = None
+    low = high = 0.0
+    numbers = _as_numbers(values)
+    if numbers is None:
+        numbers, categories = _as_categories(values.tolist())
+    else:
+        low, high = _scale(numbers)
+    return numbers, {"categories": categories, "low": low, "high": high}
 
 
 def _as_numbers(values: NDArray[Any]) -> NDArray[np.float64] | None:

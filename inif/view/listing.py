@@ -12,6 +12,7 @@ from inif.records import SampleScore
 from inif.sample import Sample
 from inif.tokens.columns import Columns
 from inif.tokens.table import TABLE
+from inif.view.tokens import Spell
 from inif.view.wire import Payload, bounded
 
 _FIRST_ROWS = 100
@@ -39,10 +40,12 @@ class Row(NamedTuple):
     opening: str
 
 
-def row_of(key: int, sample: Sample) -> Row:
+def row_of(key: int, sample: Sample, spell: Spell = TABLE.strings) -> Row:
     stored = sample.tokens.columns(extras=False)
     length = sample.position_map().expanded_length if stored.ref_slots else len(stored)
-    return Row(key, sample.id, length, verdict_of(sample), _first_grade(sample), _opening(sample, stored))
+    return Row(
+        key, sample.id, length, verdict_of(sample), _first_grade(sample), _opening(sample, stored, spell)
+    )
 
 
 def _first_grade(sample: Sample) -> float:
@@ -71,7 +74,7 @@ def verdict_of(sample: Sample) -> Verdict:
     return Verdict.PASS if grade == 1 else Verdict.FAIL if grade == 0 else Verdict.NONE
 
 
-def _opening(sample: Sample, stored: Columns) -> str:
+def _opening(sample: Sample, stored: Columns, spell: Spell) -> str:
     """The last question, as worked examples come first, or else the first words outside shared runs."""
     asked = (text.value for text in reversed(sample.texts) if text.name.startswith("user") and text.value)
     text = next(asked, "")
@@ -80,7 +83,7 @@ def _opening(sample: Sample, stored: Columns) -> str:
         own = codes[~TABLE.is_ref(codes)] if stored.ref_slots else codes
         if not len(own):
             own = sample.expanded_columns(extras=False).codes[:_OPENING_TOKENS]
-        text = "".join(TABLE.strings(own))
+        text = "".join(spell(own))
     return text[:_OPENING_CHARS]
 
 

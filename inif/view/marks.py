@@ -17,6 +17,7 @@ from inif.view.wire import Payload, bounded, bounded_array, flat
 
 _FIRST_EDGES = 1_000
 _FIRST_BLOCKS = 100
+NO_MARKS: Payload = {"tags": [], "spans": [], "template": [], "shared": []}
 
 
 def expanded_span(span: Span, positions: PositionMap) -> Span:

@@ -7,6 +7,7 @@ from inif.base import counted
 from inif.sample import Sample
 from inif.tokens.table import TABLE
 from inif.view.marks import Marks
+from inif.view.tokens import Spell
 
 _TOKENS = 400
 _MAX_TOKEN_CHARS = 100
@@ -15,11 +16,16 @@ _TEXT = "white-space:pre-wrap;overflow-wrap:anywhere;font-family:monospace;line-
 _QUIET = "opacity:.7;font-size:smaller"
 
 
-def preview_html(sample: Sample | None, total: int) -> str:
+def preview_html(
+    sample: Sample | None,
+    total: int,
+    hint: str = "Run this cell to explore and tag.",
+    spell: Spell = TABLE.strings,
+) -> str:
     if sample is None:
         return f'<div style="{_BOX}">This document has no samples.</div>'
     codes = sample.expanded_columns(extras=False).codes
-    strings = TABLE.strings(codes[:_TOKENS])
+    strings = spell(codes[:_TOKENS])
     marks = Marks(sample)
     names: list[list[str]] = [[] for _ in strings]
     for name, ranges in marks.ranges.items():
@@ -42,6 +48,6 @@ def preview_html(sample: Sample | None, total: int) -> str:
     # The classes keep MathJax from reading dollar signs in the text as formulas.
     return (
         f'<div class="tex2jax_ignore mathjax_ignore" style="{_BOX}">'
-        f'<div style="{_QUIET}">{caption}. Run this cell to explore and tag.</div>'
+        f'<div style="{_QUIET}">{caption}. {hint}</div>'
         f'<div style="{_TEXT}">{"".join(pieces)}{"…" * (len(codes) > _TOKENS)}</div></div>'
     )

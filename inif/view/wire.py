@@ -30,7 +30,11 @@ class Bulk:
 
     def __init__(self, head: Any, whole: Any) -> None:
         self.head = head
-        self.packet = encode(whole)
+        self.whole = whole
+
+    @cached_property
+    def packet(self) -> Packet:
+        return encode(self.whole)
 
     @cached_property
     def id(self) -> str:
@@ -54,11 +58,14 @@ def flat(ranges: list[Range]) -> list[int]:
     return [edge for pair in ranges for edge in pair]
 
 
-def encode(payload: Any) -> Packet:
+def encode(payload: Any, *, whole: bool = False) -> Packet:
+    """With `whole`, bulk values stay in their places."""
     packet = Packet("", [])
 
-    def stand_in(value: object) -> Payload:
+    def stand_in(value: object) -> Any:
         if isinstance(value, Bulk):
+            if whole:
+                return value.whole
             packet.bulks.append(value)
             return {"$bulk": value.id, "head": value.head}
         if isinstance(value, np.ndarray):

@@ -13,9 +13,20 @@ from tests.widget.documents import *
 
 
 @pytest.fixture(scope="package")
-def lab():
-    with jupyter_lab() as server, chromium() as browser:
-        yield Notebook(server, browser)
+def browser():
+    with chromium() as browser:
+        yield browser
+
+
+@pytest.fixture(scope="package")
+def server():
+    with jupyter_lab() as server:
+        yield server
+
+
+@pytest.fixture(scope="package")
+def lab(server, browser):
+    return Notebook(server, browser)
 
 
 @pytest.fixture

@@ -54,8 +54,8 @@ export class KernelHost implements Host {
     teardown: AbortSignal,
   ) {
     this.snapshot = signal(this.parts.read());
-    // The status changes with every update, and by then the other traits are set.
-    model.on("change:_status", () => this.refresh());
+    // The status changes with every update. marimo says so before it has set the other traits.
+    model.on("change:_status", () => queueMicrotask(() => this.refresh()));
     model.on("msg:custom", (content, buffers) => this.receive(content, buffers));
     model.on("comm_live_update", () => {
       this.link.value = "lost";

@@ -68,7 +68,7 @@ function Content({ store }: { store: Store }) {
         This sample has no lens.{" "}
         {lens.canCompute.value ? (
           "Compute one with the button above."
-        ) : (
+        ) : session.exported ? null : (
           <>
             Get one with <code>inif.analysis.add_logit_lens(doc, model)</code>, or pass{" "}
             <code>model=</code> to the explorer.

@@ -4,14 +4,14 @@ import { Inquiry } from "../state/inquiry";
 import type { Details } from "../state/protocol";
 import type { Dialog, Store } from "../state/store";
 import { oneLine } from "../tokens/glyphs";
-import { KEY_GROUPS } from "../tokens/keymap";
+import { keyGroups } from "../tokens/keymap";
 import { IconButton } from "./Icon";
 import { TagSettings } from "./TagSettings";
 
-function Keys() {
+function Keys({ store }: { store: Store }) {
   return (
     <div class="inif-keys">
-      {Object.entries(KEY_GROUPS).map(([title, bindings]) => (
+      {Object.entries(keyGroups(store)).map(([title, bindings]) => (
         <div key={title}>
           <div class="inif-heading">{title}</div>
           <dl>
@@ -65,7 +65,7 @@ function Dropped({ store, question }: { store: Store; question: Dialog & { kind:
 }
 
 function contentOf(store: Store, dialog: Dialog) {
-  if (dialog.kind === "keys") return { title: "Keys", body: <Keys /> };
+  if (dialog.kind === "keys") return { title: "Keys", body: <Keys store={store} /> };
   if (dialog.kind === "tag") {
     return { title: `Tag ${dialog.name}`, body: <TagSettings store={store} name={dialog.name} /> };
   }

@@ -10,22 +10,33 @@ import { MatchActions, Matches } from "./Matches";
 
 interface Page {
   title: string;
+  /** Whether it has a tab. */
+  offered(store: Store): boolean;
   count?(store: Store): number;
   Actions: FunctionComponent<{ store: Store }>;
   Body: FunctionComponent<{ store: Store }>;
 }
 
+const withKernel = ({ session }: Store) => !session.exported;
+
 const PAGES: Record<Tab, Page> = {
-  lens: { title: "Logit lens", Actions: LensActions, Body: LensPage },
+  lens: {
+    title: "Logit lens",
+    offered: (store) => withKernel(store) || store.lens.inDocument.value,
+    Actions: LensActions,
+    Body: LensPage,
+  },
   matches: {
     title: "Matches",
+    offered: () => true,
     count: ({ review }) => review.count.value,
     Actions: ({ store }) => (store.search.active.value ? <MatchActions store={store} /> : null),
     Body: Matches,
   },
-  compare: { title: "Compare", Actions: CompareActions, Body: ComparePage },
+  compare: { title: "Compare", offered: withKernel, Actions: CompareActions, Body: ComparePage },
   history: {
     title: "History",
+    offered: withKernel,
     count: ({ session }) => session.history.value.skipped + session.history.value.done.length,
     Actions: HistoryActions,
     Body: History,
@@ -39,6 +50,8 @@ export function Drawer({ store }: { store: Store }) {
   const searching = store.search.active.value;
   const hasLens = store.lens.offered.value;
   const show = (tab: Tab | null) => store.showTab(tab);
+  const pages = (Object.entries(PAGES) as [Tab, Page][]).filter(([, it]) => it.offered(store));
+  const fallback = withKernel(store) ? "history" : "matches";
 
   useLayoutEffect(() => {
     if (searching) store.tab.value = "matches";
@@ -54,7 +67,7 @@ export function Drawer({ store }: { store: Store }) {
     <div class="inif-drawer" data-open={open !== null} data-tab={open}>
       <div class="inif-tabs">
         <div role="tablist" aria-label="Panels">
-          {(Object.entries(PAGES) as [Tab, Page][]).map(([tab, { title, count }]) => (
+          {pages.map(([tab, { title, count }]) => (
             <button
               key={tab}
               type="button"
@@ -71,7 +84,7 @@ export function Drawer({ store }: { store: Store }) {
         <IconButton
           icon={open ? "down" : "up"}
           label={open ? "Close the panel" : "Open the panel"}
-          onClick={() => show(open ? null : searching ? "matches" : hasLens ? "lens" : "history")}
+          onClick={() => show(open ? null : searching ? "matches" : hasLens ? "lens" : fallback)}
         />
       </div>
       {page && (

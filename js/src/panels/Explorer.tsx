@@ -5,7 +5,7 @@ import { Viewport } from "../tokens/viewport";
 import { Modal } from "./Dialogs";
 import { Drawer } from "./Drawer";
 import { Inspector } from "./Inspector";
-import { keepFocus, onKey } from "./keyboard";
+import { keepFocus, onKey, shieldKeys } from "./keyboard";
 import { Samples } from "./Samples";
 import { SelectionBar } from "./SelectionBar";
 import { Notice, StatusBar } from "./StatusBar";
@@ -34,11 +34,13 @@ export function Explorer({ store }: { store: Store }) {
   const dialog = store.dialog.value;
   const root = useRef<HTMLElement>(null);
   useLayoutEffect(() => (root.current ? keepFocus(root.current, store) : undefined), [store]);
+  useLayoutEffect(() => (root.current ? shieldKeys(root.current) : undefined), []);
   return (
     <section
       ref={root}
       class="inif-explorer"
       aria-label="Token explorer"
+      data-compact={store.session.options.value.compact}
       style={{ height: store.session.options.value.height }}
       // Takes the focus from a click on blank space, which would otherwise go to the cell.
       tabIndex={-1}

@@ -76,7 +76,9 @@ export function FindBox({ store }: { store: Store }) {
             role: "searchbox",
             "aria-label": "Find",
             "aria-invalid": invalid,
-            placeholder: MODES.find((it) => it.mode === draft.mode)?.placeholder,
+            placeholder: session.exported
+              ? "Find text"
+              : MODES.find((it) => it.mode === draft.mode)?.placeholder,
           }}
           suggest={(text, caret) =>
             mode === "where" ? completeWhere(text, caret, whereNames, session.catalog.value) : []
@@ -90,22 +92,24 @@ export function FindBox({ store }: { store: Store }) {
           }}
         />
         <Count store={store} />
-        <fieldset class="inif-modes" aria-label="Search mode">
-          {MODES.map((it) => (
-            <button
-              key={it.mode}
-              type="button"
-              title={it.title}
-              aria-pressed={it.mode === mode}
-              onClick={() => {
-                search.setMode(it.mode);
-                input.current?.focus();
-              }}
-            >
-              {it.name}
-            </button>
-          ))}
-        </fieldset>
+        {!session.exported && (
+          <fieldset class="inif-modes" aria-label="Search mode">
+            {MODES.map((it) => (
+              <button
+                key={it.mode}
+                type="button"
+                title={it.title}
+                aria-pressed={it.mode === mode}
+                onClick={() => {
+                  search.setMode(it.mode);
+                  input.current?.focus();
+                }}
+              >
+                {it.name}
+              </button>
+            ))}
+          </fieldset>
+        )}
       </div>
       {predicates.length > 0 && (
         <Choice

@@ -103,13 +103,15 @@ function MatchRow({ store, index }: { store: Store; index: number }) {
   const ticked = review.isTicked(row.sample, row.start);
   return (
     <div class="inif-match" data-ticked={ticked} aria-current={review.current.value === index}>
-      <input
-        type="checkbox"
-        tabIndex={-1}
-        aria-label={`Include match ${index + 1}`}
-        checked={ticked}
-        onChange={() => review.toggle(row)}
-      />
+      {!store.session.exported && (
+        <input
+          type="checkbox"
+          tabIndex={-1}
+          aria-label={`Include match ${index + 1}`}
+          checked={ticked}
+          onChange={() => review.toggle(row)}
+        />
+      )}
       <button
         type="button"
         tabIndex={-1}
@@ -158,21 +160,27 @@ function Summary({ store, matches }: { store: Store; matches: Found }) {
     ...(within === null ? [] : [within]),
   ]);
   const ticked = review.tickedCount.value;
+  const total =
+    count === 0
+      ? "No matches"
+      : `${plural(count, "match", "matches")} in ${plural(sampleCount, "sample")}`;
   return (
     <div class="inif-summary">
-      <label>
-        <input
-          type="checkbox"
-          aria-label="Include all matches"
-          disabled={count === 0}
-          checked={count > 0 && ticked === count}
-          indeterminate={ticked > 0 && ticked < count}
-          onChange={() => review.tickAll(ticked < count)}
-        />
-        {count === 0
-          ? "No matches"
-          : `${plural(count, "match", "matches")} in ${plural(sampleCount, "sample")}`}
-      </label>
+      {session.exported ? (
+        total
+      ) : (
+        <label>
+          <input
+            type="checkbox"
+            aria-label="Include all matches"
+            disabled={count === 0}
+            checked={count > 0 && ticked === count}
+            indeterminate={ticked > 0 && ticked < count}
+            onChange={() => review.tickAll(ticked < count)}
+          />
+          {total}
+        </label>
+      )}
       {names.size > 0 && (
         <Choice
           label="Within"
@@ -187,8 +195,12 @@ function Summary({ store, matches }: { store: Store; matches: Found }) {
       <span class="inif-hints">
         <span class="inif-hints-wide">
           <KeyHint keys="n" does="next" />
-          <KeyHint keys="x" does="untick" />
-          <KeyHint keys="a" does="tag all" />
+          {!session.exported && (
+            <>
+              <KeyHint keys="x" does="untick" />
+              <KeyHint keys="a" does="tag all" />
+            </>
+          )}
         </span>
       </span>
       <IconButton icon="up" label="Previous match" onClick={() => void review.step(-1)} />
@@ -227,7 +239,11 @@ export function Matches({ store }: { store: Store }) {
           onKeyDown: (event) => {
             const index = rowForKey(event, current ?? -1, matches.count);
             if (index !== null) void review.goTo(index);
-            if (event.key === " " && event.target === event.currentTarget) {
+            if (
+              event.key === " " &&
+              event.target === event.currentTarget &&
+              !store.session.exported
+            ) {
               event.preventDefault();
               review.toggleCurrent();
             }

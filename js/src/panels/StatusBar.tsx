@@ -4,6 +4,7 @@ import { sizeOf } from "../state/ranges";
 import type { Store } from "../state/store";
 import { formatCount, plural, textAt } from "../state/text";
 import { oneLine } from "../tokens/glyphs";
+import { copyText } from "./clipboard";
 import { IconButton } from "./Icon";
 import { KeyHint } from "./KeyHint";
 
@@ -104,12 +105,26 @@ function Sync({ store: { session, host } }: { store: Store }) {
   );
 }
 
+function CopyLink({ store: { host, session } }: { store: Store }) {
+  const copy = ({ currentTarget }: { currentTarget: HTMLElement }) =>
+    copyText(host.address?.() ?? "", currentTarget).then(
+      () => session.inform("Copied a link to this place."),
+      (error) => session.report(error),
+    );
+  return (
+    <button type="button" class="inif-link" title="To this sample and selection" onClick={copy}>
+      Copy link
+    </button>
+  );
+}
+
 export function StatusBar({ store }: { store: Store }) {
   return (
     <div class="inif-status">
       <Selected store={store} />
       <Hints store={store} />
-      <Sync store={store} />
+      {store.host.address && <CopyLink store={store} />}
+      {!store.session.exported && <Sync store={store} />}
     </div>
   );
 }

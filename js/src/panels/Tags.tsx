@@ -12,19 +12,28 @@ function TagRow({ store, label: { name, color, digit } }: { store: Store; label:
   const hidden = session.hidden.value.includes(name);
   const here = labels.countHere(name);
   const total = session.catalog.value.tags.find((tag) => tag.name === name)?.count ?? here;
+  const { readOnly } = session.options.value;
+  const selectAll = () => {
+    const ranges = toPairs(session.marks.value.tags.find((tag) => tag.name === name)?.ranges ?? []);
+    const sample = session.tokens.value?.sample;
+    if (sample !== undefined) void session.dispatch({ kind: "show", sample, ranges });
+  };
   return (
     <li class="inif-mark" data-hidden={hidden} style={{ "--inif-color": color }}>
       <button
         type="button"
         class="inif-mark-name"
-        aria-pressed={labels.armed.value === name}
-        title="Tag the selection or, with none, arm this label"
+        aria-pressed={readOnly ? undefined : labels.armed.value === name}
+        title={
+          readOnly ? "Select this tag's tokens" : "Tag the selection or, with none, arm this label"
+        }
         onClick={() => {
-          editing.useLabel(name);
+          if (readOnly) selectAll();
+          else editing.useLabel(name);
           store.closeBar();
         }}
       >
-        <kbd data-blank={digit === null}>{digit}</kbd>
+        {!readOnly && <kbd data-blank={digit === null}>{digit}</kbd>}
         <span class="inif-swatch" />
         <bdi>{shown}</bdi>
       </button>

@@ -49,6 +49,24 @@ export function onKey(event: KeyboardEvent, store: Store, viewport: Viewport): v
   if (handled || typing || !(press.ctrlKey || metaKey || event.altKey)) event.stopPropagation();
 }
 
+/**
+ * Notebook 7 reads keys on their way down, before they can be stopped, unless their target has
+ * this attribute. It is gone again by the time they go up, which is when JupyterLab reads them.
+ */
+export function shieldKeys(root: HTMLElement): () => void {
+  const attribute = "data-lm-suppress-shortcuts";
+  const stop = new AbortController();
+  const options = { capture: true, signal: stop.signal };
+  const mark = (on: boolean) => (event: KeyboardEvent) => {
+    const { target } = event;
+    if (target instanceof Element && root.contains(target))
+      target.toggleAttribute(attribute, on && !belongsToNotebook(event));
+  };
+  root.ownerDocument.defaultView?.addEventListener("keydown", mark(true), options);
+  root.addEventListener("keydown", mark(false), options);
+  return () => stop.abort();
+}
+
 /** Once a key has selected text, the arrows should move through it and not through a list. */
 function keepKeysOnText(key: string, store: Store): void {
   if (".,<>w".includes(key)) store.focus("tokens");

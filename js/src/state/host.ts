@@ -26,4 +26,6 @@ export interface Host {
   /** Resolves with a note for the user, if there is one; rejects with the reason for a refusal. */
   send(command: Command, place?: Place): Promise<string | null>;
   ask<Q extends Question>(question: Q): Promise<Answers[Q["kind"]]>;
+  /** The URL of the shown sample and its selection, where a page has one. */
+  address?(): string;
 }

@@ -11,6 +11,10 @@ export interface Options {
   model: string | null;
   canPrompt: boolean;
   saveName: string | null;
+  /** An exported page, where whatever needs a kernel is not offered. */
+  exported?: boolean;
+  /** The side panels start folded away at any width. */
+  compact?: boolean;
 }
 
 export const Verdict = { none: 0, pass: 1, fail: 2, error: 3 } as const;

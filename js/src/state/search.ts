@@ -50,6 +50,7 @@ export class Search {
   update(change: Partial<Draft>): void {
     const draft = { ...this.draft.value, ...change };
     if (change.text === "") draft.literal = false;
+    if (this.session.exported) draft.literal = true;
     this.typed.value = draft;
     if (!this.sending.value) this.settled = this.send();
   }

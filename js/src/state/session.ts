@@ -27,6 +27,8 @@ export class Session {
   private readonly confirmedMarks = this.part("marks");
   private readonly confirmedHeat = this.part("heat");
 
+  readonly exported = this.options.value.exported === true;
+
   readonly notice = signal<Notice | null>(null);
 
   /** Counts jumps, which bring the selection into view even if it has not changed. */

@@ -129,14 +129,17 @@ const EDIT: Binding[] = [
   bind(["mod+y"], ["Ctrl Shift Z"], "Redo", ({ store }) => store.editing.redo()),
 ];
 
+const REVIEW: Binding[] = [
+  bind(["x"], ["x"], "Tick or untick this match", ({ store }) => store.review.toggleCurrent()),
+  bind(["a"], ["a"], "Tag all ticked matches", ({ store }) => store.tagMatches()),
+];
+
 const FIND: Binding[] = [
   bind(["/"], ["/"], "Find", ({ store }) => store.focus("find")),
   bind(["f"], ["f"], "Find all like the selection", ({ store }) => store.findSelection()),
   bind(["n"], ["n", "Shift N"], "Next, previous match", ({ store, shift }) => {
     void store.review.step(shift ? -1 : 1);
   }),
-  bind(["x"], ["x"], "Tick or untick this match", ({ store }) => store.review.toggleCurrent()),
-  bind(["a"], ["a"], "Tag all ticked matches", ({ store }) => store.tagMatches()),
 ];
 
 const LOOK: Binding[] = [
@@ -147,6 +150,7 @@ const LOOK: Binding[] = [
     if (store.session.details.value) store.dialog.value = { kind: "details" };
   }),
   bind(["l"], ["l"], "Go to the lens: arrows move, Enter pins", ({ store }) => {
+    if (store.session.exported && !store.lens.inDocument.value) return;
     store.bar.value = null;
     store.showTab("lens");
     if (store.session.lens.value?.readable) store.focus("lens");
@@ -162,7 +166,10 @@ const LOOK: Binding[] = [
   }),
 ];
 
-export const KEY_GROUPS = { Select: SELECT, Edit: EDIT, Find: FIND, Look: LOOK };
+export const keyGroups = ({ session }: Store): Record<string, Binding[]> =>
+  session.exported
+    ? { Select: SELECT, Find: FIND, Look: LOOK }
+    : { Select: SELECT, Edit: EDIT, Find: [...FIND, ...REVIEW], Look: LOOK };
 
 export interface KeyPress {
   key: string;
@@ -179,7 +186,7 @@ export function runKey(
   context: Pick<Press, "store" | "viewport" | "actions">,
 ): boolean {
   const name = (event.ctrlKey || event.metaKey ? "mod+" : "") + event.key.toLowerCase();
-  const bindings = Object.values(KEY_GROUPS).flat();
+  const bindings = Object.values(keyGroups(context.store)).flat();
   // On some layouts the number row types other signs unless Shift is held.
   const digit = name.length === 1 ? /^Digit([1-9])$/.exec(event.code)?.[1] : undefined;
   const key = [name, digit].find((it) => it && bindings.some(({ keys }) => keys.includes(it)));

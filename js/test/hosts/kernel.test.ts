@@ -56,8 +56,16 @@ test("a command stays pending until the traits include it, even if its reply com
   model.reply(1, 2);
   expect(host.pending.value).toHaveLength(1);
   model.publish(2, 1);
-  expect(host.pending.value).toHaveLength(0);
   await expect(done).resolves.toBeNull();
+  expect(host.pending.value).toHaveLength(0);
+});
+
+test("traits that are set just after the status belong to its update", async () => {
+  const { model, host } = connected();
+  model.publish(2, 0);
+  model.set("messages", [1]);
+  await Promise.resolve();
+  expect(host.snapshot.value.messages).toEqual([1]);
 });
 
 test("a refusal rejects with Python's words, and another page's reply is ignored", async () => {

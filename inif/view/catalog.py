@@ -1,0 +1,60 @@
+"""The names that a document uses: its tags, extras and scorers."""
+
+from collections.abc import Iterable, Mapping
+from typing import Literal
+
+import numpy as np
+
+from inif.sample import Sample
+from inif.tokens.columns import Columns
+from inif.view.structure import is_structural
+from inif.view.wire import Payload, bounded_array
+
+Name = tuple[Literal["tag", "structure", "scalar", "nested", "scorer"], str]
+Holders = Mapping[Name, Mapping[int, int]]
+"""For each name, the keys of the samples that have it, with their counts from `names_in`."""
+
+_FIRST_KEYS = 100
+
+
+def names_in(sample: Sample, columns: Columns) -> dict[Name, int]:
+    """The tags, extras and scorers in a sample, with the number of ranges for tags."""
+    names = _extra_names(columns)
+    for annotation in sample.annotations:
+        if annotation.ranges:
+            names["structure" if is_structural(annotation) else "tag", annotation.name] = len(
+                annotation.ranges
+            )
+    for score in sample.scores:
+        names["scorer", score.scorer] = 1
+    return names
+
+
+def _extra_names(columns: Columns) -> dict[Name, int]:
+    return {
+        ("nested" if type(column.values[0]) is bytes else "scalar", key): 1
+        for key, column in columns.extras.items()
+    }
+
+
+def catalog_payload(holders: Holders, sequences: Iterable[Columns] = ()) -> Payload:
+    names = [*holders, *(name for columns in sequences for name in _extra_names(columns))]
+
+    def named(*kinds: str) -> dict[str, None]:
+        return {name: None for kind, name in names if kind in kinds}
+
+    scalars = named("scalar")
+    tags = [
+        {
+            "name": name,
+            "count": sum(holders["tag", name].values()),
+            "samples": bounded_array(np.fromiter(holders["tag", name], np.int32), _FIRST_KEYS),
+        }
+        for name in named("tag")
+    ]
+    return {
+        "tags": tags,
+        "annotations": list(named("structure") | named("tag")),
+        "extras": [{"key": key, "scalar": key in scalars} for key in named("scalar", "nested")],
+        "scorers": list(named("scorer")),
+    }

@@ -1,0 +1,1 @@
+"""A document as one HTML file. js/src/hosts/export/ reads what is written here."""

@@ -1,0 +1,123 @@
+"""Lets a widget go once the cells that made and showed it have been run again.
+
+Left alone, ipywidgets and IPython's `Out` keep every widget for good, with its document in the kernel
+and its state in the saved notebook.
+"""
+
+import gc
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, ClassVar
+from weakref import WeakSet
+
+import anywidget
+
+MimeBundle = tuple[dict[str, Any], dict[str, Any]] | None
+
+
+def current_shell() -> Any:
+    ipython = sys.modules.get("IPython")
+    return ipython.get_ipython() if ipython else None
+
+
+def _current_run() -> tuple[str | None, str | None]:
+    """The cell that is running and an id of this run. A callback or a console has no cell."""
+    request: dict[str, Any] = getattr(current_shell(), "get_parent", dict)() or {}
+    return request.get("metadata", {}).get("cellId"), request.get("header", {}).get("msg_id")
+
+
+class CellBound(anywidget.AnyWidget):
+    """A retired widget has no comm but works in Python, and opens a new one when it is shown again."""
+
+    _open: ClassVar["WeakSet[CellBound]"] = WeakSet()
+    _shells: ClassVar["WeakSet[Any]"] = WeakSet()
+    _is_retired = False
+    _is_own_call = False
+
+    def __init__(self, **traits: Any) -> None:
+        self._runs: dict[str | None, str | None] = {}
+        """The cells that need it, each with the run that did. None stands for any other holder."""
+        super().__init__(**traits)
+        self._own_layout = self.layout
+
+    @property
+    def _has_changes(self) -> bool:
+        """If so it stays in `Out`, which may be the only way back to them."""
+        return False
+
+    @property
+    def model_id(self) -> str:
+        if self._is_retired:
+            self._reopen()
+        if not self._is_own_call:
+            # A box asks for the id, and may be on show anywhere.
+            self._runs[None] = None
+        return str(super().model_id)
+
+    def open(self) -> None:
+        with self._used_by_cell():
+            super().open()
+        CellBound._open.add(self)
+        if (shell := current_shell()) is not None and shell not in CellBound._shells:
+            CellBound._shells.add(shell)
+            shell.events.register("post_run_cell", _after_cell)
+
+    def close(self) -> None:
+        CellBound._open.discard(self)
+        super().close()
+
+    def _repr_mimebundle_(self, **kwargs: Any) -> MimeBundle:
+        with self._used_by_cell():
+            return super()._repr_mimebundle_(**kwargs)
+
+    @contextmanager
+    def _used_by_cell(self) -> Iterator[None]:
+        self._runs.update([_current_run()])
+        before, self._is_own_call = self._is_own_call, True
+        try:
+            yield
+        finally:
+            self._is_own_call = before
+
+    def _retire(self) -> None:
+        CellBound.close(self)
+        self._own_layout.close()
+        # Closing has switched the display off.
+        del self._repr_mimebundle_
+        self._runs, self._is_retired = {}, True
+
+    def _reopen(self) -> None:
+        self._is_retired = False
+        self._model_id = self._own_layout._model_id = None
+        self._own_layout.open()
+        self.open()
+
+
+def _after_cell(_result: object) -> None:
+    if _retire_replaced(*_current_run()):
+        # A widget is full of cycles, and its arrays do not make a collection come sooner.
+        gc.collect()
+
+
+def _retire_replaced(cell: str | None, run: str | None) -> bool:
+    replaced = []
+    for widget in list(CellBound._open) if cell else ():
+        if widget._runs.get(cell, run) != run:
+            del widget._runs[cell]
+            if not widget._runs:
+                replaced.append(widget)
+    for widget in replaced:
+        widget._retire()
+        if not widget._has_changes:
+            _forget_output(current_shell(), widget)
+    return bool(replaced)
+
+
+def _forget_output(shell: Any, widget: CellBound) -> None:
+    outputs = shell.user_ns.get("_oh", {})
+    for number in [number for number, output in outputs.items() if output is widget]:
+        del outputs[number]
+        for names in (shell.user_ns, shell.user_ns_hidden):
+            if names.get(f"_{number}") is widget:
+                del names[f"_{number}"]

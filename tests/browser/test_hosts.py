@@ -1,0 +1,88 @@
+"""The main job in the other notebooks that the docs name."""
+
+from playwright.sync_api import expect
+
+from benchmarks.lab import TIMEOUT_MS, Notebook, View
+from benchmarks.lab_server import marimo_editor
+
+MARIMO = """
+import marimo
+
+app = marimo.App(width="full")
+
+
+@app.cell
+def _():
+    import marimo as mo
+
+    from inif_widget import Explorer
+    from tests.widget.documents import cities, long_text
+
+    doc = cities()
+    doc.samples.append(long_text(5_000).samples[0])
+    w = Explorer(doc, height=420)
+    w
+    return doc, mo, w
+
+
+@app.cell
+def _(mo):
+    read = mo.ui.run_button(label="Read")
+    read
+    return (read,)
+
+
+@app.cell
+def _(doc, read, w):
+    read.value and print("Python has", doc.find(within="landmark").texts, w.sample_id)
+    return
+"""
+
+
+def drag_and_tag(view):
+    view.drag(1, 2)
+    view.tag("landmark")
+    view.settle()
+    expect(view.underlines("landmark")).to_be_visible()
+
+
+def test_notebook_7(server, browser):
+    notebook = Notebook(server, browser, app="notebook")
+    assert notebook.page.evaluate("jupyterapp.name") == "Jupyter Notebook"
+    view = notebook.show("""
+        from inif_widget import Explorer
+        from tests.widget.documents import cities
+        doc = cities()
+        Explorer(doc)
+    """)
+    cells = notebook.sources()
+    drag_and_tag(view)
+    view.press("d", "d", "a", "m", "x")
+    assert notebook.value("doc.find(within='landmark').texts") == [" Eiffel", " Tower"]
+    assert notebook.sources() == cells
+    notebook.execute("doc.tag_by_regex('Paris', 'city')")
+    expect(view.underlines("city")).to_have_count(2)
+    view.press("Shift+Enter")
+    expect(view.underlines("city")).to_have_count(0)
+    notebook.command("kernelmenu:shutdown")
+    notebook.page.context.close()
+
+
+def test_marimo(browser):
+    with (
+        marimo_editor(MARIMO) as url,
+        browser.new_context(viewport={"width": 1400, "height": 1400}) as context,
+    ):
+        expect.set_options(timeout=TIMEOUT_MS / 2)
+        page = context.new_page()
+        page.goto(url)
+        for code in ("run_button", "read.value"):
+            page.locator(".cm-line", has_text=code).click()
+            page.keyboard.press("ControlOrMeta+Enter")
+        view = View(page.locator(".inif-explorer"))
+        view.settle()
+        drag_and_tag(view)
+        view.root.get_by_role("option", name="long").click()
+        expect(view.root.locator(".inif-selected-count")).to_have_text("5,000 tokens")
+        page.get_by_role("button", name="Read", exact=True).click()
+        expect(page.get_by_text("Python has [' Eiffel', ' Tower'] long")).to_be_visible()
