@@ -1,16 +1,67 @@
-"""Model runs whose results land on the tokens. Only running a model needs torch."""
+"""Model runs whose results land on the tokens or in a store.
+
+Only running a model needs torch, and only a store needs pyarrow and datasets.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
 
 from inif.analysis.comparison import Comparison, compare
+from inif.analysis.graph import AttributionGraph
 from inif.analysis.nnsightful import add_nnsightful_lens
 from inif.analysis.prompting import from_prompt
 from inif.analysis.runs import add_logit_lens, add_logprobs, load_model
+from inif.analysis.store.backends import GRAPH_SCHEMA, AnalysisBackend, GraphBackend
+from inif.analysis.store.features import dataset_features_and_format, schema_to_features
+from inif.analysis.store.schema import ColCfg, OpSchema
+
+if TYPE_CHECKING:
+    from inif.analysis.store.formatter import AnalysisFormatter
+    from inif.analysis.store.graphs import read_graph, write_graphs
+    from inif.analysis.store.reading import AnalysisStore
+    from inif.analysis.store.selection import Selection
+    from inif.analysis.store.writing import write_store
+
+_ON_DEMAND = {
+    "AnalysisFormatter": "store.formatter",
+    "AnalysisStore": "store.reading",
+    "Selection": "store.selection",
+    "read_graph": "store.graphs",
+    "write_graphs": "store.graphs",
+    "write_store": "store.writing",
+}
 
 __all__ = [
+    "GRAPH_SCHEMA",
+    "AnalysisBackend",
+    "AnalysisFormatter",
+    "AnalysisStore",
+    "AttributionGraph",
+    "ColCfg",
     "Comparison",
+    "GraphBackend",
+    "OpSchema",
+    "Selection",
     "add_logit_lens",
     "add_logprobs",
     "add_nnsightful_lens",
     "compare",
+    "dataset_features_and_format",
     "from_prompt",
     "load_model",
+    "read_graph",
+    "schema_to_features",
+    "write_graphs",
+    "write_store",
 ]
+
+if not TYPE_CHECKING:  # A type checker would take any misspelt name for one of these.
+
+    def __getattr__(name: str) -> Any:
+        if name not in _ON_DEMAND:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(importlib.import_module(f"{__name__}.{_ON_DEMAND[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,50 @@
+"""Backends, which build richer objects from the primitive values of a row as it is read."""
+
+from collections.abc import Collection, Mapping
+from typing import Any
+
+from inif.analysis.graph import AttributionGraph
+from inif.analysis.store.schema import ColCfg, OpSchema
+
+GRAPH = "graph"
+GRAPH_SCHEMA = OpSchema(
+    input_string=ColCfg("string"),
+    input_tokens=ColCfg("int64", sequence_type=True),
+    active_features=ColCfg("int64", array_shape=(None, 3)),
+    adjacency_matrix=ColCfg("float32", array_shape=(None, None)),
+    selected_features=ColCfg("int64", sequence_type=True),
+    activation_values=ColCfg("float32", sequence_type=True),
+    logit_target_ids=ColCfg("int64", sequence_type=True),
+    logit_target_tokens=ColCfg("string", sequence_type=True),
+    logit_probabilities=ColCfg("float32", sequence_type=True),
+    graph_cfg_json=ColCfg("string"),
+    graph_scan_json=ColCfg("string"),
+    graph_vocab_size=ColCfg("int64", non_tensor=True),
+    graph_metadata=ColCfg("string", default="{}"),
+)
+
+
+class AnalysisBackend:
+    """Subclass it with `hydrate`. A store never names its backend: whoever opens it chooses one."""
+
+    capabilities: Collection[str] = ()
+    """What it offers to ops, beside what the model does."""
+
+    def hydrate(self, row: Mapping[str, Any]) -> dict[str, Any]:
+        """The objects to add to a formatted row, by name. The row may lack columns that were not chosen."""
+        return {}
+
+
+class GraphBackend(AnalysisBackend):
+    """Adds `graph`, an `AttributionGraph`, to rows that have its columns."""
+
+    def hydrate(self, row: Mapping[str, Any]) -> dict[str, Any]:
+        if not all(name in row for name in GRAPH_SCHEMA):
+            return {}
+        if row["adjacency_matrix"] is None:
+            return {GRAPH: None}
+        return {GRAPH: AttributionGraph.from_columns(row)}
+
+
+def default_backend(schema: OpSchema) -> AnalysisBackend | None:
+    return GraphBackend() if GRAPH_SCHEMA.keys() <= schema.keys() else None

@@ -1,0 +1,50 @@
+"""Attribution graphs as rows."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from inif.analysis.graph import AttributionGraph
+from inif.analysis.store.backends import GRAPH, GRAPH_SCHEMA, GraphBackend
+from inif.analysis.store.reading import AnalysisStore
+from inif.analysis.store.rows import token_ids
+from inif.analysis.store.table import Table
+from inif.analysis.store.writing import write_store
+from inif.io.formats import PathLike
+from inif.sample import Sample
+
+__all__ = ["GRAPH_SCHEMA", "has_graphs", "read_graph", "write_graphs"]
+
+
+def write_graphs(
+    path: PathLike, graphs: Iterable[tuple[Sample, AttributionGraph]], *, overwrite: bool = False
+) -> AnalysisStore:
+    """Store pairs of a sample and the graph of its first tokens, or of all of them."""
+    rows = ((sample, _values(sample, graph)) for sample, graph in graphs)
+    return write_store(path, GRAPH_SCHEMA, rows, overwrite=overwrite)
+
+
+def _values(sample: Sample, graph: AttributionGraph) -> dict[str, Any]:
+    values = dict(graph.to_columns())
+    theirs, ours = np.asarray(values["input_tokens"]), token_ids(sample)
+    if len(theirs) > len(ours):
+        raise ValueError(f"sample {sample.id!r} has {len(ours)} tokens, and its graph has {len(theirs)}")
+    # A graph that was imported without a tokenizer has negative ids.
+    if len(wrong := np.flatnonzero((theirs >= 0) & (theirs != ours[: len(theirs)]))):
+        raise ValueError(
+            f"sample {sample.id!r} has the id {ours[wrong[0]]} at position {wrong[0]}, "
+            f"and its graph has {theirs[wrong[0]]}"
+        )
+    return values | {"positions": np.arange(len(theirs))}
+
+
+def has_graphs(store: Table) -> bool:
+    return GRAPH_SCHEMA.keys() <= store.schema.keys()
+
+
+def read_graph(store: Table, row: int) -> AttributionGraph | None:
+    """The graph of one row, over views of the file. It needs no torch."""
+    values = {name: store.array(name, row) for name in GRAPH_SCHEMA}
+    graph: AttributionGraph | None = GraphBackend().hydrate(values)[GRAPH]
+    return graph

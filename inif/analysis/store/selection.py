@@ -1,0 +1,138 @@
+"""A column's values at tagged tokens: the training set of a probe."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from inif.analysis.sources import Source, chosen_tokens
+from inif.analysis.store.latents import Array
+from inif.analysis.store.schema import TOKEN, ColCfg
+from inif.analysis.store.table import Table
+from inif.ranges import Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Selection:
+    """One entry in each array for each token, in the order of the document."""
+
+    values: Array
+    """As [token, ...]. If the other sizes differ by sample, it is a flat array of arrays."""
+    sample_ids: Array
+    positions: Ints
+    latents: Ints | None = None
+    """For a per-latent column, the latent that each column of `values` stands for."""
+
+    def __len__(self) -> int:
+        return len(self.positions)
+
+
+def select(
+    table: Table,
+    source: Source,
+    annotation: str | None,
+    name: str,
+    hook: str | None,
+    labels: Mapping[str, Any],
+) -> Selection:
+    column = table.column(name)
+    if TOKEN not in column.axes or (column.per_latent and column.axes[0] != TOKEN):
+        raise ValueError(f"column {name!r} has no axis {TOKEN!r} to select by")
+    hook = _hook(name, column, hook)
+    latents = labels.get("latents") if column.per_latent else None
+    picks = _picks(name, column, {} if column.per_latent and set(labels) == {"latents"} else labels)
+    found = _tagged_rows(table, source, annotation)
+    cells = []
+    for row, _ in found:
+        if (cell := table.array(name, row)) is None:
+            raise ValueError(f"sample {table.sample_ids[row]!r} has no value in column {name!r}")
+        cells.append(cell if hook is None else cell[hook])
+    indexes = [own for _, own in found]
+    sample_ids = np.array([table.sample_ids[row] for row, _ in found], object).repeat(list(map(len, indexes)))
+    positions = np.concatenate([table.positions(row)[own] for row, own in found]).astype(np.int64)
+    if column.per_latent:
+        values, ids = _latent_values(cells, indexes, column, latents)
+        return Selection(values, sample_ids, positions, ids)
+    axis = [axis for axis in column.axes if axis not in labels].index(TOKEN)
+    dtype = object if column.dtype == "string" else column.dtype
+    views = [np.moveaxis(np.asarray(cell, dtype)[picks], axis, 0) for cell in cells]
+    return Selection(_gathered(views, indexes), sample_ids, positions)
+
+
+def _hook(name: str, column: ColCfg, hook: str | None) -> str | None:
+    if hook is None and len(column.hooks) <= 1:
+        return column.hooks[0] if column.hooks else None
+    if hook not in column.hooks:
+        raise ValueError(f"column {name!r} has the hooks {list(column.hooks)}, and hook= is {hook!r}")
+    return hook
+
+
+def _picks(name: str, column: ColCfg, labels: Mapping[str, Any]) -> tuple[Any, ...]:
+    picks: list[Any] = [slice(None)] * len(column.axes)
+    for axis, label in labels.items():
+        if axis not in column.axes or axis == TOKEN or column.per_latent:
+            raise ValueError(f"column {name!r} has no axis {axis!r} to pick from")
+        number = column.axes.index(axis)
+        known = column.labels.get(axis)
+        if known is not None and label not in known:
+            raise ValueError(f"column {name!r} has no {axis} {label!r}, only {list(known)}")
+        picks[number] = label if known is None else known.index(label)
+    return tuple(picks)
+
+
+def _tagged_rows(table: Table, source: Source, annotation: str | None) -> list[tuple[int, Ints]]:
+    """Each row with the indexes of its tagged tokens. A token left out would bias the selection."""
+    found = []
+    for sample, mask in chosen_tokens(source, annotation):
+        if (row := table.row_of(sample)) is None:
+            raise ValueError(f"the store has no row for sample {sample.id!r}, which has tokens to select")
+        stored = table.positions(row)
+        indexes = np.flatnonzero(mask[stored])
+        if len(indexes) < np.count_nonzero(mask):
+            absent = np.setdiff1d(np.flatnonzero(mask), stored)[0]
+            raise ValueError(
+                f"the row of sample {sample.id!r} was made for other positions, and lacks {absent}; "
+                "select a tag inside the one that was given as within="
+            )
+        found.append((row, indexes))
+    if not found:
+        raise ValueError(
+            "there is no token to select" if annotation is None else f"no token has the tag {annotation!r}"
+        )
+    return found
+
+
+def _gathered(views: list[Array], indexes: list[Ints]) -> Array:
+    count = sum(map(len, indexes))
+    parts = (view[own] for view, own in zip(views, indexes, strict=True))
+    if len({view.shape[1:] for view in views}) > 1:
+        return np.fromiter((value for part in parts for value in part), object, count)
+    values = np.empty((count, *views[0].shape[1:]), views[0].dtype)
+    start = 0
+    for part in parts:
+        values[start : start + len(part)] = part
+        start += len(part)
+    return values
+
+
+def _latent_values(cells: list[Any], indexes: list[Ints], column: ColCfg, latents: Any) -> tuple[Array, Ints]:
+    """The asked latents, or else all that some selected sample has. One that a sample lacks is zero."""
+    if latents is None:
+        ids = np.unique(np.concatenate([cell.ids for cell in cells]))
+    else:
+        ids = np.atleast_1d(np.asarray(latents, np.int64))
+    if None in column.shape[1:] or column.dtype == "string":
+        raise ValueError("only latents that are numbers of one shape for each token can be selected")
+    values = np.zeros(
+        (sum(map(len, indexes)), len(ids), *(size or 0 for size in column.shape[1:])), column.dtype
+    )
+    start = 0
+    for cell, own in zip(cells, indexes, strict=True):
+        if len(cell):
+            order = cell.ids.argsort()
+            places = order[cell.ids.searchsorted(ids, sorter=order).clip(max=len(cell) - 1)]
+            has = cell.ids[places] == ids
+            values[start : start + len(own), has] = cell.at(own)[:, places[has]]
+        start += len(own)
+    return values, ids

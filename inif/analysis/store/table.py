@@ -1,0 +1,89 @@
+"""A store's rows as numpy views, and their tie to samples. Nothing here needs torch or datasets."""
+
+from bisect import bisect_right
+from functools import cached_property, lru_cache
+from operator import index
+from typing import Any
+
+from inif.analysis.sources import Source, _samples_of
+from inif.analysis.store.decoding import Reader, reader_of
+from inif.analysis.store.rows import token_hash, token_ids
+from inif.analysis.store.schema import ROW_COLUMNS, ColCfg, OpSchema
+from inif.ranges import Ints, offsets_of
+from inif.sample import Sample
+
+_KEPT_READERS = 256
+
+
+class Table:
+    """Record batches with their schema. Users meet it as `AnalysisStore`."""
+
+    def __init__(self, schema: OpSchema, batches: list[Any]) -> None:
+        self.schema = schema
+        self.batches = [batch for batch in batches if len(batch)]
+        self._columns = ROW_COLUMNS | schema
+        self._starts: list[int] = offsets_of(map(len, self.batches)).tolist()
+        columns, kept = self._columns, self.batches
+
+        @lru_cache(_KEPT_READERS)
+        def reader(name: str, batch: int) -> Reader:
+            return reader_of(kept[batch].column(name), columns[name])
+
+        self._reader = reader
+
+    def __len__(self) -> int:
+        return self._starts[-1]
+
+    def column(self, name: str) -> ColCfg:
+        if name not in self._columns:
+            raise KeyError(f"the store has no column {name!r}, only {list(self.schema)}")
+        return self._columns[name]
+
+    def array(self, column: str, row: int) -> Any:
+        """One value as a read-only view of the file, in a dict by hook if the column has hooks."""
+        self.column(column)
+        if not -len(self) <= index(row) < len(self):
+            raise IndexError(f"row {row} is outside the {len(self)} rows")
+        row %= len(self)
+        batch = bisect_right(self._starts, row) - 1
+        return self._reader(column, batch)(row - self._starts[batch])
+
+    def scalars(self, column: str) -> list[Any]:
+        """The Python value in each row of a column without axes."""
+        if self.column(column).shape or self.column(column).per_latent:
+            raise ValueError(f"column {column!r} has more than one value in a row")
+        for batch in self.batches:
+            batch.column(column).validate(full=True)
+        return [value for batch in self.batches for value in batch.column(column).to_pylist()]
+
+    def positions(self, row: int) -> Ints:
+        """The expanded positions that the row's `token` axis stands for."""
+        positions: Ints = self.array("positions", row)
+        return positions
+
+    @cached_property
+    def sample_ids(self) -> list[str]:
+        return self.scalars("sample_id")
+
+    @cached_property
+    def _rows(self) -> dict[str, int]:
+        return {sample_id: row for row, sample_id in enumerate(self.sample_ids)}
+
+    def row_of(self, sample: Sample) -> int | None:
+        """The number of a sample's row, if it has one. Raises ValueError if that is of other tokens."""
+        row = self._rows.get(sample.id)
+        if row is not None and token_hash(ids := token_ids(sample)) != self.array("token_hash", row):
+            raise ValueError(
+                f"the store does not match the document: sample {sample.id!r} has other tokens "
+                f"({len(ids):,}) than its row was made from ({int(self.array('token_count', row)):,})"
+            )
+        return row
+
+    def check(self, source: Source) -> None:
+        """Raise ValueError unless some samples have a row, and every such row is of their tokens."""
+        rows = [self.row_of(sample) for sample in _samples_of(source)]
+        if len(self) and rows.count(None) == len(rows):
+            raise ValueError(
+                f"the store does not match the document: none of its samples, such as "
+                f"{self.sample_ids[0]!r}, is in it"
+            )
