@@ -16,11 +16,11 @@ from inif.ranges import Range, from_positions
 from inif.records import ScoreValue, Span
 from inif.sample import Sample
 from inif.search.patterns import Pattern, TextTagMode
+from inif.search.stored import Store
 from inif.selectors import Hits
 from inif.tagging import PredicateTag, RegexTag, TokenPredicate
 from inif.tokens.bulk import integers
 from inif.tokens.sequence import Sequence
-from inif.values import loads
 from inif.view.export import page
 
 if TYPE_CHECKING:
@@ -60,9 +60,7 @@ class InifDocument(Contents):
 
     def to_dict(self, compact: bool = True) -> dict[str, Any]:
         """The JSON values that `save` would write."""
-        with collection_paused():
-            values: dict[str, Any] = loads(b"".join(files.json_pieces(self, compact)))
-        return values
+        return files.json_values(self, compact)
 
     def to_arrow(self) -> "pyarrow.Table":
         """One row for each expanded token, with its annotations and scalar extras."""
@@ -169,14 +167,18 @@ class InifDocument(Contents):
         within: str | None = None,
         predicate: TokenPredicate | None = None,
         timeout: float | None = None,
+        store: Store | None = None,
     ) -> Hits[Sample]:
         """Search all samples. Nothing changes until the hits are told to `tag` or `set_extra`.
 
         `text` (which ignores case) and `regex` run across tokens, and each match is a hit. Without them,
         each token is. A hit counts if all its tokens match `token_regex`, satisfy the expression `where`,
         lie `within` the named tag and pass `predicate`. Patterns are stopped after `timeout` seconds.
+        With an `AnalysisStore` as `store`, `where` can also use its columns and its lens.
         """
-        return tagging.find(self.bound_samples(), text, regex, token_regex, where, within, predicate, timeout)
+        return tagging.find(
+            self.bound_samples(), text, regex, token_regex, where, within, predicate, timeout, store
+        )
 
     def tag_by_regex(self, pattern: Pattern, tag: str) -> None:
         """Tag each token that has `pattern` somewhere in its string, leading space included."""

@@ -10,6 +10,7 @@ from inif import roles, tagging
 from inif.base import Verbatim, brief
 from inif.records import Details, Span
 from inif.search.patterns import Pattern, TextTagMode
+from inif.search.stored import Store
 from inif.selectors import Hits, TokenSelection
 from inif.tagging import PredicateTag, RegexTag, TokenPredicate
 from inif.tokens.bulk import Positions, resolve_positions
@@ -85,9 +86,10 @@ class Sample(Trace):
         within: str | None = None,
         predicate: TokenPredicate | None = None,
         timeout: float | None = None,
+        store: Store | None = None,
     ) -> Hits[Self]:
         """Search this sample, as `InifDocument.find` does all of them."""
-        return tagging.find([self], text, regex, token_regex, where, within, predicate, timeout)
+        return tagging.find([self], text, regex, token_regex, where, within, predicate, timeout, store)
 
     def tag_by_regex(self, pattern: Pattern, tag: str, sequences: Sequences = None) -> None:
         """Tag each token that has `pattern` somewhere in its string, leading space included."""

@@ -11,6 +11,7 @@ from inif.records import TokenAnnotation
 from inif.search.corpus import Corpus
 from inif.search.patterns import Pattern, TextTagMode, compiled, literal
 from inif.search.query import Matches, Query
+from inif.search.stored import Store, checked_store
 from inif.search.where import Expression
 from inif.selectors import Hits, S, add_tag
 from inif.tokens.expansion import expansion_of, tokens_at
@@ -32,8 +33,12 @@ def find(
     within: str | None,
     predicate: TokenPredicate | None,
     timeout: float | None,
+    store: Store | None = None,
 ) -> Hits[S]:
     samples = list(samples)
+    if store is not None and all(row is None for row in map(checked_store(store).row_of, samples)):
+        # That is no fault, as long as the store is of their document.
+        store.check(_with_their_documents(samples))
     if text is not None and regex is not None:
         raise ValueError("give text or regex, not both")
     if text is not None and not isinstance(text, str):
@@ -45,7 +50,7 @@ def find(
         token=None if token_regex is None else compiled(token_regex),
         where=None
         if where is None
-        else Expression(where, lambda: extra_keys(_with_their_documents(samples))),
+        else Expression(where, lambda: extra_keys(_with_their_documents(samples)), store),
         within=within,
         filters=[] if predicate is None else [_asking(predicate, samples, None)],
     )

@@ -197,9 +197,10 @@ class Planner:
         if query.mode != "predicate":
             arguments = literal(query.text) if query.mode == "text" else f"{query.mode}={literal(query.text)}"
             within = "" if query.within is None else f", within={literal(query.within)}"
+            store = ", store=store" * self._search.reads_store
             scope = self._search.scope
             subject.search_code = (
-                f"{self._scope_code(scope.sample if scope else None)}.find({arguments}{within})"
+                f"{self._scope_code(scope.sample if scope else None)}.find({arguments}{within}{store})"
             )
             if 2 * len(chosen) < len(hits):
                 subject.search_code += f"[{ticked.nonzero()[0].tolist()}]"

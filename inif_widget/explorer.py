@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import traitlets
 from traitlets import TraitError
@@ -20,28 +20,33 @@ from inif_widget.errors import describe
 from inif_widget.model import Model
 from inif_widget.parts import options_packet, packets_of, view_payload
 from inif_widget.reruns import MimeBundle
+from inif_widget.results import Results
 from inif_widget.script import script_of
 from inif_widget.search import format_query, parse_query
 from inif_widget.source import Openable, Source
 from inif_widget.watcher import WATCHER
 from inif_widget.workbench import Workbench
 
+if TYPE_CHECKING:
+    from inif.analysis import AnalysisStore
+
 _MIN_HEIGHT = 240
 
 
 class Explorer(Channel):
-    """Shows a document, a sample or a file. Edits change those very objects.
+    """Shows a document, a sample, a file or an attribution graph. Edits change those very objects.
 
     `labels` get the keys 1 to 9, `predicates` are offered as searches, and `color_by` names the
-    extra or lens value for the heat map. With `model`, a name or a Hugging Face causal model, the
-    explorer computes lenses and takes prompts. Save writes to `save_to`, or else to the path that
+    extra, lens value or stored column for the heat map. With `model`, a name or a Hugging Face causal
+    model, the explorer computes lenses and takes prompts. With `store`, an `AnalysisStore` or its path,
+    it shows the store's columns, lens and graphs. Save writes to `save_to`, or else to the path that
     was opened. All positions are expanded ones.
     """
 
     sample_id = traitlets.Any(help="The id of the shown sample.")
     selection = traitlets.Any(help="The selected ranges, as (start, end).")
     color_by = traitlets.Unicode(
-        None, allow_none=True, help="The extra or lens value that the heat map shows."
+        None, allow_none=True, help="The extra, lens value or stored column that the heat map shows."
     )
     query = traitlets.Unicode(help="text, /regex/, token:REGEX, where EXPRESSION or predicate:NAME")
     hidden_tags = traitlets.List(traitlets.Unicode(), help="Tags that are not drawn.")
@@ -58,6 +63,7 @@ class Explorer(Channel):
         predicates: Mapping[str, TokenPredicate] | None = None,
         color_by: str | None = None,
         model: Any = None,
+        store: "AnalysisStore | str | os.PathLike[str] | None" = None,
         save_to: str | os.PathLike[str] | None = None,
         read_only: bool = False,
         height: int = 640,
@@ -66,10 +72,11 @@ class Explorer(Channel):
         _check_options(names, predicates or {}, color_by, height)
         with LOCK, collection_paused():
             runner = None if model is None else Model(model, self._report)
+            opened = Source(source, save_to)
             bench = self._bench = Workbench(
-                Source(source, save_to), dict(predicates or {}), runner, read_only=read_only
+                opened, Results(opened, store), dict(predicates or {}), runner, read_only=read_only
             )
-            bench.color_by = color_by
+            bench.color_by = bench.checked_color(color_by)
             if sample_id is not None:
                 bench.show(bench.entry_with_id(as_sample_id(sample_id)))
             bench.catch_up()
@@ -84,6 +91,11 @@ class Explorer(Channel):
     def document(self) -> InifDocument | None:
         """The live document, or None if the explorer was given a lone sample."""
         return self._bench.source.document
+
+    @property
+    def store(self) -> "AnalysisStore | None":
+        """The store that is shown."""
+        return self._bench.results.store
 
     @property
     def sample(self) -> Sample | None:
@@ -226,13 +238,15 @@ class Explorer(Channel):
             raise ValueError(message) from failure[1]
         return changed
 
-    @traitlets.validate("sample_id", "selection")
+    @traitlets.validate("sample_id", "selection", "color_by")
     def _checked(self, proposal: Any) -> Any:
         name, value = proposal["trait"].name, proposal["value"]
         if self._echoing == name:
             return value
         with LOCK:
             try:
+                if name == "color_by":
+                    return self._bench.checked_color(value)
                 if name == "sample_id":
                     return self._bench.entry_with_id(as_sample_id(value)).sample.id
                 self._bench.catch_up()

@@ -197,6 +197,34 @@ class Groups(Message):
     predicting: StrictBool
 
 
+class Sources(Message):
+    """`key` names a slice of the store, as for a heat map."""
+
+    kind: Literal["sources"]
+    sample: Index
+    key: str
+    position: Index
+
+
+class Latents(Message):
+    kind: Literal["latents"]
+    sample: Index
+    key: str
+
+
+class Stored(Message):
+    kind: Literal["stored"]
+    sample: Index
+    key: str | None
+    position: Index
+
+
+class Graph(Message):
+    kind: Literal["graph"]
+    sample: Index
+    threshold: Annotated[float, Field(ge=0, le=1)]
+
+
 class Script(Message):
     kind: Literal["script"]
 
@@ -225,7 +253,9 @@ TokenEdit = Tag | Untag | SetExtra | RemoveExtra | AddSpan
 Edit = TokenEdit | DeleteSpan | RenameTag | DeleteTag | SetMetadata
 Navigation = Show | Select | Color | Hide | Find
 Run = ComputeLens | Prompt
-Question = Rows | Containing | Dropped | LensOutline | LensTile | Prediction | Pairing | Groups | Script
+LensQuestion = LensOutline | LensTile | Prediction
+SliceQuestion = Sources | Latents | Stored
+Question = Rows | Containing | Dropped | LensQuestion | SliceQuestion | Graph | Pairing | Groups | Script
 Body = Edit | Run | Button | Navigation | Question
 Envelope = Request | Ping | Resend
 

@@ -102,6 +102,9 @@ class Roster:
             raise ValueError("that sample is no longer in the document")
         return self._by_key[key]
 
+    def extra_keys(self) -> list[str]:
+        return [name for kind, name in self._holders if kind in ("scalar", "nested")]
+
     def find(self, sample: Sample) -> Entry | None:
         return self._by_identity.get(id(sample))
 

@@ -15,6 +15,7 @@ from inif.view.marks import ranges_payload
 from inif.view.wire import Packet, Payload, bounded_array, encode
 from inif_widget.errors import describe
 from inif_widget.messages import Mode, Query, Ticked
+from inif_widget.results import Results
 from inif_widget.roster import ASPECTS, Aspect, Entry, Roster
 from inif_widget.source import Source
 
@@ -63,7 +64,10 @@ def _depends_on(query: Query) -> tuple[Aspect, ...]:
 
 
 class Search:
-    def __init__(self, source: Source, roster: Roster, predicates: Mapping[str, TokenPredicate]) -> None:
+    def __init__(
+        self, source: Source, roster: Roster, predicates: Mapping[str, TokenPredicate], results: Results
+    ) -> None:
+        self._store = results.store
         self._source = source
         self._roster = roster
         self._predicates = predicates
@@ -80,6 +84,10 @@ class Search:
     @property
     def reads_extras(self) -> bool:
         return bool(self.query.text) and "extras" in _depends_on(self.query)
+
+    @property
+    def reads_store(self) -> bool:
+        return self._store is not None and self.query.mode == "where"
 
     def update(self, shown: Entry | None) -> None:
         query = self.query
@@ -157,7 +165,8 @@ class Search:
             raise ValueError(f"there is no predicate named {text!r}; pass it in predicates=")
         wanted: dict[str, Any] = {mode: self._predicates[text] if mode == "predicate" else text}
         searched = self.scope.sample if self.scope else self._source.root
-        return searched.find(**wanted, within=self.query.within, timeout=TIMEOUT_SECONDS)
+        store = self._store if self.reads_store else None
+        return searched.find(**wanted, within=self.query.within, timeout=TIMEOUT_SECONDS, store=store)
 
     def _current(self, search: int) -> Hits[Sample]:
         if search != self.id or self._hits is None:

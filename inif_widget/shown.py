@@ -4,7 +4,8 @@ from itertools import count
 
 import numpy as np
 
-from inif.tokens.column import Column
+from inif.search.stored import Slice
+from inif.tokens.column import NO_VALUES, Column
 from inif.tokens.columns import Columns
 from inif.view.facts import inspected_payload
 from inif.view.heat import heat_payload, heat_source, lens_heat_payload
@@ -12,23 +13,26 @@ from inif.view.lens import lens_column, looks_readable
 from inif.view.marks import Marks
 from inif.view.tokens import stamp_of, tokens_payload
 from inif.view.wire import Packet, encode
+from inif_widget.results import Results
 from inif_widget.roster import Entry
 
 _lens_versions = count()
 
 
 class Shown:
-    def __init__(self, entry: Entry) -> None:
+    def __init__(self, entry: Entry, results: Results) -> None:
         self.entry = entry
+        self._results = results
         self.sample = entry.sample
         self.marks = Marks(self.sample)
         self.columns = self.sample.expanded_columns()
         self.stamp = stamp_of(entry.key, self.columns.codes)
         self._token_changes = entry.token_changes
         self._tokens: Packet | None = None
-        self._heat: tuple[str, Column, Packet] | None = None
+        self._heat: tuple[str, bool, Column, Packet] | None = None
         self._inspected: tuple[Columns, int, Packet] | None = None
         self._lens: tuple[Column, Packet] | None = None
+        self._row = self._results.matching_row(self.sample)
 
     def update(self) -> None:
         """Catch up with the entry, which the roster has just looked at."""
@@ -40,20 +44,30 @@ class Shown:
         if before is not self.columns.codes and not np.array_equal(before, self.columns.codes):
             self.stamp = stamp_of(self.entry.key, self.columns.codes)
             self._tokens = self._heat = self._lens = None
+            self._row = self._results.matching_row(self.sample)
 
     def tokens(self) -> Packet:
         if self._tokens is None:
             self._tokens = encode(tokens_payload(self.entry.key, self.stamp, self.columns.codes))
         return self._tokens
 
-    def heat(self, key: str | None) -> Packet:
-        extras = self.columns.extras
-        if key is None or (column := extras.get(source := heat_source(key, extras))) is None:
+    def heat(self, key: str | None, stored: Slice | None) -> Packet:
+        """`stored` is the slice of the store that the key names, if it names one."""
+        if key is None:
             return encode(None)
-        if self._heat is None or self._heat[:2] != (key, column):
-            payload = heat_payload if source == key else lens_heat_payload
-            self._heat = key, column, encode(payload(key, column, len(self.columns)))
-        return self._heat[2]
+        source = heat_source(key, self.columns.extras)
+        column = self.columns.extras.get(source, NO_VALUES)
+        if self._heat is None or self._heat[:3] != (key, stored is None, column):
+            length, row = len(self.columns), self._row
+            if source != key:
+                payload = lens_heat_payload(key, column, length, self._results.store, row)
+            elif stored is None:
+                payload = heat_payload(key, column, length) if len(column) else None
+            else:
+                values = NO_VALUES if row is None or stored.needs_a_token else stored.values(row, length)
+                payload = heat_payload(key, values, length) if len(values) else None
+            self._heat = key, stored is None, column, encode(payload)
+        return self._heat[3]
 
     def inspected(self, position: int) -> Packet:
         """Kept, because a token's lens can take milliseconds to read."""
@@ -67,8 +81,10 @@ class Shown:
 
     def lens(self) -> Packet:
         """Only that there is one, with a number that tells the browser when to fetch it anew."""
-        if not len(column := lens_column(self.columns)):
+        is_stored = self._row is not None and self._results.has_lens
+        if not len(column := lens_column(self.columns)) and not is_stored:
             return encode(None)
         if self._lens is None or self._lens[0] != column:
-            self._lens = column, encode({"version": next(_lens_versions), "readable": looks_readable(column)})
+            readable = is_stored or looks_readable(column)
+            self._lens = column, encode({"version": next(_lens_versions), "readable": readable})
         return self._lens[1]

@@ -3,19 +3,23 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING, TypeAlias
 
 from inif import InifDocument, Metadata, ModelInfo, Sample
 from inif.io.formats import format_of
 
-Openable = InifDocument | Sample | str | os.PathLike[str]
+if TYPE_CHECKING:
+    from inif.analysis import AttributionGraph
+
+Openable: TypeAlias = "InifDocument | Sample | AttributionGraph | str | os.PathLike[str]"
 
 
 class Source:
     def __init__(self, source: Openable, save_to: str | os.PathLike[str] | None) -> None:
+        self.graph: AttributionGraph | None = None
         if not isinstance(source, InifDocument | Sample | str | os.PathLike):
-            raise ValueError(
-                f"an Explorer shows an InifDocument, a Sample or a path, not a {type(source).__name__}"
-            )
+            self.graph = _as_graph(source)
+            source = self.graph.to_document()
         target = source if save_to is None and isinstance(source, str | os.PathLike) else save_to
         # Made absolute now, so that a later change of directory cannot move it.
         self.path = None if target is None else Path(target).expanduser().absolute()
@@ -61,3 +65,14 @@ class Source:
             return None
         status = self.path.stat()
         return status.st_mtime_ns, status.st_size, status.st_ino
+
+
+def _as_graph(source: object) -> "AttributionGraph":
+    from inif.analysis.graph import AttributionGraph
+
+    if not isinstance(source, AttributionGraph):
+        raise ValueError(
+            "an Explorer shows an InifDocument, a Sample, an AttributionGraph or a path, "
+            f"not a {type(source).__name__}"
+        )
+    return source

@@ -1,15 +1,18 @@
 """The state of one explorer and all that can be done to it, apart from traits and comms."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 from inif import Hits, Sample, TokenPredicate
 from inif.ranges import Range, checked, intersect
+from inif.search.stored import Slice
 from inif.view.tokens import stamp_of
 from inif_widget import messages
 from inif_widget.edits import Planner
 from inif_widget.history import History, Step
 from inif_widget.model import Model, end_of_prompt
+from inif_widget.results import Results
 from inif_widget.roster import Entry, Roster
 from inif_widget.search import Search
 from inif_widget.shown import Shown
@@ -20,16 +23,18 @@ class Workbench:
     def __init__(
         self,
         source: Source,
+        results: Results,
         predicates: Mapping[str, TokenPredicate],
         model: Model | None,
         *,
         read_only: bool,
     ) -> None:
         self.source = source
+        self.results = results
         self.model = model
         self.read_only = read_only
         self.roster = Roster.of(source)
-        self.search = Search(source, self.roster, predicates)
+        self.search = Search(source, self.roster, predicates, results)
         self.history = History()
         self.shown: Shown | None = None
         self.selection: list[Range] = []
@@ -46,6 +51,17 @@ class Workbench:
     @property
     def entry(self) -> Entry | None:
         return self.shown.entry if self.shown else None
+
+    def checked_color(self, key: str | None) -> str | None:
+        self.results.slice_of(key, self.roster.extra_keys())
+        return key
+
+    @property
+    def colored_slice(self) -> Slice | None:
+        # A key that was fine as an extra's name may be left over when that extra goes.
+        with suppress(ValueError):
+            return self.results.slice_of(self.color_by, self.roster.extra_keys())
+        return None
 
     def catch_up(self) -> None:
         """Bring the shown sample, the selection and the search in line with the document."""
@@ -73,7 +89,7 @@ class Workbench:
     def show(self, entry: Entry | None) -> None:
         if entry is not self.entry:
             self.roster.look_at([entry] if entry else [])
-            self.shown = Shown(entry) if entry else None
+            self.shown = Shown(entry, self.results) if entry else None
             self.select([])
 
     def entry_with_id(self, sample_id: str) -> Entry:
@@ -109,7 +125,7 @@ class Workbench:
                 if self.shown and request.target.stamp == self.shown.stamp:
                     self.select(request.target.ranges, request.cursor)
             case messages.Color():
-                self.color_by = request.key
+                self.color_by = self.checked_color(request.key)
             case messages.Hide():
                 self.hidden = list(request.names)
             case messages.Find():
@@ -128,6 +144,8 @@ class Workbench:
             self.roster.scan(closely=self.search.reads_extras)
             self.search.update(self.entry)
         step, changes = self._planner().plan(edit)
+        if in_bulk and self.search.reads_store:
+            step.preamble = self.results.preamble
         if not self.history.perform(step, changes):
             return "Nothing needed changing."
         self._record(step.kind, step)

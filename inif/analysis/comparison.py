@@ -4,6 +4,7 @@ import html
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from statistics import NormalDist
 from typing import Any, TypedDict
 
@@ -13,7 +14,9 @@ from inif import lens
 from inif.analysis.sources import Source, chosen_tokens, tagged
 from inif.ranges import Ints, Mask
 from inif.sample import Sample
-from inif.tokens.column import NO_VALUES
+from inif.search import stored_lens
+from inif.search.stored import Slice, Store, checked_store, parse_key
+from inif.tokens.column import NO_VALUES, Column
 from inif.values import dumps
 from inif.view.listing import Verdict, verdict_of
 
@@ -87,12 +90,14 @@ def compare(
     verdict: bool = False,
     within: str | None = None,
     predicting: bool = False,
+    store: Store | None = None,
 ) -> Comparison:
     """Summarise `value`, a numeric extra or one of `LENS_VALUES`, for each group and layer.
 
     The groups are the tokens of each of `tags`, the samples with each value of `score`, and with
     `verdict` those that pass and fail; they can be crossed. A lens describes the next token, so to ask
-    how the chosen tokens themselves were predicted, set `predicting`.
+    how the chosen tokens themselves were predicted, set `predicting`. With a `store`, its lens counts too,
+    and `value` may name one of its columns, or a slice such as `hidden_states(6, "norm")`.
     """
     if value.startswith(LENS_PREFIX) and value not in LENS_VALUES:
         raise ValueError(f"unknown lens value {value!r}; try one of {', '.join(LENS_VALUES)}")
@@ -101,12 +106,15 @@ def compare(
     found: dict[tuple[int, str], dict[int | None, list[tuple[float, int]]]] = defaultdict(
         lambda: defaultdict(list)
     )
-    for sample, mask in chosen_tokens(source, within):
+    chosen_samples = chosen_tokens(source, within)
+    if store is not None and chosen_samples:
+        checked_store(store).check([sample for sample, _ in chosen_samples])
+    for sample, mask in chosen_samples:
         if (kind := _kind_of(sample, score, verdict)) is None:
             continue
         masks = [mask] if names is None else [mask & tagged(sample, name, len(mask)) for name in names]
         masks = [np.append(mask[1:], False) for mask in masks] if predicting else masks
-        for layer, positions, numbers in _numbers(sample, value, np.logical_or.reduce(masks)):
+        for layer, positions, numbers in _numbers(sample, value, np.logical_or.reduce(masks), store):
             for order, chosen in enumerate(masks):
                 if len(own := numbers[chosen[positions] & np.isfinite(numbers)]):
                     group = ", ".join((names or [])[order : order + 1] + kind) or "all"
@@ -136,13 +144,22 @@ def _kind_of(sample: Sample, score: str | None, verdict: bool) -> list[str] | No
     return labels
 
 
-def _numbers(sample: Sample, value: str, wanted: Mask) -> Iterator[tuple[int | None, Ints, Any]]:
+def _numbers(
+    sample: Sample, value: str, wanted: Mask, store: Store | None
+) -> Iterator[tuple[int | None, Ints, Any]]:
     """For each layer, or for none, the positions that have the value and the numbers there."""
     if not wanted.any():
         return
     is_lens, name = value.startswith(LENS_PREFIX), value.removeprefix(LENS_PREFIX)
-    column = sample.expanded_columns().extras.get(lens.KEY if is_lens else value, NO_VALUES)
+    extras = sample.expanded_columns().extras
+    column = extras.get(lens.KEY if is_lens else value, NO_VALUES)
     column = column.where(wanted[column.positions])
+    if store is not None and (row := store.row_of(sample)) is not None:
+        chosen = None if is_lens else parse_key(value, store, extras)
+        if chosen or (is_lens and stored_lens.lens_layers(store)):
+            found = _sliced(chosen, value, row, len(wanted)) if chosen else _lens(column, store, row, name)
+            yield from ((layer, it.positions, it.values) for layer, it in found)
+            return
     if not is_lens or name == lens.DEPTH:
         column = lens.measure(column, name) if is_lens else column.numbers()
         yield None, column.positions, column.values
@@ -154,6 +171,29 @@ def _numbers(sample: Sample, value: str, wanted: Mask) -> Iterator[tuple[int | N
                 by_layer[layer][position] = number
     for layer, numbers in by_layer.items():
         yield layer, np.fromiter(numbers, np.int64), np.fromiter(numbers.values(), np.float64)
+
+
+def _sliced(chosen: Slice, value: str, row: int, length: int) -> Iterator[tuple[int | None, Column]]:
+    """A column that is named without picks is compared layer by layer."""
+    if chosen.needs_a_token:
+        raise ValueError(f"{value!r} has a value for each pair of tokens; pick a source too")
+    axes = [] if chosen.column.name + "(" in value else chosen.column.axes
+    for place, axis in enumerate(axes):
+        if axis.name == "layer" and axis.labels and all(type(label) is int for label in axis.labels):
+            for layer in map(int, axis.labels):
+                picks = [*chosen.picks[:place], layer, *chosen.picks[place + 1 :]]
+                yield layer, replace(chosen, picks=picks).values(row, length).numbers()
+            return
+    yield None, chosen.values(row, length).numbers()
+
+
+def _lens(own: Column, store: Store, row: int, name: str) -> Iterator[tuple[int | None, Column]]:
+    if name == lens.DEPTH:
+        yield None, stored_lens.measure(own, store, row, name)
+        return
+    for layer in sorted({*stored_lens.lens_layers(store), *lens.layers_in(own)}):
+        found = stored_lens.measure(own, store, row, "rank" if name == "correct" else name, layer)
+        yield layer, Column(found.positions, found.values == 1) if name == "correct" else found
 
 
 def _row(group: str, layer: int | None, samples: list[tuple[float, int]], least: float, most: float) -> Row:

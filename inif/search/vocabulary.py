@@ -2,16 +2,18 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
 from inif import lens
 from inif.records import ROLES
+from inif.search import stored_lens
 from inif.search.corpus import Corpus
 from inif.search.operands import Operand, as_floats, combine, objects
 from inif.search.patterns import Deadline, compiled, token_matches
+from inif.search.stored import Pick, Store, StoredColumn
 from inif.tokens.column import NO_VALUES, Column
 from inif.tokens.table import TABLE, distinct
 
@@ -25,6 +27,12 @@ TEXT_METHODS = (
 class Setting:
     corpus: Corpus
     deadline: Deadline
+    store: Store | None = None
+
+    @cached_property
+    def rows(self) -> list[int | None]:
+        """Each sample's row in the store."""
+        return [None if self.store is None else self.store.row_of(source) for source in self.corpus.sources]
 
 
 @dataclass(frozen=True)
@@ -56,8 +64,37 @@ def extra(setting: Setting, key: str) -> Operand:
 
 
 def lens_value(name: str, setting: Setting, layer: int = lens.LAST) -> Operand:
-    column = lens.measure(setting.corpus.columns.extras.get(lens.KEY, NO_VALUES), name, layer)
-    return _sparse(setting, column)
+    if setting.store is None:
+        return _sparse(
+            setting, lens.measure(setting.corpus.columns.extras.get(lens.KEY, NO_VALUES), name, layer)
+        )
+    lenses = (source.expanded_columns().extras.get(lens.KEY, NO_VALUES) for source in setting.corpus.sources)
+    by_sample = zip(lenses, setting.rows, strict=True)
+    return _joined(
+        setting, [stored_lens.measure(own, setting.store, row, name, layer) for own, row in by_sample]
+    )
+
+
+def stored(setting: Setting, column: StoredColumn, picks: list[Pick]) -> Operand:
+    if column.on_tokens:
+        return _joined(
+            setting, [NO_VALUES if row is None else column.values(row, picks) for row in setting.rows]
+        )
+    return _by_sample(setting, [None if row is None else column.scalar(row, picks) for row in setting.rows])
+
+
+def _joined(setting: Setting, columns: list[Column]) -> Operand:
+    """From a column for each sample. Empty ones are left out, or they would turn integers into floats."""
+    filled = [number for number, column in enumerate(columns) if len(column)]
+    offsets = setting.corpus.offsets[filled].tolist()
+    return _sparse(
+        setting, Column.join([columns[number] for number in filled], offsets) if filled else NO_VALUES
+    )
+
+
+def _by_sample(setting: Setting, values: list[Any]) -> Operand:
+    known = np.array([value is not None for value in values], np.bool_)
+    return Operand(objects(values), known, setting.corpus.owners)
 
 
 def _sparse(setting: Setting, column: Column) -> Operand:
@@ -82,8 +119,7 @@ def _score(setting: Setting, scorer: str) -> Operand:
         next((score for score in source.scores if score.scorer == scorer), None)
         for source in setting.corpus.sources
     ]
-    values = objects([score and score.value for score in found])
-    return Operand(values, np.array([score is not None for score in found], np.bool_), setting.corpus.owners)
+    return _by_sample(setting, [score and score.value for score in found])
 
 
 def _neighbour(setting: Setting, operand: Operand, distance: int) -> Operand:
@@ -93,12 +129,12 @@ def _neighbour(setting: Setting, operand: Operand, distance: int) -> Operand:
     return operand.at(np.where(inside, positions, -1))
 
 
-NAMES: dict[str, Callable[[Corpus], Operand]] = {
-    "token": lambda corpus: _by_entry(corpus, lambda entries: objects(TABLE.strings(entries))),
-    "id": lambda corpus: _by_entry(corpus, TABLE.ids),
-    "position": lambda corpus: Operand.total(corpus.positions),
-    "role": _role,
-    f"lens.{lens.DEPTH}": lambda corpus: lens_value(lens.DEPTH, Setting(corpus, Deadline(None))),
+NAMES: dict[str, Callable[[Setting], Operand]] = {
+    "token": lambda setting: _by_entry(setting.corpus, lambda entries: objects(TABLE.strings(entries))),
+    "id": lambda setting: _by_entry(setting.corpus, TABLE.ids),
+    "position": lambda setting: Operand.total(setting.corpus.positions),
+    "role": lambda setting: _role(setting.corpus),
+    f"lens.{lens.DEPTH}": partial(lens_value, lens.DEPTH),
 }
 
 FUNCTIONS = {

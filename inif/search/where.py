@@ -16,7 +16,8 @@ from inif.records import TokenExtras
 from inif.search.corpus import Corpus
 from inif.search.operands import Operand, as_floats, combine
 from inif.search.patterns import Deadline, QueryError
-from inif.search.vocabulary import FUNCTIONS, NAMES, TEXT_METHODS, Setting, extra
+from inif.search.stored import Store, StoredColumn
+from inif.search.vocabulary import FUNCTIONS, NAMES, TEXT_METHODS, Setting, extra, stored
 
 _COMPARISONS = {
     ast.Eq: operator.eq,
@@ -46,7 +47,9 @@ _TOO_DEEP = "the expression nests too deeply"
 class Expression:
     """A parsed expression. `extra_keys` is asked only about a name that the tokens at hand do not have."""
 
-    def __init__(self, source: str, extra_keys: Callable[[], Collection[str]]) -> None:
+    def __init__(
+        self, source: str, extra_keys: Callable[[], Collection[str]], store: Store | None = None
+    ) -> None:
         if not isinstance(source, str):
             raise ValueError("where takes an expression as text; pass a function as predicate=")
         if len(source) > MAX_EXPRESSION_CHARS:
@@ -54,12 +57,14 @@ class Expression:
         self._source = source.replace("\r", " ").replace("\n", " ")
         self._text = self._source.lstrip()
         self._extra_keys = cache(extra_keys)
+        self._store = store
+        self._columns = [] if store is None else list(filter(str.isidentifier, store.schema))
         self._tree = self._parse()
 
     def mask(self, corpus: Corpus, deadline: Deadline) -> Mask:
         """Where it is true. Anything computed from a missing value is neither true nor false."""
         try:
-            true, _ = self._value(self._tree, Setting(corpus, deadline)).truth()
+            true, _ = self._value(self._tree, Setting(corpus, deadline, self._store)).truth()
         except RecursionError:
             raise QueryError(_TOO_DEEP, self._source) from None
         return true & ~corpus.is_ref
@@ -106,6 +111,8 @@ class Expression:
         def of(child: ast.expr) -> Operand:
             return self._value(child, setting)
 
+        if column := self._stored_column(node.func if isinstance(node, ast.Call) else node):
+            return self._stored(column, node, setting)
         match node:
             case ast.Constant() | ast.List() | ast.Tuple() | ast.Set():
                 return Operand.constant(self._literal(node))
@@ -142,6 +149,35 @@ class Expression:
                 return self._call(name, node, setting)
         raise self._error("this is not part of the where language", node)
 
+    def _stored_column(self, node: ast.expr) -> StoredColumn | None:
+        """A bare name is the store's only if it means nothing else."""
+        store = self._store
+        match node:
+            case ast.Name(name) if store is not None and name in store.schema:
+                is_taken = name in NAMES or name in FUNCTIONS or name in self._extra_keys()
+                return None if is_taken else StoredColumn(store, name)
+            case ast.Attribute(ast.Name("store"), name) | ast.Subscript(
+                ast.Name("store"), ast.Constant(str(name))
+            ):
+                if store is not None and name in store.schema:
+                    return StoredColumn(store, name)
+                if "store" in self._extra_keys():
+                    return None
+                if store is None:
+                    raise self._error("there is no store; pass one as store=", node)
+                raise self._unknown("column", name, store.schema, node)
+        return None
+
+    def _stored(self, column: StoredColumn, node: ast.expr, setting: Setting) -> Operand:
+        picks = list(map(self._literal, node.args)) if isinstance(node, ast.Call) else []
+        if getattr(node, "keywords", None) or not {int, str}.issuperset(map(type, picks)):
+            raise self._error("give each axis a whole number or a quoted string, in order", node)
+        try:
+            picks = column.checked(picks)
+        except ValueError as error:
+            raise self._error(str(error), node) from None
+        return stored(setting, column, picks)
+
     def _literal(self, node: ast.expr) -> Any:
         match node:
             case ast.Constant(value) if value is None or isinstance(value, str | int | float):
@@ -154,7 +190,7 @@ class Expression:
 
     def _name(self, name: str, node: ast.expr, setting: Setting) -> Operand:
         if name in NAMES:
-            return NAMES[name](setting.corpus)
+            return NAMES[name](setting)
         if (
             name in TokenExtras.model_fields
             or name in setting.corpus.columns.extras
@@ -163,7 +199,7 @@ class Expression:
             return extra(setting, name)
         if name in FUNCTIONS:
             raise self._error(f"write {FUNCTIONS[name].usage}", node)
-        keys = self._extra_keys()
+        keys = [*self._extra_keys(), *self._columns]
         raise self._unknown(
             "name", name, dict.fromkeys([*NAMES, *keys, "logprob", "True", "False", "None", *FUNCTIONS]), node
         )
@@ -172,7 +208,7 @@ class Expression:
         if name in NAMES:
             raise self._error(f"write {name} without brackets", node)
         if name not in FUNCTIONS:
-            raise self._unknown("function", name, FUNCTIONS, node.func)
+            raise self._unknown("function", name, [*FUNCTIONS, *self._columns], node.func)
         function = FUNCTIONS[name]
         if not 0 <= len(function.parameters) - len(node.args) <= function.optional:
             raise self._error(f"write {function.usage}", node)

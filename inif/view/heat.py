@@ -9,6 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from inif import lens
+from inif.search import stored_lens
+from inif.search.stored import Store
 from inif.tokens.column import Column
 from inif.view.facts import as_json
 from inif.view.wire import Payload, bounded_array
@@ -28,9 +30,13 @@ def heat_source(key: str, extras: Mapping[str, Column]) -> str:
     return lens.KEY if key not in extras and _LENS_VALUE.fullmatch(key) else key
 
 
-def lens_heat_payload(key: str, column: Column, length: int) -> Payload | None:
+def lens_heat_payload(
+    key: str, column: Column, length: int, store: Store | None = None, row: int | None = None
+) -> Payload | None:
     match = _LENS_VALUE.fullmatch(key)
-    measured = match and lens.measure(column, match["name"] or lens.DEPTH, int(match["layer"] or lens.LAST))
+    measured = match and stored_lens.measure(
+        column, store, row, match["name"] or lens.DEPTH, int(match["layer"] or lens.LAST)
+    )
     if not match or not measured:
         return None
     payload = heat_payload(key, measured, length)

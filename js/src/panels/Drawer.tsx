@@ -1,6 +1,7 @@
 import type { FunctionComponent } from "preact";
 import { useLayoutEffect } from "preact/hooks";
 import { CompareActions, ComparePage } from "../compare/ComparePage";
+import { GraphActions, GraphPage } from "../graph/GraphPage";
 import { LensActions, LensPage } from "../lens/LensPage";
 import type { Store, Tab } from "../state/store";
 import { formatCount } from "../state/text";
@@ -34,6 +35,12 @@ const PAGES: Record<Tab, Page> = {
     Body: Matches,
   },
   compare: { title: "Compare", offered: withKernel, Actions: CompareActions, Body: ComparePage },
+  graph: {
+    title: "Graph",
+    offered: ({ graph }) => graph.offered,
+    Actions: GraphActions,
+    Body: GraphPage,
+  },
   history: {
     title: "History",
     offered: withKernel,
@@ -84,7 +91,7 @@ export function Drawer({ store }: { store: Store }) {
         <IconButton
           icon={open ? "down" : "up"}
           label={open ? "Close the panel" : "Open the panel"}
-          onClick={() => show(open ? null : searching ? "matches" : hasLens ? "lens" : fallback)}
+          onClick={() => show(open ? null : searching ? "matches" : (store.mainTab() ?? fallback))}
         />
       </div>
       {page && (

@@ -1,5 +1,6 @@
 import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import type { Store } from "../state/store";
+import { SliceBar } from "../store/SliceBar";
 import { TokenView } from "../tokens/TokenView";
 import { Viewport } from "../tokens/viewport";
 import { Modal } from "./Dialogs";
@@ -59,6 +60,7 @@ export function Explorer({ store }: { store: Store }) {
             <Tags store={store} />
           </aside>
           <div class="inif-stage">
+            <SliceBar store={store} />
             <TokenView {...{ store, viewport }} />
             <Failure store={store} />
             <SelectionBar {...{ store, viewport }} />

@@ -4,6 +4,7 @@ import type { Extra, Fact, Tokens } from "../state/protocol";
 import { at, overlaps } from "../state/ranges";
 import type { Store } from "../state/store";
 import { continuesCharacter, formatCount, textAt } from "../state/text";
+import { StoredValues } from "../store/StoredValues";
 import { oneLine } from "../tokens/glyphs";
 import { TokenText } from "../tokens/TokenText";
 import { IconButton } from "./Icon";
@@ -161,6 +162,7 @@ export function Inspector({ store }: { store: Store }) {
         <>
           <Token {...{ store, tokens, position }} />
           <Extras {...{ store, tokens, position }} />
+          <StoredValues {...{ store, position }} />
           <PredictsNext {...{ store, position }} />
         </>
       ) : (

@@ -33,7 +33,7 @@ function Selected({ store: { selection, session } }: { store: Store }) {
 function Hints({ store }: { store: Store }) {
   const { session, labels } = store;
   const armed = labels.armed.value;
-  const heat = session.heat.value;
+  const heat = store.stored.heat.value;
   const hovered = store.hovered.value;
   const value = heat && hovered !== null ? describeValue(heat, hovered) : null;
   if (armed !== null) {

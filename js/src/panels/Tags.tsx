@@ -109,6 +109,9 @@ export function Tags({ store }: { store: Store }) {
       ? all.filter(({ name, digit }) => digit !== null || labels.countHere(name) > 0)
       : all;
   const near = spans.length > MAX_LISTED ? store.editing.selectedSpans.value : spans;
+  // Above a graph there is little height, and the list of samples needs it more than a hint does.
+  const isCramped = store.tab.value === "graph" && session.samples.value.total > 1;
+  if (isCramped && all.length + spans.length === 0) return null;
   return (
     <div class="inif-marks">
       <div class="inif-heading">

@@ -1,15 +1,23 @@
 import { categoryFill, formatNumber, gradientOf, legendEnds } from "../state/heat";
 import { parseLensKey } from "../state/lens";
 import type { Store } from "../state/store";
+import { initialSlice, keyPrefix } from "../state/stored";
 import { oneLine } from "../tokens/glyphs";
 import { Choice, named } from "./Choice";
 import { FindBox } from "./FindBox";
 import { IconButton } from "./Icon";
 
-function Legend({ store: { session } }: { store: Store }) {
-  const heat = session.heat.value;
+function Legend({ store: { session, stored } }: { store: Store }) {
+  const heat = stored.heat.value;
   if (session.colorBy.value === null) return null;
-  if (!heat) return <span class="inif-legend">none in this sample</span>;
+  // Its numbers change with each token that is pointed at, and must not move the text as they do.
+  const pairs = stored.slice.value?.view.pairs;
+  if (!heat)
+    return (
+      <span class="inif-legend" data-steady={pairs}>
+        {!pairs && "none in this sample"}
+      </span>
+    );
   const { categories } = heat;
   if (categories) {
     return (
@@ -28,7 +36,12 @@ function Legend({ store: { session } }: { store: Store }) {
   }
   const [left, right] = legendEnds(heat).map((value) => formatNumber(value, 2));
   return (
-    <span class="inif-legend" role="img" aria-label={`Legend: from ${left} to ${right}`}>
+    <span
+      class="inif-legend"
+      data-steady={pairs}
+      role="img"
+      aria-label={`Legend: from ${left} to ${right}`}
+    >
       {left}
       <span class="inif-gradient" style={{ backgroundImage: gradientOf(heat) }} />
       {right}
@@ -39,15 +52,17 @@ function Legend({ store: { session } }: { store: Store }) {
 const LENS_MEASURES = ["prob", "target_prob", "rank", "entropy", "kl", "top"];
 
 function Colour({ store }: { store: Store }) {
-  const { session, lens } = store;
+  const { session, lens, stored } = store;
   const colorBy = session.colorBy.value;
   const layered = lens.inDocument.value ? parseLensKey(colorBy) : null;
   const layer = layered?.layer ?? -1;
-  const shown = layered?.name ?? colorBy;
+  const view = stored.slice.value?.view;
+  const shown = view ? keyPrefix(view) : (layered?.name ?? colorBy);
   const scalars = session.catalog.value.extras.filter((it) => it.scalar).map((it) => it.key);
   const measures = lens.inDocument.value ? LENS_MEASURES.map((name) => `lens.${name}`) : [];
   const keys = new Set([...scalars, ...measures]);
   if (lens.inDocument.value) keys.add("lens.depth");
+  for (const it of stored.views) keys.add(keyPrefix(it));
   if (shown !== null) keys.add(shown);
   if (keys.size === 0) return null;
   const colour = (key: string | null) => void session.dispatch({ kind: "color", key });
@@ -57,7 +72,11 @@ function Colour({ store }: { store: Store }) {
         label="Colour by"
         value={shown}
         options={[[null, "Colour: none"], ...named([...keys], "Colour: ")]}
-        onChange={(key) => colour(measures.includes(key ?? "") ? `${key}(${layer})` : key)}
+        onChange={(key) => {
+          const chosen = stored.views.find((it) => keyPrefix(it) === key);
+          if (chosen) stored.show(initialSlice(chosen));
+          else colour(measures.includes(key ?? "") ? `${key}(${layer})` : key);
+        }}
       />
       {layered && (
         <Choice

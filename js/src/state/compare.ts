@@ -6,6 +6,7 @@ import { LensData } from "./lensData";
 import { at } from "./ranges";
 import type { SampleList } from "./samples";
 import type { Session } from "./session";
+import { keyPrefix } from "./stored";
 
 export type Subject = "groups" | "text" | "lens";
 
@@ -44,6 +45,9 @@ export class Compare {
   readonly values = computed(() => [
     ...(this.lens.inDocument.value ? LENS_VALUES.map((name) => `lens.${name}`) : []),
     ...this.session.catalog.value.extras.filter((it) => it.scalar).map((it) => it.key),
+    ...(this.session.options.value.store?.views ?? [])
+      .filter((view) => !view.pairs && !view.latents)
+      .map(keyPrefix),
   ]);
 
   /** Null if there is no value to compare. */

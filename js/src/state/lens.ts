@@ -48,8 +48,11 @@ export class Lens {
     return new LensData(this.session.host, sample);
   });
 
-  readonly inDocument = computed(() =>
-    this.session.catalog.value.extras.some(({ key }) => key === LENS_KEY),
+  /** In some sample's extras, or in the store. */
+  readonly inDocument = computed(
+    () =>
+      this.session.options.value.store?.lens === true ||
+      this.session.catalog.value.extras.some(({ key }) => key === LENS_KEY),
   );
 
   readonly canCompute = computed(() => {

@@ -5,7 +5,7 @@ import { Inquiry } from "./inquiry";
 import { at, clamp } from "./ranges";
 
 /** As in inif/view/lens.py. */
-const TILE_POSITIONS = 16;
+export const TILE_POSITIONS = 16;
 /** How far fetching runs ahead on each side, in tiles. */
 const NEAR = 3;
 const FAR = 128;

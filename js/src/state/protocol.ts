@@ -1,6 +1,8 @@
 /** What Python publishes and what it accepts. Every position is an expanded one. */
 import type { AnalysisAnswers, AnalysisQuestion } from "./analysis";
+import type { GraphQuestion, PrunedGraph } from "./graph";
 import type { Pair, Ranges } from "./ranges";
+import type { StoredAnswers, StoredQuestion, StoreNote } from "./stored";
 
 export interface Options {
   height: number;
@@ -11,6 +13,8 @@ export interface Options {
   model: string | null;
   canPrompt: boolean;
   saveName: string | null;
+  /** What there is beside the document. */
+  store?: StoreNote | null;
   /** An exported page, where whatever needs a kernel is not offered. */
   exported?: boolean;
   /** The side panels start folded away at any width. */
@@ -247,9 +251,12 @@ export type Question =
   | { kind: "containing"; text: string }
   | { kind: "dropped"; sample: number; text: number }
   | AnalysisQuestion
+  | StoredQuestion
+  | GraphQuestion
   | { kind: "script" };
 
-export interface Answers extends AnalysisAnswers {
+export interface Answers extends AnalysisAnswers, StoredAnswers {
+  graph: PrunedGraph | null;
   rows: MatchRow[];
   containing: Int32Array;
   dropped: Fact[];

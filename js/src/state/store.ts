@@ -1,6 +1,7 @@
-import { batch, signal } from "@preact/signals";
+import { batch, computed, signal } from "@preact/signals";
 import { Compare } from "./compare";
 import { Editing, type ExtraDraft } from "./editing";
+import { Graph } from "./graph";
 import type { Host } from "./host";
 import { Labels } from "./labels";
 import { Lens } from "./lens";
@@ -9,6 +10,7 @@ import { SampleList } from "./samples";
 import { Search } from "./search";
 import { Selection } from "./selection";
 import { Session } from "./session";
+import { Stored } from "./stored";
 
 /** The bar beside the selection: just offered, or open on one of its forms. */
 export type Bar = "offer" | "tag" | "extra" | "span";
@@ -17,7 +19,7 @@ export type Dialog =
   | { kind: "details" }
   | { kind: "tag"; name: string }
   | { kind: "dropped"; sample: number; text: number };
-export type Tab = "lens" | "matches" | "compare" | "history";
+export type Tab = "lens" | "matches" | "compare" | "graph" | "history";
 export type Focus = "tokens" | "find" | "tagAll" | "lens";
 
 /** In a lower widget, a lens that opened by itself would leave no room for the text. */
@@ -36,17 +38,22 @@ export class Store {
   readonly samples = new SampleList(this.session, this.search);
   readonly lens = new Lens(this.session, this.selection);
   readonly compare = new Compare(this.session, this.lens, this.samples);
+  readonly hovered = signal<number | null>(null);
+  readonly stored = new Stored(
+    this.session,
+    computed(() => this.hovered.value ?? this.selection.cursor.value),
+  );
+  readonly graph = new Graph(this.session);
 
   readonly bar = signal<Bar | null>(null);
   /** Outlives its form, so that a refused value can be mended and a key reused. */
   readonly extraDraft = signal<ExtraDraft>({ key: "", type: "number", text: "" });
   extraFocus: "name" | "value" = "name";
   readonly dialog = signal<Dialog | null>(null);
-  private lensClosed = this.session.options.value.height < MIN_LENS_HEIGHT;
+  private closed = this.session.options.value.height < MIN_LENS_HEIGHT;
   readonly tab = signal(this.restingTab());
   /** The side panel that is pulled out, at widths where they fold away. */
   readonly panel = signal<"samples" | "inspector" | null>(null);
-  readonly hovered = signal<number | null>(null);
   private readonly focusers: Partial<Record<Focus, () => void>> = {};
   private awaitedFocus: Focus | null = null;
 
@@ -66,13 +73,19 @@ export class Store {
     return () => delete this.focusers[target];
   }
 
-  /** What the drawer shows when nothing else is wanted: the lens, unless the user has shut it. */
+  /** What the drawer shows when nothing else is wanted: the lens or a graph, unless it was shut. */
   restingTab(): Tab | null {
-    return this.lens.offered.value && !this.lensClosed ? "lens" : null;
+    return this.closed ? null : this.mainTab();
+  }
+
+  mainTab(): Tab | null {
+    if (this.graph.offered && !this.session.lens.value?.readable) return "graph";
+    return this.lens.offered.value ? "lens" : null;
   }
 
   showTab(tab: Tab | null): void {
-    if (tab === "lens" || (tab === null && this.lens.offered.value)) this.lensClosed = tab === null;
+    if (tab === "lens" || tab === "graph" || (tab === null && this.mainTab()))
+      this.closed = tab === null;
     this.tab.value = tab;
   }
 

@@ -42,8 +42,9 @@ function classesOf(row: Row, states: [string, Ranges][]): string[] {
   return classes;
 }
 
-function statesOf({ session, selection, review }: Store): [string, Ranges][] {
+function statesOf({ session, selection, review, graph }: Store): [string, Ranges][] {
   const cursor = selection.cursor.value;
+  const lit = graph.lit.value;
   return [
     ["template", session.marks.value.template],
     ["shared", session.marks.value.shared],
@@ -52,6 +53,7 @@ function statesOf({ session, selection, review }: Store): [string, Ranges][] {
     ["unconfirmed", session.unconfirmed.value],
     ["selected", selection.ranges.value],
     ["cursor", cursor === null ? [] : [cursor, cursor + 1]],
+    ["lit", lit === null ? [] : [lit, lit + 1]],
   ];
 }
 
@@ -60,7 +62,7 @@ export function TextRow({ store, geometry, index }: Props) {
   const { layout } = geometry;
   const { typeset } = layout;
   const row = at(layout.rows, index);
-  const heat = store.session.heat.value;
+  const heat = store.stored.heat.value;
   // A selection or a search elsewhere leaves these as they are, and then the row is not redrawn.
   const classes = useMemo(
     () => stable(() => classesOf(row, statesOf(store)), sameItems),

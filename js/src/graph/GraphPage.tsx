@@ -1,0 +1,136 @@
+import { useLayoutEffect, useMemo, useState } from "preact/hooks";
+import { useSize } from "../panels/size";
+import type { GraphNode, PrunedGraph } from "../state/graph";
+import { at } from "../state/ranges";
+import type { Store } from "../state/store";
+import { formatCount, plural } from "../state/text";
+import { oneLine } from "../tokens/glyphs";
+import { Drawing } from "./Drawing";
+import { layOut, neighbour } from "./layout";
+import { NodeDetails } from "./NodeDetails";
+
+const STEPS: Record<string, number[]> = {
+  ArrowLeft: [-1, 0],
+  ArrowRight: [1, 0],
+  ArrowUp: [0, -1],
+  ArrowDown: [0, 1],
+};
+
+export function GraphActions({ store: { graph } }: { store: Store }) {
+  const pruned = graph.shown.value.graph;
+  if (!pruned) return null;
+  const percent = Math.round(100 * graph.threshold.value);
+  const { nodes, sources, edgeCount } = pruned;
+  return (
+    <>
+      <output class="inif-count inif-graph-size">
+        {plural(nodes.length, "node")},{" "}
+        {sources.length < edgeCount && `the strongest ${formatCount(sources.length)} of `}
+        {plural(edgeCount, "edge")}
+      </output>
+      <label class="inif-slider" title="Keep the nodes that cover this share of the influence">
+        Threshold
+        <input
+          type="range"
+          min={10}
+          max={100}
+          value={percent}
+          aria-label="Threshold"
+          aria-valuetext={`${percent}%`}
+          onInput={({ currentTarget }) => {
+            graph.threshold.value = currentTarget.valueAsNumber / 100;
+          }}
+        />
+        <b>{percent}%</b>
+      </label>
+    </>
+  );
+}
+
+function shownName(name: string, { kind }: GraphNode): string {
+  if (kind === "feature") return oneLine(name);
+  return oneLine(name).replace(/^ +/, (spaces) => "·".repeat(spaces.length)) || "∅";
+}
+
+function Board({ store, graph }: { store: Store; graph: PrunedGraph }) {
+  const { ref, width, height } = useSize();
+  const { nodes } = graph;
+  const layout = useMemo(() => layOut(nodes, { width, height }, shownName), [nodes, width, height]);
+  // By row, so that both outlast a change of threshold.
+  const [hovered, setHovered] = useState<number | undefined>(undefined);
+  const [chosen, setChosen] = useState<number | undefined>(undefined);
+  const indexOf = (row?: number) => nodes.findIndex((node) => node.row === row);
+  const active = indexOf(hovered) < 0 ? indexOf(chosen) : indexOf(hovered);
+  const current =
+    indexOf(chosen) < 0 ? nodes.findIndex((it) => it.kind === "logit") : indexOf(chosen);
+  const lit = nodes[active]?.position ?? null;
+
+  const focus = (index: number) =>
+    ref.current?.querySelector<SVGElement>(`[data-node="${index}"]`)?.focus();
+  const nodeAt = ({ target }: Event) =>
+    nodes[Number((target as Element).closest("[data-node]")?.getAttribute("data-node"))];
+
+  useLayoutEffect(() => {
+    store.graph.lit.value = lit;
+    return () => {
+      store.graph.lit.value = null;
+    };
+  }, [store, lit]);
+
+  // A prediction is made at the end of the prompt, so that is where a wide graph starts.
+  useLayoutEffect(() => ref.current?.scrollTo(layout.width, 0), [width > 0]);
+
+  const onKeyDown = (event: KeyboardEvent) => {
+    const { key } = event;
+    if (event.shiftKey || event.ctrlKey || event.metaKey || event.altKey) return;
+    const step = STEPS[key];
+    if (step) {
+      setHovered(undefined);
+      focus(neighbour(layout.spots, current, step));
+    } else if (key === "Enter" || key === " ")
+      store.selection.moveTo(at(nodes, current).position, false);
+    else if (key === "Escape") {
+      setChosen(undefined);
+      store.focus("tokens");
+    } else return;
+    event.preventDefault();
+    event.stopPropagation();
+  };
+
+  return (
+    <>
+      {/* biome-ignore lint/a11y/noStaticElementInteractions: it listens for its nodes. */}
+      <div
+        ref={ref}
+        class="inif-graph-view"
+        onKeyDown={onKeyDown}
+        onMouseMove={(event) => setHovered(nodeAt(event)?.row)}
+        onMouseLeave={() => setHovered(undefined)}
+        onFocusIn={(event) => setChosen(nodeAt(event)?.row)}
+        onClick={(event) => {
+          const node = nodeAt(event);
+          setChosen(node?.row);
+          if (node) store.selection.moveTo(node.position, false);
+        }}
+      >
+        {width > 0 && (
+          <Drawing {...{ graph, layout, active, current }} position={lit ?? store.hovered.value} />
+        )}
+      </div>
+      <section class="inif-graph-details" aria-label="Graph details">
+        <NodeDetails {...{ graph, active }} onChoose={focus} />
+      </section>
+    </>
+  );
+}
+
+export function GraphPage({ store }: { store: Store }) {
+  const { graph, error, stale } = store.graph.shown.value;
+  if (graph === null) return <p class="inif-empty">This sample has no graph.</p>;
+  if (!graph) return <p class="inif-empty inif-late">{error ?? "Waiting for Python"}</p>;
+  return (
+    <div class="inif-graph" aria-busy={stale}>
+      <Board key={store.session.tokens.value?.stamp} {...{ store, graph }} />
+    </div>
+  );
+}

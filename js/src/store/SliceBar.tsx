@@ -1,0 +1,109 @@
+/** The controls for the store's column that colours the text: one for each of its other axes. */
+import { Choice, named } from "../panels/Choice";
+import { formatNumber } from "../state/heat";
+import { at } from "../state/ranges";
+import type { Store } from "../state/store";
+import { type Axis, keyOf, type Pick, type Slice } from "../state/stored";
+import { oneLine } from "../tokens/glyphs";
+
+interface Props {
+  axis: Axis;
+  title: string;
+  pick: Pick;
+  onPick(pick: Pick): void;
+}
+
+function Slider({ axis, title, pick, onPick }: Props) {
+  const labels = axis.labels ?? [];
+  return (
+    <label class="inif-slider">
+      {title}
+      <input
+        type="range"
+        max={labels.length - 1}
+        value={labels.indexOf(pick)}
+        aria-label={title}
+        aria-valuetext={String(pick)}
+        onInput={({ currentTarget }) => onPick(at(labels, currentTarget.valueAsNumber))}
+      />
+      <b>{pick}</b>
+    </label>
+  );
+}
+
+/** An axis that cannot be listed in full also takes any index by number. */
+function Picker({ axis, title, pick, onPick, offered }: Props & { offered: [Pick, string][] }) {
+  const options = [
+    ...named<Pick>([...axis.summaries, ...(axis.labels ?? [])], `${title}: `),
+    ...offered,
+  ];
+  if (!options.some(([it]) => it === pick)) options.push([pick, `${title}: ${pick}`]);
+  return (
+    <>
+      <Choice label={title} value={pick} options={options} onChange={onPick} />
+      {!axis.labels && (
+        <input
+          class="inif-input"
+          type="number"
+          min={0}
+          max={axis.size === null ? undefined : axis.size - 1}
+          placeholder="Number"
+          aria-label={`${title} number`}
+          value={typeof pick === "number" ? pick : ""}
+          onInput={({ currentTarget: { validity, valueAsNumber } }) => {
+            if (validity.valid && valueAsNumber >= 0) onPick(valueAsNumber);
+          }}
+        />
+      )}
+    </>
+  );
+}
+
+function strongestLatents({ stored, session }: Store, slice: Slice): [Pick, string][] {
+  const sample = session.tokens.value?.sample;
+  if (sample === undefined) return [];
+  const key = keyOf({ ...slice, picks: slice.picks.slice(0, 1), shifted: false });
+  const { answer = [] } = stored.inquiry.value.get({ kind: "latents", sample, key });
+  return answer.map(([id, peak]) => [id, `Latent: ${id} (peak ${formatNumber(peak)})`]);
+}
+
+export function SliceBar({ store }: { store: Store }) {
+  const { stored } = store;
+  const slice = stored.slice.value;
+  if (!slice) return null;
+  const { view, picks, shifted } = slice;
+  if (view.axes.length === 0 && !view.pairs && !view.predictsNext) return null;
+  const controls = view.axes.map((axis, index) => {
+    const props = {
+      axis,
+      title: axis.name.charAt(0).toUpperCase() + axis.name.slice(1),
+      pick: at(picks, index),
+      onPick: (pick: Pick) =>
+        stored.show({ ...slice, picks: picks.map((it, place) => (place === index ? pick : it)) }),
+    };
+    if (axis.name === "layer" && axis.labels?.includes(props.pick))
+      return <Slider key={index} {...props} />;
+    const offered = view.latents && index === 1 ? strongestLatents(store, slice) : [];
+    return <Picker key={index} {...props} offered={offered} />;
+  });
+  return (
+    <fieldset class="inif-slice" aria-label={`Slice of ${oneLine(view.name)}`}>
+      <bdi title={view.description}>{oneLine(view.name)}</bdi>
+      {controls}
+      {view.pairs ? (
+        <small>Point at a token to light its sources</small>
+      ) : (
+        view.predictsNext && (
+          <label title="Each value is about the token after the one that it is stored on">
+            <input
+              type="checkbox"
+              checked={shifted}
+              onChange={() => stored.show({ ...slice, shifted: !shifted })}
+            />
+            On the predicted token
+          </label>
+        )
+      )}
+    </fieldset>
+  );
+}
