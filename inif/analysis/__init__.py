@@ -9,6 +9,9 @@ from typing import TYPE_CHECKING, Any
 from inif.analysis.comparison import Comparison, compare
 from inif.analysis.graph import AttributionGraph
 from inif.analysis.nnsightful import add_nnsightful_lens
+from inif.analysis.ops.op import AnalysisOp, compose
+from inif.analysis.ops.readout import OpInput, Readout
+from inif.analysis.ops.registry import get_op, list_ops, load_ops, register_op
 from inif.analysis.prompting import from_prompt
 from inif.analysis.runs import add_logit_lens, add_logprobs, load_model
 from inif.analysis.store.backends import GRAPH_SCHEMA, AnalysisBackend, GraphBackend
@@ -16,6 +19,8 @@ from inif.analysis.store.features import dataset_features_and_format, schema_to_
 from inif.analysis.store.schema import ColCfg, OpSchema
 
 if TYPE_CHECKING:
+    from inif.analysis.ops.generation import analysis_store_generator, generate_analysis_dataset
+    from inif.analysis.ops.running import run
     from inif.analysis.store.formatter import AnalysisFormatter
     from inif.analysis.store.graphs import read_graph, write_graphs
     from inif.analysis.store.reading import AnalysisStore
@@ -26,6 +31,9 @@ _ON_DEMAND = {
     "AnalysisFormatter": "store.formatter",
     "AnalysisStore": "store.reading",
     "Selection": "store.selection",
+    "analysis_store_generator": "ops.generation",
+    "generate_analysis_dataset": "ops.generation",
+    "run": "ops.running",
     "read_graph": "store.graphs",
     "write_graphs": "store.graphs",
     "write_store": "store.writing",
@@ -35,21 +43,32 @@ __all__ = [
     "GRAPH_SCHEMA",
     "AnalysisBackend",
     "AnalysisFormatter",
+    "AnalysisOp",
     "AnalysisStore",
     "AttributionGraph",
     "ColCfg",
     "Comparison",
     "GraphBackend",
+    "OpInput",
     "OpSchema",
+    "Readout",
     "Selection",
     "add_logit_lens",
     "add_logprobs",
     "add_nnsightful_lens",
+    "analysis_store_generator",
     "compare",
+    "compose",
     "dataset_features_and_format",
     "from_prompt",
+    "generate_analysis_dataset",
+    "get_op",
+    "list_ops",
     "load_model",
+    "load_ops",
     "read_graph",
+    "register_op",
+    "run",
     "schema_to_features",
     "write_graphs",
     "write_store",

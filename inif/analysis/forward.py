@@ -9,11 +9,14 @@ from typing import Any
 import numpy as np
 import torch
 
+from inif.analysis.activations import Activations, Needs
 from inif.analysis.language_model import LanguageModel
 from inif.ranges import Ints, Mask
 
 NO_TARGET = -1
 _STEP_TOKENS = 512
+# Attention weights of one step, which the model keeps for all its layers.
+_STEP_WEIGHTS = 1 << 26
 # Rows of a batch times their length, prefix included, which is what their cache holds.
 _BATCH_TOKENS = 2048
 # A shorter prefix saves less than it costs in smaller batches.
@@ -34,17 +37,17 @@ class Job:
         self.targets = np.append(self.ids[1:], NO_TARGET)
 
 
-Readout = Callable[[torch.Tensor, torch.Tensor], Sequence[Any]]
-"""From states as [position, layer, width] and the next tokens' ids, to a result for each position."""
+Read = Callable[[Activations, torch.Tensor], Sequence[Any]]
+"""From activations as [position, ...] and the next tokens' ids, to a result for each position."""
 
 
 class Forward:
     def __init__(
-        self, model: LanguageModel, layers: Sequence[int], readout: Readout, advance: Callable[[int], object]
+        self, model: LanguageModel, needs: Needs, read: Read, advance: Callable[[int], object]
     ) -> None:
         self._model = model
-        self._layers = layers
-        self._readout = readout
+        self._needs = needs
+        self._read = read
         self._advance = advance
 
     def run(self, jobs: list[Job]) -> Iterator[Job]:
@@ -80,20 +83,31 @@ class Forward:
             torch.from_numpy(np.stack([np.pad(row, (0, end - start - len(row))) for row in rows]))
             for rows in zip(*(_rows(job, start) for job in batch), strict=True)
         )
-        step = max(1, _STEP_TOKENS // len(batch))
+        step = max(1, self._step_tokens(end) // len(batch))
         for at in range(0, end - start, step):
             here = slice(at, at + step)
-            states, past = self._model.hidden_states(
-                ids[:, here], self._layers, past, keep_past=keep_past or at + step < end - start
+            is_wanted = bool(wanted[:, here].any())
+            activations, past = self._model.activations(
+                ids[:, here],
+                self._needs if is_wanted else Needs(),
+                past,
+                keep_past=keep_past or at + step < end - start,
             )
-            if not wanted[:, here].any():
+            if not is_wanted:
                 continue
-            picked = wanted[:, here].to(states.device)
-            results = iter(self._readout(states[picked], targets[:, here].to(states.device)[picked]))
+            activations = activations.picked(wanted[:, here], min(start + at + step, end))
+            own_targets = targets[:, here][wanted[:, here]].to(activations.normed.device)
+            results = iter(self._read(activations, own_targets))
             for job, count in zip(batch, wanted[:, here].sum(dim=1).tolist(), strict=True):
                 job.results += [next(results) for _ in range(count)]
             self._advance(int(wanted[:, here].sum()))
         return past
+
+    def _step_tokens(self, context: int) -> int:
+        if not self._needs.attention:
+            return _STEP_TOKENS
+        per_token = self._model.layer_count * self._model.head_count * context
+        return min(_STEP_TOKENS, _STEP_WEIGHTS // per_token)
 
 
 def _rows(job: Job, start: int) -> tuple[Ints, Ints, Mask]:

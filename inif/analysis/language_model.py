@@ -3,14 +3,15 @@
 import inspect
 import os
 import unicodedata
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from functools import cache
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
 import torch
 
+from inif.analysis.activations import Activations, Needs
 from inif.ranges import Ints
 from inif.tokenizing import first_line, load_tokenizer
 from inif.tokens.table import TABLE
@@ -69,25 +70,64 @@ class LanguageModel:
             for module in training:
                 module.training = True
 
-    def hidden_states(
-        self, ids: torch.Tensor, layers: Sequence[int], past: Any, *, keep_past: bool
-    ) -> tuple[torch.Tensor, Any]:
-        """Outputs of the blocks as [row, position, layer, width], and the cache for what follows.
+    @contextmanager
+    def attending(self) -> Iterator[None]:
+        """Switch to plain attention for a while, since the fused kinds never form their weights."""
+        usual = self.model.config._attn_implementation
+        self.model.set_attn_implementation("eager")
+        try:
+            yield
+        finally:
+            self.model.set_attn_implementation(usual)
 
-        The last block's comes already normed, as transformers gives it.
-        """
+    def activations(
+        self, ids: torch.Tensor, needs: Needs, past: Any, *, keep_past: bool
+    ) -> tuple[Activations, Any]:
+        """What is needed of a pass over ids as [row, position], and the cache for what follows."""
         last = self.layer_count - 1
-        output = self._decoder(
-            input_ids=ids.to(self.model.device),
-            use_cache=keep_past or past is not None,
-            output_hidden_states=list(layers) != [last],
-            **{self._cache_name: past},
-        )
-        final = output.last_hidden_state
-        states = [
-            final if layer == last else output.hidden_states[layer + 1].to(final.device) for layer in layers
-        ]
-        return torch.stack(states, dim=2), output.get(self._cache_name)
+        before_norm: list[torch.Tensor] = []
+        with ExitStack() as stack:
+            if last in needs.outputs:
+                # transformers gives the last block's output only after the final norm.
+                hook = self._norm.register_forward_pre_hook(lambda _, given: before_norm.append(given[0]))
+                stack.enter_context(hook)
+            output = self._decoder(
+                input_ids=ids.to(self.model.device),
+                use_cache=keep_past or past is not None,
+                output_hidden_states=any(layer != last for layer in needs.outputs),
+                output_attentions=bool(needs.attention),
+                **{self._cache_name: past},
+            )
+        outputs = {
+            layer: before_norm[0] if layer == last else output.hidden_states[layer + 1]
+            for layer in needs.outputs
+        }
+        attention = {layer: output.attentions[layer].transpose(1, 2) for layer in needs.attention}
+        return Activations(output.last_hidden_state, outputs, attention), output.get(self._cache_name)
+
+    def _final_states(self, ids: torch.Tensor, past: Any, *, keep_past: bool) -> tuple[torch.Tensor, Any]:
+        activations, past = self.activations(ids, Needs(), past, keep_past=keep_past)
+        return activations.normed[:, :, None], past
+
+    @cached_property
+    def head_count(self) -> int:
+        """The attention heads in each layer, or 0 unless every layer shows its weights."""
+        ids = self._probe_ids()
+        with self.inferring(), self.attending():
+            found = self._decoder(input_ids=ids.to(self.model.device), output_attentions=True).get(
+                "attentions"
+            )
+        shapes = [tuple(getattr(weights, "shape", ())) for weights in found or ()]
+        heads = shapes[0][1] if shapes and shapes[0] else 0
+        return heads if shapes == [(1, heads, ids.shape[1], ids.shape[1])] * self.layer_count else 0
+
+    def probe_state(self) -> torch.Tensor:
+        """The final state for a fixed text. Hooks and settings show in it, as well as weights."""
+        with self.inferring():
+            return self._final_states(self._probe_ids(), None, keep_past=False)[0][0, -1, 0].float().cpu()
+
+    def _probe_ids(self) -> torch.Tensor:
+        return torch.tensor([self.tokenizer.encode(_PROBE)]) % self.input_size
 
     def logits(self, states: torch.Tensor, out: torch.Tensor | None = None) -> torch.Tensor:
         """Float32 logits of states as [position, layer, width], whose last layer is the model's last."""
@@ -112,9 +152,7 @@ class LanguageModel:
         ids, unseen, past = list(ids), ids, None
         with self.inferring():
             for _ in range(count):
-                states, past = self.hidden_states(
-                    torch.tensor([unseen]), [self.layer_count - 1], past, keep_past=True
-                )
+                states, past = self._final_states(torch.tensor([unseen]), past, keep_past=True)
                 unseen = [int(self.logits(states[0, -1:]).argmax())]
                 ids += unseen
                 if unseen[0] in stops:
@@ -123,17 +161,16 @@ class LanguageModel:
 
     def _verify(self) -> int:
         """Check our readout against the model's own logits, and return how many there are."""
-        ids = torch.tensor([self.tokenizer.encode(_PROBE)]) % self.input_size
-        last = [self.layer_count - 1]
+        ids = self._probe_ids()
         normed = []
         hook = self._norm.register_forward_hook(lambda _, __, output: normed.append(output))
         with self.inferring(), hook:
             try:
                 own = self.model(input_ids=ids.to(self.model.device), output_hidden_states=True)
                 ours = self.logits(normed[0][0, :, None])[:, 0]
-                early, past = self.hidden_states(ids[:, :2], last, None, keep_past=True)
+                early, past = self._final_states(ids[:, :2], None, keep_past=True)
                 past.batch_repeat_interleave(2)
-                late, _ = self.hidden_states(ids[:, 2:].repeat(2, 1), last, past, keep_past=False)
+                late, _ = self._final_states(ids[:, 2:].repeat(2, 1), past, keep_past=False)
             except (AttributeError, TypeError, IndexError, ValueError, NotImplementedError) as error:
                 raise self._unsupported(first_line(error)) from error
         rounding = torch.finfo(early.dtype).eps

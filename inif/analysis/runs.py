@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from operator import index
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 from tqdm.auto import tqdm
@@ -19,7 +19,7 @@ from inif.tokens.column import Column
 from inif.tokens.table import TABLE, distinct
 
 if TYPE_CHECKING:
-    from inif.analysis.forward import Readout
+    from inif.analysis.forward import Read
     from inif.analysis.language_model import LanguageModel
 
 Progress = Callable[[int, int], object]
@@ -52,10 +52,10 @@ def add_logprobs(
 
     statistics = Statistics(model)
 
-    def readout(states: Any, targets: Any) -> Any:
-        return statistics.logprobs(states, targets).tolist()
+    def read(activations: Any, targets: Any) -> Any:
+        return statistics.logprobs(activations.for_lens([]), targets).tolist()
 
-    _run(chosen, model, [model.layer_count - 1], readout, LOGPROB, progress, shift=1)
+    _run(chosen, model, [], read, LOGPROB, progress, shift=1)
 
 
 def add_logit_lens(
@@ -77,24 +77,31 @@ def add_logit_lens(
     model = load_model(model, tokenizer)
     from inif.analysis.statistics import Statistics
 
-    if not 1 <= index(top_k) <= model.vocabulary_size:
-        raise ValueError(f"top_k must be from 1 to {model.vocabulary_size:,}, not {top_k}")
-    numbers = _layer_numbers(layers, model.layer_count)
+    numbers = lens_layers(model, layers, top_k)
     statistics = Statistics(model)
 
-    def readout(states: Any, targets: Any) -> Any:
-        arrays = statistics.lens(states, targets, top_k)
+    def read(activations: Any, targets: Any) -> Any:
+        arrays = statistics.lens(activations.for_lens(numbers[:-1]), targets, top_k)
         return packed_lenses(arrays, numbers, (targets >= 0).tolist(), model.label)
 
-    _run(chosen, model, numbers, readout, lens.KEY, progress, shift=0)
+    _run(chosen, model, numbers[:-1], read, lens.KEY, progress, shift=0)
 
 
-def _layer_numbers(layers: Iterable[int] | None, count: int) -> list[int]:
-    asked = list(map(index, range(count) if layers is None else layers))
+def lens_layers(model: "LanguageModel", layers: Iterable[int] | int | None, top_k: int) -> list[int]:
+    """Check the options of a lens, and return its layers, which always end with the last."""
+    if not 1 <= index(top_k) <= model.vocabulary_size:
+        raise ValueError(f"top_k must be from 1 to {model.vocabulary_size:,}, not {top_k}")
+    return sorted({*layer_numbers(layers, model.layer_count), model.layer_count - 1})
+
+
+def layer_numbers(layers: Iterable[int] | int | None, count: int) -> list[int]:
+    """In ascending order, with negative ones counted from the end. None stands for all."""
+    layers = range(count) if layers is None else layers if isinstance(layers, Iterable) else [layers]
+    asked = list(map(index, layers))
     for layer in asked:
         if not -count <= layer < count:
             raise ValueError(f"the model has layers 0 to {count - 1}, not {layer}")
-    return sorted({layer % count for layer in asked} | {count - 1})
+    return sorted({layer % count for layer in asked})
 
 
 def _chosen(source: Source, within: str | None) -> list[tuple[Sample, Mask]]:
@@ -104,7 +111,12 @@ def _chosen(source: Source, within: str | None) -> list[tuple[Sample, Mask]]:
     return chosen
 
 
-def check_fit(sample: Sample, length: int, model: "LanguageModel") -> None:
+class _Limited(Protocol):
+    name: str
+    context_length: int | None
+
+
+def check_fit(sample: Sample, length: int, model: _Limited) -> None:
     if model.context_length and length > model.context_length:
         raise ValueError(
             f"sample {sample.id!r} needs {length:,} tokens of context, and {model.name} has "
@@ -112,36 +124,41 @@ def check_fit(sample: Sample, length: int, model: "LanguageModel") -> None:
         )
 
 
+def foreign_error(chosen: list[tuple[Sample, Mask]], model: str, code: int, reason: str) -> ValueError:
+    holder = next(sample for sample, _ in chosen if code in sample.expanded_columns(extras=False).codes)
+    return ValueError(f"sample {holder.id!r} does not have the tokens of {model}: {reason}")
+
+
 def _run(
     chosen: list[tuple[Sample, Mask]],
     model: "LanguageModel",
     layers: list[int],
-    readout: "Readout",
+    read: "Read",
     key: str,
     progress: Progress | None,
     *,
     shift: int,
 ) -> None:
     """Write on each chosen token the result of the position `shift` before it."""
+    from inif.analysis.activations import Needs
     from inif.analysis.forward import Forward, Job
 
     codes = [sample.expanded_columns(extras=False).codes for sample, _ in chosen]
     if codes and (foreign := model.first_foreign(distinct(np.concatenate(codes)))):
-        holder = next(sample for (sample, _), own in zip(chosen, codes, strict=True) if foreign[0] in own)
-        raise ValueError(f"sample {holder.id!r} does not have the tokens of {model.name}: {foreign[1]}")
+        raise foreign_error(chosen, model.name, *foreign)
     jobs = {}
     for (sample, mask), own in zip(chosen, codes, strict=True):
         check_fit(sample, int(np.flatnonzero(mask)[-1]) + 1, model)
         jobs[Job(TABLE.ids(own), np.append(mask[shift:], [False] * shift).astype(np.bool_))] = sample
-    with _advancing(sum(int(job.wanted.sum()) for job in jobs), key, progress) as advance, model.inferring():
-        for job in Forward(model, layers, readout, advance).run(list(jobs)):
+    with advancing(sum(int(job.wanted.sum()) for job in jobs), key, progress) as advance, model.inferring():
+        for job in Forward(model, Needs(layers), read, advance).run(list(jobs)):
             positions = np.flatnonzero(job.wanted) + shift
             jobs[job].write_extra(key, positions, Column(positions, np.fromiter(job.results, object)))
             job.results.clear()
 
 
 @contextmanager
-def _advancing(total: int, name: str, progress: Progress | None) -> Iterator[Callable[[int], object]]:
+def advancing(total: int, name: str, progress: Progress | None) -> Iterator[Callable[[int], object]]:
     if progress is None:
         with tqdm(desc=name, total=total, unit="token", delay=_QUIET_SECONDS) as bar:
             yield bar.update

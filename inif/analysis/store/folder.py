@@ -88,9 +88,13 @@ def check_free(folder: Path, *, overwrite: bool) -> None:
         raise FileExistsError(f"{folder} exists and is not a store; choose a new or empty folder")
 
 
+def reopen(folder: Path) -> None:
+    (folder / _STATE).unlink(missing_ok=True)
+
+
 def clear(folder: Path) -> None:
     """Remove a store's own files. Whenever this is cut short, what is left shows as unfinished."""
-    (folder / _STATE).unlink(missing_ok=True)
+    reopen(folder)
     for path in folder.iterdir():
         if re.fullmatch(_FILE, path.name) and path.name != MANIFEST:
             path.unlink()

@@ -189,5 +189,9 @@ class OpSchema(dict[str, ColCfg]):
         """Without the columns that only pass from one op to the next."""
         return type(self)({name: column for name, column in self.items() if not column.intermediate_only})
 
+    def undescribed(self) -> Self:
+        """Without the descriptions, which make no difference to the values."""
+        return type(self)({name: column.replaced(description="") for name, column in self.items()})
+
     def to_dict(self) -> dict[str, dict[str, Any]]:
         return {name: column.to_dict() for name, column in self.items()}

@@ -1,0 +1,142 @@
+"""What a run is made of, in a form that can be saved and compared, so that no store mixes two runs."""
+
+import functools
+import hashlib
+import inspect
+import json
+import os
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from inif.analysis.ops.op import AnalysisOp
+from inif.analysis.store.rows import as_numpy
+from inif.optional import require
+
+if TYPE_CHECKING:
+    from inif.analysis.language_model import LanguageModel
+
+_SAMPLED_WEIGHTS = 1024
+_SUMMED_AT_ONCE = 1 << 20
+_PROBED_VALUES = 32
+# Half precision on another device rounds differently by about a hundredth.
+_PROBE_TOLERANCE = 0.05
+
+
+def digest(value: Any) -> str:
+    return hashlib.sha256(json.dumps(described(value)).encode()).hexdigest()[:32]
+
+
+def described(value: Any) -> Any:
+    """JSON that changes when the value does, with a hash in place of each array or object."""
+    if isinstance(value, float | np.generic):
+        value = value.item() if isinstance(value, np.generic) else value
+        return value if not isinstance(value, float) or np.isfinite(value) else str(value)
+    if value is None or isinstance(value, str | int):
+        return value
+    if isinstance(value, os.PathLike):
+        return str(value)
+    if isinstance(value, list | tuple | range):
+        return list(map(described, value))
+    if isinstance(value, set | frozenset):
+        return sorted(map(described, value), key=json.dumps)
+    if isinstance(value, Mapping):
+        return {str(key): described(value[key]) for key in sorted(value, key=str)}
+    if hasattr(value, "state_dict"):
+        return digest(value.state_dict())
+    if _is_array(value) and (array := np.ascontiguousarray(as_numpy(value))).dtype != object:
+        return f"{array.dtype}{list(array.shape)} {hashlib.sha256(array.data).hexdigest()[:32]}"
+    return f"{type(value).__name__} {require('datasets.fingerprint', extra='store').Hasher.hash(value)}"
+
+
+def _is_array(value: Any) -> bool:
+    return isinstance(value, np.ndarray) or (hasattr(value, "detach") and hasattr(value, "shape"))
+
+
+def op_identity(op: AnalysisOp, fingerprint: str) -> dict[str, Any]:
+    function = op.function()
+    identity = {"name": op.name, "options": described(op.options), "weights": fingerprint}
+    # Native ops keep their meaning from release to release.
+    is_native = getattr(function, "__module__", "").startswith(__name__.rpartition(".")[0])
+    return identity if is_native else identity | {"code": digest(_code(function))}
+
+
+def _code(function: Any) -> list[Any]:
+    """Its source, and the numbers, strings and arrays that it takes from around it."""
+    if isinstance(function, functools.partial):
+        return [*_code(function.func), function.args, function.keywords]
+    if not inspect.isfunction(function):
+        function = function if inspect.isclass(function) or inspect.isroutine(function) else type(function)
+        with suppress(OSError, TypeError):
+            return [inspect.getsource(function)]
+        return [function.__qualname__]
+    try:
+        text = inspect.getsource(function)
+    except OSError:  # It was typed at a prompt.
+        text = _compiled(function.__code__)
+    around = inspect.getclosurevars(function)
+    values = {
+        **around.globals,
+        **around.nonlocals,
+        **{str(at): value for at, value in enumerate(function.__defaults__ or ())},
+    }
+    constants = int | float | str | np.generic
+    return [
+        text,
+        {name: value for name, value in values.items() if isinstance(value, constants) or _is_array(value)},
+    ]
+
+
+def _compiled(code: Any) -> str:
+    constants = [_compiled(value) if inspect.iscode(value) else described(value) for value in code.co_consts]
+    return json.dumps([code.co_code.hex(), code.co_names, constants])
+
+
+def model_identity(model: "LanguageModel") -> dict[str, Any]:
+    import torch
+
+    weights = hashlib.sha256()
+    for name, parameter in model.model.named_parameters():
+        weights.update(f"{name} {parameter.dtype} {list(parameter.shape)}".encode())
+        if not parameter.is_meta:
+            # Sums of the bits notice any edit at the speed of memory, and are the same on every device.
+            bits = parameter.detach().reshape(-1).view(torch.int16 if parameter.itemsize > 1 else torch.int8)
+            total = sum(int(part.sum()) for part in torch.split(bits, _SUMMED_AT_ONCE))
+            weights.update(f"{total} {bits[:: len(bits) // _SAMPLED_WEIGHTS | 1].tolist()}".encode())
+    probe = model.probe_state()[:_PROBED_VALUES].nan_to_num().tolist()
+    return {
+        "name": model.name,
+        "weights": weights.hexdigest()[:32],
+        "probe": [float(f"{x:.4g}") for x in probe],
+    }
+
+
+def is_same_model(one: Any, other: Any) -> bool:
+    """Whether two identities have the same weights and the same behaviour, under whatever name."""
+    if not isinstance(one, dict) or not isinstance(other, dict):
+        return one is other
+    ours, theirs = np.array(one.get("probe", [])), np.array(other.get("probe", []))
+    return (
+        one.get("weights") == other.get("weights")
+        and ours.shape == theirs.shape
+        and bool(np.linalg.norm(ours - theirs) <= _PROBE_TOLERANCE * np.linalg.norm(theirs))
+    )
+
+
+def difference(ours: dict[str, Any], theirs: dict[str, Any] | None) -> str | None:
+    """What the run of an existing store had that this one has not."""
+    if theirs is None:
+        return "rows that were not made by a run"
+    if not is_same_model(ours["model"], theirs.get("model")):
+        name, own = ((run.get("model") or {}).get("name") for run in (theirs, ours))
+        return f"the results of another model ({name}{', with other weights or hooks' * (name == own)})"
+    if ours["ops"] != theirs.get("ops"):
+        names, own = ([op.get("name") for op in run.get("ops", [])] for run in (theirs, ours))
+        return (
+            f"the results of other ops ({', '.join(names)}{', with other options or code' * (names == own)})"
+        )
+    if ours["samples"] != theirs.get("samples"):
+        return "the results for other samples or positions"
+    return None

@@ -1,0 +1,110 @@
+"""The native ops that need nothing but the model. Their columns are declared in native.yaml."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+import torch
+
+from inif.analysis.activations import Activations
+from inif.analysis.language_model import LanguageModel
+from inif.analysis.ops.readout import Readout
+from inif.analysis.runs import layer_numbers, lens_layers
+from inif.analysis.statistics import LensArrays, Statistics
+from inif.analysis.store.schema import ColCfg
+from inif.ranges import Ints
+
+Layers = Iterable[int] | int | None
+
+
+def _with_layers(declared: ColCfg, layers: Sequence[int], **sizes: int) -> ColCfg:
+    column = declared.sized(sizes | {"layer": len(layers)})
+    return column.replaced(labels={"layer": layers}) if "layer" in column.axes else column
+
+
+def _some_layers(layers: Layers, model: LanguageModel) -> list[int]:
+    if not (numbers := layer_numbers(layers, model.layer_count)):
+        raise ValueError("layers must name at least one")
+    return numbers
+
+
+def _precision(dtype: str) -> str:
+    if dtype not in ("float32", "float16"):
+        raise ValueError(f"dtype must be 'float32' or 'float16', not {dtype!r}")
+    return dtype
+
+
+class Logprobs(Readout):
+    shift = 1
+
+    def __init__(self, model: LanguageModel) -> None:
+        self._statistics = Statistics(model)
+
+    def read(self, activations: Activations, targets: torch.Tensor) -> Sequence[Any]:
+        return list(self._statistics.logprobs(activations.for_lens([]), targets))
+
+    def values(self, results: list[Any], positions: Ints, length: int) -> dict[str, Any]:
+        return {"logprob": np.array([np.nan] * (len(positions) - len(results)) + results, np.float32)}
+
+
+class LogitLens(Readout):
+    def __init__(self, model: LanguageModel, *, top_k: int = 5, layers: Layers = None) -> None:
+        self.model = model
+        self._layers = lens_layers(model, layers, top_k)
+        self._top_k = top_k
+        self._statistics = Statistics(model)
+        self.outputs = self._layers[:-1]
+
+    def column(self, declared: ColCfg) -> ColCfg:
+        top_k = int(self._top_k)
+        return _with_layers(declared, self._layers, rank=top_k, candidate=top_k * len(self._layers))
+
+    def read(self, activations: Activations, targets: torch.Tensor) -> Sequence[Any]:
+        arrays = self._statistics.lens(activations.for_lens(self.outputs), targets, self._top_k)
+        return list(zip(*arrays, strict=True))
+
+    def values(self, results: list[Any], positions: Ints, length: int) -> dict[str, Any]:
+        arrays = LensArrays(*map(np.stack, zip(*results, strict=True)))
+        arrays.target_rank[positions == length - 1] = 0
+        arrays.target_logprob[positions == length - 1] = np.nan
+        ids = np.unique(arrays.top_ids)
+        labels = {"label_ids": ids, "labels": list(map(self.model.label, ids.tolist()))}
+        return {f"lens_{name}": values for name, values in (arrays._asdict() | labels).items()}
+
+
+class HiddenStates(Readout):
+    def __init__(self, model: LanguageModel, *, layers: Layers = None, dtype: str = "float32") -> None:
+        self.outputs = _some_layers(layers, model)
+        self._width = len(model.probe_state())
+        self._dtype = _precision(dtype)
+
+    def column(self, declared: ColCfg) -> ColCfg:
+        return _with_layers(declared, self.outputs, width=self._width).replaced(datasets_dtype=self._dtype)
+
+    def read(self, activations: Activations, targets: torch.Tensor) -> Sequence[Any]:
+        # They are narrowed only as the row is checked, which refuses those too large for float16.
+        states = torch.stack([activations.outputs[layer] for layer in self.outputs], dim=1)
+        return list(states.float().cpu().numpy())
+
+    def values(self, results: list[Any], positions: Ints, length: int) -> dict[str, Any]:
+        return {"hidden_states": np.stack(results)}
+
+
+class Attention(Readout):
+    def __init__(self, model: LanguageModel, *, layers: Layers = None, dtype: str = "float32") -> None:
+        self.attention = _some_layers(layers, model)
+        self._heads = model.head_count
+        self._dtype = _precision(dtype)
+
+    def column(self, declared: ColCfg) -> ColCfg:
+        return _with_layers(declared, self.attention, head=self._heads).replaced(datasets_dtype=self._dtype)
+
+    def read(self, activations: Activations, targets: torch.Tensor) -> Sequence[Any]:
+        weights = torch.stack([activations.attention[layer] for layer in self.attention], dim=1)
+        return list(weights.to(getattr(torch, self._dtype)).cpu().numpy())
+
+    def values(self, results: list[Any], positions: Ints, length: int) -> dict[str, Any]:
+        weights = np.zeros((len(self.attention), self._heads, len(positions), length), self._dtype)
+        for index, (position, own) in enumerate(zip(positions.tolist(), results, strict=True)):
+            weights[:, :, index, : position + 1] = own[..., : position + 1]
+        return {"attention": weights}

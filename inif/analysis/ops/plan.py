@@ -1,0 +1,153 @@
+"""Which samples a run covers, checked before any is computed, and how they are split into shards."""
+
+import hashlib
+import json
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import accumulate, pairwise
+from typing import Any
+
+import numpy as np
+
+from inif.analysis.ops.identity import model_identity
+from inif.analysis.ops.op import AnalysisOp, compose
+from inif.analysis.ops.pipeline import Pipeline, Work, is_readout
+from inif.analysis.ops.registry import Ops, resolved
+from inif.analysis.runs import check_fit, foreign_error
+from inif.analysis.sources import Source, chosen_tokens
+from inif.analysis.store.rows import MAX_VALUES, token_hash, token_ids
+from inif.analysis.store.schema import SOURCE, TOKEN, OpSchema
+from inif.analysis.store.writing import check_unseen
+from inif.tokens.columns import Columns
+from inif.tokens.table import TABLE
+
+# A shard is what a kill can lose, and what a worker holds in memory.
+_SHARD_BYTES = 1 << 27
+_SHARD_TOKENS = 1 << 14
+
+
+@dataclass
+class Survey:
+    """What only a process that has the model can tell."""
+
+    schema: OpSchema
+    passing: OpSchema
+    fingerprints: list[str]
+    model: dict[str, Any] | None = None
+    name: str = ""
+    context_length: int | None = None
+    foreign: tuple[int, str] | None = None
+    """The place of a token that shows the document to be another tokenizer's, and the reason."""
+
+
+def survey(pipeline: Pipeline, op: AnalysisOp, vocabulary: Columns) -> Survey:
+    fingerprints = {stage.name: readout.fingerprint for stage, readout in pipeline.readouts.items()}
+    found = Survey(
+        pipeline.schema, pipeline.passing, [fingerprints.get(stage.name, "") for stage in op.stages]
+    )
+    if (model := pipeline.model) is not None:
+        found.model, found.name, found.context_length = (
+            model_identity(model),
+            model.name,
+            model.context_length,
+        )
+        if foreign := model.first_foreign(vocabulary.codes):
+            found.foreign = vocabulary.codes.tolist().index(foreign[0]), foreign[1]
+    return found
+
+
+class Plan:
+    def __init__(self, source: Source, ops: Ops, within: str | None) -> None:
+        self.op = compose("run", resolved(ops))
+        for stage in self.op.stages:
+            for name in stage.input_schema.keys() & self.op.input_schema.keys():
+                if (
+                    OpSchema(stage.input_schema)[name].required
+                    and OpSchema(stage.input_schema)[name].default is None
+                ):
+                    raise ValueError(
+                        f"op {stage.name!r} needs the column {name!r}, which no op before it writes"
+                    )
+        self._needs_samples = not all(map(is_readout, self.op.stages))
+        self._chosen = chosen_tokens(source, within)
+        if not self._chosen:
+            raise ValueError(
+                "there is no token to analyse" if within is None else f"no token has the tag {within!r}"
+            )
+        seen: set[str] = set()
+        present = np.zeros(len(TABLE), np.bool_)
+        for sample, _ in self._chosen:
+            check_unseen(sample.id, seen)
+            present[sample.expanded_columns(extras=False).codes] = True
+        self.vocabulary = Columns(np.flatnonzero(present).astype(np.int32))
+        self.token_counts = [int(np.count_nonzero(mask)) for _, mask in self._chosen]
+
+    def check(self, found: Survey) -> None:
+        if found.foreign:
+            place, reason = found.foreign
+            raise foreign_error(self._chosen, found.name, int(self.vocabulary.codes[place]), reason)
+        for (sample, mask), count in zip(self._chosen, self.token_counts, strict=True):
+            check_fit(sample, int(np.flatnonzero(mask)[-1]) + 1, found)
+            for name, size in _value_counts(found.passing, count, len(mask)).items():
+                if size > MAX_VALUES:
+                    raise ValueError(
+                        f"sample {sample.id!r}: column {name!r} would have {size:,} values, and "
+                        f"a row holds {MAX_VALUES:,} at most; choose fewer layers, or tokens with within="
+                    )
+
+    def digest(self) -> str:
+        """Changes with anything of the samples that the ops can see."""
+        digest = hashlib.sha256()
+        for sample, mask in self._chosen:
+            digest.update(json.dumps([sample.id, token_hash(token_ids(sample))]).encode() + mask.tobytes())
+            if self._needs_samples:
+                digest.update(sample.expanded().model_dump_json().encode())
+        return digest.hexdigest()[:32]
+
+    def shard_sizes(self, columns: OpSchema, most_samples: int | None) -> list[int]:
+        widths = {
+            name: 8 if column.dtype == "string" else np.dtype(column.dtype).itemsize
+            for name, column in columns.items()
+        }
+        sizes: list[int] = []
+        held_bytes = held_tokens = 0
+        for (_, mask), count in zip(self._chosen, self.token_counts, strict=True):
+            own_bytes = sum(
+                widths[name] * size for name, size in _value_counts(columns, count, len(mask)).items()
+            )
+            held_bytes, held_tokens = held_bytes + own_bytes, held_tokens + len(mask)
+            if (
+                not sizes
+                or sizes[-1] == most_samples
+                or held_bytes > _SHARD_BYTES
+                or held_tokens > _SHARD_TOKENS
+            ):
+                sizes.append(0)
+                held_bytes, held_tokens = own_bytes, len(mask)
+            sizes[-1] += 1
+        return sizes
+
+    def works(self, samples: slice) -> list[Work]:
+        return [
+            Work(
+                sample.id,
+                token_ids(sample),
+                np.flatnonzero(mask),
+                sample.expanded() if self._needs_samples else None,
+            )
+            for sample, mask in self._chosen[samples]
+        ]
+
+
+def slices(sizes: list[int]) -> Iterator[slice]:
+    return (slice(*ends) for ends in pairwise(accumulate(sizes, initial=0)))
+
+
+def _value_counts(columns: OpSchema, chosen: int, length: int) -> dict[str, int]:
+    """How many values each column has for one hook, taking 1 for the sizes that cannot be known yet."""
+    known = {TOKEN: chosen, SOURCE: length}
+    return {
+        name: math.prod(filter(None, column.shape)) * math.prod(known.get(axis, 1) for axis in column.axes)
+        for name, column in columns.items()
+    }
