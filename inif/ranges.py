@@ -108,8 +108,10 @@ def fuse_arrays(starts: Ints, ends: Ints) -> tuple[Ints, Ints]:
     if not len(starts):
         return starts, ends
     reach = np.maximum.accumulate(ends)
-    gap = starts[1:] > reach[:-1]
-    return starts[np.append(True, gap)], reach[np.append(gap, True)]
+    gaps = np.empty(len(starts) + 1, np.bool_)
+    gaps[0] = gaps[-1] = True
+    np.greater(starts[1:], reach[:-1], out=gaps[1:-1])
+    return starts[gaps[:-1]], reach[gaps[1:]]
 
 
 def spread(starts: Ints, ends: Ints) -> Ints:

@@ -16,6 +16,7 @@ from inif.tokens.column import Column
 from inif.tokens.columns import Columns
 from inif.tokens.list import SetAside
 from inif.tokens.table import TABLE, PerEntry
+from inif.values import loads
 
 # A token lies in an array, in a sample, in an array, in the document.
 _TOKEN_DEPTH = 4
@@ -60,12 +61,24 @@ class Encoder:
         for first, *rest in framed:
             yield first + b"".join([next(arrays) + frame for frame in rest])
 
+    def values(self, document: BaseModel) -> dict[str, Any]:
+        """What parsing a document's JSON would give, without writing its tokens out first."""
+        aside = SetAside(self._marker)
+        values: dict[str, Any] = loads(self._without_tokens(document, aside))
+        holders = [*values.get("sequences", ()), *values.get("samples", ())]
+        for holder, run in zip((it for it in holders if "tokens" in it), aside.columns, strict=True):
+            holder["tokens"] = run.to_dicts(compact=self._compact)
+        return values
+
     def _frames(self, model: BaseModel, aside: SetAside) -> list[bytes]:
         """The text around the arrays of tokens."""
+        return self._without_tokens(model, aside).split(quoted(self._marker))
+
+    def _without_tokens(self, model: BaseModel, aside: SetAside) -> bytes:
         text: bytes = type(model).__pydantic_serializer__.to_json(
             model, indent=self._indent, exclude_defaults=self._compact, context=aside, warnings="error"
         )
-        return text.split(quoted(self._marker))
+        return text
 
     def _arrays(self, runs: list[Columns]) -> Iterator[bytes]:
         for batch in batched(runs):

@@ -53,6 +53,15 @@ def json_pieces(contents: Contents, compact: bool, indent: int | None = None) ->
         yield b"\n"
 
 
+def json_values(contents: Contents, compact: bool) -> dict[str, Any]:
+    samples = contents.settled_samples()
+    with collection_paused():
+        values = Encoder(compact=compact).values(contents)
+    for sample in samples:
+        sample.check()
+    return values
+
+
 def load(kind: type[C], path: PathLike, compress: bool | None = None) -> C:
     path = as_path(path)
     found = format_of(path, compress)

@@ -19,13 +19,16 @@ def integers(values: Any) -> Ints:
     """A flat array of whole numbers, or of booleans if that is what was given."""
     if not isinstance(values, np.ndarray):
         values = values.tolist() if hasattr(values, "tolist") else values
-        items = [values] if isinstance(values, int | float) else values
-        values = np.array([item.tolist() if hasattr(item, "tolist") else item for item in items])
+        items = [values] if isinstance(values, int | float) else list(values)
+        if not {int}.issuperset(map(type, items)):
+            items = [item.tolist() if hasattr(item, "tolist") else item for item in items]
+        values = np.array(items)
     if not values.size:
         return np.zeros(0, np.int64)
     if values.dtype.kind not in "iub" or values.ndim > 1:
         raise ValueError("positions must be whole numbers in a flat list, array or tensor")
-    return np.atleast_1d(values if values.dtype.kind == "b" else values.astype(np.int64))
+    flat: Ints = (values if values.dtype.kind == "b" else values.astype(np.int64)).reshape(-1)
+    return flat
 
 
 def resolve_positions(positions: Positions, length: int) -> Ints:

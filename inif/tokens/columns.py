@@ -135,8 +135,21 @@ class Columns:
             },
         )
 
+    def pairs_by_token(self) -> list[dict[str, Any]]:
+        pairs = zip(TABLE.strings(self.codes), TABLE.optional_ids(self.codes), strict=True)
+        return [{"token": text, "id": token_id} for text, token_id in pairs]
+
     def extras_by_token(self) -> list[dict[str, Any]]:
-        rows: list[dict[str, Any]] = [{} for _ in range(len(self))]
+        return self._with_extras([{} for _ in range(len(self))])
+
+    def to_dicts(self, *, compact: bool) -> list[dict[str, Any]]:
+        """The opposite of `from_dicts`. With `compact`, a ref has no `id`."""
+        rows = self.pairs_by_token()
+        for slot in self.ref_slots if compact else ():
+            del rows[slot]["id"]
+        return self._with_extras(rows)
+
+    def _with_extras(self, rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
         for key, column in self.extras.items():
             for position, value in zip(column.positions.tolist(), column.to_list(), strict=True):
                 rows[position][key] = value

@@ -14,7 +14,7 @@ from inif.tokens.column import NO_VALUES, Column
 from inif.tokens.columns import Columns
 from inif.tokens.homes import Home, home_of, move_in, new_home
 from inif.tokens.scope import Scope
-from inif.tokens.token import TokenOrSeqRef, pack, unpack
+from inif.tokens.token import TokenOrSeqRef, codes_of, extras_of, pack, unpack
 
 _LIVE = -1
 
@@ -63,15 +63,13 @@ class TokenStore:
         if not extras:
             return self._current_codes()
         positions, tokens = self._live_tokens()
-        live = pack(tokens).extras
-        return self._packed_part().overlaid(
-            {key: Column(positions[column.positions], column.values) for key, column in live.items()}
-        )
+        return self._packed_part().overlaid(extras_of(tokens, positions))
 
     @exclusive
     def at(self, positions: Ints) -> list[TokenOrSeqRef]:
         """Hand out the tokens at valid, non-negative positions."""
-        self._hand_out(np.unique(positions))
+        is_ascending = (positions[1:] > positions[:-1]).all()
+        self._hand_out(positions if is_ascending else np.unique(positions))
         live = self._opened()
         return cast("list[TokenOrSeqRef]", [live[position] for position in positions.tolist()])
 
@@ -82,11 +80,7 @@ class TokenStore:
             self._base = self._base.unfolded(slots, runs)
             return
         held = np.array([slot for slot in slots if self._live[slot] is not None], np.int64)
-        on_refs = {
-            key: Column(held[column.positions], column.values)
-            for key, column in pack(self.at(held)).extras.items()
-        }
-        columns = self._packed_part().overlaid(on_refs).unfolded(slots, runs)
+        columns = self._packed_part().overlaid(extras_of(self.at(held), held)).unfolded(slots, runs)
         is_live = self._is_live()
         is_live[held] = False
         widths = np.ones(len(self), np.int64)
@@ -125,7 +119,7 @@ class TokenStore:
     @exclusive
     def _open(self) -> list[TokenOrSeqRef | None]:
         if self._live is None:
-            self._rebase(self._base, np.zeros(len(self._base), np.bool_))
+            self._rebase(self._base)
             self._home = new_home(self, self._scope)
             self._live = [None] * len(self._base)
         return self._live
@@ -158,9 +152,10 @@ class TokenStore:
         packed = positions[rows[positions] != _LIVE]
         if not len(packed):
             return
-        for position, token in zip(
-            packed.tolist(), unpack(self._base.take(rows[packed]), home=self._home), strict=True
-        ):
+        wanted = rows[packed]
+        # Rows only ever ascend, so as many as there are must be all of them in order.
+        columns = self._base if len(wanted) == len(self._base) else self._base.take(wanted)
+        for position, token in zip(packed.tolist(), unpack(columns, home=self._home), strict=True):
             live[position] = token
         rows[packed] = _LIVE
 
@@ -177,20 +172,20 @@ class TokenStore:
         del self._rows[where]
         self._bare = None
 
-    def _rebase(self, columns: Columns, is_live: Mask) -> None:
+    def _rebase(self, columns: Columns, is_live: Mask | None = None) -> None:
         self._base = self._bare = columns
         self._bare_renames = TokenOrSeqRef.renames
-        self._rows = array("i", np.where(is_live, _LIVE, np.arange(len(columns))).astype(np.intc).tobytes())
+        rows = np.arange(len(columns), dtype=np.intc)
+        if is_live is not None:
+            rows[is_live] = _LIVE
+        self._rows = array("i", rows.tobytes())
 
     def _is_live(self) -> Mask:
         is_live: Mask = np.array(self._rows, np.intc) == _LIVE
         return is_live
 
     def _live_tokens(self) -> tuple[Ints, list[TokenOrSeqRef]]:
-        positions = self._is_live().nonzero()[0]
-        return positions, cast(
-            "list[TokenOrSeqRef]", list(map(self._opened().__getitem__, positions.tolist()))
-        )
+        return self._is_live().nonzero()[0], [token for token in self._opened() if token is not None]
 
     def _current_codes(self) -> Columns:
         if self._bare is None or self._bare_renames != TokenOrSeqRef.renames:
@@ -199,7 +194,7 @@ class TokenStore:
             codes = np.empty(len(rows), np.int32)
             codes[rows != _LIVE] = self._base.codes[rows[rows != _LIVE]]
             positions, tokens = self._live_tokens()
-            codes[positions] = pack(tokens, extras=False).codes
+            codes[positions] = codes_of(tokens)
             self._bare = Columns(codes)
         return self._bare
 
@@ -208,7 +203,8 @@ class TokenStore:
         if self._live is None:
             return self._base
         rows = np.array(self._rows, np.intc)
-        extras = {key: column.take(rows) for key, column in self._base.extras.items()}
+        still_packed = self._base.extras if rows.max(initial=_LIVE) != _LIVE else {}
+        extras = {key: column.take(rows) for key, column in still_packed.items()}
         return Columns(self._current_codes().codes, extras)
 
 

@@ -9,8 +9,10 @@ import numpy as np
 from pydantic import BeforeValidator
 
 from inif.base import Model, collection_paused, set_fields, set_given, set_private, set_unknown
+from inif.ranges import Ints
+from inif.tokens.column import Column
 from inif.tokens.columns import RESERVED, Columns, check_key, pack_extras
-from inif.tokens.table import TABLE, check_pair
+from inif.tokens.table import TABLE, Codes, check_pair
 from inif.values import plain, same
 
 _ALL_GIVEN = set(RESERVED)
@@ -167,21 +169,27 @@ def unpack(
     """Make a new object for each token."""
     with collection_paused():
         tokens: list[TokenOrSeqRef] = list(map(object.__new__, repeat(kind, len(columns))))
-        pairs = zip(TABLE.strings(columns.codes), TABLE.optional_ids(columns.codes), strict=True)
-        _run(map(set_fields, tokens, [{"token": text, "id": token_id} for text, token_id in pairs]))
+        _run(map(set_fields, tokens, columns.pairs_by_token()))
         _run(map(set_unknown, tokens, columns.extras_by_token()))
         _run(map(set_given, tokens, repeat(_ALL_GIVEN)))
         _run(map(set_private, tokens, repeat(home)))
     return tokens
 
 
-def pack(tokens: Sequence[TokenOrSeqRef], *, extras: bool = True) -> Columns:
-    codes = TABLE.encode([token.token for token in tokens], [token.id for token in tokens])
-    if not extras:
-        return Columns(codes)
+def pack(tokens: Sequence[TokenOrSeqRef]) -> Columns:
+    return Columns(codes_of(tokens), extras_of(tokens, np.arange(len(tokens))))
+
+
+def codes_of(tokens: Sequence[TokenOrSeqRef]) -> Codes:
+    return TABLE.encode([token.token for token in tokens], [token.id for token in tokens])
+
+
+def extras_of(tokens: Sequence[TokenOrSeqRef], positions: Ints) -> dict[str, Column]:
+    """The columns of tokens that stand at these positions."""
     rows = [token.__pydantic_extra__ for token in tokens]
-    rich = np.fromiter(map(bool, rows), np.bool_, len(rows)).nonzero()[0]
-    return Columns(codes, pack_extras(rich, list(filter(None, rows))))
+    if not all(rows):
+        positions, rows = positions[np.fromiter(map(bool, rows), np.bool_)], list(filter(None, rows))
+    return pack_extras(positions, rows)
 
 
 def _run(calls: Iterator[None]) -> None:
