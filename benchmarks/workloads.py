@@ -35,6 +35,7 @@ class Workload:
 WORKLOADS = {
     "eval": Workload(500, 1_000, shared=200),
     "short": Workload(20_000, 50, shared=10),
+    "100,000 tokens": Workload(1, 100_000),
     "long": Workload(1, 1_000_000),
     "lens": Workload(10, 1_000, shared=200, lens=True),
     "ten times": Workload(5_000, 1_000, shared=200),

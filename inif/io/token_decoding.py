@@ -58,11 +58,11 @@ class TokenDecoder:
         text, parts, start = memoryview(array), [], 1
         try:
             while cut := _BETWEEN_TOKENS.search(text, start + _BATCH_BYTES):
-                parts += self._columns([Raw(b"[%b}]" % text[start : cut.start()])])
+                parts += self._columns([Raw(b"[" + text[start : cut.start()] + b"}]")])
                 start = cut.end()
         except msgspec.DecodeError:
             pass  # That cut fell inside an extra, which leaves a bracket open. The rest is read whole.
-        return Columns.join([*parts, *self._columns([Raw(b"[%b" % text[start:])])])
+        return Columns.join([*parts, *self._columns([Raw(b"[" + text[start:])])])
 
     def _structs(self, batch: list[Raw]) -> list[list[Any]]:
         try:
