@@ -27,6 +27,11 @@ EVAL_TARGETS = {
     LOOP: 1.5,
 }
 OTHER_TARGETS = dict.fromkeys(EVAL_TARGETS, 2.0) | {LOOP: 1}
+TARGETS = {
+    "eval": EVAL_TARGETS,
+    "100,000 tokens": OTHER_TARGETS
+    | {MEMORY: 20, "load JSON": 5, "tag_by_regex, rare": 10, "tag_by_regex, frequent": 10},
+}
 MAX_GROWTH = 12
 # The peer's deduplication is cubic, and exhausts memory on anything larger.
 SMALL = Workload(12, 200, shared=40)
@@ -94,7 +99,7 @@ def main() -> None:
                 print_row(row, value, usual[row], MAX_GROWTH, at_most=True)
             continue
         print_heading(name, "baseline")
-        for row, target in (EVAL_TARGETS if name == "eval" else OTHER_TARGETS).items():
+        for row, target in TARGETS.get(name, OTHER_TARGETS).items():
             print_row(row, ours[row], peers[row], target)
         print_row("load archive, against our JSON", ours["load archive"], ours["load JSON"], 2, at_most=True)
         print_row("save archive, against our JSON", ours["save archive"], ours["save JSON"], 5, at_most=True)

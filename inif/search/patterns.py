@@ -3,8 +3,9 @@
 import functools
 import re
 import time
+from collections.abc import Iterator
 from enum import StrEnum
-from itertools import chain, pairwise
+from itertools import chain, pairwise, repeat
 from typing import Any
 
 import numpy as np
@@ -58,6 +59,12 @@ class Deadline:
         if self.seconds is None or isinstance(pattern, re.Pattern):
             return call
         return lambda text: call(text, timeout=self.remaining())
+
+    def search_each(self, pattern: Compiled, tokens: list[str]) -> Iterator[object]:
+        if self.seconds is None and isinstance(pattern, regex.Pattern):
+            # The last argument keeps the interpreter's lock, whose release costs as much as a short search.
+            return map(pattern.search, tokens, repeat(None), repeat(None), repeat(False))
+        return map(self.bind(pattern, "search"), tokens)
 
     def remaining(self) -> float:
         left = self._end - time.monotonic()
@@ -121,12 +128,13 @@ def _verdicts(pattern: Compiled) -> PerEntry:
 
 def token_matches(codes: Ints, pattern: Compiled, deadline: Deadline) -> Mask:
     """Which tokens have the pattern somewhere in their string."""
-    search = deadline.bind(pattern, "search")
 
     def work_out(entries: Ints) -> Mask:
         is_token = ~TABLE.is_ref(entries)
         found = np.zeros(len(entries), np.bool_)
-        found[is_token] = np.fromiter(map(bool, map(search, TABLE.strings(entries[is_token]))), np.bool_)
+        found[is_token] = np.fromiter(
+            deadline.search_each(pattern, TABLE.strings(entries[is_token])), np.bool_
+        )
         return found
 
     return _verdicts(pattern).of(codes, work_out)

@@ -131,9 +131,10 @@ class PerEntry:
         with self._lock:
             if len(self._known) < (size := len(TABLE)):
                 self._known, self._facts = _grown(self._known, 2 * size), _grown(self._facts, 2 * size)
-            known = self._known.take(codes)
-            if not known.all():
-                new = distinct(codes[~known])
+            codes = codes.astype(np.intp, copy=False)  # Or each use as an index converts them.
+            if not self._known.take(codes).all():
+                used = distinct(codes)
+                new = used[~self._known.take(used)]
                 self._facts[new] = work_out(new)
                 self._known[new] = True
             return self._facts.take(codes)
