@@ -27,6 +27,11 @@ const BUNDLES = {
     entry: "src/hosts/widget.ts",
     loader: (module) => `export default (await ${module}).default;`,
   },
+  "export.js": {
+    entry: "src/hosts/export/element.ts",
+    // Exports from different builds can share a page, so each build has an element of its own.
+    loader: (module, version) => `${module}.then((it) => it.define("inif-export-${version}"));`,
+  },
 };
 
 async function bundle(entry, options) {

@@ -1,19 +1,26 @@
-"""The start of a sample as HTML without scripts, for places where a widget cannot run."""
+"""The start of a sample as HTML without scripts, for places where a widget cannot run.
 
+Sanitisers drop styles and all but a few tags, so lines, roles and tags read right with bare markup.
+"""
+
+from collections.abc import Iterator
 from html import escape
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from inif.base import counted
 from inif.sample import Sample
 from inif.tokens.table import TABLE
+from inif.view.facts import shortened
 from inif.view.marks import Marks
 from inif.view.tokens import Spell
 
 _TOKENS = 400
-_MAX_TOKEN_CHARS = 100
-_BOX = "border:1px solid #8885;border-radius:8px;padding:10px 14px"
-_TEXT = "white-space:pre-wrap;overflow-wrap:anywhere;font-family:monospace;line-height:1.7;margin-top:6px"
-_QUIET = "opacity:.7;font-size:smaller"
+_MAX_CHARS = 100
+_BOX = "border:1px solid rgba(124,138,168,0.4);border-radius:8px;padding:10px 14px;line-height:1.7"
+_TEXT = "white-space:pre-wrap;overflow-wrap:anywhere;background-color:transparent;color:inherit;padding:0"
+_TAGGED = "font-weight:normal;background-color:rgba(59,118,246,0.13);border-bottom:2px solid #3b76f6"
+_LABEL = "font-style:normal;font-size:smaller;color:#3b76f6"
+_QUIET = "color:#7c8598;font-size:smaller"
 
 
 def preview_html(
@@ -25,29 +32,43 @@ def preview_html(
     if sample is None:
         return f'<div style="{_BOX}">This document has no samples.</div>'
     codes = sample.expanded_columns(extras=False).codes
-    strings = spell(codes[:_TOKENS])
-    marks = Marks(sample)
+    strings = [shortened(string, _MAX_CHARS) for string in spell(codes[:_TOKENS])]
+    if len(codes) > _TOKENS:
+        strings[-1] += "…"
+    caption = f"{_as_html(sample.id)}: {counted(len(codes), 'token')}, of {counted(total, 'sample')}. {hint}"
+    # The classes keep MathJax from reading dollar signs in the text as formulas.
+    return (
+        f'<div class="tex2jax_ignore mathjax_ignore" style="{_BOX}"><div style="{_QUIET}">{caption}</div>'
+        f"{''.join(_messages(strings, Marks(sample)))}</div>"
+    )
+
+
+def _as_html(name: str) -> str:
+    return escape(shortened(name, _MAX_CHARS))
+
+
+def _messages(strings: list[str], marks: Marks) -> Iterator[str]:
     names: list[list[str]] = [[] for _ in strings]
     for name, ranges in marks.ranges.items():
         for start, end in [] if marks.structure.shows(name) else ranges[:_TOKENS]:
             for names_here in names[start:end]:
                 names_here.append(name)
-    roles = {
-        message.start: message.label for message in marks.structure.messages if message.end > message.start
-    }
+    roles = {it.start: it.label for it in marks.structure.messages if it.start < min(it.end, len(strings))}
+    edges = sorted({0, *roles, len(strings)})
+    for start, end in pairwise(edges):
+        if start in roles:
+            yield f'<div style="{_QUIET};margin-top:6px"><b>{_as_html(roles[start])}</b></div>'
+        for line in _lines(strings[start:end], names[start:end]):
+            yield f'<div><code style="{_TEXT}">{line or "&nbsp;"}</code></div>'
 
-    pieces = []
-    for tags, run in groupby(range(len(strings)), names.__getitem__):
-        text = "".join(
-            (f'<div style="{_QUIET}"><b>{escape(roles[position])}</b></div>' if position in roles else "")
-            + escape(strings[position][:_MAX_TOKEN_CHARS])
-            for position in run
-        )
-        pieces.append(f"<u>{text}</u><sub><bdi>{escape(', '.join(tags))}</bdi></sub>" if tags else text)
-    caption = f"<bdi>{escape(sample.id)}</bdi>, {counted(len(codes), 'token')}, of {counted(total, 'sample')}"
-    # The classes keep MathJax from reading dollar signs in the text as formulas.
-    return (
-        f'<div class="tex2jax_ignore mathjax_ignore" style="{_BOX}">'
-        f'<div style="{_QUIET}">{caption}. {hint}</div>'
-        f'<div style="{_TEXT}">{"".join(pieces)}{"…" * (len(codes) > _TOKENS)}</div></div>'
-    )
+
+def _lines(strings: list[str], names: list[list[str]]) -> list[str]:
+    lines = [""]
+    for tags, run in groupby(zip(strings, names, strict=True), lambda pair: pair[1]):
+        for number, text in enumerate("".join(string for string, _ in run).split("\n")):
+            lines += [""] * bool(number)
+            lines[-1] += f'<b style="{_TAGGED}">{escape(text)}</b>' if tags and text else escape(text)
+        if tags:
+            lines[-1] += f'<i style="{_LABEL}">[{_as_html(", ".join(tags))}]</i>'
+    # A template's line break between two messages would be a gap under the role.
+    return lines[not lines[0] : len(lines) - (not lines[-1])]

@@ -137,7 +137,7 @@ def test_the_display_has_a_preview_without_scripts():
     sample = sample_of("<b>", ["<script>", "x"])
     sample.annotate("<i>", [(1, 2)])
     html = Explorer(sample)._repr_mimebundle_()[0]["text/html"]
-    assert "&lt;script&gt;<u>x</u><sub><bdi>&lt;i&gt;" in html
+    assert all(text in html for text in ("&lt;script&gt;", ">x</b>", "[&lt;i&gt;]"))
     assert "<b>" not in html
 
 

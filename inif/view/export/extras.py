@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from inif.ranges import Ints
 from inif.tokens.column import Column
@@ -15,42 +16,43 @@ _DECIMALS = (6, 8)
 _LARGEST_WHOLE = 2**31 - 1
 
 
-def runs_of(positions: Ints) -> Ints:
+def singles(values: NDArray[Any]) -> NDArray[np.float32]:
+    with np.errstate(over="ignore"):
+        return values.astype(np.float32)
+
+
+def heat_map_payload(key: str, column: Column) -> Payload:
+    numbers, scale = heat_numbers(column.values)
+    return {"key": key, "runs": _runs(column.positions), "values": singles(numbers), "divisor": 1, **scale}
+
+
+def floats_payload(key: str, column: Column) -> Payload:
+    """A heat map whose values are exact, so that it serves the inspector too."""
+    return heat_map_payload(key, column) | _exactly(column.values)
+
+
+def objects_payload(key: str, column: Column) -> Payload:
+    """Each different value once, as the inspector shows it."""
+    places: dict[tuple[type, Any], int] = {}
+    # By type too, because 1, 1.0 and True are equal.
+    picks = [places.setdefault((type(value), value), len(places)) for value in column.values.tolist()]
+    shown = [extra_payload(key, loads(value) if kind is bytes else value) for kind, value in places]
+    return {"key": key, "runs": _runs(column.positions), "picks": np.array(picks, np.int32), "shown": shown}
+
+
+def _runs(positions: Ints) -> Ints:
     """Sorted positions as flat ranges. Extras mostly come in long runs."""
     firsts = np.diff(positions, prepend=-2) != 1
-    lasts = np.roll(firsts, -1)
-    return np.column_stack([positions[firsts], positions[lasts] + 1]).astype(np.int32).ravel()
+    return np.column_stack([positions[firsts], positions[np.roll(firsts, -1)] + 1]).astype(np.int32).ravel()
 
 
-def floats_payload(values: np.ndarray[Any, Any]) -> Payload:
-    """Exactly these floats, as `values / divisor`: in half the bytes if they were rounded or single."""
-    with np.errstate(over="ignore", invalid="ignore"):
-        single = values.astype(np.float32)
-        if np.array_equal(single, values, equal_nan=True):
-            return {"values": single, "divisor": 1}
-        for decimals in _DECIMALS:
+def _exactly(values: NDArray[np.float64]) -> Payload:
+    """As `values / divisor`, in half the bytes if they came from single precision or were rounded."""
+    if np.array_equal(single := singles(values), values, equal_nan=True):
+        return {"values": single, "divisor": 1}
+    for decimals in _DECIMALS:
+        with np.errstate(over="ignore", invalid="ignore"):
             whole = np.rint(values * 10**decimals).clip(-_LARGEST_WHOLE, _LARGEST_WHOLE).astype(np.int32)
-            # Compared as bytes, because -0.0 equals 0.0.
-            if (whole / 10**decimals).tobytes() == values.tobytes():
-                return {"values": whole, "divisor": 10**decimals}
+        if np.array_equal(whole / 10**decimals, values):
+            return {"values": whole, "divisor": 10**decimals}
     return {"values": values, "divisor": 1}
-
-
-def column_payload(key: str, column: Column, *, with_heat: bool) -> Payload:
-    """Floats go as they are. Any other value goes once, as the inspector shows it, with its heat."""
-    payload: Payload = {"key": key, "runs": runs_of(column.positions), "scale": None}
-    if with_heat:
-        numbers, payload["scale"] = heat_numbers(column.values)
-    if column.values.dtype != object:
-        return payload | {"floats": floats_payload(column.values)}
-    # By type too, because 1, 1.0 and True are equal.
-    places: dict[tuple[type, Any], int] = {}
-    picks = np.array(
-        [places.setdefault((type(it), it), len(places)) for it in column.values.tolist()], np.int32
-    )
-    heat = np.full(len(places), np.nan, np.float32)
-    if with_heat:
-        with np.errstate(over="ignore"):
-            heat[picks] = numbers
-    shown = [extra_payload(key, loads(value) if kind is bytes else value) for kind, value in places]
-    return payload | {"picks": picks, "shown": shown, "heat": heat}

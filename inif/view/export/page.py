@@ -70,7 +70,7 @@ def _piece(document: Contents, look: Look, title: str | None, *, links: bool) ->
         payload = document_payload(samples, document.metadata, spelling, look.color_by)
         data = _packed(payload | {"compact": bool(look.compact), "links": links})
     element, script = _bundle()
-    heading = f'<div style="{_TITLE_STYLE}"><b><bdi>{_as_html(title)}</bdi></b></div>' if title else ""
+    heading = f'<div style="{_TITLE_STYLE}"><bdi>{_as_html(title)}</bdi></div>' if title else ""
     preview = preview_html(samples[0] if samples else None, len(samples), _HINT, spelling.of)
     return (
         f'<div class="inif-export">{heading}<{element} data-document="{data}">{preview}</{element}>'

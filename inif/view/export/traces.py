@@ -1,21 +1,22 @@
 """All that an export knows of a document. Tokens and extras are laid end to end, sample after sample."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from inif import lens
+from inif.base import brief
 from inif.ranges import offsets_of
 from inif.records import Metadata
 from inif.sample import Sample
+from inif.tokens.column import Column
 from inif.tokens.columns import Columns
 from inif.view.catalog import Name, catalog_payload, names_in
 from inif.view.dropped import dropped_payload
-from inif.view.export.extras import column_payload
-from inif.view.export.lenses import lenses_payload
+from inif.view.export.extras import floats_payload, heat_map_payload, objects_payload
+from inif.view.export.lenses import Lenses
 from inif.view.export.spelling import Spelling
 from inif.view.facts import details_payload
-from inif.view.heat import heat_source
 from inif.view.listing import row_of, table_payload
 from inif.view.marks import Marks
 from inif.view.tokens import vocabulary_payload
@@ -27,32 +28,44 @@ def document_payload(
 ) -> Payload:
     parts = [sample.expanded_columns() for sample in samples]
     columns = Columns.join(parts)
-    if color_by is not None and heat_source(color_by, columns.extras) not in columns.extras:
-        known = ", ".join(map(repr, columns.extras)) or "none"
-        raise ValueError(f"there is no extra {color_by!r} to colour by; the document has {known}")
-
     holders: dict[Name, dict[int, int]] = {}
     for key, (sample, part) in enumerate(zip(samples, parts, strict=True)):
         for name, count in names_in(sample, part).items():
             holders.setdefault(name, {})[key] = count
 
-    offsets = offsets_of(map(len, parts)).astype(np.int32)
-    extras, lenses = dict(columns.extras), None
-    if lens.KEY in extras:
-        # Values of a shape that we do not know stay, as any other extra.
-        lenses, extras[lens.KEY] = lenses_payload(columns, offsets)
+    coloured = {key for kind, key in holders if kind == "scalar"}
     return {
         "samples": table_payload([row_of(key, sample, spelling.of) for key, sample in enumerate(samples)]),
         "catalog": catalog_payload(holders),
-        "offsets": offsets,
+        "offsets": offsets_of(map(len, parts)).astype(np.int32),
         "tokens": vocabulary_payload(columns.codes, spelling.of),
-        "extras": [
-            column_payload(key, column, with_heat=("scalar", key) in holders or key == color_by)
-            for key, column in extras.items()
-            if len(column)
-        ],
-        "lenses": lenses,
         "pages": [_page(sample, metadata) for sample in samples],
+        **_values(columns.extras, coloured, color_by),
+    }
+
+
+def _values(columns: Mapping[str, Column], coloured: set[str], color_by: str | None) -> Payload:
+    """A heat map has one scale for all samples, so that their colours can be compared."""
+    lenses = Lenses(columns[lens.KEY]) if lens.KEY in columns else None
+    heat_maps = {heat["key"]: heat for heat in lenses.heat_maps()} if lenses else {}
+    extras = []
+    for key, column in columns.items():
+        if column.values.dtype != object:
+            heat_maps[key] = floats_payload(key, column)
+            extras.append({"key": key})
+            continue
+        extras.append(objects_payload(key, lenses.undrawn if lenses and key == lens.KEY else column))
+        if key in coloured or key == color_by:
+            heat_maps[key] = heat_map_payload(key, column)
+    if color_by is not None and color_by not in columns:
+        color_by = color_by.replace(" ", "").replace("()", f"({lens.LAST})")
+    if color_by is not None and color_by not in heat_maps:
+        known = [key for key in columns if key != lens.KEY] + [it for it in heat_maps if it.endswith("(-1)")]
+        raise ValueError(f"there is no {color_by!r} to colour by; the document has {brief.repr(known)}")
+    return {
+        "extras": extras,
+        "heatMaps": list(heat_maps.values()),
+        "lenses": lenses and lenses.payload(),
         "colorBy": color_by,
     }
 

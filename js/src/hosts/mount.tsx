@@ -21,9 +21,10 @@ function adoptStyles(element: HTMLElement): void {
   root.adoptedStyleSheets = [...root.adoptedStyleSheets, sheet];
 }
 
-export function mount(element: HTMLElement, host: Host, teardown: AbortSignal): void {
+export function mount(element: HTMLElement, host: Host, teardown: AbortSignal): Store {
   adoptStyles(element);
-  render(<Explorer store={new Store(host)} />, element);
+  const store = new Store(host);
+  render(<Explorer store={store} />, element);
   // A view is often attached after it is drawn, and may be moved to another root later. Without
   // its styles the toolbar has another size, which is the only sign of that.
   const observer = new ResizeObserver(() => adoptStyles(element));
@@ -32,4 +33,5 @@ export function mount(element: HTMLElement, host: Host, teardown: AbortSignal): 
     observer.disconnect();
     render(null, element);
   });
+  return store;
 }

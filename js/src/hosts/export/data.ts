@@ -1,0 +1,93 @@
+/** What inif/view/export writes. Positions here count through all samples, laid end to end. */
+import type { Candidate } from "../../state/analysis";
+import type {
+  Catalog,
+  Details,
+  Extra,
+  Fact,
+  Heat,
+  Marks,
+  Message,
+  SampleTable,
+  Tokens,
+} from "../../state/protocol";
+import type { Ranges } from "../../state/ranges";
+import { decode } from "../wire";
+
+type Integers = Uint16Array | Int32Array;
+
+/** One value for each position in `runs`, which is `values[index] / divisor`. */
+export interface HeatMap extends Omit<Heat, "values"> {
+  runs: Ranges;
+  values: ArrayLike<number>;
+  divisor: number;
+}
+
+/** An extra of floats has only its key, and is read from the heat map of that name. */
+export type ExtraColumn =
+  { key: string } | { key: string; runs: Ranges; picks: Int32Array; shown: Extra[] };
+
+/** A cell is one layer of one token. Its lists are laid end to end, with their sizes. */
+export interface LensCells
+  extends Record<"entropy" | "kl" | "target_rank" | "target_prob", Float32Array> {
+  positions: Int32Array;
+  /** How many cells each position has, or -1 for a value of a shape that we do not know. */
+  perToken: Int32Array;
+  layers: Integers;
+  candidates: Candidate[];
+  sizes: Integers;
+  picks: Integers;
+  probs: Float32Array;
+  trackedKeys: string[];
+  trackedSizes: Integers;
+  trackedPicks: Integers;
+  trackedProbs: Float32Array;
+}
+
+/** A sample's own parts, in its own positions. */
+export interface Page {
+  details: Details;
+  marks?: Marks;
+  messages?: Message[];
+  dropped?: Record<number, Fact[]>;
+}
+
+export interface Exported {
+  samples: SampleTable;
+  catalog: Catalog;
+  /** Where each sample starts, and where the last ends. */
+  offsets: Int32Array;
+  tokens: Pick<Tokens, "codes" | "strings" | "ids">;
+  pages: Page[];
+  extras: ExtraColumn[];
+  heatMaps: HeatMap[];
+  lenses: LensCells | null;
+  colorBy: string | null;
+  compact: boolean;
+  links: boolean;
+}
+
+/** Where each of these lists starts when they are laid end to end, and where the last ends. */
+export function startsOf(sizes: ArrayLike<number>): Int32Array {
+  const starts = new Int32Array(sizes.length + 1);
+  for (let index = 0, sum = 0; index < sizes.length; index++) {
+    sum += Math.max(0, sizes[index] ?? 0);
+    starts[index + 1] = sum;
+  }
+  return starts;
+}
+
+export async function unpack(base64: string): Promise<Exported> {
+  const text = atob(base64);
+  const deflated = new Uint8Array(text.length);
+  for (let index = 0; index < text.length; index++) deflated[index] = text.charCodeAt(index);
+  const stream = new Blob([deflated]).stream().pipeThrough(new DecompressionStream("deflate"));
+  const bytes = await new Response(stream).arrayBuffer();
+  const sizes = new Uint32Array(bytes, 4, new DataView(bytes).getUint32(0, true));
+  let end = 4 + sizes.byteLength;
+  const [json, ...buffers] = Array.from(sizes, (size) => {
+    end += size;
+    return new Uint8Array(bytes, end - size, size);
+  });
+  return decode({ json: new TextDecoder().decode(json), buffers }) as Exported;
+}

@@ -1,0 +1,91 @@
+/** The export's entry point: an element that replaces its preview by an explorer of its data. */
+import type { Store } from "../../state/store";
+import { mount } from "../mount";
+import { unpack } from "./data";
+import { ExportHost } from "./host";
+import { fragmentOf, placeIn } from "./links";
+
+/** Browsers refuse to change the address many times a second. */
+const ADDRESS_DELAY_MS = 250;
+
+/** On a page of its own, the keys work at once. As in inif/view/export/page.py. */
+const ALONE = ":root:has(>head>meta[name=inif-page]) > body > .inif-export:only-of-type > *";
+
+const parsed = () =>
+  new Promise((resolve) => {
+    if (document.readyState === "loading") document.addEventListener("DOMContentLoaded", resolve);
+    else resolve(null);
+  });
+
+/** Among the exports on the page, from 1. */
+function numberOf(element: Element): number {
+  const all = element.ownerDocument.querySelectorAll(".inif-export > [data-document]");
+  return [...all].indexOf(element) + 1;
+}
+
+/** Keeps the page's address and the explorer's place in step, in both directions. */
+function followLinks(element: HTMLElement, host: ExportHost, { session }: Store): void {
+  const { samples } = host.data;
+  const follow = () => {
+    const place = placeIn(location.hash, samples, numberOf(element));
+    if (typeof place === "string") session.report(place);
+    else if (place && place.sample !== null) {
+      session.notice.value = null;
+      if (place.colorBy !== null)
+        void session.dispatch({ kind: "color", key: place.colorBy || null });
+      void session.dispatch({ kind: "show", sample: place.sample, ranges: place.selection });
+      element.scrollIntoView({ block: "nearest" });
+    }
+  };
+  follow();
+  addEventListener("hashchange", follow);
+
+  const opening = host.view.peek();
+  let timer: ReturnType<typeof setTimeout> | undefined;
+  host.view.subscribe((view) => {
+    clearTimeout(timer);
+    if (view !== opening)
+      timer = setTimeout(
+        () => history.replaceState(history.state, "", host.address?.()),
+        ADDRESS_DELAY_MS,
+      );
+  });
+}
+
+export function define(name: string): void {
+  if (customElements.get(name)) return;
+  customElements.define(
+    name,
+    class extends HTMLElement {
+      host: ExportHost | undefined;
+      private started = false;
+
+      /** Notebooks detach cells that scroll out of sight, so leaving the page ends nothing. */
+      connectedCallback(): void {
+        if (this.started) return;
+        this.started = true;
+        this.style.display = "block";
+        this.start().catch((error) => this.prepend(`This export cannot be opened: ${error}`));
+      }
+
+      private async start(): Promise<void> {
+        const [data] = await Promise.all([unpack(this.dataset.document ?? ""), parsed()]);
+        const host = new ExportHost(data);
+        this.host = host;
+        // A frame that was filled from a string has no address to give away.
+        if (data.links && /^(https?|file):$/.test(location.protocol)) {
+          host.address = () => {
+            const view = host.view.peek();
+            const colorBy = view.colorBy === data.colorBy ? null : (view.colorBy ?? "");
+            const fragment = fragmentOf({ ...view, colorBy }, data.samples, numberOf(this));
+            return new URL(fragment, location.href).href;
+          };
+        }
+        this.replaceChildren();
+        const store = mount(this, host, new AbortController().signal);
+        if (this.matches(ALONE)) store.focus("tokens");
+        if (host.address) followLinks(this, host, store);
+      }
+    },
+  );
+}

@@ -1,0 +1,161 @@
+/** The host for an exported page. It has the whole document, answers at once and changes nothing. */
+import { computed, signal } from "@preact/signals";
+import type { Host, Link } from "../../state/host";
+import { LENS_KEY } from "../../state/lens";
+import { viewWith } from "../../state/pending";
+import type {
+  Answers,
+  Command,
+  Extra,
+  Options,
+  Question,
+  Snapshot,
+  View,
+} from "../../state/protocol";
+import { at } from "../../state/ranges";
+import { plural } from "../../state/text";
+import type { Exported } from "./data";
+import { Corpus, Found } from "./find";
+import { Lenses } from "./lenses";
+import { extraAt, heatIn } from "./values";
+
+const HEIGHT = 640;
+const NO_MARKS = { tags: [], spans: [], template: [], shared: [] };
+const NO_MESSAGES: Snapshot["messages"] = [];
+const NO_HISTORY = { skipped: 0, done: [], undone: [], unsaved: 0 };
+
+export class ExportHost implements Host {
+  constructor(readonly data: Exported) {}
+
+  readonly pending = signal([]);
+  readonly link = signal<Link>("live");
+  readonly progress = signal(null);
+  address?: () => string;
+
+  readonly view = signal<View>({
+    sample: this.data.pages.length > 0 ? 0 : null,
+    selection: [],
+    cursor: null,
+    colorBy: this.data.colorBy,
+    query: { mode: "text", text: "", everywhere: true, within: null },
+    hidden: [],
+    revision: 0,
+  });
+
+  private readonly corpus = new Corpus(this.data);
+  private readonly lenses = this.data.lenses && new Lenses(this.data.lenses, this.data.tokens);
+  private readonly heatMaps = new Map(this.data.heatMaps.map((it) => [it.key, it]));
+  private readonly options: Options = {
+    height: HEIGHT,
+    readOnly: true,
+    labels: [],
+    predicates: [],
+    whereNames: [],
+    model: null,
+    canPrompt: false,
+    saveName: null,
+    exported: true,
+    compact: this.data.compact,
+  };
+  /** Without annotations to search within, the menu for that is not offered. */
+  private readonly catalog = { ...this.data.catalog, annotations: [] };
+  private searches = 0;
+
+  private readonly sample = this.part("sample");
+  private readonly cursor = this.part("cursor");
+  private readonly colorBy = this.part("colorBy");
+  private readonly query = this.part("query");
+  private readonly range = computed(() =>
+    this.sample.value === null ? null : this.corpus.rangeOf(this.sample.value),
+  );
+
+  private readonly tokens = computed(() => {
+    const [sample, range] = [this.sample.value, this.range.value];
+    if (sample === null || !range) return null;
+    const codes = this.data.tokens.codes.subarray(...range);
+    return { ...this.data.tokens, sample, stamp: sample, length: codes.length, codes };
+  });
+
+  private readonly heat = computed(() => {
+    const key = this.colorBy.value;
+    const map = key === null ? undefined : this.heatMaps.get(key);
+    return map && this.range.value ? heatIn(map, this.range.value) : null;
+  });
+
+  private readonly lens = computed(() => {
+    const note = this.range.value && this.lenses?.noteFor(this.range.value);
+    return note ? { ...note, version: 0 } : null;
+  });
+
+  private readonly inspected = computed(() => {
+    const [position, range] = [this.cursor.value, this.range.value];
+    if (position === null || !range) return null;
+    const layers = this.lenses?.layerCount(range, position);
+    const extras = this.data.extras.flatMap((column): Extra | [] => {
+      const { key } = column;
+      if (key !== LENS_KEY || !layers)
+        return extraAt(column, this.heatMaps.get(key), range[0] + position) ?? [];
+      const text = plural(layers, "layer");
+      return { key, type: "json", text, summary: text, truncated: true };
+    });
+    return { position, extras };
+  });
+
+  private readonly scope = computed(() => (this.query.value.everywhere ? null : this.sample.value));
+  private readonly found = computed(() => {
+    const query = this.query.value;
+    return query.text ? new Found(this.corpus, ++this.searches, query, this.scope.value) : null;
+  });
+  private readonly matches = computed(
+    () => this.found.value?.seenFrom(this.sample.value ?? 0) ?? null,
+  );
+
+  readonly snapshot = computed((): Snapshot => {
+    const page = this.data.pages[this.sample.value ?? -1];
+    return {
+      options: this.options,
+      samples: this.data.samples,
+      catalog: this.catalog,
+      tokens: this.tokens.value,
+      messages: page?.messages ?? NO_MESSAGES,
+      marks: page?.marks ?? NO_MARKS,
+      heat: this.heat.value,
+      lens: this.lens.value,
+      details: page?.details ?? null,
+      inspected: this.inspected.value,
+      matches: this.matches.value,
+      history: NO_HISTORY,
+      status: { version: 0, handled: {}, view: this.view.value },
+    };
+  });
+
+  /** Only a command that moves the view does anything, and no control sends another. */
+  async send(command: Command): Promise<null> {
+    this.view.value = viewWith(this.view.peek(), [{ command, place: null }], this.tokens.peek());
+    return null;
+  }
+
+  async ask<Q extends Question>(question: Q): Promise<Answers[Q["kind"]]> {
+    return this.answer(question) as Answers[Q["kind"]];
+  }
+
+  private answer(question: Question): Answers[Question["kind"]] {
+    const { corpus, lenses } = this;
+    if (question.kind === "rows")
+      return this.found.peek()?.rows(question.start, question.stop) ?? [];
+    if (question.kind === "containing") return corpus.containing(question.text);
+    if (question.kind === "dropped")
+      return at(this.data.pages, question.sample).dropped?.[question.text] ?? [];
+    if (lenses && question.kind === "outline")
+      return lenses.outline(corpus.rangeOf(question.sample));
+    if (lenses && question.kind === "tile")
+      return lenses.tile(corpus.rangeOf(question.sample), question.start, question.layers);
+    if (lenses && question.kind === "prediction")
+      return lenses.prediction(corpus.rangeOf(question.sample), question.position);
+    throw new Error("That needs Python, which an exported page does not have.");
+  }
+
+  private part<K extends keyof View>(name: K) {
+    return computed(() => this.view.value[name]);
+  }
+}

@@ -1,0 +1,138 @@
+"""What the page works out for itself equals what Python tells the widget."""
+
+import json
+import random
+
+import numpy as np
+import pytest
+
+import inif
+from inif import lens
+from inif.view.heat import heat_payload, lens_heat_payload
+from inif.view.lens import TILE_POSITIONS, lens_column, outline_payload, prediction_payload, tile_payload
+from inif.view.wire import encode
+from tests.widget.browser import decode
+from tests.widget.documents import document_of, lensed, sample_of
+
+_PLAIN = "(_, it) => ArrayBuffer.isView(it) ? [...it] : it"
+
+
+def asked(view, expression, items):
+    """The expression's value for each `it`, with `host` at hand. NaN comes back as None."""
+    script = f"""async ({{ parentElement: {{ host }} }}, items) => {{
+      const values = [];
+      for (const it of items) values.push(await ({expression}));
+      return JSON.stringify(values, {_PLAIN});
+    }}"""
+    return rounded(json.loads(view.root.evaluate(script, items)))
+
+
+def sent(payload):
+    packet = encode(payload, whole=True)
+    return rounded(decode(packet.json, packet.buffers))
+
+
+def rounded(value):
+    if isinstance(value, dict):
+        return {key: rounded(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(rounded, value))
+    return (None if np.isnan(value) else float(np.float32(value))) if type(value) is float else value
+
+
+def ragged_lenses():
+    """Gaps, unsorted and missing probabilities, candidates without ids, and layers that differ."""
+    rng = random.Random(0)
+    words = [" a", " b", " c", " d", "é"]
+
+    def reading(with_ids):
+        top_k = [
+            {"token": words[number], "prob": rng.choice([None, *[rng.randrange(64) / 64] * 9])}
+            | ({"id": number} if with_ids else {})
+            for number in rng.sample(range(5), rng.randrange(4))
+        ]
+        tracked = {"tracked": {"1": 0.125}} if with_ids else {"tracked_tokens": {" b": 0.25}}
+        more = [
+            {},
+            tracked,
+            {"entropy": 1.5, "target_rank": 7},
+            {"kl": 2.0, "entropy": float("nan"), "target_prob": 0.5},
+        ]
+        return rng.choice([*[{"top_k": top_k} | rng.choice(more)] * 8, None, rng.choice(words)])
+
+    def value():
+        with_ids = rng.random() < 0.7
+        layers = rng.choice([[0, 1, 2], [0, 1, 2], [2, 0], [5]])
+        return rng.choice([*[{f"layer_{n}": reading(with_ids) for n in layers}] * 12, {}, [1], "odd"])
+
+    samples = []
+    for name in "xyz":
+        ids = rng.choices(range(5), k=40)
+        sample = inif.Sample(id=name, tokens=[{"token": words[id], "id": id} for id in ids])
+        positions = sorted(rng.sample(range(40), 34))
+        sample.set_extras(lens.KEY, [value() for _ in positions], positions)
+        samples.append(sample)
+    return document_of(*samples)
+
+
+def real_lenses():
+    return inif.example().subset(lambda sample: sample.id in ("eiffel-tower", "kremlin"))
+
+
+@pytest.mark.parametrize("make", [lensed, ragged_lenses, real_lenses])
+def test_lenses(opened, make):
+    doc = make()
+    view = opened(doc)
+    for key, sample in enumerate(doc.samples):
+        columns = sample.expanded_columns()
+        outline = outline_payload(columns)
+        assert asked(view, "host.ask(it)", [{"kind": "outline", "sample": key}]) == [outline]
+
+        positions = range(len(columns))
+        questions = [{"kind": "prediction", "sample": key, "position": position} for position in positions]
+        for position, answer in zip(positions, asked(view, "host.ask(it)", questions), strict=True):
+            assert answer == sent(prediction_payload(columns, position)), position
+
+        for start in positions[::TILE_POSITIONS]:
+            question = {"kind": "tile", "sample": key, "start": start, "layers": outline["layers"]}
+            tiles = [
+                *asked(view, "host.ask(it)", [question]),
+                sent(tile_payload(columns, start, outline["layers"])),
+            ]
+            for tile in tiles:
+                candidates = [*tile.pop("candidates"), None]
+                tile["tops"] = [candidates[top] for top in tile["tops"]]
+            assert tiles[0] == tiles[1]
+
+
+@pytest.mark.parametrize("make", [ragged_lenses, real_lenses])
+def test_heat_maps(opened, make):
+    """Of one sample, because an export's scale spans all that it has."""
+    doc = make()
+    del doc.samples[1:]
+    sample = doc.samples[0]
+    sample.set_extras("mixed", [1, None, 2.5, 1], [0, 2, 3, 9])
+    sample.set_extras("kind", ["a", True, "a"], [1, 2, 5])
+    sample.set_extras("third", [1 / 3, -2 / 3], [4, 6])
+    columns = sample.expanded_columns()
+    layers = [*outline_payload(columns)["layers"][:3], -1]
+    keys = ["lens.depth", *(f"lens.{name}({layer})" for name in lens.MEASURES for layer in layers)]
+    expected = {key: lens_heat_payload(key, lens_column(columns), len(columns)) for key in keys}
+    expected |= {
+        key: heat_payload(key, columns.extras[key], len(columns)) for key in ("mixed", "kind", "third")
+    }
+    heat = "host.send({ kind: 'color', key: it }).then(() => host.snapshot.value.heat)"
+    for key, answer in zip(expected, asked(opened(doc), heat, list(expected)), strict=True):
+        assert answer == sent(expected[key]), key
+
+
+def test_find(opened):
+    strings = ["👩", "", "\u200d", "🔬", "", " al", "pha", "\r\n", "be", "ta", " É", "a.a", "", "(a)", "al"]
+    doc = document_of(sample_of("one", strings), sample_of("none", []), sample_of("two", ["pha", *strings]))
+    texts = ["alpha", "👩", "🔬 a", "a\r\nB", "a", "é", ".", "(a)", "\\", "al"]
+    found = """host.send({ kind: 'search', query: { mode: 'text', text: it, everywhere: true } })
+      .then(() => host.ask({ kind: 'rows', start: 0, stop: 100 }))"""
+    for text, rows in zip(texts, asked(opened(doc), found, texts), strict=True):
+        hits = doc.find(text)
+        assert [(row["id"], row["start"], row["end"]) for row in rows] == [(s.id, a, b) for s, a, b in hits]
+        assert [(row["before"], row["match"], row["after"]) for row in rows] == hits.contexts(24)
