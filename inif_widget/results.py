@@ -86,18 +86,19 @@ class Results:
         return None if self.store is None or key is None else parse_key(key, self.store, extras)
 
     def with_lens(self, columns: Columns, row: int | None, start: int, count: int) -> Columns:
-        """The store's lens fills in for these tokens, where they have none of their own."""
+        """With the store's lens on those of these tokens that the row has."""
         if self.store is None or row is None or not self.has_lens:
             return columns
         from inif.analysis.store.lens import lens_column as stored_lens
 
         stored = stored_lens(self.store, row, start, start + count)
-        return Columns(columns.codes, {lens.KEY: stored.updated(lens_column(columns))})
+        return Columns(columns.codes, {lens.KEY: lens_column(columns).updated(stored)})
 
     def outline(self, columns: Columns, row: int | None) -> Payload:
-        own = outline_payload(columns)
         if self.store is None or row is None or not self.has_lens or not len(self.store.positions(row)):
-            return own
+            return outline_payload(columns)
+        others = lens_column(columns).without(self.store.positions(row))
+        own = outline_payload(Columns(columns.codes, {lens.KEY: others}))
         ends = self.store.positions(row)[[0, -1]].tolist()
         ends += [own["first"], own["last"]] * (own["first"] <= own["last"])
         layers = sorted({*own["layers"], *lens_layers(self.store)})

@@ -1,5 +1,9 @@
-"""Makes the pictures in docs/images by working the explorer in JupyterLab: python -m scripts.screenshots"""
+"""Makes the pictures in docs/images by working the explorer in JupyterLab: python -m scripts.screenshots
 
+The picture of a graph needs a Neuronpedia file as the argument, and is left as it is without one.
+"""
+
+import sys
 from pathlib import Path
 
 from playwright.sync_api import expect
@@ -10,7 +14,7 @@ from benchmarks.lab_server import chromium, jupyter_lab
 IMAGES = Path(__file__).parent.parent / "docs" / "images"
 IMPORTS = """
 import inif
-from inif.analysis import add_logit_lens, add_logprobs, load_model
+from inif.analysis import AttributionGraph, add_logit_lens, add_logprobs, load_model, run
 from inif.converters.text import from_texts
 from inif_widget import Explorer
 """
@@ -61,6 +65,14 @@ doc.samples[0].find("The Colosseum is in the city of Rome").tag("exemplar")
 labels = ["landmark", "place", "number", "exemplar"]
 Explorer(doc, labels=labels, color_by="logprob", save_to="tagged.inif.json", height=700)
 """
+STORE = """
+doc = inif.example()
+ops = ["logit_lens", "hidden_states", "attention"]
+store = run(doc.samples[0], ops, doc.metadata.model.name, "results", progress=lambda *_: None)
+w = Explorer(doc, store=store, color_by="attention(12, 3)", height=740)
+w.selection = [w.sample.find("Tower")[0][1:]]
+w
+"""
 
 
 def shoot(view: View, name: str, part: str = ":scope") -> None:
@@ -87,6 +99,20 @@ def main() -> None:
         view.choose("Only tokens in", "In: assistant")
         expect(view.root.locator(".inif-call")).to_contain_text("assistant")
         shoot(view, "explorer-compare", ".inif-drawer")
+
+        notebook.clear()
+        view = notebook.show(STORE)
+        expect(view.root.get_by_role("list", name="Strongest sources")).to_be_visible()
+        expect(view.root.get_by_role("list", name="Store")).to_be_visible()
+        shoot(view, "explorer-store")
+
+        for path in map(Path, sys.argv[1:2]):
+            notebook.clear()
+            view = notebook.show(
+                f"Explorer(AttributionGraph.from_neuronpedia({str(path.absolute())!r}), height=700)"
+            )
+            view.root.get_by_role("list", name="Features").get_by_role("button").nth(1).click()
+            shoot(view, "explorer-graph")
 
         notebook.clear()
         notebook.set_theme("Dark")

@@ -8,7 +8,13 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 @pytest.mark.parametrize(
-    ("page", "tag"), [("README.md", "number"), ("docs/python.md", "number"), ("docs/logit-lens.md", "place")]
+    ("page", "tag"),
+    [
+        ("README.md", "number"),
+        ("docs/python.md", "number"),
+        ("docs/logit-lens.md", "place"),
+        ("docs/graphs.md", "subject"),
+    ],
 )
 def test_the_examples_run(page, tag, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

@@ -191,6 +191,7 @@ def _lens(own: Column, store: Store, row: int, name: str) -> Iterator[tuple[int 
     if name == lens.DEPTH:
         yield None, stored_lens.measure(own, store, row, name)
         return
+    own = own.without(store.positions(row))
     for layer in sorted({*stored_lens.lens_layers(store), *lens.layers_in(own)}):
         found = stored_lens.measure(own, store, row, "rank" if name == "correct" else name, layer)
         yield layer, Column(found.positions, found.values == 1) if name == "correct" else found

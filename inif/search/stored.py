@@ -100,7 +100,7 @@ class StoredColumn:
         """Those that need a pick, in the order of a call."""
         config = self.config
         axes = [Axis("hook", config.hooks)] if config.by_hook else []
-        axes += [Axis("latent", None, ("max",))] if config.per_latent else []
+        axes += [Axis("latent", config.latents or None, ("max",))] if config.per_latent else []
         for number in self._free:
             name, size = self._names[number], config.shape[number]
             axes.append(Axis(name, config.labels.get(name, size and range(size)), self._summaries))

@@ -20,15 +20,15 @@ def lens_layers(store: Store) -> Sequence[int]:
 
 
 def measure(own: Column, store: Store | None, row: int | None, name: str, layer: int = lens.LAST) -> Column:
-    """`lens.measure` of a sample's `own` lens and, at the tokens without one, of its row's."""
-    measured = lens.measure(own, name, layer)
+    """`lens.measure` of a row's lens and, at the tokens that the row lacks, of the sample's `own`."""
     if store is None or row is None or not (layers := lens_layers(store)):
-        return measured
+        return lens.measure(own, name, layer)
+    measured = lens.measure(own.without(store.positions(row)), name, layer)
     wanted = layer if layer >= 0 else max(layers) + 1 + layer
     if wanted not in layers:
         return measured
-    stored = column_of(store.positions(row), _values(store, row, name, layers, layers.index(wanted)))
-    return stored.without(own.positions).updated(measured)
+    values = _values(store, row, name, layers, layers.index(wanted))
+    return measured.updated(column_of(store.positions(row), values))
 
 
 def _values(store: Store, row: int, name: str, layers: Sequence[int], index: int) -> NDArray[Any]:

@@ -37,11 +37,11 @@ def _columns(store: Store, hidden: Collection[str]) -> list[StoredColumn]:
 
 def _axis_payload(axis: Axis) -> Payload:
     labels = axis.labels
-    is_listed = labels and not (isinstance(labels, range) and len(labels) > _MAX_LISTED_LABELS)
+    is_listed = labels and (len(labels) <= _MAX_LISTED_LABELS or isinstance(labels[0], str))
     return {
         "name": axis.name,
         "labels": list(labels) if labels and is_listed else None,
-        "size": len(labels) if labels else None,
+        "size": len(labels) if isinstance(labels, range) else None,
         "summaries": axis.summaries,
         "initial": axis.initial,
     }

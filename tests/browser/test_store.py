@@ -1,5 +1,6 @@
 """The views of a store. The numbers are those of tests/widget/stores.py."""
 
+import math
 import re
 
 import pytest
@@ -78,6 +79,8 @@ def test_pairs_light_the_sources_of_the_token_that_is_pointed_at(view):
     view.token(4).hover()
     expect_filled(view, range(5))
     reads(view, 4, "41")
+    strongest = view.root.get_by_role("list", name="Strongest sources").get_by_role("listitem")
+    expect(strongest).to_have_text(["The 45", "Eiffel 44", "Tower 43", "is 42"])
     # The scale ends at the strongest source after the first token, which is 44.
     expected = [0.08 + 0.5 * min(weight / 44, 1) for weight in (45, 44, 43, 42, 41)]
     assert [strength(view, source) for source in range(5)] == pytest.approx(expected, abs=0.006)
@@ -115,3 +118,33 @@ def test_where_completes_and_searches_columns(view):
     view.search("norm(5) == 503 and reward < 0.5")
     expect(view.root.locator(".inif-hit")).to_have_text([" is"])
     expect(view.root.locator(".inif-match")).to_have_count(1)
+
+
+def test_a_real_run_shows_its_lens_and_its_attention(notebook, tmp_path):
+    view = notebook.show(f"""
+        from inif.analysis import run
+        from inif.converters.text import from_texts
+        doc = from_texts(["one, two, three, four, five"], SMALL_MODEL)
+        ops = ["logprobs", "logit_lens", "attention"]
+        store = run(doc, ops, SMALL_MODEL, {str(tmp_path / "store")!r}, progress=lambda *_: None)
+        w = Explorer(doc, store=store, color_by="logprob"); w
+    """)
+    # The lens at 5 is about token 6, whose own log-probability is at 6.
+    logprob = notebook.value("float(store.array('logprob', 0)[6])")
+    expect(view.cell(5, 5)).to_have_text("four")
+    expect(view.cell(5, "next")).to_have_text("four")
+    view.token(5).click()
+    expect(view.root.get_by_role("list", name="Actual next token")).to_have_text(
+        f"four{math.exp(logprob):.3g}"
+    )
+    expect(view.root.locator(".inif-label").first).to_be_visible()
+    reads(view, 6, f"−{-logprob:.4g}")
+    view.choose("Colour by", "Colour: lens.target_prob")
+    reads(view, 5, f"{math.exp(logprob):.4g}")
+
+    view.choose("Colour by", "Colour: store.attention")
+    view.root.get_by_role("slider", name="Layer").fill("1")
+    view.choose("Head", "Head: 3")
+    weight = notebook.value("float(store.array('attention', 0)[1, 3, 4, 4])")
+    reads(view, 4, f"{weight:.4g}")
+    expect_filled(view, range(5))

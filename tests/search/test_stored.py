@@ -2,7 +2,7 @@
 
 import pytest
 
-from inif.analysis import compare
+from inif.analysis import ColCfg, compare, write_store
 from inif.search.patterns import QueryError
 from tests.widget.documents import cities, document_of, sample_of
 from tests.widget.stores import city_store
@@ -79,6 +79,17 @@ def test_positions_are_expanded_ones(tmp_path):
 def test_a_mistake_says_what_to_write(store, where, message):
     with pytest.raises(QueryError, match=message):
         cities().find(where=where, store=store)
+
+
+def test_a_latent_that_was_not_kept_is_not_taken_for_zero(tmp_path):
+    doc = document_of(sample_of("x", "One two"))
+    column = ColCfg("float32", axes=("token",), per_latent=True, hooks=("h",), sparse=True, latents=(4, 6))
+    store = write_store(
+        tmp_path / "store", {"acts": column}, [(doc.samples[0], {"acts": {"h": {4: [0.0, 1.0]}}})]
+    )
+    assert places(doc.find(where='acts("h", 6) == 0 and acts("h", 4) == 1', store=store)) == "x1"
+    with pytest.raises(QueryError, match="there is no latent 5; try 4, 6"):
+        doc.find(where='acts("h", 5) == 0', store=store)
 
 
 def test_a_store_of_other_tokens_is_refused(store):

@@ -3,6 +3,7 @@
 import dataclasses
 import importlib
 import json
+import math
 from typing import Any
 
 from inif.optional import require
@@ -18,7 +19,13 @@ _UNKNOWN_NAMES = dict.fromkeys(("tokenizer_name", "model_name", "original_archit
 def to_columns(graph: Any) -> dict[str, Any]:
     if not all(hasattr(graph, name) for name in (*_TENSORS, "logit_targets", "cfg")):
         raise ValueError(f"expected a Graph of circuit-tracer 0.5 or later, not this {type(graph).__name__}")
+    activations = graph.activation_values
+    if len(graph.active_features) != len(activations) == len(graph.selected_features):
+        # Its documentation allows values for only the selected features.
+        unknown = activations.new_full([len(graph.active_features)], math.nan)
+        activations = unknown.index_copy(0, graph.selected_features.to(unknown.device), activations)
     return {name: getattr(graph, name) for name in _TENSORS} | {
+        "activation_values": activations,
         "input_string": graph.input_string,
         "logit_target_ids": [int(target.vocab_idx) for target in graph.logit_targets],
         "logit_target_tokens": [target.token_str for target in graph.logit_targets],

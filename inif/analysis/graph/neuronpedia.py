@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from inif.analysis.graph.nodes import Counts
 from inif.base import collection_paused, counted
+from inif.converters.record_files import parse_json
 from inif.errors import naming, warn
 
 MAX_NODES = 32_768
@@ -75,12 +76,13 @@ class _File(msgspec.Struct, rename={"view": "qParams"}):
 
 def read(path: Path) -> dict[str, Any]:
     """The columns of the graph in a file."""
-    encoded = path.read_bytes()
+    with collection_paused():
+        parsed = parse_json(path.read_bytes(), path)
     with naming(str(path)), collection_paused():
         try:
-            file = msgspec.convert(json.loads(encoded), _File, strict=False)
+            file = msgspec.convert(parsed, _File, strict=False)
             about = msgspec.convert(file.metadata, _Metadata)
-        except (ValueError, RecursionError) as error:
+        except ValueError as error:
             raise ValueError(f"this is not a Neuronpedia graph: {error}") from None
         return _columns(file, about)
 

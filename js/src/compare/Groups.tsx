@@ -4,7 +4,6 @@ import { Button } from "../panels/Button";
 import { Choice, named } from "../panels/Choice";
 import { copyText } from "../panels/clipboard";
 import type { Grouping, GroupRow } from "../state/analysis";
-import { isLensValue } from "../state/compare";
 import { formatValue } from "../state/heat";
 import { colorsFor } from "../state/labels";
 import { at } from "../state/ranges";
@@ -180,7 +179,7 @@ export function Groups({ store }: { store: Store }) {
       </div>
       <div class="inif-call">
         <code title={answer?.code}>{answer?.code}</code>
-        {isLensValue(value) && <span class="inif-hint">This is {lensNote}.</span>}
+        {store.compare.predictsNext(value) && <span class="inif-hint">This is {lensNote}.</span>}
         <Button
           onClick={({ currentTarget }) =>
             answer &&

@@ -54,8 +54,19 @@ export function Mark({ kind, radius }: { kind: GraphNode["kind"]; radius: number
   return <path class={`inif-mark-${kind}`} d={outline} />;
 }
 
+/** Apart from the drawing, so that it stays in view as that scrolls sideways. */
+export const LayerNumbers = ({ layout: { rows, height } }: { layout: Layout }) => (
+  <svg class="inif-graph-layers" aria-hidden="true" width={GUTTER} height={height}>
+    {rows.map(({ layer, y }) => (
+      <text key={layer} x={GUTTER - 6} y={y}>
+        {layer}
+      </text>
+    ))}
+  </svg>
+);
+
 export function Drawing({ graph, layout, active, current, position }: Props) {
-  const { spots, columns, rows, rowHeight, width, height } = layout;
+  const { spots, columns, rowHeight, width, height } = layout;
   // Kept as elements, which Preact then skips, as a graph can have thousands.
   const resting = useMemo(() => {
     const edges = [...graph.sources.subarray(0, RESTING_EDGES).keys()];
@@ -111,11 +122,6 @@ export function Drawing({ graph, layout, active, current, position }: Props) {
           height={height - END_ROW - 2}
           rx={4}
         />
-      ))}
-      {rows.map(({ layer, y }) => (
-        <text key={layer} class="inif-graph-layer" x={GUTTER - 6} y={y}>
-          {layer}
-        </text>
       ))}
       {resting}
       <Edges {...{ graph, spots, edges }} lit />

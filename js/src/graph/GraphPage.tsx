@@ -5,7 +5,7 @@ import { at } from "../state/ranges";
 import type { Store } from "../state/store";
 import { formatCount, plural } from "../state/text";
 import { oneLine } from "../tokens/glyphs";
-import { Drawing } from "./Drawing";
+import { Drawing, LayerNumbers } from "./Drawing";
 import { layOut, neighbour } from "./layout";
 import { NodeDetails } from "./NodeDetails";
 
@@ -113,6 +113,7 @@ function Board({ store, graph }: { store: Store; graph: PrunedGraph }) {
           if (node) store.selection.moveTo(node.position, false);
         }}
       >
+        <LayerNumbers layout={layout} />
         {width > 0 && (
           <Drawing {...{ graph, layout, active, current }} position={lit ?? store.hovered.value} />
         )}

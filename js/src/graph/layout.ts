@@ -21,6 +21,7 @@ export interface Layout {
   height: number;
 }
 
+/** Also in graph.css. */
 export const GUTTER = 30;
 export const END_ROW = 28;
 /** Of the monospace fonts in graph.css. */
@@ -128,7 +129,9 @@ export function layOut(
       const run = cell.map((index): [number, Omit<Spot, "x">] => {
         const fitting = Math.min(Math.floor((free - 4) / CHAR + 1e-6), MAX_CHARS);
         const name = at(names, index);
-        const text = fitting >= Math.min(MIN_CHARS, cellsOf(name)) ? clipped(name, fitting) : "";
+        // A part of a number would be another feature's number.
+        const least = node(index).label.trim() ? MIN_CHARS : Infinity;
+        const text = fitting >= Math.min(least, cellsOf(name)) ? clipped(name, fitting) : "";
         const taken = text ? 4 + CHAR * cellsOf(text) : 0;
         const { y } = at(rows, layers.indexOf(node(index).layer));
         const radius = 2.4 + 2.6 * Math.sqrt(node(index).influence / strongest || 0);

@@ -15,8 +15,6 @@ const LENS_VALUES = ["target_prob", "correct", "rank", "prob", "entropy", "kl", 
 /** A menu of every sample could hold more elements than the page should. */
 const OFFERED_SAMPLES = 100;
 
-export const isLensValue = (value: string) => value.startsWith("lens.");
-
 /** Where a token lies on the other side: at its equal, or as far past the last equal before it. */
 export function partnerOf(partners: Int32Array, position: number, otherLength: number): number {
   let anchor = position;
@@ -63,7 +61,7 @@ export class Compare {
       score: null,
       verdict: !byTag && scorers.length > 0,
       within: null,
-      predicting: isLensValue(value),
+      predicting: this.predictsNext(value),
       ...chosen,
     };
   });
@@ -90,6 +88,13 @@ export class Compare {
     return other === undefined ? null : new LensData(this.session.host, other);
   });
 
+  predictsNext(value: string): boolean {
+    const views = this.session.options.value.store?.views ?? [];
+    return (
+      value.startsWith("lens.") || views.some((it) => it.predictsNext && keyPrefix(it) === value)
+    );
+  }
+
   /** The defaults are fixed by the first choice, so that a new tag does not change the groups. */
   choose(change: Partial<Grouping>): void {
     this.chosen.value = { ...this.grouping.value, ...change };
@@ -97,8 +102,9 @@ export class Compare {
 
   /** A lens is about the next token and an extra about its own, so each kind starts where it is meant. */
   chooseValue(value: string): void {
-    const sameKind = isLensValue(value) === isLensValue(this.grouping.value?.value ?? "");
-    this.choose(sameKind ? { value } : { value, predicting: isLensValue(value) });
+    const sameKind =
+      this.predictsNext(value) === this.predictsNext(this.grouping.value?.value ?? "");
+    this.choose(sameKind ? { value } : { value, predicting: this.predictsNext(value) });
   }
 
   toggleTag(name: string): void {

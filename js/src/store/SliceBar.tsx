@@ -4,7 +4,11 @@ import { formatNumber } from "../state/heat";
 import { at } from "../state/ranges";
 import type { Store } from "../state/store";
 import { type Axis, keyOf, type Pick, type Slice } from "../state/stored";
+import { textAt } from "../state/text";
 import { oneLine } from "../tokens/glyphs";
+import { TokenText } from "../tokens/TokenText";
+
+const NAMED_SOURCES = 4;
 
 interface Props {
   axis: Axis;
@@ -33,9 +37,11 @@ function Slider({ axis, title, pick, onPick }: Props) {
 
 /** An axis that cannot be listed in full also takes any index by number. */
 function Picker({ axis, title, pick, onPick, offered }: Props & { offered: [Pick, string][] }) {
+  const others = (axis.labels ?? []).filter((label) => !offered.some(([it]) => it === label));
   const options = [
-    ...named<Pick>([...axis.summaries, ...(axis.labels ?? [])], `${title}: `),
+    ...named<Pick>(axis.summaries, `${title}: `),
     ...offered,
+    ...named(others, `${title}: `),
   ];
   if (!options.some(([it]) => it === pick)) options.push([pick, `${title}: ${pick}`]);
   return (
@@ -67,6 +73,28 @@ function strongestLatents({ stored, session }: Store, slice: Slice): [Pick, stri
   return answer.map(([id, peak]) => [id, `Latent: ${id} (peak ${formatNumber(peak)})`]);
 }
 
+/** The strongest sources by name, as their tokens may be out of view. */
+function Sources({ store: { stored, session } }: { store: Store }) {
+  const [heat, tokens] = [stored.heat.value, session.tokens.value];
+  if (!heat || !tokens || heat.categories)
+    return <small>Point at a token to light its sources</small>;
+  const size = (position: number) => Math.abs(at(heat.values, position));
+  const strongest = [...heat.values.keys()]
+    .filter((position) => size(position) > 0)
+    .sort((a, b) => size(b) - size(a))
+    .slice(0, NAMED_SOURCES);
+  return (
+    <ul aria-label="Strongest sources">
+      {strongest.map((position) => (
+        <li key={position} title={`Position ${position}`}>
+          <TokenText text={textAt(tokens, position)} />{" "}
+          <span class="inif-number">{formatNumber(at(heat.values, position))}</span>
+        </li>
+      ))}
+    </ul>
+  );
+}
+
 export function SliceBar({ store }: { store: Store }) {
   const { stored } = store;
   const slice = stored.slice.value;
@@ -91,7 +119,7 @@ export function SliceBar({ store }: { store: Store }) {
       <bdi title={view.description}>{oneLine(view.name)}</bdi>
       {controls}
       {view.pairs ? (
-        <small>Point at a token to light its sources</small>
+        <Sources store={store} />
       ) : (
         view.predictsNext && (
           <label title="Each value is about the token after the one that it is stored on">

@@ -4,9 +4,11 @@ import json
 import numpy as np
 import pytest
 import torch
+from transformers import AutoTokenizer
 
 from inif.analysis.graph import COLUMNS, AttributionGraph
 from tests.analysis.graph.graphs import random_graph
+from tests.widget.documents import SMALL_MODEL
 
 
 @pytest.mark.parametrize("features", [0, 40])
@@ -62,3 +64,13 @@ def test_a_graph_passes_through_circuit_tracer(tracer, tmp_path):
     assert back.to_circuit_tracer().cfg == theirs.cfg
     with pytest.raises(ValueError, match="give from_circuit_tracer a tokenizer"):
         back.to_document()
+
+
+def test_a_tokenizer_and_the_selected_activations_complete_a_circuit_tracer_graph(tracer):
+    tokenizer = AutoTokenizer.from_pretrained(SMALL_MODEL)
+    theirs = random_graph(0).to_circuit_tracer()
+    theirs.input_tokens = torch.tensor(tokenizer.encode("One two three four five"))
+    theirs.activation_values = theirs.activation_values[theirs.selected_features].bfloat16()
+    graph = AttributionGraph.from_circuit_tracer(theirs, tokenizer)
+    assert graph.to_document().find("two three").texts == [" two three"]
+    assert graph.activation_values[graph.selected_features].tolist() == theirs.activation_values.tolist()
