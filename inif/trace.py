@@ -18,6 +18,7 @@ from inif.tokens.expansion import Expansion, expanded_columns, expansion_of
 from inif.tokens.list import TokenList
 from inif.tokens.positions import PositionMap
 from inif.tokens.sequence import Sequence
+from inif.tokens.splices import Splices
 from inif.tokens.token import TokenOrSeqRef
 from inif.values import plain
 
@@ -45,6 +46,17 @@ class Trace(Model):
 
     def model_post_init(self, context: Any, /) -> None:
         self.check()
+        self.tokens.belong_to(self)
+
+    @classmethod
+    def assemble(cls, fields: dict[str, Any], unknown: dict[str, Any] | None = None) -> Self:
+        trace = super().assemble(fields, unknown)
+        fields["tokens"].belong_to(trace)
+        return trace
+
+    def __setstate__(self, state: dict[Any, Any]) -> None:
+        super().__setstate__(state)
+        self.tokens.belong_to(self)
 
     def check(self) -> None:
         """Raise ValueError unless everything that points at tokens fits them."""
@@ -58,10 +70,21 @@ class Trace(Model):
         if name != "tokens":
             super().__setattr__(name, value)
         elif value is not self.tokens:
-            scope = self.tokens.scope
+            old = self.tokens
             super().__setattr__(name, value)
-            if scope:
-                self.tokens.enter(scope)
+            self.tokens.belong_to(self)
+            self.tokens.succeed(old)
+            if old.scope:
+                self.tokens.enter(old.scope)
+
+    def follow(self, splices: Splices) -> None:
+        """Keep texts, tags and spans on their tokens, which have just been edited as a list."""
+        if self.texts or self.annotations or self.spans:
+            self._take(splices.moved(self.texts, self.annotations, self.spans))
+
+    def _take(self, moved: dict[str, list[Any]]) -> None:
+        for field, records in moved.items():
+            getattr(self, field)[:] = records
 
     def __copy__(self) -> Self:
         # Tagging one copy may unfold refs, so the two cannot share anything that holds positions.
@@ -100,8 +123,7 @@ class Trace(Model):
         step = PositionMap(len(self.tokens), slots, list(map(len, runs)))
         moved = step.moved(self.texts, self.annotations, self.spans)
         self.tokens.unfold(slots, runs)
-        for field, records in moved.items():
-            getattr(self, field)[:] = records
+        self._take(moved)
 
     @exclusive
     def materialize_position(

@@ -58,7 +58,7 @@ class Machine(RuleBasedStateMachine):
                 plain.held = None
 
     def as_list(self, number):
-        """List edits shift stored positions, so they are tried on a flat sample without tags."""
+        """On a flat sample without tags. tests/tokens/test_splices.py has those that follow list edits."""
         made, model = self.pick(number)
         for position in range(len(model)):
             if made.position_map().ref_at(position) is not None:

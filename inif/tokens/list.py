@@ -1,18 +1,20 @@
 """`Sample.tokens`: a list of tokens to its users, and packed columns underneath."""
 
 import copy
+import weakref
 from collections.abc import Callable, Iterable, Iterator, MutableSequence
-from typing import Any, Self, overload
+from typing import Any, Protocol, Self, overload
 
 import numpy as np
 from pydantic import GetCoreSchemaHandler
 from pydantic_core import core_schema
 
-from inif.base import brief, counted
+from inif.base import brief, counted, exclusive
 from inif.ranges import position_within
 from inif.tokens.columns import Columns
 from inif.tokens.homes import home_of
 from inif.tokens.scope import Scope
+from inif.tokens.splices import Splice, Splices, splices_between
 from inif.tokens.store import TokenStore
 from inif.tokens.table import TABLE
 from inif.tokens.token import SharedToken, TokenOrSeqRef, pack, unpack
@@ -30,19 +32,44 @@ class SetAside:
         self.columns: list[Columns] = []
 
 
+class Owner(Protocol):
+    """What a list needs of the sample whose tokens it is."""
+
+    @property
+    def tokens(self) -> "TokenList": ...
+
+    def follow(self, splices: Splices) -> None: ...
+
+
 class TokenList(TokenStore, MutableSequence[TokenOrSeqRef]):
     """Indexing hands out a real token and remembers it, so `tokens[0] is tokens[0]`."""
 
-    __slots__ = ("expansion",)
+    __slots__ = ("_owner", "expansion")
 
     def __init__(self, tokens: Iterable[TokenOrSeqRef] | Columns = _NO_TOKENS) -> None:
         self.expansion: Any = None
         """Kept here by `inif.tokens.expansion`."""
+        self._owner: weakref.ref[Owner] | None = None
         if isinstance(tokens, Columns):
             super().__init__(tokens)
         else:
             super().__init__(_NO_TOKENS)
             self.extend(tokens)
+
+    def belong_to(self, owner: Owner) -> None:
+        """Have a sample's tags follow the edits of this list, unless it is another's already."""
+        if self._owner is None or self._owner() is None:
+            self._owner = weakref.ref(owner)
+
+    def succeed(self, old: "TokenList") -> None:
+        """Have the tags follow those tokens of the list that this one replaces which are still in it."""
+        if old._live and self._live:
+            self._spliced(splices_between(old._live, self._live) or [])
+
+    def _spliced(self, splices: list[Splice]) -> None:
+        owner = self._owner() if self._owner else None
+        if owner is not None and owner.tokens is self and (moves := Splices(splices)):
+            owner.follow(moves)
 
     @overload
     def __getitem__(self, where: int) -> TokenOrSeqRef: ...
@@ -81,7 +108,15 @@ class TokenList(TokenStore, MutableSequence[TokenOrSeqRef]):
         if not isinstance(where, slice):
             position = position_within(where, len(self))
             where, value = slice(position, position + 1), [value]
-        self._replace(where, list(map(self._entering, value)))
+        self._splice(where, list(map(self._entering, value)))
+
+    @exclusive
+    def _splice(self, where: slice, tokens: list[TokenOrSeqRef]) -> None:
+        start, _, step = where.indices(length := len(self))
+        old = self._opened()[where]
+        self._replace(where, tokens)
+        if step == 1 and start < length and (len(old), len(tokens)) != (1, 1):
+            self._spliced(splices_between(old, tokens, start) or [(start, start + len(old), len(tokens))])
 
     def _entering(self, token: Any) -> TokenOrSeqRef:
         """The object to hold for a token. A ref from another document brings its sequence along."""
@@ -102,8 +137,18 @@ class TokenList(TokenStore, MutableSequence[TokenOrSeqRef]):
             if (entering := self._entering(ref)) is not ref:
                 self[slot] = entering
 
+    @exclusive
     def __delitem__(self, where: int | slice) -> None:
-        self._remove(where if isinstance(where, slice) else position_within(where, len(self)))
+        if not isinstance(where, slice):
+            where = slice(position := position_within(where, len(self)), position + 1)
+        gone = range(*where.indices(len(self)))
+        self._remove(where)
+        runs = (
+            [(gone.start, gone.start + len(gone))]
+            if gone.step == 1
+            else [(at, at + 1) for at in sorted(gone)]
+        )
+        self._spliced([(start, end, 0) for start, end in runs])
 
     def insert(self, index: int, value: TokenOrSeqRef) -> None:
         self[index:index] = [value]

@@ -167,7 +167,7 @@ class TokenStore:
         move_in(tokens, cast("Home", self._home))
 
     @exclusive
-    def _remove(self, where: int | slice) -> None:
+    def _remove(self, where: slice) -> None:
         del self._opened()[where]
         del self._rows[where]
         self._bare = None

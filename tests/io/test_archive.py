@@ -161,7 +161,7 @@ def test_the_writer_unfolds_a_ref_that_it_has_no_sequence_for(path, sequences):
 def test_a_refused_sample_does_not_harm_the_archive(path):
     unsavable, stale = sample("a"), sample("ab", spans=[{"name": "s", "positions": [1]}])
     unsavable.metadata["x"] = object()
-    del stale.tokens[1]
+    stale.spans[0].positions.append(2)
     with IndexedInifWriter(path, METADATA, [sequence("r", "xy")]) as writer:
         for bad, cause in [
             (unsavable, "saved"),

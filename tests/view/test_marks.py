@@ -62,7 +62,7 @@ def test_marks_beyond_replaced_tokens_are_clipped():
     sample = sample_of("a", "a b c d", texts=[Text(name="user_0", start=0, end=4)])
     sample.annotate("x", [(1, 4)])
     sample.spans.append(Span(name="s", positions=[3, 0]))
-    sample.tokens = sample.tokens[:2]
+    sample.tokens = sample_of("b", "e f").tokens
     assert blocks(sample) == [("user", 0, 2, [])]
     assert (drawn(sample)["tags"][0]["ranges"], drawn(sample)["spans"][0]["ranges"]) == ([1, 2], [0, 1])
 

@@ -1,0 +1,116 @@
+"""Tags, spans and texts stay on their tokens when the list of tokens is edited."""
+
+import copy
+import pickle
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from inif import InifDocument, Span, Text
+from tests.builders import document, sample, shared_pair, stored, tokens
+
+LETTERS = "abcdefgh"
+
+
+def marked():
+    """The text is "cdef", its child "ef", the tag "cd" and "g", and the span "d" and "b"."""
+    text = Text(name="text", start=2, end=6, children=[Text(name="child", start=4, end=6)])
+    made = sample(LETTERS, texts=[text], spans=[Span(name="span", positions=[3, 1])])
+    made.annotate("tag", [(2, 4), (6, 7)])
+    return made
+
+
+def covered(made):
+    made.check()
+    strings = stored(made)
+    [text] = made.texts
+    places = [
+        range(text.start, text.end),
+        range(text.children[0].start, text.children[0].end),
+        made.annotation_positions("tag"),
+        [position for span in made.spans for position in span.positions],
+    ]
+    return tuple("".join(strings[position] for position in positions) for positions in places)
+
+
+@pytest.mark.parametrize(
+    ("edit", "expected"),
+    [
+        ("del s.tokens[0]", ("cdef", "ef", "cdg", "db")),
+        ("s.tokens.pop(3)", ("cef", "ef", "cg", "b")),
+        ("del s.tokens[::-2]", ("ce", "e", "cg", "")),
+        ("del s.tokens[3:7]", ("c", "", "c", "b")),
+        ("s.tokens.clear()", ("", "", "", "")),
+        ("s.tokens.insert(2, X)", ("cdef", "ef", "cdg", "db")),
+        ("s.tokens.insert(3, X)", ("cXdef", "ef", "cXdg", "db")),
+        ("s.tokens.insert(4, X)", ("cdXef", "ef", "cdg", "db")),
+        ("s.tokens[3] = X", ("cXef", "ef", "cXg", "Xb")),
+        ("s.tokens[3:4] = [X, Y]", ("cXYef", "ef", "cXYg", "XYb")),
+        ("s.tokens[1:3] = [X]", ("def", "ef", "dg", "d")),
+        ("s.tokens[:] = s.tokens[1:]", ("cdef", "ef", "cdg", "db")),
+        ("s.tokens = s.tokens[1:] + [X]", ("cdef", "ef", "cdg", "db")),
+        ("s.tokens = [X] + s.tokens", ("cdef", "ef", "cdg", "db")),
+        ("s.tokens = [it for it in s.tokens if it.token not in 'ace']", ("df", "f", "dg", "db")),
+        ("s.tokens = s.tokens * 2", ("cdef", "ef", "cdg", "db")),
+        ("s.tokens.reverse()", ("fedc", "dc", "feb", "eg")),
+        ("s.tokens = tokens('ABCDEFGHI')", ("CDEF", "EF", "CDG", "DB")),
+        ("old = s.tokens; s.tokens = old[:]; del old[0]", ("cdef", "ef", "cdg", "db")),
+    ],
+)
+def test_each_kind_of_edit(edit, expected):
+    made = marked()
+    exec(edit, {"s": made, "tokens": tokens, **dict(zip("XY", tokens("XY"), strict=True))})
+    assert covered(made) == expected
+
+
+def test_what_loses_all_its_tokens_is_removed():
+    made = marked()
+    del made.tokens[1:7]
+    assert (made.annotations, made.spans) == ([], [])
+
+
+def reloaded(made, path):
+    document(made).save(path)
+    return InifDocument.load(path).samples[0]
+
+
+@pytest.mark.parametrize(
+    "duplicate",
+    [
+        lambda made, _: copy.copy(made),
+        lambda made, _: copy.deepcopy(made),
+        lambda made, _: pickle.loads(pickle.dumps(made)),
+        lambda made, _: made.model_copy(update={"tokens": made.tokens[:]}),
+        lambda made, folder: reloaded(made, folder / "a.json"),
+        lambda made, folder: reloaded(made, folder / "a.inif"),
+    ],
+)
+def test_a_copy_follows_its_own_tokens_only(duplicate, tmp_path):
+    made = marked()
+    twin = duplicate(made, tmp_path)
+    del twin.tokens[0]
+    assert covered(twin) == covered(made) == covered(marked())
+
+
+def test_a_ref_counts_as_one_and_may_be_unfolded_by_hand():
+    made = shared_pair(spans=[{"name": "span", "positions": [6]}]).samples[0]
+    made.tokens.insert(0, *tokens("Q"))
+    assert made.spans[0].positions == [3]
+    made.tokens = made.get_expanded_tokens()
+    assert made.spans[0].positions == [7]
+
+
+@given(
+    st.lists(st.sampled_from(["keep", "drop", "X"]), min_size=8, max_size=8).filter(lambda it: "keep" in it)
+)
+def test_the_tokens_that_remain_keep_their_marks_and_gain_none(fates):
+    made, before = marked(), covered(marked())
+    new = []
+    for token, fate in zip(made.tokens[:], fates, strict=True):
+        new += {"keep": [token], "drop": [], "X": tokens("XX")}[fate]
+    made.tokens = new
+    kept = {letter for letter, fate in zip(LETTERS, fates, strict=True) if fate == "keep"}
+    assert [now.replace("X", "") for now in covered(made)] == [
+        "".join(letter for letter in letters if letter in kept) for letters in before
+    ]
