@@ -68,6 +68,17 @@ class Model(BaseModel):
             setattr(twin, name, value)
         return twin
 
+    def __eq__(self, other: object) -> bool:
+        # To pydantic, a NaN in a score would make a document differ from the file that it was saved to.
+        if not isinstance(other, Model):
+            return NotImplemented
+        return (
+            type(self) is type(other)
+            and all(_equal(value, other.__dict__[name]) for name, value in self.__dict__.items())
+            and _equal(self.__pydantic_extra__, other.__pydantic_extra__)
+            and self.__pydantic_private__ == other.__pydantic_private__
+        )
+
     def __str__(self) -> str:
         return repr(self)
 
@@ -88,6 +99,20 @@ class Verbatim(str):
 
 def counted(number: int, noun: str) -> Verbatim:
     return Verbatim(f"{number:,} {noun}{'' if number == 1 else 's'}")
+
+
+def _equal(left: Any, right: Any) -> bool:
+    """Python's equality, except that NaN equals NaN."""
+    if left is right or left == right:
+        return True
+    if isinstance(left, float) and isinstance(right, float):
+        return left != left and right != right
+    if isinstance(left, dict) and isinstance(right, dict):
+        return left.keys() == right.keys() and all(_equal(item, right[key]) for key, item in left.items())
+    if isinstance(left, list) and isinstance(right, list) and len(left) == len(right):
+        # Models have had their say.
+        return not isinstance(left[0], Model) and all(map(_equal, left, right))
+    return False
 
 
 def _clone(value: Any, memo: dict[int, Any]) -> Any:

@@ -37,12 +37,19 @@ def tag_chat_roles(
             strings, ids = TABLE.strings(columns.codes), TABLE.ids(columns.codes).tolist()
             structures.append(aligner.align(read_chat(messages, tools), strings, ids))
     for sample, structure in zip(samples, structures, strict=True):
-        sample.annotations[:] = [tag for tag in sample.annotations if not tag.is_role]
-        add_roles(sample, structure, sequences)
-        for kind in (REASONING, CALL):
-            add_part_tag(sample, kind, structure.of_kind(kind), sequences)
+        _replace_roles(sample, structure, sequences)
     if dropped := [name for structure in structures for name in structure.dropped()]:
         warn(f"the chat template leaves out {counted(len(dropped), 'text')}, such as {dropped[0]}")
+
+
+def _replace_roles(sample: Trace, structure: Structure, sequences: Sequences) -> None:
+    """Tags keep their places in the list, so that doing this again changes nothing."""
+    places = {tag.name: place for place, tag in enumerate(sample.annotations)}
+    sample.annotations[:] = [tag for tag in sample.annotations if not tag.is_role]
+    add_roles(sample, structure, sequences)
+    for kind in (REASONING, CALL):
+        add_part_tag(sample, kind, structure.of_kind(kind), sequences)
+    sample.annotations.sort(key=lambda tag: places.get(tag.name, len(places)))
 
 
 def add_roles(sample: Trace, structure: Structure, sequences: Sequences = None) -> None:

@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from inif import InifDocument, Metadata, Sample, SampleScore, Span, Text, TokenAnnotation, TokenOrSeqRef
 from inif.values import same
-from tests.builders import METADATA, sample, tokens
+from tests.builders import METADATA, document, sample, tokens
 
 
 def with_sample(**fields):
@@ -135,3 +135,14 @@ def test_quick_copies_are_whole_pydantic_models():
         "metadata": {"a": [1]},
         "unknown": {"b": [2]},
     }
+
+
+def test_a_document_with_nan_equals_the_file_that_it_was_saved_to(tmp_path):
+    nan = float("nan")
+    scores = [{"scorer": "one", "value": nan}, {"scorer": "many", "value": {"a": [1, nan]}}]
+    doc = document(sample("a", scores=scores, metadata={"x": nan}, total_time=nan, unknown=[nan]))
+    doc.save(tmp_path / "nan.json")
+    loaded = InifDocument.load(tmp_path / "nan.json")
+    assert loaded == doc
+    loaded.samples[0].scores[1].value["a"][1] = 0.0
+    assert loaded != doc

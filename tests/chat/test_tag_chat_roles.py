@@ -127,3 +127,11 @@ def test_the_references_chats_get_the_same_tokens_texts_and_roles(shared_data):
     for own, other in zip(ours.samples, flat.samples, strict=True):
         assert (strings_of(own), ids_of(own), own.texts) == (strings_of(other), ids_of(other), other.texts)
     assert list(map(roles_of, theirs.samples)) == list(map(roles_of, ours.samples))
+
+
+def test_tagging_roles_again_changes_nothing():
+    document = from_texts(CHATS, tokenizer(SMOL))
+    document.find("Japan").tag("place")
+    before = document.to_dict()
+    document.tag_chat_roles(CHATS, tokenizer(SMOL))
+    assert document.to_dict() == before
