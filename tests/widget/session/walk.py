@@ -1,0 +1,201 @@
+"""A random session of edits in an explorer and in Python, checked against a plain document at each step.
+
+A driver works the explorer. INIF_SESSION_STEPS and INIF_SESSION_SEEDS, such as "1,2,3", make it longer.
+"""
+
+import json
+import os
+import random
+from collections import deque
+from dataclasses import dataclass, field
+from typing import Any
+
+from tests.widget.session.cells import TAGS, VALUES, WORDS, original, python_edit
+from tests.widget.session.plain import ABSENT, Plain, Write, read
+
+SEEDS = [int(seed) for seed in os.environ.get("INIF_SESSION_SEEDS", "1").split(",")]
+
+
+@dataclass
+class Move:
+    """What the user does, as a driver's method and its arguments, and what should come of it."""
+
+    gesture: tuple
+    effect: Any
+    preparation: list = field(default_factory=list)
+    """Gestures that need Python's answer, so they come before any busy cell."""
+
+
+class Session:
+    def __init__(self, driver, seed):
+        self.driver = driver
+        self.rng = random.Random(seed)
+        self.plain = Plain(original().to_dict())
+        self.log = deque(maxlen=12)
+        self.shown = self.plain.traces[0]
+        self.seen = self.shown.strings()
+
+    def run(self, steps, reload_every):
+        steps = int(os.environ.get("INIF_SESSION_STEPS", steps))
+        for number in range(1, steps + 1):
+            try:
+                self.step()
+                if number % reload_every == 20:
+                    self.do("reload")
+                self.check()
+                if number == steps or self.rng.random() < 0.08:
+                    self.do("save")
+                    saved = read(json.loads(self.driver.path.read_text(encoding="utf-8")))
+                    assert [trace.facts() for trace in saved] == self.plain.facts()
+            except Exception as error:
+                error.add_note(f"at step {number}, after:\n" + "\n".join(map(str, self.log)))
+                raise
+
+    def do(self, method, *arguments):
+        self.log.append((method, *arguments))
+        getattr(self.driver, method)(*arguments)
+
+    def step(self):
+        rng, luck = self.rng, self.rng.random()
+        if luck < 0.2:
+            return self.do("python", python_edit(rng, self.plain, self.shown))
+        if luck < 0.28:
+            index = rng.randrange(len(self.plain.traces))
+            return self.do("show", index, self.plain.traces[index].id)
+        quick = [self.tag, self.tag, self.set_extra, self.add_span, self.undo, self.undo, self.redo]
+        others = [self.untag, self.untag, self.remove_extra, self.delete_span, self.tag_all, self.rename]
+        moves = [rng.choice(quick + others)() or self.tag()]
+        for gesture in moves[0].preparation:
+            self.do(*gesture)
+        if is_busy := luck < 0.45:
+            moves += [rng.choice(quick)() for _ in range(rng.randrange(3))]
+            self.do("start", python_edit(rng, self.plain, self.shown))
+        for move in moves:
+            self.do(*move.gesture)
+            move.effect()
+        return self.do("finish") if is_busy else None
+
+    def check(self):
+        data, sample_id, annotations = self.driver.state()
+        assert [trace.facts() for trace in read(data)] == self.plain.facts()
+        [self.shown] = [trace for trace in self.plain.traces if trace.id == sample_id]
+        self.seen = self.shown.strings()
+        tags = {name: self.shown.having(name) for name in self.tags_in(self.shown.cells)}
+        assert {name: positions_in(annotations[name]) for name in annotations.keys() & TAGS} == tags
+        self.driver.expect(
+            {
+                "samples": [trace.id for trace in self.plain.traces],
+                "tokens": self.seen,
+                "tags": tags,
+                "spans": dict(self.shown.span_places()),
+                "colored": [at for at, cell in enumerate(self.shown.cells) if "score" in cell.extras],
+            }
+        )
+
+    def tags_in(self, cells):
+        return [name for name in TAGS if any(name in cell.tags for cell in cells)]
+
+    def selection(self):
+        """Among the tokens on the screen, which a busy cell may have changed since."""
+        start = self.rng.randrange(len(self.seen))
+        ranges = [(start, min(len(self.seen), start + self.rng.choice([1, 1, 2, 3, 8])))]
+        if self.rng.random() < 0.2 and (other := self.rng.randrange(len(self.seen))) not in range(*ranges[0]):
+            ranges.append((other, other + 1))
+        return ranges
+
+    def on_selection(self, kind, names, ranges, value):
+        """It is refused if Python has changed the sample's tokens, or removed it."""
+
+        def effect():
+            if self.shown in self.plain.traces and self.shown.strings() == self.seen:
+                values = dict.fromkeys(positions_in(ranges), value)
+                self.plain.edit([Write(self.shown, kind, name, values) for name in names])
+
+        return effect
+
+    def tag(self):
+        ranges, name = self.selection(), self.rng.choice(TAGS)
+        return Move(("tag", ranges, name), self.on_selection("tag", [name], ranges, True))
+
+    def untag(self):
+        ranges = self.selection()
+        names = self.tags_in([self.shown.cells[at] for at in positions_in(ranges)])
+        return names and Move(("untag", ranges, names), self.on_selection("tag", names, ranges, False))
+
+    def set_extra(self):
+        ranges, key = self.selection(), self.rng.choice(list(VALUES))
+        value = self.rng.choice(VALUES[key])
+        return Move(("set_extra", ranges, key, value), self.on_selection("extra", [key], ranges, value))
+
+    def remove_extra(self):
+        if not (
+            held := [(at, key) for at, cell in enumerate(self.shown.cells) for key in sorted(cell.extras)]
+        ):
+            return None
+        at, key = self.rng.choice(held)
+        effect = self.on_selection("extra", [key], [(at, at + 1)], ABSENT)
+        return Move(("remove_extra", at, key), effect, [("inspect", at)])
+
+    def add_span(self):
+        ranges, name = self.selection(), f"s{self.rng.randrange(10**6)}"
+        return Move(("add_span", ranges, name), self.on_selection("span", [name], ranges, True))
+
+    def delete_span(self):
+        if not self.shown.spans:
+            return None
+        name, positions = self.rng.choice(self.shown.span_places())
+
+        def effect():
+            if self.shown in self.plain.traces and (name, positions) in self.shown.span_places():
+                self.plain.edit([Write(self.shown, "span", name, dict.fromkeys(positions, False))])
+
+        return Move(("delete_span", name), effect, [("inspect", positions[0])])
+
+    def tag_all(self):
+        word, name = self.rng.choice(WORDS), self.rng.choice(TAGS)
+
+        def find():
+            return [
+                (it, at) for it in self.plain.traces for at, cell in enumerate(it.cells) if cell.token == word
+            ]
+
+        if len(hits := find()) < 2:
+            return None
+        unticked = self.rng.choice([None, 0, 1])
+
+        def effect():
+            ticked = [hit for number, hit in enumerate(hits) if number != unticked]
+            if find() == hits:
+                places = {trace: {at: True for it, at in ticked if it is trace} for trace, _ in ticked}
+                self.plain.edit([Write(trace, "tag", name, values) for trace, values in places.items()])
+
+        return Move(("tag_all", name), effect, [("search", word, len(hits), unticked)])
+
+    def rename(self):
+        """Or delete, where there is no new name."""
+        if not (present := self.tags_in(self.shown.cells)):
+            return None
+        name, everywhere = self.rng.choice(present), self.rng.random() < 0.5
+        to = self.rng.choice([None, self.rng.choice([tag for tag in TAGS if tag != name])])
+
+        def effect():
+            traces = [trace for trace in self.plain.traces if everywhere or trace is self.shown]
+            self.plain.edit(
+                [
+                    Write(trace, "tag", tag, dict.fromkeys(trace.having(name), tag == to))
+                    for trace in traces
+                    for tag in filter(None, [name, to])
+                ]
+            )
+
+        return Move(("rename", name, to, everywhere), effect)
+
+    def undo(self):
+        return Move(("undo",), lambda: self.plain.reverse(redo=False))
+
+    def redo(self):
+        return Move(("redo",), lambda: self.plain.reverse(redo=True))
+
+
+def positions_in(ranges):
+    return sorted({at for start, end in ranges for at in range(start, end)})
