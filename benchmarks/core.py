@@ -62,7 +62,7 @@ def measure(
 
 
 def shown(row: str, value: float) -> str:
-    if row == MEMORY:
+    if row == MEMORY or row.startswith("size"):
         return f"{value / 2**20:,.1f} MiB"
     return f"over {TIME_LIMIT} s" if TIME_LIMIT <= value < TIME_LIMIT + 1 else f"{value * 1000:,.1f} ms"
 

@@ -1,17 +1,17 @@
 // Builds the committed bundles. --check fails if they differ from a fresh build, and --watch
 // rebuilds them, readable and with source maps, whenever a source changes.
 import { createHash } from "node:crypto";
-import { watch } from "node:fs";
 import { readFile, writeFile } from "node:fs/promises";
 import { deflateSync, inflateSync } from "node:zlib";
-import { build } from "esbuild";
+import { build, context } from "esbuild";
 
 const STATIC = new URL("../inif/view/static/", import.meta.url);
 // anywidget sends its bundle with every widget, and every export holds the other.
 const MAX_BYTES = 150_000;
 const BANNER = "// Generated from js/src by `npm run build`. Includes Preact (MIT licence).";
 const DEFLATED = /(?<=atob\(")[\w+/=]+/;
-const SETTLE_MS = 50;
+const STYLES = "src/styles/index.css";
+const SHARED = { absWorkingDir: import.meta.dirname, bundle: true, minify: true, write: false };
 
 /** An expression for the module whose deflated source is `base64`. */
 const imported = (base64) => `(async () => {
@@ -35,14 +35,7 @@ const BUNDLES = {
 };
 
 async function bundle(entry, options) {
-  const { outputFiles } = await build({
-    entryPoints: [entry],
-    absWorkingDir: import.meta.dirname,
-    bundle: true,
-    minify: true,
-    write: false,
-    ...options,
-  });
+  const { outputFiles } = await build({ ...SHARED, entryPoints: [entry], ...options });
   return outputFiles[0].text;
 }
 
@@ -53,11 +46,11 @@ function inflated(text) {
 
 /** The bundles that differ from their files, as [file, text]. */
 async function stale(options = {}) {
-  const define = { BUILT_STYLES: JSON.stringify(await bundle("src/styles/index.css")) };
-  const shared = { format: "esm", target: "es2022", charset: "utf8", define, ...options };
+  const define = { BUILT_STYLES: JSON.stringify(await bundle(STYLES)) };
+  const script = { format: "esm", target: "es2022", charset: "utf8", define, ...options };
   const found = [];
   for (const [name, { entry, loader }] of Object.entries(BUNDLES)) {
-    const code = await bundle(entry, shared);
+    const code = await bundle(entry, script);
     const version = createHash("sha256").update(code).digest("hex").slice(0, 10);
     const module = imported(deflateSync(code, { level: 9 }).toString("base64"));
     const text = `${BANNER}\n${loader(module, version)}\n`;
@@ -78,23 +71,21 @@ async function write(options) {
   }
 }
 
-function keepBuilding() {
-  let queue = Promise.resolve();
-  let timer;
-  const enqueue = (options) => {
-    // esbuild has printed the mistake, and the next save may mend it.
-    queue = queue.then(() => write(options)).catch((error) => error.errors || console.error(error));
-  };
-  const rebuild = () => enqueue({ minify: false, sourcemap: "inline" });
-  watch(new URL("src", import.meta.url), { recursive: true }, () => {
-    clearTimeout(timer);
-    timer = setTimeout(rebuild, SETTLE_MS);
+/** The watched build only tells that a source has changed, and prints any mistake in it. */
+async function keepBuilding() {
+  const rebuild = ({ errors }) =>
+    errors.length > 0 ? undefined : write({ minify: false, sourcemap: "inline" });
+  const sources = await context({
+    ...SHARED,
+    entryPoints: [STYLES, ...Object.values(BUNDLES).map(({ entry }) => entry)],
+    outdir: "unwritten",
+    plugins: [{ name: "bundles", setup: (watched) => watched.onEnd(rebuild) }],
   });
-  rebuild();
+  await sources.watch();
 }
 
 if (process.argv.includes("--watch")) {
-  keepBuilding();
+  await keepBuilding();
   console.log("Watching js/src. Run `npm run build` before you commit.");
 } else if (!process.argv.includes("--check")) {
   await write();

@@ -74,9 +74,14 @@ def check_writable(output: Path, force: bool) -> None:
         raise ValueError(f"{output.parent} is not a folder that can be written to")
 
 
+def bare_stem(path: Path) -> str:
+    """`run.inif.json` gives `run`."""
+    return _stem(path).removesuffix(".json")
+
+
 def named_after(path: Path, label: str) -> Path:
     """`run.inif` gives `run.LABEL.inif`, in the current folder."""
-    stem = _stem(path).removesuffix(".json")
+    stem = bare_stem(path)
     return Path(f"{stem}.{label}{path.name[len(stem) :]}")
 
 

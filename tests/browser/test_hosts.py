@@ -35,6 +35,7 @@ def _(mo):
 @app.cell
 def _(doc, read, w):
     read.value and print("Python has", doc.find(within="landmark").texts, w.sample_id)
+    doc.show()
     return
 """
 
@@ -64,6 +65,12 @@ def test_notebook_7(server, browser):
     expect(view.underlines("city")).to_have_count(2)
     view.press("Shift+Enter")
     expect(view.underlines("city")).to_have_count(0)
+
+    notebook.run("doc.show()")
+    cells = notebook.sources()
+    View(notebook.page.locator(".inif-export .inif-explorer")).token(1).click()
+    view.press("d", "d")
+    assert notebook.sources() == cells
     notebook.command("kernelmenu:shutdown")
     notebook.page.context.close()
 
@@ -86,3 +93,5 @@ def test_marimo(browser):
         expect(view.root.locator(".inif-selected-count")).to_have_text("5,000 tokens")
         page.get_by_role("button", name="Read", exact=True).click()
         expect(page.get_by_text("Python has [' Eiffel', ' Tower'] long")).to_be_visible()
+        exported = View(page.locator(".marimo-cell iframe").content_frame.locator(".inif-explorer"))
+        expect(exported.underlines("landmark")).to_be_visible()

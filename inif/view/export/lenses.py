@@ -76,7 +76,8 @@ class Lenses:
         differs = np.where(lacks_id, tokens[self._tops] != tokens[finals], ids[self._tops] != ids[finals])
         # Each run of agreeing cells starts after one that differs, or after the token before.
         starts = np.concatenate([[0], (differs | is_last).nonzero()[0] + 1])
-        return self._with_top.take(starts.take(starts.searchsorted(lasts, "right") - 1))
+        settled: Ints = self._with_top[starts[starts.searchsorted(lasts, "right") - 1]]
+        return settled
 
 
 def _key(key: int | str) -> str:

@@ -26,9 +26,7 @@ _OWN_PAGE = ":root:has(>head>meta[name=inif-page])"
 _STYLE = f"""
 {_OWN_PAGE} {{ color-scheme: light dark; font: 14px system-ui, sans-serif }}
 {_OWN_PAGE} > body {{ margin: 10px }}
-{_OWN_PAGE} > body > .inif-export:only-of-type .inif-explorer {{
-  height: max(360px, 100dvh - 52px) !important
-}}
+{_OWN_PAGE} > body > .inif-export:only-of-type {{ --inif-height: max(360px, 100dvh - 52px) }}
 """
 _TITLE_STYLE = (
     "height:32px;font:600 15px/24px Inter,system-ui,sans-serif;"
@@ -58,9 +56,10 @@ def whole_page(document: Contents, look: Look) -> str:
 
 def cell_output(document: Contents, look: Look) -> Any:
     """Without links, because a notebook's address is not the export's to change."""
-    from IPython.display import HTML
+    # Imported late, because IPython is slow to load.
+    from inif.view.export.output import Output
 
-    return HTML(_piece(document, look, look.title, links=False))  # type: ignore[no-untyped-call]
+    return Output(_piece(document, look, look.title, links=False))  # type: ignore[no-untyped-call]
 
 
 def _piece(document: Contents, look: Look, title: str | None, *, links: bool) -> str:

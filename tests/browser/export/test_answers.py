@@ -19,7 +19,8 @@ _PLAIN = "(_, it) => ArrayBuffer.isView(it) ? [...it] : it"
 
 def asked(view, expression, items):
     """The expression's value for each `it`, with `host` at hand. NaN comes back as None."""
-    script = f"""async ({{ parentElement: {{ host }} }}, items) => {{
+    script = f"""async (root, items) => {{
+      const {{ host }} = root.getRootNode().host;
       const values = [];
       for (const it of items) values.push(await ({expression}));
       return JSON.stringify(values, {_PLAIN});

@@ -52,7 +52,7 @@ def test_markup_is_shown_as_text_everywhere(opened):
     for place in (".inif-token", ".inif-underline", ".inif-sample-id", "[data-extra] .inif-value"):
         expect(view.root.locator(place)).to_have_text(MARKUP)
     expect(view.page).to_have_title(title)
-    expect(view.page.locator(".inif-export > div")).to_have_text(title)
+    expect(view.page.locator(".inif-export > div:has(> bdi)")).to_have_text(title)
     view.press("i")
     expect(view.root.get_by_role("dialog")).to_contain_text(MARKUP[0])
     view.press("Escape")

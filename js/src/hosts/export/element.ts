@@ -1,8 +1,9 @@
 /** The export's entry point: an element that replaces its preview by an explorer of its data. */
+import { shieldKeys } from "../../panels/keyboard";
 import type { Store } from "../../state/store";
 import { mount } from "../mount";
 import { unpack } from "./data";
-import { ExportHost } from "./host";
+import { ExportHost, HEIGHT } from "./host";
 import { fragmentOf, placeIn } from "./links";
 
 /** Browsers refuse to change the address many times a second. */
@@ -10,6 +11,10 @@ const ADDRESS_DELAY_MS = 250;
 
 /** On a page of its own, the keys work at once. As in inif/view/export/page.py. */
 const ALONE = ":root:has(>head>meta[name=inif-page]) > body > .inif-export:only-of-type > *";
+
+const FRAME = `<style>
+  .inif-explorer { height: var(--inif-height, ${HEIGHT}px) !important }
+</style><div></div>`;
 
 const parsed = () =>
   new Promise((resolve) => {
@@ -81,8 +86,12 @@ export function define(name: string): void {
             return new URL(fragment, location.href).href;
           };
         }
+        // A shadow root keeps the styles of the page around it out.
+        const shadow = this.attachShadow({ mode: "open" });
+        shadow.innerHTML = FRAME;
+        const store = mount(shadow.lastChild as HTMLElement, host, new AbortController().signal);
         this.replaceChildren();
-        const store = mount(this, host, new AbortController().signal);
+        shieldKeys(this);
         if (this.matches(ALONE)) store.focus("tokens");
         if (host.address) followLinks(this, host, store);
       }

@@ -19,7 +19,7 @@ import { Corpus, Found } from "./find";
 import { Lenses } from "./lenses";
 import { extraAt, heatIn } from "./values";
 
-const HEIGHT = 640;
+export const HEIGHT = 640;
 const NO_MARKS = { tags: [], spans: [], template: [], shared: [] };
 const NO_MESSAGES: Snapshot["messages"] = [];
 const NO_HISTORY = { skipped: 0, done: [], undone: [], unsaved: 0 };
