@@ -14,6 +14,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
         ("docs/python.md", "number"),
         ("docs/logit-lens.md", "place"),
         ("docs/graphs.md", "subject"),
+        ("docs/store.md", "place"),
     ],
 )
 def test_the_examples_run(page, tag, tmp_path, monkeypatch):

@@ -19,6 +19,7 @@ from inif.tokens.table import TABLE
 _FINAL_NORMS = ("ln_f", "final_layer_norm", "norm", "final_layernorm", "final_norm")
 _SUPPORTED = "GPT-2, GPT-NeoX, Llama, Qwen, Gemma and models built like them"
 _SLICE = 1024
+_HAS_ONEDNN: bool = torch.backends.mkldnn.is_available()  # type: ignore[no-untyped-call]
 _PROBE = "The quick brown fox jumps over"
 _UNDECODABLE = "\ufffd"
 
@@ -133,7 +134,7 @@ class LanguageModel:
         """Float32 logits of states as [position, layer, width], whose last layer is the model's last."""
         normed = torch.cat([self._norm(states[:, :-1]).to(states.dtype), states[:, -1:]], dim=1)
         head = self._head
-        if out is not None and out.is_cpu and _is_plain(head) and torch.backends.mkldnn.is_available():
+        if out is not None and out.is_cpu and _is_plain(head) and _HAS_ONEDNN:
             # On AMD processors oneDNN is twice as quick as torch's default. Slices stay in the cache.
             rows, logits = normed.flatten(0, 1).to_mkldnn(), out
             for weights, part in zip(

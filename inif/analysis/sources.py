@@ -19,7 +19,7 @@ def chosen_tokens(source: Source, within: str | None) -> list[tuple[Sample, Mask
     if isinstance(source, Hits):
         groups = list(source.by_sample())
     else:
-        groups = [(sample, None) for sample in _samples_of(source)]
+        groups = [(sample, None) for sample in samples_of(source)]
     chosen = []
     for sample, ranges in groups:
         length = expansion_of(sample.tokens).positions.expanded_length
@@ -35,7 +35,7 @@ def chosen_tokens(source: Source, within: str | None) -> list[tuple[Sample, Mask
     return chosen
 
 
-def _samples_of(source: object) -> list[Sample]:
+def samples_of(source: object) -> list[Sample]:
     if isinstance(source, InifDocument):
         return source.bound_samples()
     samples: list[Any] = source if isinstance(source, list) else [source]

@@ -1,6 +1,7 @@
 import pytest
 
 from inif.analysis import load_model
+from inif.analysis.ops import registry
 from inif.converters.text import from_texts
 from tests.analysis.conftest import tiny, tokenizer  # noqa: F401
 
@@ -27,3 +28,8 @@ def model_folder(model, tmp_path_factory):
     model.model.save_pretrained(folder)
     model.tokenizer.save_pretrained(folder)
     return str(folder)
+
+
+@pytest.fixture
+def no_added_ops(monkeypatch):
+    monkeypatch.setattr(registry, "_added", {})

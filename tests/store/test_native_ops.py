@@ -146,11 +146,12 @@ def test_encoders_of_each_kind(form, doc, model, tmp_path):
         expected = (
             values * (values > encoder["threshold"]) * (values >= np.sort(values)[:, [-(top_k or LATENTS)]])
         )
-        expected[:, np.setdiff1d(range(LATENTS), kept or range(LATENTS))] = 0
+        asked = kept or range(LATENTS)
+        expected = expected[:, asked]
         assert expected.any()
-        assert_close(
-            store.select(doc.samples[0], None, "sae_latents", latents=range(LATENTS)).values, expected
-        )
+        assert_close(store.select(doc.samples[0], None, "sae_latents", latents=asked).values, expected)
+    with pytest.raises(ValueError, match="latent 5 was not among those that the run kept"):
+        store.select(doc.samples[0], None, "sae_latents", latents=[4, 5])
 
 
 @pytest.mark.parametrize(

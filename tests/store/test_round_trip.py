@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from inif.analysis.store import writing
+from inif.analysis.store import batching, writing
 from inif.analysis.store.schema import ColCfg, DType
 from inif.analysis.store.writing import write_store
 from tests.store.samples import assert_same, sample_of
@@ -95,11 +95,14 @@ def without_types(value):
 
 
 @settings(max_examples=150)
-@given(stores(), st.sampled_from([1, 1 << 20]), st.sampled_from([1, 1 << 20]))
+@given(stores(), st.sampled_from([1, 300, 1 << 20]), st.sampled_from([1, 1 << 20]))
 def test_every_kind_of_column_comes_back_exactly(written, batch_bytes, shard_bytes):
     schema, rows = written
-    sizes = mock.patch.multiple(writing, _BATCH_BYTES=batch_bytes, _SHARD_BYTES=shard_bytes)
-    with tempfile.TemporaryDirectory() as folder, sizes:
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        mock.patch.object(batching, "_BATCH_BYTES", batch_bytes),
+        mock.patch.object(writing, "_SHARD_BYTES", shard_bytes),
+    ):
         store = write_store(f"{folder}/store", schema, rows)
         stock = datasets.load_from_disk(store.path)
         store.to_parquet(f"{folder}/store.parquet")

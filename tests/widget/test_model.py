@@ -107,7 +107,7 @@ def test_an_interrupted_run_is_answered_and_changes_nothing(doc, model, browser,
     def interrupt(*_, **__):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(model, "hidden_states", interrupt)
+    monkeypatch.setattr(model, "activations", interrupt)
     with pytest.raises(Refused, match="interrupted"):
         browser.request("compute_lens", target=browser.place())
     assert lens_positions(doc.samples[0]) == []

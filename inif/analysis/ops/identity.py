@@ -1,12 +1,12 @@
 """What a run is made of, in a form that can be saved and compared, so that no store mixes two runs."""
 
+import dis
 import functools
 import hashlib
 import inspect
 import json
 import os
 from collections.abc import Mapping
-from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -59,34 +59,43 @@ def op_identity(op: AnalysisOp, fingerprint: str) -> dict[str, Any]:
     function = op.function()
     identity = {"name": op.name, "options": described(op.options), "weights": fingerprint}
     # Native ops keep their meaning from release to release.
-    is_native = getattr(function, "__module__", "").startswith(__name__.rpartition(".")[0])
+    is_native = str(getattr(function, "__module__", "")).startswith(__name__.rpartition(".")[0])
     return identity if is_native else identity | {"code": digest(_code(function))}
 
 
 def _code(function: Any) -> list[Any]:
-    """Its source, and the numbers, strings and arrays that it takes from around it."""
+    """Its compiled code, and the numbers, strings and arrays that it takes from around it.
+
+    The source would not do: its file may have been edited since, and a prompt has none.
+    """
     if isinstance(function, functools.partial):
         return [*_code(function.func), function.args, function.keywords]
+    if inspect.isclass(function):
+        members = (member for base in function.__mro__ for member in vars(base).values())
+        return [function.__qualname__, *map(_code, filter(inspect.isfunction, members))]
+    if inspect.ismethod(function):
+        return [_code(function.__func__), _constants(getattr(function.__self__, "__dict__", {}))]
+    function = inspect.unwrap(function)
     if not inspect.isfunction(function):
-        function = function if inspect.isclass(function) or inspect.isroutine(function) else type(function)
-        with suppress(OSError, TypeError):
-            return [inspect.getsource(function)]
-        return [function.__qualname__]
-    try:
-        text = inspect.getsource(function)
-    except OSError:  # It was typed at a prompt.
-        text = _compiled(function.__code__)
-    around = inspect.getclosurevars(function)
-    values = {
-        **around.globals,
-        **around.nonlocals,
-        **{str(at): value for at, value in enumerate(function.__defaults__ or ())},
+        return [_code(type(function)), _constants(getattr(function, "__dict__", {}))]
+    taken = {name: function.__globals__.get(name) for name in _global_names(function.__code__)}
+    defaults = {str(place): value for place, value in enumerate(function.__defaults__ or ())}
+    around = {**taken, **inspect.getclosurevars(function).nonlocals, **(function.__kwdefaults__ or {})}
+    return [_compiled(function.__code__), _constants(around | defaults)]
+
+
+def _constants(values: Mapping[str, Any]) -> dict[str, Any]:
+    return {
+        name: value
+        for name, value in values.items()
+        if isinstance(value, int | float | str | np.generic) or _is_array(value)
     }
-    constants = int | float | str | np.generic
-    return [
-        text,
-        {name: value for name, value in values.items() if isinstance(value, constants) or _is_array(value)},
-    ]
+
+
+def _global_names(code: Any) -> set[str]:
+    """`inspect.getclosurevars` takes attributes for globals, and misses those of inner functions."""
+    own = {step.argval for step in dis.get_instructions(code) if step.opname == "LOAD_GLOBAL"}
+    return own.union(*map(_global_names, filter(inspect.iscode, code.co_consts)))
 
 
 def _compiled(code: Any) -> str:

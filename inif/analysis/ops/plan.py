@@ -105,7 +105,10 @@ class Plan:
                 digest.update(sample.expanded().model_dump_json().encode())
         return digest.hexdigest()[:32]
 
-    def shard_sizes(self, columns: OpSchema, most_samples: int | None) -> list[int]:
+    def shard_sizes(self, columns: OpSchema, asked: int | None) -> list[int]:
+        """How many samples each shard has: as many as were asked for, or else as fit."""
+        if asked is not None:
+            return [len(self._chosen[start : start + asked]) for start in range(0, len(self._chosen), asked)]
         widths = {
             name: 8 if column.dtype == "string" else np.dtype(column.dtype).itemsize
             for name, column in columns.items()
@@ -117,12 +120,7 @@ class Plan:
                 widths[name] * size for name, size in _value_counts(columns, count, len(mask)).items()
             )
             held_bytes, held_tokens = held_bytes + own_bytes, held_tokens + len(mask)
-            if (
-                not sizes
-                or sizes[-1] == most_samples
-                or held_bytes > _SHARD_BYTES
-                or held_tokens > _SHARD_TOKENS
-            ):
+            if not sizes or held_bytes > _SHARD_BYTES or held_tokens > _SHARD_TOKENS:
                 sizes.append(0)
                 held_bytes, held_tokens = own_bytes, len(mask)
             sizes[-1] += 1

@@ -92,6 +92,8 @@ def load_ops(
     origin = Origin(str(path.parent if is_file else path))
     if not is_file:
         if not path.is_dir():
+            if not isinstance(source, str):
+                raise FileNotFoundError(f"there is no file or folder {source}")
             path = downloaded(str(source), revision)
             origin = Origin(str(source), path.name)
         files = sorted(file for file in path.glob("[!.]*") if file.suffix.lower() in _SUFFIXES)

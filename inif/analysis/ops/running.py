@@ -38,7 +38,7 @@ def run(
 
     `model` is a Hugging Face causal model, its name, or None if no op needs one. `within` names a tag.
     The same call resumes a run that was cut short; any other is refused unless it may `overwrite`.
-    `executor` spreads the shards, of at most `shard_size` samples, over workers that load the model by name.
+    `shard_size` sets the samples in a shard. `executor` spreads shards over workers.
     """
     store = as_path(path).absolute()
     folder.check_free(store, overwrite=True)
@@ -74,7 +74,8 @@ def _opened(
     """The manifest of the run to resume, or that of a new store."""
     ops = list(map(identity.op_identity, plan.op.stages, found.fingerprints))
     ours = {"model": found.model, "ops": ops, "within": within, "samples": plan.digest()}
-    if not overwrite and (store / folder.MANIFEST).exists():
+    # A run that failed before its first shard has left nothing to keep.
+    if not overwrite and (folder.is_finished(store) or folder.has_shards(store)):
         manifest = folder.Manifest.load(store)
         held = identity.difference(ours, manifest.run)
         if held is None and manifest.columns.undescribed() == found.schema.undescribed():

@@ -45,7 +45,9 @@ class SaeLatents(Readout):
         if top_k is not None and index(top_k) < 1:
             raise ValueError(f"top_k must be at least 1, not {top_k}")
         self._top_k = top_k
-        self._kept = None if latents is None else np.array(list(map(index, latents)), np.int64)
+        self._kept = None if latents is None else np.unique(list(map(index, latents)))
+        if self._kept is not None and not len(self._kept):
+            raise ValueError("latents must name at least one")
         self._encoders: dict[int, dict[str, torch.Tensor]] = {}
         width = len(model.probe_state())
         for layer, given in encoders.items():
@@ -61,7 +63,8 @@ class SaeLatents(Readout):
         self.fingerprint = digest(self._encoders)
 
     def column(self, declared: ColCfg) -> ColCfg:
-        return declared.replaced(hooks=list(map(layer_name, self.outputs)))
+        kept = self._kept if declared.per_latent and self._kept is not None else ()
+        return declared.replaced(hooks=list(map(layer_name, self.outputs)), latents=kept)
 
     def read(self, activations: Activations, targets: torch.Tensor) -> Sequence[Any]:
         by_layer = [self._fired(layer, activations.outputs[layer].float()) for layer in self.outputs]

@@ -11,7 +11,7 @@ from inif.analysis.ops.op import AnalysisOp
 from inif.analysis.ops.pipeline import Advance, Pipeline, Work
 from inif.analysis.ops.plan import Survey, survey
 from inif.analysis.runs import load_model
-from inif.analysis.store import folder, writing
+from inif.analysis.store import batching, folder, writing
 from inif.tokens.columns import Columns
 
 
@@ -32,7 +32,7 @@ def fill_shard(
 
     def batches() -> Iterator[Any]:
         _check_store(store, run)
-        yield from writing.record_batches(pipeline.rows(works, advance), pipeline.schema, schema)
+        yield from batching.record_batches(pipeline.rows(works, advance), pipeline.schema, schema)
         # A worker can outlive its run, and by now another may have taken the folder.
         _check_store(store, run)
 

@@ -63,6 +63,11 @@ def _slicer(values: Any) -> Callable[[int, int], Array]:
 
 def _arrays(cells: Any, column: ColCfg) -> Reader:
     levels, values = _unnested(cells, len(column.shape))
+    if values.type != pa.type_for_alias(column.dtype):
+        raise TypeError(f"expected {column.dtype}, not {values.type}")
+    if column.dtype == "string" and not levels:
+        values.validate(full=True)
+        return list[Any](values.to_pylist()).__getitem__
     sliced = _slicer(values)
 
     def read(row: int) -> Any:

@@ -77,6 +77,10 @@ def is_finished(folder: Path) -> bool:
     return (folder / _STATE).exists()
 
 
+def has_shards(folder: Path) -> bool:
+    return any(folder.glob("data-*.arrow"))
+
+
 def check_free(folder: Path, *, overwrite: bool) -> None:
     """Refuse to write among other files, or over a store without being told to."""
     if (folder / MANIFEST).exists():

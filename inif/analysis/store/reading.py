@@ -82,6 +82,8 @@ class AnalysisStore(Table):
 
     def __getitem__(self, key: str | int | slice | Sample | Iterable[int]) -> Any:
         if isinstance(key, str):
+            if key not in self and self.backend and len(self) and key in self[0]:
+                return [row.get(key) for row in self]
             self.column(key)
             return self._formatter.column(key, [self.array(key, row) for row in range(len(self))])
         if isinstance(key, Sample):
@@ -91,7 +93,7 @@ class AnalysisStore(Table):
         rows: Any = range(len(self))[key] if isinstance(key, slice) else key
         rows = rows.tolist() if hasattr(rows, "tolist") else rows
         if not isinstance(rows, Iterable):
-            return self._formatter.row({name: self.array(name, rows) for name in self._columns})
+            return self._formatter.row(self.arrays(rows))
         rows = list(rows)
         if any(isinstance(row, bool) for row in rows):
             raise ValueError("rows are chosen by their numbers, not by a mask")

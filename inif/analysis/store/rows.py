@@ -2,12 +2,13 @@
 
 import hashlib
 from collections.abc import Mapping
-from typing import Any
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from inif.analysis.store.latents import Array, Latents, SparseLatents
-from inif.analysis.store.schema import SOURCE, TOKEN, ColCfg, OpSchema
+from inif.analysis.store.schema import SOURCE, TOKEN, ColCfg, OpSchema, Shape
 from inif.errors import naming
 from inif.ranges import Ints
 from inif.sample import Sample
@@ -25,6 +26,13 @@ _KINDS = {"b": "booleans", "i": "integers", "u": "integers", "f": "floats", "U":
 _ACCEPTED = {"b": "b", "i": "iu", "u": "iu", "f": "fiu"}
 
 
+class Sizes(NamedTuple):
+    """The lengths of the two axes that follow a row's sample."""
+
+    token: int
+    source: int
+
+
 def token_ids(sample: Sample) -> Ints:
     return TABLE.ids(sample.expanded_columns(extras=False).codes)
 
@@ -35,13 +43,12 @@ def token_hash(ids: Ints) -> str:
 
 def new_row(sample_id: str, ids: Ints, positions: Positions = None) -> Row:
     """A row that has only what ties it to its sample."""
-    with naming(f"sample {sample_id!r}"):
-        try:
-            chosen = resolve_positions(positions, len(ids))
-        except IndexError as error:
-            raise ValueError(str(error)) from None
-        if (chosen[1:] <= chosen[:-1]).any():
+    try:
+        chosen = resolve_positions(positions, len(ids))
+        if positions is not None and (chosen[1:] <= chosen[:-1]).any():
             raise ValueError("its positions must ascend, each given once")
+    except (IndexError, ValueError) as error:
+        raise ValueError(f"sample {sample_id!r}: {error}") from None
     return {
         "sample_id": np.array(sample_id, object),
         "token_hash": np.array(token_hash(ids), object),
@@ -52,7 +59,7 @@ def new_row(sample_id: str, ids: Ints, positions: Positions = None) -> Row:
 
 def checked_values(schema: OpSchema, values: Mapping[str, Any], row: Row) -> Row:
     """A value for every column of `schema`, or a ValueError that names the column and the sample."""
-    sizes = {TOKEN: len(row["positions"]), SOURCE: int(row["token_count"])}
+    sizes = Sizes(len(row["positions"]), int(row["token_count"]))
     checked = {}
     with naming(f"sample {row['sample_id'].item()!r}"):
         if not isinstance(values, Mapping):
@@ -60,12 +67,14 @@ def checked_values(schema: OpSchema, values: Mapping[str, Any], row: Row) -> Row
         if unknown := [name for name in values if name not in schema]:
             raise ValueError(f"the schema has no column {unknown[0]!r}, only {list(schema)}")
         for name, column in schema.items():
-            with naming(f"column {name!r}"):
+            try:
                 checked[name] = _cell(values.get(name), column, sizes)
+            except ValueError as error:
+                raise ValueError(f"column {name!r}: {error}") from None
     return checked
 
 
-def _cell(value: Any, column: ColCfg, sizes: dict[str, int]) -> Any:
+def _cell(value: Any, column: ColCfg, sizes: Sizes) -> Any:
     value = column.default if value is None else value
     if value is None:
         if column.required:
@@ -84,12 +93,12 @@ def _cell(value: Any, column: ColCfg, sizes: dict[str, int]) -> Any:
     return cells
 
 
-def _latents(value: Any, column: ColCfg, sizes: dict[str, int]) -> Latents:
+def _latents(value: Any, column: ColCfg, sizes: Sizes) -> Latents:
     if not isinstance(value, Mapping):
         raise ValueError(f"expected a dict of values by latent, not a {type(value).__name__}")
     with naming("its latents"):
         ids = _numbers(value.ids if isinstance(value, Latents) else list(value), np.dtype(np.int64))
-    if column.sparse and isinstance(value, SparseLatents) and value.length == sizes[TOKEN]:
+    if column.sparse and isinstance(value, SparseLatents) and value.length == sizes.token:
         nonzero = _numbers(value.nonzero, np.dtype(column.dtype))
         return SparseLatents(ids, value.offsets, value.indexes, nonzero, value.length)
     arrays = []
@@ -97,29 +106,38 @@ def _latents(value: Any, column: ColCfg, sizes: dict[str, int]) -> Latents:
         with naming(f"latent {latent}"):
             arrays.append(_array(own, column, sizes))
     if column.sparse:
-        return SparseLatents.from_arrays(ids, arrays, sizes[TOKEN], column.dtype)
+        return SparseLatents.from_arrays(ids, arrays, sizes.token, column.dtype)
     return Latents(ids, arrays.__getitem__)
 
 
-def _array(value: Any, column: ColCfg, sizes: dict[str, int]) -> Array:
+def _array(value: Any, column: ColCfg, sizes: Sizes) -> Array:
     array = _strings(value) if column.dtype == "string" else _numbers(value, np.dtype(column.dtype))
-    shape = column.shape
-    if column.axes:
-        shape = tuple(sizes.get(axis, size) for axis, size in zip(column.axes, shape, strict=True))
+    shape = _expected(column.shape, column.axes, sizes)
     if array.shape == (0,) and len(shape) > 1:
         # An empty list cannot show its other sizes.
         array = array.reshape(0, *(size or 0 for size in shape[1:]))
-    for expected in (shape, column.shape):
-        if array.ndim != len(expected) or any(
-            size not in (None, actual) for size, actual in zip(expected, array.shape, strict=True)
-        ):
-            raise ValueError(f"expected {_described(expected, column.axes)}, not the shape {array.shape}")
+    if array.shape != shape and (
+        array.ndim != len(shape)
+        or any(size not in (None, actual) for size, actual in zip(shape, array.shape, strict=True))
+    ):
+        raise ValueError(f"expected {_described(shape, column.axes)}, not the shape {array.shape}")
     if array.size > MAX_VALUES:
         raise ValueError(f"it has {array.size:,} values, and the limit for one row is {MAX_VALUES:,}")
     return array
 
 
-def _described(shape: tuple[int | None, ...], axes: tuple[str, ...]) -> str:
+@lru_cache(maxsize=1024)
+def _expected(shape: Shape, axes: tuple[str, ...], sizes: Sizes) -> Shape:
+    known = {TOKEN: sizes.token, SOURCE: sizes.source}
+    for axis, size in zip(axes, shape, strict=False):
+        if size is not None and known.get(axis, size) != size:
+            raise ValueError(
+                f"its axis {axis!r} is declared with the size {size}, and here has {known[axis]}"
+            )
+    return tuple(map(known.get, axes, shape)) or shape
+
+
+def _described(shape: Shape, axes: tuple[str, ...]) -> str:
     sizes = ["any" if size is None else str(size) for size in shape]
     named = map("{}={}".format, axes, sizes) if axes else sizes
     return f"the shape ({', '.join(named)})" if shape else "one value"
@@ -149,6 +167,8 @@ def as_numpy(value: Any) -> Array:
 
 def _numbers(value: Any, dtype: np.dtype[Any]) -> Array:
     """Floats are rounded to the column's precision. Any other change to a value is refused."""
+    if type(value) is np.ndarray and value.dtype == dtype:
+        return value
     if np.ma.is_masked(value):
         if value.dtype.kind != "f":
             raise ValueError("it has masked values, which only floats can hold, as NaN")

@@ -58,6 +58,8 @@ class ColCfg:
     """By axis, what each index stands for."""
     predicts_next: bool = False
     hooks: tuple[str, ...] = ()
+    latents: tuple[int, ...] = ()
+    """The latents that a per-latent column was limited to. Of any other, nothing is known."""
     sparse: bool = False
     """Whether a per-latent column leaves its zeros out of the files."""
     description: str = ""
@@ -72,6 +74,8 @@ class ColCfg:
             raise ValueError("per_latent is already by hook, so leave out per_latent_model_hook")
         if self.hooks and not self.by_hook:
             raise ValueError("hooks need per_latent or per_latent_model_hook")
+        if self.latents and not self.per_latent:
+            raise ValueError("latents need per_latent")
         if self.sparse and not (self.per_latent and self.axes == (TOKEN,) and self.dtype != "string"):
             raise ValueError("sparse needs per_latent numbers with the one axis 'token'")
         for axis, labels in self.labels.items():

@@ -122,6 +122,8 @@ def _latent_values(cells: list[Any], indexes: list[Ints], column: ColCfg, latent
         ids = np.unique(np.concatenate([cell.ids for cell in cells]))
     else:
         ids = np.atleast_1d(np.asarray(latents, np.int64))
+    if column.latents and len(unknown := np.setdiff1d(ids, column.latents)):
+        raise ValueError(f"latent {unknown[0]} was not among those that the run kept")
     if None in column.shape[1:] or column.dtype == "string":
         raise ValueError("only latents that are numbers of one shape for each token can be selected")
     values = np.zeros(

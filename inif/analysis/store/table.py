@@ -5,7 +5,7 @@ from functools import cached_property, lru_cache
 from operator import index
 from typing import Any
 
-from inif.analysis.sources import Source, _samples_of
+from inif.analysis.sources import Source, samples_of
 from inif.analysis.store.decoding import Reader, reader_of
 from inif.analysis.store.rows import token_hash, token_ids
 from inif.analysis.store.schema import ROW_COLUMNS, ColCfg, OpSchema
@@ -27,7 +27,12 @@ class Table:
 
         @lru_cache(_KEPT_READERS)
         def reader(name: str, batch: int) -> Reader:
-            return reader_of(kept[batch].column(name), columns[name])
+            try:
+                return reader_of(kept[batch].column(name), columns[name])
+            except (AttributeError, KeyError, TypeError):
+                raise ValueError(
+                    f"the store is damaged: column {name!r} is not what its schema says"
+                ) from None
 
         self._reader = reader
 
@@ -42,11 +47,20 @@ class Table:
     def array(self, column: str, row: int) -> Any:
         """One value as a read-only view of the file, in a dict by hook if the column has hooks."""
         self.column(column)
-        if not -len(self) <= index(row) < len(self):
-            raise IndexError(f"row {row} is outside the {len(self)} rows")
-        row %= len(self)
-        batch = bisect_right(self._starts, row) - 1
-        return self._reader(column, batch)(row - self._starts[batch])
+        batch, place = self._located(row)
+        return self._reader(column, batch)(place)
+
+    def arrays(self, row: int) -> dict[str, Any]:
+        """`array` for every column."""
+        batch, place = self._located(row)
+        return {name: self._reader(name, batch)(place) for name in self._columns}
+
+    def _located(self, row: int) -> tuple[int, int]:
+        count = self._starts[-1]
+        if not -count <= index(row) < count:
+            raise IndexError(f"row {row} is outside the {count} rows")
+        batch = bisect_right(self._starts, row % count) - 1
+        return batch, row % count - self._starts[batch]
 
     def scalars(self, column: str) -> list[Any]:
         """The Python value in each row of a column without axes."""
@@ -81,7 +95,7 @@ class Table:
 
     def check(self, source: Source) -> None:
         """Raise ValueError unless some samples have a row, and every such row is of their tokens."""
-        rows = [self.row_of(sample) for sample in _samples_of(source)]
+        rows = [self.row_of(sample) for sample in samples_of(source)]
         if len(self) and rows.count(None) == len(rows):
             raise ValueError(
                 f"the store does not match the document: none of its samples, such as "

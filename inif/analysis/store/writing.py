@@ -8,17 +8,16 @@ from pathlib import Path
 from typing import Any
 
 from inif.analysis.store import folder
-from inif.analysis.store.encoding import arrays_in, copied, pa, record_batch, stored_form
+from inif.analysis.store.batching import record_batch, record_batches
+from inif.analysis.store.encoding import pa
 from inif.analysis.store.features import dataset_features_and_format
 from inif.analysis.store.reading import AnalysisStore
 from inif.analysis.store.rows import Row, checked_values, new_row, token_ids
-from inif.analysis.store.schema import ROW_COLUMNS, Columns, OpSchema
+from inif.analysis.store.schema import Columns, OpSchema
 from inif.io.atomic import replacing
 from inif.io.formats import PathLike, as_path
 from inif.sample import Sample
 
-# Smaller rows are gathered, because each record batch costs time and space of its own.
-_BATCH_BYTES = 1 << 20
 _SHARD_BYTES = 1 << 29
 
 
@@ -35,7 +34,7 @@ def write_store(
     refused, whatever was at `path` stays as it was.
     """
     columns = OpSchema(schema)
-    return write_rows(path, columns.stored(), _checked(columns, rows), overwrite=overwrite)
+    return _write_rows(path, columns.stored(), _checked(columns, rows), overwrite=overwrite)
 
 
 def _checked(schema: OpSchema, pairs: Iterable[tuple[Sample, Mapping[str, Any]]]) -> Iterator[Row]:
@@ -57,7 +56,7 @@ def check_unseen(sample_id: str, seen: set[str]) -> None:
     seen.add(sample_id)
 
 
-def write_rows(path: PathLike, columns: OpSchema, rows: Iterable[Row], *, overwrite: bool) -> AnalysisStore:
+def _write_rows(path: PathLike, columns: OpSchema, rows: Iterable[Row], *, overwrite: bool) -> AnalysisStore:
     target = as_path(path).absolute()
     folder.check_free(target, overwrite=overwrite)
     target.parent.mkdir(parents=True, exist_ok=True)
@@ -92,28 +91,6 @@ def _up_to_size(first: Any, rest: Iterator[Any]) -> Iterator[Any]:
 
 def arrow_schema(columns: OpSchema) -> Any:
     return dataset_features_and_format(columns)[0].arrow_schema
-
-
-def record_batches(rows: Iterable[Row], columns: OpSchema, schema: Any) -> Iterator[Any]:
-    """A batch may share memory with its row, so write each before asking for the next."""
-    every_column = ROW_COLUMNS | columns
-    gathered: list[dict[str, Any]] = []
-    gathered_bytes = 0
-    for row in rows:
-        stored = stored_form(row, every_column)
-        size = sum(array.nbytes for array in arrays_in(stored))
-        is_large = size >= _BATCH_BYTES
-        if not is_large:
-            # Whoever made the row may fill the same arrays again for the next.
-            gathered.append(copied(stored))
-            gathered_bytes += size
-        if gathered and (is_large or gathered_bytes >= _BATCH_BYTES):
-            yield record_batch(gathered, schema)
-            gathered, gathered_bytes = [], 0
-        if is_large:
-            yield record_batch([stored], schema)
-    if gathered:
-        yield record_batch(gathered, schema)
 
 
 def write_shard(path: Path, schema: Any, batches: Iterable[Any]) -> int:
