@@ -2,12 +2,15 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet
+CORE := .venv-core
+NOT_CORE := analysis browser store converters/test_inspect.py converters/test_logprobs.py \
+	test_docs.py test_notebooks.py test_packaging.py
 
-.PHONY: demo test lint test-js test-python bench bundle
+.PHONY: demo test lint test-js test-python test-core bench bundle
 
 ## Open JupyterLab on the tour. Pass its options as LAB_FLAGS="--port 9000".
 demo: $(VENV)/demo.stamp
-	$(BIN)/jupyter lab --allow-root $(LAB_FLAGS) notebooks/tour.ipynb
+	$(BIN)/jupyter lab --allow-root --notebook-dir=. $(LAB_FLAGS) notebooks/tour.ipynb
 
 test: lint test-js test-python
 
@@ -25,12 +28,23 @@ test-python: $(VENV)/dev.stamp js/node_modules/.package-lock.json
 	scripts/install_chromium.sh $(BIN)/python
 	$(BIN)/pytest
 
+## The tests that need no torch and no browser, on another Python: make test-core PYTHON=python3.14
+# Only trl's chat templates are read, and its dependencies would bring torch.
+test-core:
+	$(PYTHON) -m venv --clear $(CORE)
+	$(CORE)/bin/python -m pip install --quiet --editable ".[store]" hypothesis jsonschema nbconvert pandas pytest
+	$(CORE)/bin/python -m pip install --quiet --no-deps trl
+	$(CORE)/bin/python -m pytest -p tests.optional_torch $(NOT_CORE:%=--ignore=tests/%)
+
 bench: $(VENV)/dev.stamp
 	scripts/install_chromium.sh $(BIN)/python
 	$(BIN)/python -m benchmarks.core
+	$(BIN)/python -m benchmarks.verbs
 	$(BIN)/python -m benchmarks.converters
 	$(BIN)/python -m benchmarks.analysis
+	$(BIN)/python -m benchmarks.store
 	$(BIN)/python -m benchmarks.explorer
+	$(BIN)/python -m benchmarks.export
 
 ## Rebuild the committed front end after a change under js/.
 bundle: js/node_modules/.package-lock.json

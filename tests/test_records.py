@@ -5,12 +5,12 @@ import sys
 
 import numpy as np
 import pytest
-import torch
 from pydantic import ValidationError
 
 from inif import InifDocument, Metadata, Sample, SampleScore, Span, Text, TokenAnnotation, TokenOrSeqRef
 from inif.values import same
 from tests.builders import METADATA, document, sample, tokens
+from tests.optional_torch import with_torch
 
 
 def with_sample(**fields):
@@ -81,7 +81,9 @@ def test_a_score_keeps_its_type(value):
     assert same(SampleScore.model_validate_json(score.model_dump_json()).value, value)
 
 
-@pytest.mark.parametrize("wrap", [np.array, torch.tensor, lambda value: np.array(value)[()]])
+@pytest.mark.parametrize(
+    "wrap", [np.array, lambda value: np.array(value)[()], *with_torch(lambda torch: [torch.tensor])]
+)
 def test_arrays_and_tensors_are_converted_wherever_they_are_set(wrap):
     made = Sample(
         id=wrap(7),

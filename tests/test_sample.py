@@ -2,10 +2,10 @@ import copy
 
 import numpy as np
 import pytest
-import torch
 
 from inif import Span
 from tests.builders import sample, shared_pair, stored
+from tests.optional_torch import with_torch
 
 
 def strings(selection):
@@ -21,10 +21,14 @@ def strings(selection):
         (slice(None, None, -2), [4, 2, 0]),
         (range(2), [0, 1]),
         ([], []),
-        (torch.tensor([3, 0]), [3, 0]),
-        (torch.tensor(1), [1]),
-        ([torch.tensor(1), 1], [1, 1]),
-        (torch.arange(5) > 2, [3, 4]),
+        *with_torch(
+            lambda torch: [
+                (torch.tensor([3, 0]), [3, 0]),
+                (torch.tensor(1), [1]),
+                ([torch.tensor(1), 1], [1, 1]),
+                (torch.arange(5) > 2, [3, 4]),
+            ]
+        ),
     ],
 )
 def test_selecting_by_position_keeps_the_order_asked(positions, expected):

@@ -6,12 +6,12 @@ from pathlib import PurePosixPath
 
 import numpy as np
 import pytest
-import torch
 from hypothesis import given
 
 from inif.limits import MAX_NESTING
 from inif.values import check_nesting, dumps, loads, plain, same
 from tests.builders import json_values
+from tests.optional_torch import with_torch
 
 
 class Colour(enum.StrEnum):
@@ -39,8 +39,12 @@ def nested(depth):
         (np.bool_(True), True),
         (np.str_("a"), "a"),
         (np.eye(2, dtype=int), [[1, 0], [0, 1]]),
-        (torch.tensor(0.5, requires_grad=True), 0.5),
-        (torch.ones(2, dtype=torch.bfloat16), [1.0, 1.0]),
+        *with_torch(
+            lambda torch: [
+                (torch.tensor(0.5, requires_grad=True), 0.5),
+                (torch.ones(2, dtype=torch.bfloat16), [1.0, 1.0]),
+            ]
+        ),
         ((1, {"a": np.int64(2)}), [1, {"a": 2}]),
         ({3: "x", np.int64(4): "y"}, {"3": "x", "4": "y"}),
         (Colour.RED, "red"),

@@ -1,15 +1,21 @@
 import numpy as np
 import pandas
 import pytest
-import torch
 
 from inif import Sample, TokenOrSeqRef
 from inif.values import same
 from tests.builders import document, sample, sequence, shared_pair, stored, tokens
+from tests.optional_torch import with_torch
 
 
 @pytest.mark.parametrize(
-    "wrap", [list, iter, np.float32, lambda values: torch.tensor(values, requires_grad=True)]
+    "wrap",
+    [
+        list,
+        iter,
+        np.float32,
+        *with_torch(lambda torch: [lambda values: torch.tensor(values, requires_grad=True)]),
+    ],
 )
 def test_floats_come_back_as_a_masked_float_array(wrap):
     made = sample("abc")
