@@ -28,9 +28,10 @@ def test_the_tour_works_as_written(notebook):
     view.settle()
     for source in rest:
         notebook.run(source)
-    for shown in ("'place': [' Rome']", "'note': 'right'"):
+    for shown in ("'place': ' Rome'", "[(' Rome', 'right')]"):
         expect(notebook.page.locator(".jp-OutputArea", has_text=shown)).to_have_count(1)
     saved = InifDocument.load(notebook.root / "tagged.inif.json")
     assert saved.find(within="place", where='note == "right"').texts == [" Rome"]
     assert "".join(saved.samples[0].find(within="number").texts) == "1889330"
-    assert set(saved.find(within="echo").texts) == {" Rome"}
+    assert saved.find(within="echo").texts == [" Rome", " Rome"]
+    assert (notebook.root / "tagged.html").is_file()

@@ -1,0 +1,99 @@
+"""Each notebook runs in a kernel of its own, and a last cell checks what its text says of the results."""
+
+import re
+from pathlib import Path
+
+import nbformat
+import pytest
+from nbclient import NotebookClient
+
+NOTEBOOKS = sorted((Path(__file__).parent.parent / "notebooks").glob("*.ipynb"))
+CLAIMS = {
+    "tour": """
+import sys
+from pathlib import Path
+
+assert not {"torch", "transformers"} & set(sys.modules)
+wrong = doc.filter_samples_by_score("includes_target", lambda passed: not passed)
+assert (len(doc.samples), len(wrong)) == (12, 2)
+assert [sample for sample, _, _ in echoes] == wrong
+assert len(w.sample.find(where='token == " of" and next(tagged("echo")) and lens.depth == 29')) == 1
+failed, passed = compare(places, "lens.depth", verdict=True, predicting=True)
+assert 28 <= passed["mean"] <= failed["mean"] and failed["low"] < passed["mean"]
+assert inif.InifDocument.load("tagged.inif.json") == doc
+assert Path("tagged.html").is_file()
+""",
+    "eval-log": """
+from pathlib import Path
+
+from inif import InifDocument
+
+assert log.results.scores[0].metrics["accuracy"].value == 11 / 16
+[(copied, _)] = doc.find(within="miscopied").by_sample()
+left, right = copied.texts[-1].value.split("=")
+assert sum(map(int, left.split("+"))) == int(right) != int(copied.target)
+assert len(list(doc.find(within="misadded").by_sample())) == 4
+assert all(len(text) == 1 for text in doc.find(within="result").texts)
+failed, passed = compare(doc, "logprob", within="result", verdict=True)
+assert failed["mean"] < passed["mean"] and failed["high"] > passed["low"]
+assert doc.find(where='tagged("result") and logprob < -0.693 and score("match") == "C"')
+assert InifDocument.load("sums.inif.json") == doc
+assert Path("sums.html").is_file()
+""",
+    "logit-lens": """
+from inif.analysis import from_prompt
+
+
+def guesses(token):
+    return [layer["top_k"][0]["token"].strip() for layer in token.logit_lens.values()]
+
+
+[colon] = poland.select_by_position(w.selection[0][0], expanded=True).tokens
+assert colon.token == ":"
+assert set(guesses(colon)[:7]) == {"The", "Yes"}
+assert guesses(colon)[7:] == ["Paris", "Rome", "Poland", "Warsaw", "Warsaw"]
+assert by_hand[0] == stored["token"] and abs(by_hand[1] - stored["prob"]) < 1e-4
+means = [row["mean"] for row in by_layer]
+assert max(means[:8]) < 0.01 and means[10] == max(means) > 0.8 > means[11]
+assert 5 < len(echoes) < 10
+final = [guesses(from_prompt(prompt, model).tokens[-1])[-1] for prompt in TABLED_CODE]
+assert final == ["Paris", "Rome", "Mary"]
+""",
+    "probe": """
+assert len(doc.samples) == len(set(texts)) == 60
+assert states.shape[1:] == (6, 512) and 0.1 < labels.mean() < 0.4
+tokens = {sample.id: sample.get_expanded_tokens() for sample in doc.samples}
+assert words == [tokens[name][position].token for name, position in zip(sample_ids, positions)]
+baseline, *by_layer = accuracy.values()
+assert 0.5 < baseline < min(by_layer) - 0.2 and by_layer[3] > 0.97
+mistakes = doc.find(where=w.query.removeprefix("where "))
+assert len(mistakes) == np.count_nonzero((guesses["layer 3"] > 0.5) != labels) > 0
+""",
+}
+
+each_notebook = pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
+
+
+def prose_of(notebook):
+    return "\n".join(cell.source for cell in notebook.cells if cell.cell_type == "markdown")
+
+
+@each_notebook
+def test_it_runs_without_a_warning_and_its_text_is_true(path, tmp_path):
+    notebook = nbformat.read(path, as_version=4)
+    tabled = re.findall(r"^\| `(.+?)` \|", prose_of(notebook), re.MULTILINE)
+    notebook.cells.append(nbformat.v4.new_code_cell(f"TABLED_CODE = {tabled!r}{CLAIMS[path.stem]}"))
+    NotebookClient(notebook, timeout=900, resources={"metadata": {"path": tmp_path}}).execute()
+    printed = [output.get("text", "") for cell in notebook.cells for output in cell.get("outputs", ())]
+    assert [text for text in printed if "UserWarning" in text] == []
+
+
+@each_notebook
+def test_it_is_stored_clean_and_says_what_it_needs(path):
+    notebook = nbformat.read(path, as_version=4)
+    nbformat.validate(notebook)
+    assert not any(cell.get("outputs") or cell.get("execution_count") for cell in notebook.cells)
+    assert "widgets" not in notebook.metadata
+    assert "**Needs:**" in notebook.cells[0].source
+    links = re.findall(r"\]\((?!https?:)([^)#]+)", prose_of(notebook))
+    assert [link for link in links if not (path.parent / link).exists()] == []
