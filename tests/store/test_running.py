@@ -152,6 +152,11 @@ def test_an_own_op_resumes_only_with_the_same_code_values_and_samples(tmp_path):
         run(sample, op(2), None, tmp_path)
 
 
+def test_an_option_need_not_be_picklable(tmp_path):
+    op = AnalysisOp("own", lambda given, numbers: {"x": next(numbers)}, {"x": ColCfg("int8")})
+    assert run(sample_of(1), op.with_options(numbers=(n for n in [7])), None, tmp_path).scalars("x") == [7]
+
+
 def test_memory_does_not_grow_with_the_samples(model, tmp_path, monkeypatch):
     monkeypatch.setattr(plan, "_SHARD_BYTES", 1 << 21)
     tokens = [{"token": model.label(70), "id": 70}] * 150

@@ -6,6 +6,7 @@ import hashlib
 import inspect
 import json
 import os
+import pickle
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
@@ -48,7 +49,11 @@ def described(value: Any) -> Any:
         return digest(value.state_dict())
     if _is_array(value) and (array := np.ascontiguousarray(as_numpy(value))).dtype != object:
         return f"{array.dtype}{list(array.shape)} {hashlib.sha256(array.data).hexdigest()[:32]}"
-    return f"{type(value).__name__} {require('datasets.fingerprint', extra='store').Hasher.hash(value)}"
+    hasher = require("datasets.fingerprint", extra="store").Hasher
+    try:
+        return f"{type(value).__name__} {hasher.hash(value)}"
+    except (TypeError, pickle.PicklingError):  # A connection, say, of which only the kind can be told.
+        return type(value).__name__
 
 
 def _is_array(value: Any) -> bool:
