@@ -57,7 +57,7 @@ export const wordAt = (tokens: Tokens, position: number) => unitAt(tokens, posit
 export const sentenceAt = (tokens: Tokens, position: number) =>
   unitAt(tokens, position, joinsSentence);
 
-export const formatCount = (count: number) => count.toLocaleString("en-US");
+export const formatCount = new Intl.NumberFormat("en-US").format;
 
 export const plural = (count: number, one: string, many = `${one}s`) =>
   `${formatCount(count)} ${count === 1 ? one : many}`;
