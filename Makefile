@@ -3,14 +3,14 @@ VENV := .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet
 CORE := .venv-core
-NOT_CORE := analysis browser store converters/test_inspect.py converters/test_logprobs.py \
+NOT_CORE := analysis browser store converters/test_logprobs.py converters/test_text.py \
 	test_docs.py test_notebooks.py test_packaging.py
 
 .PHONY: demo test lint test-js test-python test-core bench bundle
 
 ## Open JupyterLab on the tour. Pass its options as LAB_FLAGS="--port 9000".
 demo: $(VENV)/demo.stamp
-	$(BIN)/jupyter lab --allow-root --notebook-dir=. $(LAB_FLAGS) notebooks/tour.ipynb
+	$(BIN)/jupyter lab --allow-root --LabApp.default_url=/lab/tree/notebooks/tour.ipynb $(LAB_FLAGS)
 
 test: lint test-js test-python
 
@@ -32,7 +32,7 @@ test-python: $(VENV)/dev.stamp js/node_modules/.package-lock.json
 # Only trl's chat templates are read, and its dependencies would bring torch.
 test-core:
 	$(PYTHON) -m venv --clear $(CORE)
-	$(CORE)/bin/python -m pip install --quiet --editable ".[store]" hypothesis jsonschema nbconvert pandas pytest
+	$(CORE)/bin/python -m pip install --quiet --editable ".[inspect,store]" hypothesis jsonschema nbconvert pandas pytest
 	$(CORE)/bin/python -m pip install --quiet --no-deps trl
 	$(CORE)/bin/python -m pytest -p tests.optional_torch $(NOT_CORE:%=--ignore=tests/%)
 
