@@ -81,7 +81,8 @@ def cause_of(error: BaseException) -> str:
     """One line for any error."""
     if isinstance(error, ValidationError):
         first = error.errors()[0]
-        place = ".".join(map(str, first["loc"]))
+        # pydantic also lists its own validators, as in "function-wrap[...]".
+        place = ".".join(str(step) for step in first["loc"] if not str(step).startswith("function-"))
         message = first["msg"].removeprefix("Value error, ")
         return f"{place}: {message}" if place else message
     return f"it has no {error}" if isinstance(error, KeyError) else first_line(error)

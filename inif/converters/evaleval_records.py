@@ -61,7 +61,7 @@ def draft_of(record: Any, *, base_model: bool) -> Draft:
         "choices": None if prompt.get("choices") is None else list(map(str, prompt["choices"])),
         "scores": _scores(record),
         # Writers disagree on whether latency includes generation, so the longer is the surer.
-        "total_time": max((time / 1000 for time in milliseconds if time is not None), default=None),
+        "total_time": max((float(time) / 1000 for time in milliseconds if time is not None), default=None),
         "metadata": with_own_keys(theirs, filled(own)),
     }
     name = str(record["sample_id"])

@@ -4,6 +4,7 @@ from datetime import datetime
 from typing import Any
 
 from inif.converters.building import Builder, Options, new_metadata
+from inif.converters.credentials import without_credentials
 from inif.converters.drafts import Draft, filled, savable
 from inif.converters.inspect_reading import OpenLog, open_log, whole
 from inif.converters.inspect_samples import draft_of
@@ -106,8 +107,8 @@ def _metadata(log: Any, choice: Choice) -> Metadata:
     )
     model = choice.model_info(
         spec.model,
-        generation_config=_dumped(log.plan.config) | _dumped(spec.model_generate_config),
-        loading_config=savable(spec.model_args)[0],
+        generation_config=without_credentials(_dumped(log.plan.config) | _dumped(spec.model_generate_config)),
+        loading_config=without_credentials(savable(spec.model_args)[0]),
     )
     return new_metadata(
         model=model,

@@ -6,7 +6,8 @@ from inif.chat.messages import Chat, Message, read_message
 from inif.converters.drafts import Draft, drafted, filled, last_answer, with_own_keys
 from inif.converters.logprobs import Prediction
 
-_ATTACHMENT = "attachment://"
+# Early logs have the second.
+_ATTACHMENT_SCHEMES = ("attachment://", "tc://")
 _FIELDS = {
     *("id", "epoch", "input", "choices", "target", "messages", "scores", "metadata"),
     *("model_usage", "total_time", "working_time", "uuid", "error", "limit"),
@@ -41,7 +42,8 @@ def draft_of(sample: Any, model: str, *, extract_logprobs: bool) -> Draft:
 def _resolved(value: Any, attachments: dict[str, str]) -> Any:
     """Inspect's own resolver copies every event of the sample, which costs more than converting it."""
     if isinstance(value, str):
-        return attachments.get(value[len(_ATTACHMENT) :], value) if value.startswith(_ATTACHMENT) else value
+        is_reference = value.startswith(_ATTACHMENT_SCHEMES)
+        return attachments.get(value.partition("://")[2], value) if is_reference else value
     if isinstance(value, dict):
         return {key: _resolved(item, attachments) for key, item in value.items()}
     return [_resolved(item, attachments) for item in value] if isinstance(value, list) else value
@@ -112,8 +114,19 @@ def _targets(target: str | list[str]) -> dict[str, Any]:
 
 def _usage(by_model: dict[str, dict[str, Any]], model: str) -> dict[str, Any]:
     counted = [by_model[model]] if model in by_model else by_model.values()
-    keys = ("input_tokens", "output_tokens") if counted else ()
-    return {key: sum(usage[key] for usage in counted) for key in keys}
+    if not counted:
+        return {}
+    return {
+        "input_tokens": sum(map(_input_tokens, counted)),
+        "output_tokens": sum(usage["output_tokens"] for usage in counted),
+    }
+
+
+def _input_tokens(usage: dict[str, int]) -> int:
+    """Inspect counts cached tokens apart. The total shows where a log has them in its input already."""
+    cached = usage.get("input_tokens_cache_read", 0) + usage.get("input_tokens_cache_write", 0)
+    is_apart = usage["input_tokens"] + cached + usage["output_tokens"] <= usage["total_tokens"]
+    return usage["input_tokens"] + cached * is_apart
 
 
 def _interaction_type(chat: Chat) -> str:

@@ -1,6 +1,7 @@
 """Reading text, JSON and JSON Lines files as people save them."""
 
 import json
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -26,10 +27,17 @@ def read_records(path: Path) -> list[Any]:
     """The lines of a JSON Lines file, or the items of a JSON list. A damaged line is `Unreadable`."""
     text = read_text(path)
     if path.suffix.lower() == ".json":
-        records = parse_json(text, path)
-        return records if isinstance(records, list) else [records]
+        return _items(parse_json(text, path))
+    # One indented value, saved under the wrong suffix.
+    if text.lstrip().partition("\n")[0].strip() in ("[", "{"):
+        with suppress(ValueError):
+            return _items(parse_json(text, path))
     # Not `splitlines`, which also cuts at separators that JSON strings may hold.
     return [_record(line, number, path) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
+
+
+def _items(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
 
 
 def _record(line: str, number: int, path: Path) -> Any:

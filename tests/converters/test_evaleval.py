@@ -165,3 +165,7 @@ def test_real_records_convert(shared_data, tmp_path, name, aggregate, model, cou
         assert_well_formed(sample)
         assert record["input"]["raw"] in text_of(sample)
         assert sample.scores[0].value == record["evaluation"]["score"]
+
+
+def test_a_time_may_be_written_as_text(smol):
+    assert converted(instance(performance={"latency_ms": "250"}), smol).total_time == 0.25

@@ -9,6 +9,7 @@ from pathlib import Path
 import inspect_ai
 import pytest
 from inspect_ai.log import read_eval_log, write_eval_log
+from inspect_ai.model import ModelUsage
 
 from inif.converters.inspect_ai import from_eval_file, from_eval_log
 from inif.converters.provenance import hub_names
@@ -275,3 +276,25 @@ def test_real_logs_convert_with_every_message_and_score(shared_data, smol, tmp_p
         assert {s.scorer: s.value for s in sample.scores} == {
             n: s.value for n, s in (source.scores or {}).items()
         }
+
+
+def test_credentials_in_a_log_stay_out_of_the_document(log):
+    log.eval.model_args = {"token": "hf_SECRET", "pad_token": "<pad>", "client": {"api_key": "SECRET"}}
+    log.eval.model_generate_config.extra_headers = {"Authorization": "Bearer SECRET", "X-Team": "lens"}
+    document = from_eval_log(log, with_template(QWEN))
+    assert "SECRET" not in json.dumps(document.to_dict())
+    assert document.metadata.model.loading_config["pad_token"] == "<pad>"
+    assert document.metadata.model.generation_config["extra_headers"]["X-Team"] == "lens"
+
+
+@pytest.mark.parametrize(("counted", "total"), [(10, 113), (110, 113)], ids=["apart", "included"])
+def test_cached_input_counts_once(log, counted, total):
+    usage = ModelUsage(input_tokens=counted, input_tokens_cache_read=100, output_tokens=3, total_tokens=total)
+    log.samples[0].model_usage = {log.eval.model: usage}
+    assert from_eval_log(log, with_template(QWEN)).samples[0].input_tokens == 110
+
+
+def test_an_early_logs_attachments_are_resolved(log):
+    log.samples[0].attachments["early"] = "Long ago"
+    log.samples[0].messages[0].content = "tc://early"
+    assert from_eval_log(log, with_template(QWEN)).samples[0].texts[0].value == "Long ago"

@@ -98,11 +98,12 @@ def test_records_read_the_same_however_they_were_saved(smol, tmp_path):
     clean = write_lines(tmp_path / "b.jsonl", RECORDS)
     (tmp_path / "b.JSONL").write_bytes(b"\xef\xbb\xbf" + clean.read_bytes().replace(b"\n", b"\r\n \r\n"))
     (tmp_path / "b.json").write_text(json.dumps(RECORDS, indent=1))
+    (tmp_path / "b.ndjson").write_text(json.dumps(RECORDS, indent=1))
     first, *others = (
         from_text_files(tmp_path / name, smol).to_dict()["samples"]
-        for name in ("b.jsonl", "b.JSONL", "b.json")
+        for name in ("b.jsonl", "b.JSONL", "b.json", "b.ndjson")
     )
-    assert others == [first, first]
+    assert others == [first, first, first]
 
 
 def test_a_damaged_line_or_file_is_named(smol, tmp_path):
