@@ -24,6 +24,8 @@ from inif.values import plain
 
 Sequences = list[Sequence] | None
 
+_MAX_SINGLE_UNFOLDS = 64
+
 
 def as_sample_id(value: Any) -> Any:
     """Sample ids are strings, and an integer stands for its digits."""
@@ -45,6 +47,8 @@ class Trace(Model):
     scores: list[SampleScore] = Field(default_factory=list)
 
     def model_post_init(self, context: Any, /) -> None:
+        if not isinstance(self.__dict__["tokens"], TokenList):  # From `model_construct`.
+            self.__dict__["tokens"] = TokenList(self.tokens)
         self.check()
         self.tokens.belong_to(self)
 
@@ -135,9 +139,17 @@ class Trace(Model):
         position = algebra.position_within(expanded_position, positions.expanded_length)
         stored = positions.fold(position)
         if (number := positions.ref_at(position)) is not None:
-            self.unfold(expansion, [number])
-            stored += position - positions.starts[number]
+            self.unfold(expansion, self._refs_on_the_way(position, number, len(positions.slots)))
+            stored = self.position_map(sequences).fold(position)
         return stored, self.tokens[stored]
+
+    def _refs_on_the_way(self, position: int, number: int, total: int) -> range:
+        """Just one, but for a long walk all that lie ahead, since each unfolding moves the whole sample."""
+        count, last = self.tokens.visits
+        self.tokens.visits = count + 1, position
+        if count < _MAX_SINGLE_UNFOLDS:
+            return range(number, number + 1)
+        return range(number, total) if position > last else range(number + 1)
 
     def get_annotation(self, name: str) -> TokenAnnotation | None:
         for annotation in self.annotations:

@@ -44,11 +44,13 @@ class Owner(Protocol):
 class TokenList(TokenStore, MutableSequence[TokenOrSeqRef]):
     """Indexing hands out a real token and remembers it, so `tokens[0] is tokens[0]`."""
 
-    __slots__ = ("_owner", "expansion")
+    __slots__ = ("_owner", "expansion", "visits")
 
     def __init__(self, tokens: Iterable[TokenOrSeqRef] | Columns = _NO_TOKENS) -> None:
         self.expansion: Any = None
         """Kept here by `inif.tokens.expansion`."""
+        self.visits = (0, 0)
+        """How many refs `materialize_position` has unfolded, and the last position that it did that for."""
         self._owner: weakref.ref[Owner] | None = None
         if isinstance(tokens, Columns):
             super().__init__(tokens)

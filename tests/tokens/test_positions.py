@@ -97,3 +97,18 @@ def test_materializing_every_position_is_linear():
         return calls_made(lambda: [made.materialize_position(position) for position in range(length)])
 
     assert work(20_000) < 11 * work(2_000)
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_materializing_every_position_is_linear_in_the_refs_too(step):
+    def work(refs):
+        made = Sample(id="s", tokens=[{"token": "r"}, *tokens("x")] * refs)
+        made.annotate_positions("x", range(1, 2 * refs, 2))
+        document(made, sequences=[sequence("r", "ab")])
+        found = []
+        calls = calls_made(lambda: found.extend(map(made.materialize_position, range(3 * refs)[::step])))
+        assert [token for _, token in found[::step]] == made.tokens
+        assert made.annotation_positions("x") == list(range(2, 3 * refs, 3))
+        return calls
+
+    assert work(1_000) < 11 * work(100)
