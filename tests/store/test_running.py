@@ -152,6 +152,38 @@ def test_an_own_op_resumes_only_with_the_same_code_values_and_samples(tmp_path):
         run(sample, op(2), None, tmp_path)
 
 
+NOTEBOOK = """
+import re, torch
+WORDS, PATTERN, PROBE = ["a"], re.compile("b"), torch.nn.Sequential(torch.nn.Identity())
+
+def depth(levels):
+    return depth(levels - 1) if levels else len(WORDS) + PATTERN.groups + len(PROBE)
+
+def own(given):
+    return {"x": depth(2)}
+"""
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        "def depth(levels): return 9",
+        "WORDS.append('b')",
+        "PATTERN = re.compile('(b)')",
+        "PROBE.append(torch.nn.Linear(1, 1))",
+    ],
+)
+def test_a_change_in_what_an_own_op_calls_is_noticed(edit, tmp_path):
+    def run_cells(*cells):
+        names = {"__name__": "__main__"}
+        exec("\n".join(cells), names)
+        return run(sample_of(2), AnalysisOp("own", names["own"], {"x": ColCfg("int8")}), None, tmp_path)
+
+    assert run_cells(NOTEBOOK).scalars("x") == run_cells(NOTEBOOK, "unused = 1").scalars("x") == [2]
+    with pytest.raises(ValueError, match="other options or code"):
+        run_cells(NOTEBOOK, edit)
+
+
 def test_an_option_need_not_be_picklable(tmp_path):
     op = AnalysisOp("own", lambda given, numbers: {"x": next(numbers)}, {"x": ColCfg("int8")})
     assert run(sample_of(1), op.with_options(numbers=(n for n in [7])), None, tmp_path).scalars("x") == [7]

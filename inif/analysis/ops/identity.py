@@ -7,6 +7,8 @@ import inspect
 import json
 import os
 import pickle
+import re
+import sys
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
@@ -39,6 +41,8 @@ def described(value: Any) -> Any:
         return value
     if isinstance(value, os.PathLike):
         return str(value)
+    if isinstance(value, re.Pattern):
+        return [str(value.pattern), value.flags]
     if isinstance(value, list | tuple | range):
         return list(map(described, value))
     if isinstance(value, set | frozenset):
@@ -57,7 +61,7 @@ def described(value: Any) -> Any:
 
 
 def _is_array(value: Any) -> bool:
-    return isinstance(value, np.ndarray) or (hasattr(value, "detach") and hasattr(value, "shape"))
+    return isinstance(value, np.ndarray) or (hasattr(type(value), "detach") and hasattr(value, "shape"))
 
 
 def op_identity(op: AnalysisOp, fingerprint: str) -> dict[str, Any]:
@@ -68,33 +72,61 @@ def op_identity(op: AnalysisOp, fingerprint: str) -> dict[str, Any]:
     return identity if is_native else identity | {"code": digest(_code(function))}
 
 
-def _code(function: Any) -> list[Any]:
-    """Its compiled code, and the numbers, strings and arrays that it takes from around it.
+def _code(function: Any, callers: tuple[Any, ...] = ()) -> list[Any]:
+    """Its compiled code, and the values and the user's own code that it takes from around it.
 
     The source would not do: its file may have been edited since, and a prompt has none.
     """
+    if any(function is caller for caller in callers):
+        return []
+    callers = (*callers, function)
     if isinstance(function, functools.partial):
-        return [*_code(function.func), function.args, function.keywords]
+        return [*_code(function.func, callers), function.args, function.keywords]
     if inspect.isclass(function):
         members = (member for base in function.__mro__ for member in vars(base).values())
-        return [function.__qualname__, *map(_code, filter(inspect.isfunction, members))]
+        return [function.__qualname__, *(_code(it, callers) for it in filter(inspect.isfunction, members))]
     if inspect.ismethod(function):
-        return [_code(function.__func__), _constants(getattr(function.__self__, "__dict__", {}))]
+        return [
+            _code(function.__func__, callers),
+            _taken(getattr(function.__self__, "__dict__", {}), callers),
+        ]
     function = inspect.unwrap(function)
     if not inspect.isfunction(function):
-        return [_code(type(function)), _constants(getattr(function, "__dict__", {}))]
-    taken = {name: function.__globals__.get(name) for name in _global_names(function.__code__)}
+        return [_code(type(function), callers), _taken(getattr(function, "__dict__", {}), callers)]
+    named = {name: function.__globals__.get(name) for name in _global_names(function.__code__)}
     defaults = {str(place): value for place, value in enumerate(function.__defaults__ or ())}
-    around = {**taken, **inspect.getclosurevars(function).nonlocals, **(function.__kwdefaults__ or {})}
-    return [_compiled(function.__code__), _constants(around | defaults)]
+    around = {**named, **inspect.getclosurevars(function).nonlocals, **(function.__kwdefaults__ or {})}
+    for name, module in list(around.items()):
+        if inspect.ismodule(module) and _is_users(module):
+            around |= {f"{name}.{it}": vars(module).get(it) for it in _names(function.__code__)}
+    return [_compiled(function.__code__), _taken(around | defaults, callers)]
 
 
-def _constants(values: Mapping[str, Any]) -> dict[str, Any]:
+def _taken(values: Mapping[str, Any], callers: tuple[Any, ...]) -> dict[str, Any]:
+    """Other objects are left out, as they would hash differently in each process."""
     return {
-        name: value
+        name: value if _is_data(value) else _code(value, callers)
         for name, value in values.items()
-        if isinstance(value, int | float | str | np.generic) or _is_array(value)
+        if _is_data(value) or (callable(value) and _is_users(inspect.getmodule(value)))
     }
+
+
+def _is_data(value: Any) -> bool:
+    if isinstance(value, list | tuple | set | frozenset | dict):
+        return all(map(_is_data, value.items() if isinstance(value, dict) else value))
+    is_plain = isinstance(value, int | float | str | np.generic | os.PathLike | re.Pattern | None)
+    return is_plain or _is_array(value) or hasattr(type(value), "state_dict")
+
+
+def _is_users(module: Any) -> bool:
+    """Whether it is a notebook, a script or the like, and not part of Python or of a library."""
+    name, file = getattr(module, "__name__", ""), getattr(module, "__file__", None) or ""
+    is_library = name.partition(".")[0] in (*sys.stdlib_module_names, "inif") or "-packages" in file
+    return name == "__main__" or not is_library
+
+
+def _names(code: Any) -> set[str]:
+    return set(code.co_names).union(*map(_names, filter(inspect.iscode, code.co_consts)))
 
 
 def _global_names(code: Any) -> set[str]:
