@@ -30,6 +30,7 @@ class Contents(Model):
             samples.readopt()
         else:
             samples = self.__dict__["samples"] = SampleList(samples, Scope(self.sequences))
+        samples.scope.metadata = self.metadata
         return samples
 
     def settled_samples(self) -> SampleList:
@@ -41,6 +42,7 @@ class Contents(Model):
     def __setattr__(self, name: str, value: Any) -> None:
         if name not in ("samples", "sequences"):
             super().__setattr__(name, value)
+            self.bound_samples()
         elif value is not getattr(self, name):
             scope = self.bound_samples().scope
             scope.reindex()

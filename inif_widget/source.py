@@ -53,10 +53,9 @@ class Source:
         if isinstance(self.root, InifDocument):
             self.root.save(self.path)
         else:
-            alone = InifDocument(
-                metadata=Metadata(model=ModelInfo(name="unknown")), samples=[self.root.expanded()]
-            )
-            alone.save(self.path)
+            scope = self.root.tokens.scope
+            metadata = (scope and scope.metadata) or Metadata(model=ModelInfo(name="unknown"))
+            InifDocument(metadata=metadata, samples=[self.root.expanded()]).save(self.path)
         self._known_version = self._version()
         return self.path
 

@@ -181,7 +181,10 @@ class Workbench:
         if result is None:
             return None
         step, is_partial = result
+        absent = [sample for sample in step.samples if not self.roster.find(sample)]
         self._record("redo" if redo else "undo", step)
+        # A sample that Python has swapped for a copy, as deduplication gives, is out of reach.
+        is_partial = is_partial or not all(map(self.roster.find, absent))
         note = f"{'Redone' if redo else 'Undone'}: {step.description}"
         return f"{note}, except where Python has since replaced the tokens" if is_partial else note
 

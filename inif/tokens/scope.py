@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from itertools import count
 from typing import Any, Generic, Self, TypeVar
 
+from inif.records import Metadata
 from inif.tokens.token import NamedRun
 
 Run = TypeVar("Run", bound=NamedRun)
@@ -19,6 +20,8 @@ class Scope(Generic[Run]):
         self.sequences = sequences
         self.members: Callable[[], Iterable[Any] | None] = tuple
         """The samples of the document, while it lives."""
+        self.metadata: Metadata | None = None
+        """The document's, so that a sample which is saved alone can name its model."""
         self._known: dict[str, tuple[int, Run]] = {}
         self.reindex()
 

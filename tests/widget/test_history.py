@@ -42,6 +42,13 @@ def test_undo_leaves_replaced_tokens_alone_and_says_so(doc, browser):
     assert sample.annotations == []
 
 
+def test_undo_says_when_python_has_swapped_the_sample_for_a_copy(doc, browser):
+    browser.tag("a", (0, 2))
+    doc.samples = doc.deduplicate_sequences().samples
+    assert "except where Python" in browser.request("undo")
+    assert doc.samples[0].annotation_ranges("a") == [(0, 2)]
+
+
 def test_an_edit_that_changes_nothing_is_not_a_step(browser):
     browser.tag("a", (0, 3))
     assert browser.tag("a", (1, 2)) == "Nothing needed changing."

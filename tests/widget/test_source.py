@@ -34,10 +34,11 @@ def test_save_without_a_path_says_how_to_give_one(explorer):
         explorer.save()
 
 
-def test_a_lone_sample_is_saved_with_the_tokens_of_its_refs(tmp_path):
+def test_a_lone_sample_is_saved_with_its_model_and_the_tokens_of_its_refs(tmp_path):
     doc = chats()
     Explorer(doc.samples[1], save_to=tmp_path / "one.json").save()
-    assert flat(InifDocument.load(tmp_path / "one.json")).samples == [flat(doc).samples[1]]
+    saved = InifDocument.load(tmp_path / "one.json")
+    assert (flat(saved).samples, saved.metadata) == ([flat(doc).samples[1]], doc.metadata)
 
 
 def test_a_malformed_file_is_named(tmp_path):
