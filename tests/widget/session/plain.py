@@ -40,10 +40,17 @@ class Trace:
         spans = [(name, [cell for cell in cells if cell is not gone]) for name, cells in self.spans]
         self.spans = [span for span in spans if span[1]]
 
-    def facts(self):
-        """Values are JSON text, in which NaN equals NaN and 1 differs from 1.0."""
-        cells = [(it.token, json.dumps(it.extras, sort_keys=True), sorted(it.tags)) for it in self.cells]
-        return {"id": self.id, "cells": cells, "spans": self.span_places()}
+
+def facts_of(traces):
+    """Values are JSON text, in which NaN equals NaN and 1 differs from 1.0."""
+    facts = []
+    for trace in traces:
+        facts.append((trace.id, trace.span_places()))
+        for at, cell in enumerate(trace.cells):
+            facts.append(
+                (trace.id, at, cell.token, json.dumps(cell.extras, sort_keys=True), sorted(cell.tags))
+            )
+    return facts
 
 
 def read(data):
@@ -123,9 +130,6 @@ class Plain:
         self.traces = read(data)
         self.removed = []
         self.done, self.undone = [], []
-
-    def facts(self):
-        return [trace.facts() for trace in self.traces]
 
     def replace_by_copies(self):
         self.traces = copy.deepcopy(self.traces)

@@ -8,10 +8,11 @@ import os
 import random
 from collections import deque
 from dataclasses import dataclass, field
+from itertools import zip_longest
 from typing import Any
 
 from tests.widget.session.cells import TAGS, VALUES, WORDS, original, python_edit
-from tests.widget.session.plain import ABSENT, Plain, Write, read
+from tests.widget.session.plain import ABSENT, Plain, Write, facts_of, read
 
 SEEDS = [int(seed) for seed in os.environ.get("INIF_SESSION_SEEDS", "1").split(",")]
 
@@ -45,8 +46,7 @@ class Session:
                 self.check()
                 if number == steps or self.rng.random() < 0.08:
                     self.do("save")
-                    saved = read(json.loads(self.driver.path.read_text(encoding="utf-8")))
-                    assert [trace.facts() for trace in saved] == self.plain.facts()
+                    self.compare(json.loads(self.driver.path.read_text(encoding="utf-8")))
             except Exception as error:
                 error.add_note(f"at step {number}, after:\n" + "\n".join(map(str, self.log)))
                 raise
@@ -75,9 +75,13 @@ class Session:
             move.effect()
         return self.do("finish") if is_busy else None
 
+    def compare(self, data):
+        found, expected = facts_of(read(data)), facts_of(self.plain.traces)
+        assert found == expected, [pair for pair in zip_longest(found, expected) if pair[0] != pair[1]][:5]
+
     def check(self):
         data, sample_id, annotations = self.driver.state()
-        assert [trace.facts() for trace in read(data)] == self.plain.facts()
+        self.compare(data)
         [self.shown] = [trace for trace in self.plain.traces if trace.id == sample_id]
         self.seen = self.shown.strings()
         tags = {name: self.shown.having(name) for name in self.tags_in(self.shown.cells)}
