@@ -1,13 +1,13 @@
 """One line about each sample, for the sample list."""
 
 import math
-import os
 from collections.abc import Sequence
 from enum import IntEnum
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from inif.chat.affixes import common_prefix
 from inif.records import SampleScore
 from inif.sample import Sample
 from inif.tokens.columns import Columns
@@ -90,7 +90,8 @@ def _opening(sample: Sample, stored: Columns, spell: Spell) -> str:
 def _shared_length(openings: list[str]) -> int:
     """Of the whole words that every sample begins with, such as an instruction, if that leaves any."""
     filled = list(filter(None, openings))
-    shared = os.path.commonprefix(filled)  # noqa: RUF071 (these are texts, not paths)
+    first = min(filled, default="")
+    shared = first[: common_prefix(first, max(filled, default=""))]
     length = max(shared.rfind(" "), shared.rfind("\n")) + 1
     return length if length >= _MIN_SHARED_CHARS and any(text != shared for text in filled) else 0
 
