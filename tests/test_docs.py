@@ -92,16 +92,15 @@ def test_links_lead_to_files_and_headings_that_exist(name):
     page = PAGES[name]
     for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
         target = page.parent / file if file else page
-        assert target.exists()
+        assert target.exists(), file
         if anchor:
             headings = re.findall(r"^#+ (.+)", target.read_text("utf-8"), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-") for text in headings]
 
 
-def test_the_readme_lists_every_page_and_notebook():
+def test_the_readme_lists_every_page():
     readme = PAGES["README"].read_text("utf-8")
-    paths = [path.relative_to(ROOT) for path in (*ROOT.glob("docs/*.md"), *ROOT.glob("notebooks/*.ipynb"))]
-    assert [path for path in paths if f"]({path.as_posix()})" not in readme] == []
+    assert set(re.findall(r"\(docs/([\w-]+)\.md\)", readme)) >= set(PAGES) - {"README"}
 
 
 def test_readme():

@@ -1,13 +1,14 @@
 """Each notebook runs in a kernel of its own, and a last cell checks what its text says of the results."""
 
 import re
+import subprocess
 from pathlib import Path
 
 import nbformat
 import pytest
 from nbclient import NotebookClient
 
-NOTEBOOKS = sorted((Path(__file__).parent.parent / "notebooks").glob("*.ipynb"))
+FOLDER = Path(__file__).parent.parent / "notebooks"
 CLAIMS = {
     "tour": """
 import sys
@@ -71,7 +72,11 @@ assert len(mistakes) == np.count_nonzero((guesses["layer 3"] > 0.5) != labels) >
 """,
 }
 
-each_notebook = pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
+each_notebook = pytest.mark.parametrize("path", [FOLDER / f"{name}.ipynb" for name in CLAIMS], ids=CLAIMS)
+
+
+def git(*arguments):
+    return subprocess.check_output(["git", *arguments], cwd=FOLDER, encoding="utf-8")
 
 
 def prose_of(notebook):
@@ -90,10 +95,17 @@ def test_it_runs_without_a_warning_and_its_text_is_true(path, tmp_path):
 
 @each_notebook
 def test_it_is_stored_clean_and_says_what_it_needs(path):
-    notebook = nbformat.read(path, as_version=4)
+    # As staged, because JupyterLab saves outputs into the file of anybody who tries it.
+    notebook = nbformat.reads(git("show", f":./{path.name}"), as_version=4)
     nbformat.validate(notebook)
     assert not any(cell.get("outputs") or cell.get("execution_count") for cell in notebook.cells)
     assert "widgets" not in notebook.metadata
     assert "**Needs:**" in notebook.cells[0].source
     links = re.findall(r"\]\((?!https?:)([^)#]+)", prose_of(notebook))
     assert [link for link in links if not (path.parent / link).exists()] == []
+
+
+def test_every_notebook_is_run_and_is_in_the_readme():
+    assert set(git("ls-files").split()) == {f"{name}.ipynb" for name in CLAIMS}
+    readme = (FOLDER.parent / "README.md").read_text("utf-8")
+    assert set(re.findall(r"\(notebooks/(.+?)\.ipynb\)", readme)) == set(CLAIMS)

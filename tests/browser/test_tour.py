@@ -12,8 +12,9 @@ TOUR = Path(__file__).parents[2] / "notebooks" / "tour.ipynb"
 
 def test_the_tour_works_as_written(notebook):
     cells = json.loads(TOUR.read_text("utf-8"))["cells"]
-    first, *rest = ["".join(cell["source"]) for cell in cells if cell["cell_type"] == "code"]
-    view = notebook.show(first)
+    setup, shown, *rest = ["".join(cell["source"]) for cell in cells if cell["cell_type"] == "code"]
+    notebook.run(setup)
+    view = notebook.show(shown)
     rome = notebook.value("w.sample.find('Rome')[0][1]")
     view.token(rome).click()
     view.press("2", "/")
@@ -26,12 +27,17 @@ def test_the_tour_works_as_written(notebook):
     view.press("Tab")
     view.enter("right")
     view.settle()
+    # A click in the explorer makes its cell the active one, so the reader's next Shift+Enter runs it again.
+    notebook.run_again()
+    view.settle()
+    expect(view.underlines("place")).to_have_count(1)
     for source in rest:
         notebook.run(source)
-    for shown in ("'place': ' Rome'", "[(' Rome', 'right')]"):
-        expect(notebook.page.locator(".jp-OutputArea", has_text=shown)).to_have_count(1)
+    for text in ("'place': ' Rome'", "[(' Rome', 'right')]"):
+        expect(notebook.page.locator(".jp-OutputArea", has_text=text)).to_have_count(1)
     saved = InifDocument.load(notebook.root / "tagged.inif.json")
     assert saved.find(within="place", where='note == "right"').texts == [" Rome"]
     assert "".join(saved.samples[0].find(within="number").texts) == "1889330"
     assert saved.find(within="echo").texts == [" Rome", " Rome"]
+    assert "place" in notebook.value("w.to_script()")
     assert (notebook.root / "tagged.html").is_file()
