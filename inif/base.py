@@ -74,7 +74,7 @@ class Model(BaseModel):
             return NotImplemented
         return (
             type(self) is type(other)
-            and all(_equal(value, other.__dict__[name]) for name, value in self.__dict__.items())
+            and _equal(self.__dict__, other.__dict__)
             and _equal(self.__pydantic_extra__, other.__pydantic_extra__)
             and self.__pydantic_private__ == other.__pydantic_private__
         )

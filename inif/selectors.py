@@ -13,6 +13,7 @@ from inif.ranges import Ints, Range, checked, from_arrays, fuse_arrays, spread, 
 from inif.records import TokenAnnotation
 from inif.tokens.column import Column
 from inif.tokens.columns import check_key
+from inif.tokens.list import TokenList
 from inif.tokens.table import TABLE
 from inif.tokens.token import TokenOrSeqRef
 from inif.trace import Sequences, Trace
@@ -53,6 +54,7 @@ class Hits(Generic[S]):
         self.numbers = numbers
         self.starts = starts
         self.ends = ends
+        self._shifts = TokenList.shifts
 
     @classmethod
     def of_ranges(cls, sample: S, ranges: Sequence[Range]) -> Self:
@@ -77,7 +79,9 @@ class Hits(Generic[S]):
             which = which.tolist()
         if isinstance(which, int):
             return self.samples[self.numbers[which]], int(self.starts[which]), int(self.ends[which])
-        return type(self)(self.samples, self.numbers[which], self.starts[which], self.ends[which])
+        picked = type(self)(self.samples, self.numbers[which], self.starts[which], self.ends[which])
+        picked._shifts = self._shifts
+        return picked
 
     def without(self, indices: Sequence[int]) -> Self:
         """All hits but those at these indices."""
@@ -142,6 +146,10 @@ class Hits(Generic[S]):
     def _still_inside(self) -> list[tuple[S, list[Range]]]:
         groups = list(self.by_sample())
         for sample, ranges in groups:
+            if sample.tokens.last_shift > self._shifts:
+                raise ValueError(
+                    f"sample {sample.id!r} has gained or lost tokens since these hits were found"
+                )
             # The stored length is nearly always enough to tell, and needs no look at the refs.
             if (end := ranges[-1][1]) > len(sample.tokens) and end > sample.position_map().expanded_length:
                 raise ValueError(f"sample {sample.id!r} has lost tokens since these hits were found")

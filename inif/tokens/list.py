@@ -3,7 +3,7 @@
 import copy
 import weakref
 from collections.abc import Callable, Iterable, Iterator, MutableSequence
-from typing import Any, Protocol, Self, overload
+from typing import Any, ClassVar, Protocol, Self, overload
 
 import numpy as np
 from pydantic import GetCoreSchemaHandler
@@ -44,11 +44,15 @@ class Owner(Protocol):
 class TokenList(TokenStore, MutableSequence[TokenOrSeqRef]):
     """Indexing hands out a real token and remembers it, so `tokens[0] is tokens[0]`."""
 
-    __slots__ = ("_owner", "expansion", "visits")
+    __slots__ = ("_owner", "expansion", "last_shift", "visits")
+
+    shifts: ClassVar[int] = 0
+    """How often tokens have moved within any list. It dates the positions that somebody keeps."""
 
     def __init__(self, tokens: Iterable[TokenOrSeqRef] | Columns = _NO_TOKENS) -> None:
         self.expansion: Any = None
         """Kept here by `inif.tokens.expansion`."""
+        self.last_shift = 0
         self.visits = (0, 0)
         """How many refs `materialize_position` has unfolded, and the last position that it did that for."""
         self._owner: weakref.ref[Owner] | None = None
@@ -65,12 +69,14 @@ class TokenList(TokenStore, MutableSequence[TokenOrSeqRef]):
 
     def succeed(self, old: "TokenList") -> None:
         """Have the tags follow those tokens of the list that this one replaces which are still in it."""
+        self.last_shift = old.last_shift
         if old._live and self._live:
             self._spliced(splices_between(old._live, self._live) or [])
 
     def _spliced(self, splices: list[Splice]) -> None:
         owner = self._owner() if self._owner else None
         if owner is not None and owner.tokens is self and (moves := Splices(splices)):
+            self.last_shift = TokenList.shifts = TokenList.shifts + 1
             owner.follow(moves)
 
     @overload

@@ -52,13 +52,18 @@ def test_hits_can_be_narrowed_and_then_edit_their_tokens():
     assert doc.find(where='has("p") or tagged("t")').texts == ["c", "Z"]
 
 
-def test_hits_refuse_a_sample_that_has_shrunk():
+@pytest.mark.parametrize(
+    "edit", ["del s.tokens[1]", "s.tokens = s.tokens[:1] * 2 + s.tokens[1:]", "s.tokens = []"]
+)
+def test_hits_refuse_a_sample_whose_tokens_have_moved(edit):
     doc = document("aa", "aa")
     hits = doc.find("a")
-    del doc.samples[1].tokens[1]
+    exec(edit, {"s": doc.samples[1]})
     with pytest.raises(ValueError, match="lost tokens"):
-        hits.tag("t")
+        hits[:].tag("t")
     assert doc.samples[0].annotations == []
+    doc.find("a").tag("t")
+    assert doc.samples[0].annotation_ranges("t") == [(0, 2)]
 
 
 def test_the_concordance_is_short_and_keeps_text_as_text():
