@@ -80,7 +80,16 @@ def subtract(ranges: list[Range], removed: list[Range]) -> list[Range]:
 
 
 def intersect(left: list[Range], right: list[Range]) -> list[Range]:
-    return subtract(left, subtract(left, right))
+    """Of fused ranges. Against a single range, the cost does not depend on what lies outside it."""
+    if len(right) != 1:
+        return subtract(left, subtract(left, right))
+    [(start, end)] = right
+    kept = left[bisect_right(left, start, key=itemgetter(1)) : bisect_left(left, end, key=itemgetter(0))]
+    if not kept or start >= end:
+        return []
+    kept[0] = max(kept[0][0], start), kept[0][1]
+    kept[-1] = kept[-1][0], min(kept[-1][1], end)
+    return kept
 
 
 def from_positions(positions: Iterable[int] | Ints) -> list[Range]:
