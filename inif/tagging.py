@@ -38,7 +38,7 @@ def find(
     samples = list(samples)
     if store is not None and all(row is None for row in map(checked_store(store).row_of, samples)):
         # That is no fault, as long as the store is of their document.
-        store.check(_with_their_documents(samples))
+        store.check(with_their_documents(samples))
     if text is not None and regex is not None:
         raise ValueError("give text or regex, not both")
     if text is not None and not isinstance(text, str):
@@ -50,7 +50,7 @@ def find(
         token=None if token_regex is None else compiled(token_regex),
         where=None
         if where is None
-        else Expression(where, lambda: extra_keys(_with_their_documents(samples)), store),
+        else Expression(where, lambda: extra_keys(with_their_documents(samples)), store),
         within=within,
         filters=[] if predicate is None else [_asking(predicate, samples, None)],
     )
@@ -138,7 +138,7 @@ def _asking(
     return narrow
 
 
-def _with_their_documents(samples: Sequence[Trace]) -> list[Trace]:
+def with_their_documents(samples: Sequence[Trace]) -> list[Trace]:
     """An extra that only other samples of the document have is no misspelling."""
     scopes = dict.fromkeys(sample.tokens.scope for sample in samples)
     related = [*samples, *(member for scope in scopes if scope for member in scope.members() or ())]

@@ -17,6 +17,7 @@ from inif.analysis.runs import add_logit_lens, add_logprobs, load_model
 from inif.analysis.store.backends import GRAPH_SCHEMA, AnalysisBackend, GraphBackend
 from inif.analysis.store.features import dataset_features_and_format, schema_to_features
 from inif.analysis.store.schema import ColCfg, OpSchema
+from inif.analysis.tables import tabulate
 
 if TYPE_CHECKING:
     from inif.analysis.ops.generation import analysis_store_generator, generate_analysis_dataset
@@ -70,6 +71,7 @@ __all__ = [
     "register_op",
     "run",
     "schema_to_features",
+    "tabulate",
     "write_graphs",
     "write_store",
 ]

@@ -1,9 +1,8 @@
-"""Comparing a lens value or an extra between groups of tokens or of samples."""
+"""Comparing a lens value, an extra or the use of a tag between groups of tokens or of samples."""
 
-import html
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from statistics import NormalDist
 from typing import Any, TypedDict
@@ -11,14 +10,17 @@ from typing import Any, TypedDict
 import numpy as np
 
 from inif import lens
-from inif.analysis.sources import Source, chosen_tokens, tagged
+from inif.analysis.sources import Source, chosen_tokens, samples_of, tagged
+from inif.analysis.tables import Table
+from inif.analysis.tag_values import TagValue
 from inif.ranges import Ints, Mask
 from inif.sample import Sample
 from inif.search import stored_lens
 from inif.search.stored import Slice, Store, checked_store, parse_key
+from inif.selectors import Hits
+from inif.tagging import with_their_documents
 from inif.tokens.column import NO_VALUES, Column
-from inif.values import dumps
-from inif.view.listing import Verdict, verdict_of
+from inif.view.listing import MAX_SCORE_VALUES, Verdict, scored_as, verdict_of
 
 LENS_PREFIX = "lens."
 BY_LAYER = {name: measure for name, measure in lens.MEASURES.items() if name != "top"} | {
@@ -31,9 +33,8 @@ _BOUNDS = {
     **dict.fromkeys(("lens.entropy", "lens.kl", "lens.depth"), (0.0, math.inf)),
     "lens.rank": (1.0, math.inf),
 }
-_MAX_GROUPS = 20
-_EMPTY = "No token of these groups has a number for this value; check the names of the value and the tags."
-_SHOWN_ROWS = 200
+_TAG_BOUNDS = {"any": (0.0, 1.0), "share": (0.0, 1.0), "count": (0.0, math.inf)}
+_Z = NormalDist().inv_cdf(0.975)
 # Student's t at 97.5%, where the series below is too rough.
 _FEW_DEGREES = {1: 12.7062, 2: 4.3027, 3: 3.1824, 4: 2.7764}
 
@@ -48,37 +49,16 @@ class Row(TypedDict):
     n_tokens: int
 
 
-class Comparison(list[Row]):
+class Comparison(Table[Row]):
     """Rows as dicts, so `pandas.DataFrame(comparison)` works.
 
     `mean` is the mean of each sample's mean. `low` and `high` bound its 95% confidence interval, which
     takes samples, not tokens, to be independent; with one sample there is none.
     """
 
-    def _cells(self) -> list[list[str]]:
-        def shown(value: Any) -> str:
-            return "" if value is None else f"{value:.4g}" if isinstance(value, float) else str(value)
-
-        return [list(Row.__annotations__), *(list(map(shown, row.values())) for row in self[:_SHOWN_ROWS])]
-
-    def __repr__(self) -> str:
-        if not self:
-            return _EMPTY
-        rows = self._cells()
-        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        lines = ["  ".join(map(str.rjust, row, widths)) for row in rows]
-        return "\n".join(lines + ["..."] * (len(self) > _SHOWN_ROWS))
-
-    def _repr_html_(self) -> str:
-        if not self:
-            return _EMPTY
-        rows = (
-            "".join(f"<{tag}>{html.escape(cell)}</{tag}>" for cell in row)
-            for number, row in enumerate(self._cells())
-            for tag in ["td" if number else "th"]
-        )
-        more = f"<caption>The first {_SHOWN_ROWS} of {len(self)} rows</caption>" * (len(self) > _SHOWN_ROWS)
-        return f'<table class="tex2jax_ignore mathjax_ignore">{more}<tr>{"</tr><tr>".join(rows)}</tr></table>'
+    _EMPTY = (
+        "No token of these groups has a number for this value; check the names of the value and the tags."
+    )
 
 
 def compare(
@@ -94,6 +74,9 @@ def compare(
 ) -> Comparison:
     """Summarise `value`, a numeric extra or one of `LENS_VALUES`, for each group and layer.
 
+    `value` may also be `tag.any("name")`, `tag.count("name")` or `tag.share("name")`: whether a sample's
+    chosen tokens have that tag, in how many ranges, and what share of them do.
+
     The groups are the tokens of each of `tags`, the samples with each value of `score`, and with
     `verdict` those that pass and fail; they can be crossed. A lens describes the next token, so to ask
     how the chosen tokens themselves were predicted, set `predicting`. With a `store`, its lens counts too,
@@ -101,6 +84,7 @@ def compare(
     """
     if value.startswith(LENS_PREFIX) and value not in LENS_VALUES:
         raise ValueError(f"unknown lens value {value!r}; try one of {', '.join(LENS_VALUES)}")
+    tag_value = _tag_value(value, source)
     names = None if tags is None else list(dict.fromkeys([tags] if isinstance(tags, str) else tags))
     # For each group and layer, the mean and the number of tokens of each sample.
     found: dict[tuple[int, str], dict[int | None, list[tuple[float, int]]]] = defaultdict(
@@ -114,28 +98,53 @@ def compare(
             continue
         masks = [mask] if names is None else [mask & tagged(sample, name, len(mask)) for name in names]
         masks = [np.append(mask[1:], False) for mask in masks] if predicting else masks
-        for layer, positions, numbers in _numbers(sample, value, np.logical_or.reduce(masks), store):
-            for order, chosen in enumerate(masks):
-                if len(own := numbers[chosen[positions] & np.isfinite(numbers)]):
-                    group = ", ".join((names or [])[order : order + 1] + kind) or "all"
-                    found[order, group][layer].append((float(own.mean()), len(own)))
-    if score is not None and len(found) > _MAX_GROUPS * len(names or [None]):
-        raise ValueError(f"the score {score!r} has over {_MAX_GROUPS} different values, too many to group by")
+        for order, layer, mean, count in _means(sample, tag_value or value, masks, store):
+            group = ", ".join((names or [])[order : order + 1] + kind) or "all"
+            found[order, group][layer].append((mean, count))
+    if score is not None and len(found) > MAX_SCORE_VALUES * len(names or [None]):
+        raise ValueError(
+            f"the score {score!r} has over {MAX_SCORE_VALUES} different values, too many to group by"
+        )
+    bounds = _TAG_BOUNDS[tag_value.measure] if tag_value else _BOUNDS.get(value, (-math.inf, math.inf))
+    is_yes_or_no = tag_value.measure == "any" if tag_value else value == "lens.correct"
     return Comparison(
-        _row(group, layer, by_layer[layer], *_BOUNDS.get(value, (-math.inf, math.inf)))
+        _row(group, layer, by_layer[layer], bounds, is_yes_or_no)
         for (_, group), by_layer in sorted(found.items())
         for layer in sorted(by_layer, key=lambda layer: layer or 0)
     )
+
+
+def _tag_value(value: str, source: Source) -> TagValue | None:
+    """A misspelt tag would otherwise give a table of zeros."""
+    if parsed := TagValue.parse(value):
+        samples = with_their_documents(source.samples if isinstance(source, Hits) else samples_of(source))
+        if not any(tag.name == parsed.tag for sample in samples for tag in sample.annotations):
+            raise ValueError(f"no sample has the tag {parsed.tag!r}")
+    return parsed
+
+
+def _means(
+    sample: Sample, value: str | TagValue, masks: list[Mask], store: Store | None
+) -> Iterator[tuple[int, int | None, float, int]]:
+    """For each mask and layer that has any numbers: those two, the sample's mean, and its count of tokens."""
+    if isinstance(value, TagValue):
+        for order, chosen in enumerate(masks):
+            if count := int(chosen.sum()):
+                yield order, None, value.of(sample, chosen), count
+        return
+    for layer, positions, numbers in _numbers(sample, value, np.logical_or.reduce(masks), store):
+        for order, chosen in enumerate(masks):
+            if len(own := numbers[chosen[positions] & np.isfinite(numbers)]):
+                yield order, layer, float(own.mean()), len(own)
 
 
 def _kind_of(sample: Sample, score: str | None, verdict: bool) -> list[str] | None:
     """The labels that a sample adds to its groups' names, or None if it is in no group."""
     labels = []
     if score is not None:
-        values = [own.value for own in sample.scores if own.scorer == score]
-        if not values:
+        if (value := scored_as(sample).get(score)) is None:
             return None
-        labels.append(f"{score}={values[0] if isinstance(values[0], str) else dumps(values[0]).decode()}")
+        labels.append(f"{score}={value}")
     if verdict:
         outcome = verdict_of(sample)
         if outcome not in (Verdict.PASS, Verdict.FAIL):
@@ -197,21 +206,41 @@ def _lens(own: Column, store: Store, row: int, name: str) -> Iterator[tuple[int 
         yield layer, Column(found.positions, found.values == 1) if name == "correct" else found
 
 
-def _row(group: str, layer: int | None, samples: list[tuple[float, int]], least: float, most: float) -> Row:
+def _row(
+    group: str,
+    layer: int | None,
+    samples: list[tuple[float, int]],
+    bounds: tuple[float, float],
+    is_yes_or_no: bool,
+) -> Row:
     means, counts = zip(*samples, strict=True)
     mean = float(np.mean(means))
     low = high = None
     if len(means) > 1:
-        margin = _student_t(len(means) - 1) * float(np.std(means, ddof=1)) / math.sqrt(len(means))
-        low, high = max(mean - margin, least), min(mean + margin, most)
+        low, high = _wilson(means) if is_yes_or_no and {0, 1}.issuperset(means) else _student(means)
+        low, high = min(max(low, bounds[0]), mean), max(min(high, bounds[1]), mean)
     return Row(
         group=group, layer=layer, mean=mean, low=low, high=high, n_samples=len(means), n_tokens=sum(counts)
     )
 
 
+def _wilson(outcomes: Sequence[float]) -> tuple[float, float]:
+    """For a proportion. Student's interval would have no width where all outcomes agree."""
+    count, share = len(outcomes), float(np.mean(outcomes))
+    centre = (count * share + _Z**2 / 2) / (count + _Z**2)
+    margin = _Z * math.sqrt(count * share * (1 - share) + _Z**2 / 4) / (count + _Z**2)
+    return centre - margin, centre + margin
+
+
+def _student(means: Sequence[float]) -> tuple[float, float]:
+    mean = float(np.mean(means))
+    margin = _student_t(len(means) - 1) * float(np.std(means, ddof=1)) / math.sqrt(len(means))
+    return mean - margin, mean + margin
+
+
 def _student_t(degrees: int) -> float:
     """Its 97.5% point, by the Cornish-Fisher series, which is within 0.02% from five degrees on."""
-    z = NormalDist().inv_cdf(0.975)
+    z = _Z
     terms = (
         z,
         (z**3 + z) / 4,

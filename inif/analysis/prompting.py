@@ -1,5 +1,6 @@
 """From a prompt to a sample with its lens."""
 
+from collections.abc import Iterable
 from operator import index
 from typing import TYPE_CHECKING, Any
 
@@ -24,6 +25,7 @@ def from_prompt(
     chat: bool = False,
     sample_id: str = "prompt",
     top_k: int = 5,
+    layers: Iterable[int] | None = None,
     tokenizer: Any = None,
     progress: Progress | None = None,
 ) -> Sample:
@@ -47,7 +49,7 @@ def from_prompt(
     if max_new_tokens:
         check_fit(sample, len(sample.tokens) + max_new_tokens, model)
         _continue(sample, model, max_new_tokens, chat)
-    add_logit_lens(sample, model, top_k=top_k, progress=progress)
+    add_logit_lens(sample, model, top_k=top_k, layers=layers, progress=progress)
     add_logprobs(sample, model, progress=lambda *_: None)
     return sample
 

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from inif.limits import MAX_EXPRESSION_CHARS
-from inif.ranges import Mask
+from inif.ranges import Ints, Mask
 from inif.records import TokenExtras
 from inif.search.corpus import Corpus
 from inif.search.operands import Operand, as_floats, combine
@@ -63,11 +63,20 @@ class Expression:
 
     def mask(self, corpus: Corpus, deadline: Deadline) -> Mask:
         """Where it is true. Anything computed from a missing value is neither true nor false."""
+        true, _ = self._evaluated(corpus, deadline).truth()
+        return true & ~corpus.is_ref
+
+    def values(self, corpus: Corpus, places: Ints) -> list[Any]:
+        """Its value at these places of the corpus, or None where that is unknown."""
+        found = self._evaluated(corpus, Deadline(None)).at(places).per_token()
+        pairs = zip(found.labels.tolist(), found.known.tolist(), strict=True)
+        return [value if is_known else None for value, is_known in pairs]
+
+    def _evaluated(self, corpus: Corpus, deadline: Deadline) -> Operand:
         try:
-            true, _ = self._value(self._tree, Setting(corpus, deadline, self._store)).truth()
+            return self._value(self._tree, Setting(corpus, deadline, self._store))
         except RecursionError:
             raise QueryError(_TOO_DEEP, self._source) from None
-        return true & ~corpus.is_ref
 
     def _parse(self) -> ast.expr:
         if not self._text:

@@ -1,7 +1,7 @@
 """One line about each sample, for the sample list."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from enum import IntEnum
 from typing import Any, NamedTuple
 
@@ -12,9 +12,11 @@ from inif.records import SampleScore
 from inif.sample import Sample
 from inif.tokens.columns import Columns
 from inif.tokens.table import TABLE
+from inif.values import dumps
 from inif.view.tokens import Spell
 from inif.view.wire import Payload, bounded
 
+MAX_SCORE_VALUES = 20
 _FIRST_ROWS = 100
 _PREVIEW_CHARS = 60
 _OPENING_CHARS = 500
@@ -72,6 +74,30 @@ def verdict_of(sample: Sample) -> Verdict:
             return Verdict.PASS if correct else Verdict.FAIL
     grade = _first_grade(sample)
     return Verdict.PASS if grade == 1 else Verdict.FAIL if grade == 0 else Verdict.NONE
+
+
+def scored_as(sample: Sample) -> dict[str, str]:
+    """Each scorer's first value, as text."""
+    values: dict[str, str] = {}
+    for score in sample.scores:
+        values.setdefault(
+            score.scorer, score.value if isinstance(score.value, str) else dumps(score.value).decode()
+        )
+    return values
+
+
+def score_groups(samples: Iterable[tuple[int, Sample]]) -> list[Payload]:
+    """The keys of the samples with each value, for the scorers that have few enough for a menu."""
+    keys: dict[str, dict[str, list[int]]] = {}
+    for key, sample in samples:
+        for scorer, value in scored_as(sample).items():
+            keys.setdefault(scorer, {}).setdefault(value, []).append(key)
+    return [
+        {"label": f"{scorer} = {value}", "keys": np.array(by_value[value], np.int32)}
+        for scorer, by_value in keys.items()
+        if len(by_value) <= MAX_SCORE_VALUES
+        for value in sorted(by_value)
+    ]
 
 
 def _opening(sample: Sample, stored: Columns, spell: Spell) -> str:

@@ -82,3 +82,45 @@ def test_a_band_stays_where_its_value_can_be():
 def test_an_unknown_lens_value_lists_the_known_ones():
     with pytest.raises(ValueError, match=r"lens\.entropy"):
         compare(example(), "lens.entrpy")
+
+
+def hedged():
+    doc = document(
+        *(
+            sample(text, text, scores=[{"scorer": "ok", "value": passed}])
+            for text, passed in [("h:hhah", False), ("h:haaa", False), ("h:aaaa", True), ("a:aa", True)]
+        )
+    )
+    doc.tag_by_regex("h", 'a "hedge"')
+    doc.tag_by_text_regex("(?<=:).*", "answer")
+    return doc
+
+
+@pytest.mark.parametrize(("measure", "failed"), [("any", 1), ("count", 1.5), ("share", 0.5)])
+@pytest.mark.parametrize("name", [r'"a \"hedge\""', """'a "hedge"'"""])
+def test_the_use_of_a_tag_is_compared_and_samples_without_it_count_as_zero(measure, failed, name):
+    rows = compare(hedged(), f"tag.{measure}({name})", verdict=True, within="answer")
+    assert means(rows) == [("fail", None, failed, 2, 8), ("pass", None, 0, 2, 6)]
+
+
+@pytest.mark.parametrize(
+    ("value", "error"), [('tag.any("x")', "no sample has"), ('tagged("x")', "write tag")]
+)
+def test_a_mistaken_tag_is_an_error_and_not_a_table_of_zeros(value, error):
+    with pytest.raises(ValueError, match=error):
+        compare(hedged(), value)
+
+
+def test_a_tag_that_only_other_samples_have_is_no_mistake():
+    doc = hedged()
+    assert compare(doc.samples[-1], r'tag.any("a \"hedge\"")')[0]["mean"] == 0
+
+
+@pytest.mark.parametrize("tagged", [0, 3, 20])
+def test_a_proportion_gets_the_interval_of_the_score_test(tagged):
+    doc = document(*["ha"] * tagged, *["aa"] * (20 - tagged), "h")
+    doc.tag_by_regex("h", "h")
+    [row] = compare(doc.samples[:20], 'tag.any("h")')
+    assert row["low"] <= row["mean"] == tagged / 20 <= row["high"] > row["low"] + 0.1
+    for edge in (row["low"], row["high"]):
+        assert (row["mean"] - edge) ** 2 == pytest.approx(1.96**2 * edge * (1 - edge) / 20, abs=1e-5)
