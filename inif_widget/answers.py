@@ -6,6 +6,7 @@ from typing import Any
 from inif.tokens.columns import Columns
 from inif.view.dropped import dropped_payload
 from inif.view.lens import TILE_POSITIONS, prediction_payload, tile_payload
+from inif.view.listing import score_groups
 from inif.view.pairing import pairing_payload
 from inif.view.stored import inspected_payload, latents_payload, sources_payload
 from inif.view.tokens import stamp_of, tokens_payload
@@ -19,8 +20,12 @@ def answer(bench: Workbench, question: messages.Question) -> Any:
     match question:
         case messages.Rows():
             return bench.search.rows(question.search, question.start, question.stop)
+        case messages.CountTicked():
+            return int(bench.search.ticked(question.target)[1].sum())
         case messages.Containing():
             return bench.search.containing(question.text)
+        case messages.ScoreGroups():
+            return score_groups((entry.key, entry.sample) for entry in bench.roster.entries)
         case messages.Dropped():
             return dropped_payload(bench.roster.get(question.sample).sample.texts, question.text)
         case messages.LensOutline() | messages.LensTile() | messages.Prediction():

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import traitlets
 from traitlets import TraitError
 
-from inif import Hits, InifDocument, Sample, TokenPredicate
+from inif import Hits, InifDocument, Metadata, ModelInfo, Sample, TokenPredicate
 from inif.base import collection_paused, counted
 from inif.ranges import Range, checked
 from inif.trace import as_sample_id
@@ -38,9 +38,9 @@ class Explorer(Channel):
 
     `labels` get the keys 1 to 9, `predicates` are offered as searches, and `color_by` names the
     extra, lens value or stored column for the heat map. With `model`, a name or a Hugging Face causal
-    model, the explorer computes lenses and takes prompts. With `store`, an `AnalysisStore` or its path,
-    it shows the store's columns, lens and graphs. Save writes to `save_to`, or else to the path that
-    was opened. All positions are expanded ones.
+    model, the explorer computes lenses and takes prompts, and needs no `source`. With `store`, an
+    `AnalysisStore` or its path, it shows the store's columns, lens and graphs. Save writes to `save_to`,
+    or else to the path that was opened. All positions are expanded ones.
     """
 
     sample_id = traitlets.Any(help="The id of the shown sample.")
@@ -56,7 +56,7 @@ class Explorer(Channel):
 
     def __init__(
         self,
-        source: Openable,
+        source: "Openable | None" = None,
         *,
         sample_id: str | int | None = None,
         labels: Iterable[str] = (),
@@ -72,7 +72,7 @@ class Explorer(Channel):
         _check_options(names, predicates or {}, color_by, height)
         with LOCK, collection_paused():
             runner = None if model is None else Model(model, self._report)
-            opened = Source(source, save_to)
+            opened = Source(_blank(runner) if source is None else source, save_to)
             bench = self._bench = Workbench(
                 opened, Results(opened, store), dict(predicates or {}), runner, read_only=read_only
             )
@@ -273,6 +273,12 @@ class Explorer(Channel):
                 mode, text = parse_query(value)
                 bench.search.query = bench.search.query.model_copy(update={"mode": mode, "text": text})
             self._sync()
+
+
+def _blank(model: Model | None) -> InifDocument:
+    if model is None:
+        raise ValueError("give the explorer a document to show, or model= to start from prompts")
+    return InifDocument(metadata=Metadata(model=ModelInfo(name=model.name)), samples=[])
 
 
 def _check_options(labels: list[str], predicates: object, color_by: object, height: object) -> None:

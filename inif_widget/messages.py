@@ -96,11 +96,16 @@ class SetMetadata(Message):
     text: str
 
 
+LayerStep = Annotated[StrictInt, Field(ge=1, le=64)]
+"""Keep every nth layer from the first on, and the last."""
+
+
 class ComputeLens(Message):
     """With no ranges, for the whole sample."""
 
     kind: Literal["compute_lens"]
     target: Place
+    every: LayerStep = 1
 
 
 class Prompt(Message):
@@ -108,6 +113,7 @@ class Prompt(Message):
     text: str
     tokens: Annotated[StrictInt, Field(ge=0, le=512)]
     chat: StrictBool
+    every: LayerStep = 1
 
 
 class Button(Message):
@@ -185,6 +191,15 @@ class Pairing(Message):
     most: Index
 
 
+class CountTicked(Message):
+    kind: Literal["count_ticked"]
+    target: Ticked
+
+
+class ScoreGroups(Message):
+    kind: Literal["score_groups"]
+
+
 class Groups(Message):
     """The arguments of `inif.analysis.compare`."""
 
@@ -255,7 +270,8 @@ Navigation = Show | Select | Color | Hide | Find
 Run = ComputeLens | Prompt
 LensQuestion = LensOutline | LensTile | Prediction
 SliceQuestion = Sources | Latents | Stored
-Question = Rows | Containing | Dropped | LensQuestion | SliceQuestion | Graph | Pairing | Groups | Script
+ListQuestion = Rows | CountTicked | Containing | ScoreGroups
+Question = ListQuestion | Dropped | LensQuestion | SliceQuestion | Graph | Pairing | Groups | Script
 Body = Edit | Run | Button | Navigation | Question
 Envelope = Request | Ping | Resend
 

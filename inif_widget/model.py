@@ -46,18 +46,19 @@ class Model:
                 f"not a {type(model).__name__}"
             )
 
-    def lens_plan(self, subject: Subject, sample_code: str, *, whole: bool) -> Plan:
+    def lens_plan(self, subject: Subject, sample_code: str, *, whole: bool, every: int) -> Plan:
         from inif.analysis import add_logit_lens
 
         [(sample, ranges)] = subject.groups
-        twin = sample.expanded()
+        twin, options = sample.expanded(), self._layers(every)
         add_logit_lens(
-            Hits.of_ranges(twin, ranges), self._model(), progress=partial(self._report, _COMPUTING)
+            Hits.of_ranges(twin, ranges), self._model(), **options, progress=partial(self._report, _COMPUTING)
         )
         positions = spread(*to_arrays(ranges))
         source = sample_code if whole else f"Hits.of_ranges({sample_code}, {ranges})"
         description = f"Compute the lens of {sample.id if whole else subject.description}"
-        step = Step("compute_lens", lens.KEY, description, f"add_logit_lens({source}, model)", self._preamble)
+        code = f"add_logit_lens({source}, model{keywords(options)})"
+        step = Step("compute_lens", lens.KEY, description, code, self._preamble)
         return step, [
             WriteExtra(sample, lens.KEY, positions, only(lens_column(twin.expanded_columns()), positions))
         ]
@@ -72,11 +73,15 @@ class Model:
         taken = {sample.id for sample in document.samples}
         name = next(name for number in count(1) if (name := f"prompt-{number}") not in taken)
         options: dict[str, Any] = {"max_new_tokens": prompt.tokens, "chat": prompt.chat, "sample_id": name}
+        options |= self._layers(prompt.every)
         self._report("Generating" if prompt.tokens else _COMPUTING, 0, 0)
         sample = from_prompt(prompt.text, model, **options, progress=partial(self._report, _COMPUTING))
         code = f"doc.samples.append(from_prompt({literal(prompt.text)}, model{keywords(options)}))"
         step = Step(prompt.kind, name, f"Add {quoted(prompt.text)} as {name}", code, self._preamble)
         return step, [InsertSample(sample, document, len(document.samples))]
+
+    def _layers(self, every: int) -> dict[str, Any]:
+        return {"layers": range(0, self._model().layer_count, every)} if every > 1 else {}
 
     def _model(self) -> "LanguageModel":
         from inif.analysis import load_model

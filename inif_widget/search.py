@@ -1,5 +1,6 @@
 """The search in the find box, kept true to the document as that changes."""
 
+import time
 from collections import Counter
 from collections.abc import Mapping
 from itertools import count
@@ -7,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from inif import Hits, Sample, TokenPredicate
+from inif import Hits, Sample, TokenOrSeqRef, TokenPredicate
 from inif.ranges import Mask
 from inif.search.patterns import QueryError
 from inif.view.facts import shortened
@@ -20,6 +21,8 @@ from inif_widget.roster import ASPECTS, Aspect, Entry, Roster
 from inif_widget.source import Source
 
 TIMEOUT_SECONDS = 2.0
+PREDICATE_SECONDS = 10.0
+"""Longer, as even a quick predicate needs each token as an object."""
 _FIRST_ROWS = 20
 _MAX_ROWS = 500
 _CONTEXT_TOKENS = 24
@@ -163,7 +166,7 @@ class Search:
         mode, text = self.query.mode, self.query.text
         if mode == "predicate" and text not in self._predicates:
             raise ValueError(f"there is no predicate named {text!r}; pass it in predicates=")
-        wanted: dict[str, Any] = {mode: self._predicates[text] if mode == "predicate" else text}
+        wanted: dict[str, Any] = {mode: _limited(self._predicates[text]) if mode == "predicate" else text}
         searched = self.scope.sample if self.scope else self._source.root
         store = self._store if self.reads_store else None
         return searched.find(**wanted, within=self.query.within, timeout=TIMEOUT_SECONDS, store=store)
@@ -199,6 +202,21 @@ class Search:
             "earlier": earlier,
             "rows": [] if self._hits is None else self.rows(self.id, 0, _FIRST_ROWS),
         }
+
+
+def _limited(predicate: TokenPredicate) -> TokenPredicate:
+    """The clock is read between tokens: only interrupting the kernel can stop a single call."""
+    end = time.monotonic() + PREDICATE_SECONDS
+
+    def test(token: TokenOrSeqRef) -> bool:
+        if time.monotonic() > end:
+            raise QueryError(
+                f"the predicate was stopped after {PREDICATE_SECONDS:g} seconds; search one sample, "
+                "or run doc.tag_by_predicate in a cell"
+            )
+        return predicate(token)
+
+    return test
 
 
 def _same_places(left: Hits[Sample] | None, right: Hits[Sample] | None) -> bool:

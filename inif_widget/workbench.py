@@ -162,7 +162,7 @@ class Workbench:
             ranges = run.target.ranges or [(0, sample.position_map().expanded_length)]
             subject = planner.subject(run.target.model_copy(update={"ranges": ranges}))
             step, changes = self.model.lens_plan(
-                subject, planner.sample_code(sample), whole=not run.target.ranges
+                subject, planner.sample_code(sample), whole=not run.target.ranges, every=run.every
             )
         if not self.history.perform(step, changes):
             return "Those tokens have this lens already."

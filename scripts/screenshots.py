@@ -91,7 +91,7 @@ def main() -> None:
         view = notebook.show("w")
         start, end = notebook.value("w.sample.find(' in the heart of')[-1][1:]")
         view.drag(start, end - 1)
-        expect(view.root.get_by_role("list", name="Actual next token")).to_contain_text("Paris")
+        expect(view.root.locator(".inif-predicts .inif-correct")).to_contain_text("Paris")
         shoot(view, "explorer")
 
         view.press("Escape")

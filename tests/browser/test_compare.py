@@ -1,5 +1,7 @@
 """The Compare tab."""
 
+from xml.etree import ElementTree
+
 import pytest
 from playwright.sync_api import expect
 
@@ -30,6 +32,25 @@ def test_an_extra_is_tabulated_and_follows_the_document(notebook, view):
     expect(cells).to_have_text(["fail", "\u22122.25", "\u2013", "1", "10"])
     notebook.execute("doc.samples[1].set_extras('logprob', [7.0] * 10)")
     expect(cells.nth(1)).to_have_text("7")
+
+
+def test_a_tag_is_compared_between_right_and_wrong_answers_and_saved_as_a_figure(notebook):
+    view = notebook.show("""
+        doc = inif.example()
+        doc.samples[0].find(within="generated")[:2].tag('<a & "b">')
+        doc.find(within="user").tag('<a & "b">')
+        w = Explorer(doc); w
+    """)
+    view.tab("Compare").click()
+    view.choose("Value", r'Value: tag.any("<a & \"b\">")')
+    expect(view.root.locator(".inif-call code")).to_contain_text('verdict=True, within="generated")')
+    expect(view.root.locator(".inif-table td:nth-child(2)")).to_have_text(["0", "0.1"])
+    with view.page.expect_download() as download:
+        view.button("Save as SVG").click()
+    figure = ElementTree.parse(download.value.path())
+    texts = [text.text for text in figure.iterfind(".//{*}text")]
+    assert {"● pass n=10", r'Mean of tag.any("<a & \"b\">"), with 95% intervals'} <= set(texts)
+    assert figure.find(".//*[@data-series='pass']/*[@class='inif-dots']").get("stroke").startswith("rgb(")
 
 
 def test_two_texts_show_what_differs(view):

@@ -126,3 +126,32 @@ def test_sample_details_are_one_click_away(notebook, view):
     view.button("Details").click()
     for text in ("Lyon", "timed out", "towers", "Score: exact"):
         expect(view.root.get_by_role("dialog")).to_contain_text(text)
+
+
+def test_samples_are_filtered_by_the_value_of_any_score(notebook, view):
+    notebook.execute("""
+        for sample, tone in zip(doc.samples, ["calm", "curt", "calm"]):
+            sample.scores.append(inif.SampleScore(scorer="tone", value=tone))
+    """)
+    ids = view.root.locator(".inif-sample-id")
+    view.button("Filter and sort").click()
+    view.choose("Filter by score", "tone = curt")
+    expect(ids).to_have_text(["louvre"])
+    notebook.execute("doc.samples[2].scores[-1].value = 'curt'")
+    expect(ids).to_have_text(["louvre", "prado"])
+
+
+def test_a_match_that_has_gone_no_longer_counts_as_unticked(notebook, view):
+    view.search("paris")
+    view.root.locator(".inif-match").last.get_by_role("checkbox").uncheck()
+    expect(view.button("Tag all")).to_have_count(0)
+    notebook.execute("del doc.samples[1]")
+    expect(view.count).to_contain_text("2")
+    expect(view.button("Tag all")).to_be_visible()
+
+
+def test_two_hundred_tags_leave_the_text_in_view_and_are_found_by_name(notebook, view):
+    notebook.execute("for number in range(200): s.annotate(f'tag{number}', [(1, 3)], expanded=True)")
+    expect(view.underlines("+192 more")).to_be_visible()
+    view.root.get_by_label("Filter tags").fill("TAG199")
+    expect(view.root.get_by_role("list", name="Tags", exact=True).locator("bdi")).to_have_text(["tag199"])

@@ -38,7 +38,8 @@ def test_a_column_is_a_token_and_its_cells_predict_the_next_one(view):
     view.token(2).click()
     predicts = view.root.get_by_role("list", name="Predicts next").get_by_role("listitem")
     expect(predicts).to_have_text(["Paris0.5", "paris0.25"])
-    expect(view.root.get_by_role("list", name="Actual next token")).to_have_text("Paris0.5")
+    expect(view.root.get_by_title("The actual next token")).to_have_text("Paris0.5")
+    expect(view.root.get_by_role("list", name="Actual next token")).to_have_count(0)
     expect(view.root.locator('[data-extra="logit_lens"]')).to_contain_text("3 layers")
     view.cell(2, 0).click()
     expect(predicts).to_have_text(["paris0.2", "Rome0.1"])
@@ -159,3 +160,17 @@ def test_lens_values_colour_the_text_and_complete_in_where(notebook, view):
     expect(view.count).to_have_text("1 match")
     view.search("")
     expect(view.tab("Logit lens")).to_have_attribute("aria-selected", "true")
+
+
+def test_the_panel_is_resized_by_mouse_and_keys(view):
+    panel, grip = view.root.locator(".inif-drawer"), view.root.get_by_role("separator")
+    before = panel.bounding_box()
+    grip.hover()
+    view.page.mouse.down()
+    view.page.mouse.move(before["x"] + 50, before["y"] - 100)
+    view.page.mouse.up()
+    assert panel.bounding_box()["height"] == pytest.approx(before["height"] + 100, abs=2)
+    grip.press("ArrowDown")
+    assert panel.bounding_box()["height"] == pytest.approx(before["height"] + 68, abs=2)
+    grip.dblclick()
+    assert panel.bounding_box()["height"] == before["height"]

@@ -29,7 +29,7 @@ def test_the_model_computes_lenses_and_answers_prompts_one_undo_step_each(notebo
     view.choose("Continuation", "Continue: 1 token")
     view.button("Run").click()
     expect(view.root.get_by_role("option", name="prompt-1")).to_have_attribute("aria-selected", "true")
-    expect(view.root.get_by_role("list", name="Actual next token")).to_contain_text("four")
+    expect(view.root.locator(".inif-predicts .inif-correct")).to_contain_text("four")
     expect(view.root.get_by_role("progressbar")).to_have_count(0)
 
     for samples, with_lens in [(1, 11), (1, 2), (1, 0)]:
@@ -43,3 +43,13 @@ def test_a_read_only_explorer_offers_no_model(notebook):
     view = notebook.show("Explorer(lensed(), model=SMALL_MODEL, read_only=True)")
     expect(view.cell(2, 3)).to_have_text("Rome")
     expect(view.root.locator(".inif-model")).to_have_count(0)
+
+
+def test_a_lesson_starts_from_a_model_alone(notebook):
+    view = notebook.show("w = Explorer(model=SMALL_MODEL); w")
+    expect(view.root.get_by_role("tabpanel")).to_contain_text("Type a prompt")
+    view.choose("Layers to keep", "Keep every 4th")
+    view.root.get_by_role("textbox", name="Prompt").fill("one, two, three,")
+    view.button("Run").click()
+    expect(view.cell(5, 5)).to_have_text("four")
+    assert notebook.value("list(w.sample.tokens[0].logit_lens)") == ["layer_0", "layer_4", "layer_5"]

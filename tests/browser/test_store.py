@@ -134,9 +134,7 @@ def test_a_real_run_shows_its_lens_and_its_attention(notebook, tmp_path):
     expect(view.cell(5, 5)).to_have_text("four")
     expect(view.cell(5, "next")).to_have_text("four")
     view.token(5).click()
-    expect(view.root.get_by_role("list", name="Actual next token")).to_have_text(
-        f"four{math.exp(logprob):.3g}"
-    )
+    expect(view.root.locator(".inif-predicts .inif-correct")).to_have_text(f"four{math.exp(logprob):.3g}")
     expect(view.root.locator(".inif-label").first).to_be_visible()
     reads(view, 6, f"−{-logprob:.4g}")
     view.choose("Colour by", "Colour: lens.target_prob")

@@ -63,8 +63,9 @@ def test_a_prompt_adds_a_sample_that_undo_removes_for_every_explorer(doc, explor
 def test_the_script_repeats_model_runs(doc):
     fresh = copy.deepcopy(doc)
     browser = Browser(Explorer(doc, model=SMALL_MODEL))
-    browser.request("compute_lens", target=browser.place((1, 2), (4, 6)))
-    browser.request("prompt", **PROMPT)
+    browser.request("compute_lens", target=browser.place((1, 2), (4, 6)), every=2)
+    assert list(doc.samples[0].get_extras("logit_lens")[1]) == ["layer_0", "layer_2", "layer_4", "layer_5"]
+    browser.request("prompt", **PROMPT, every=4)
     browser.tag("x", (0, 1))
     browser.request("show", sample=browser.key(1), ranges=[])
     browser.request("compute_lens", target=browser.place())
@@ -125,3 +126,13 @@ def test_naming_a_model_does_not_import_torch():
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "inif_widget.model" in modules
     assert "torch" not in modules
+
+
+def test_a_model_alone_starts_a_document_that_can_be_saved(model, tmp_path):
+    explorer = Explorer(model=model, save_to=tmp_path / "lesson.inif")
+    Browser(explorer).request("prompt", **PROMPT)
+    explorer.save()
+    saved = Explorer(tmp_path / "lesson.inif")
+    assert (saved.sample_id, saved.document.metadata.model.name) == ("prompt-1", SMALL_MODEL)
+    with pytest.raises(ValueError, match="model="):
+        Explorer()

@@ -1,8 +1,11 @@
+from types import SimpleNamespace
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from inif_widget import Explorer
+from inif import SampleScore
+from inif_widget import Explorer, search
 from inif_widget.messages import Query
 from inif_widget.search import format_query, parse_query
 from tests.widget.browser import Browser, Refused
@@ -77,3 +80,19 @@ def test_a_search_that_cannot_run_says_why(doc, mode, text, message):
     matches = browser.search(text, mode)
     assert message in matches["error"]["message"]
     assert matches["count"] == 0
+
+
+def test_a_predicate_is_stopped_when_its_time_is_up(doc, monkeypatch):
+    calls = []
+    monkeypatch.setattr(search, "time", SimpleNamespace(monotonic=lambda: 4.0 * len(calls)))
+    matches = Browser(Explorer(doc, predicates={"slow": calls.append})).search("slow", "predicate")
+    assert "stopped after 10 seconds" in matches["error"]["message"]
+    assert len(calls) == 3
+
+
+def test_only_scorers_with_few_values_are_offered_as_filters(doc):
+    doc.samples = [doc.samples[0].model_copy(deep=True) for _ in range(21)]
+    for number, sample in enumerate(doc.samples):
+        sample.scores = [SampleScore(scorer="n", value=number), SampleScore(scorer="late", value=number > 18)]
+    groups = Browser(Explorer(doc)).request("score_groups")
+    assert [(it["label"], len(it["keys"])) for it in groups] == [("late = false", 19), ("late = true", 2)]

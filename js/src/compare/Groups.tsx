@@ -4,14 +4,21 @@ import { Button } from "../panels/Button";
 import { Choice, named } from "../panels/Choice";
 import { copyText } from "../panels/clipboard";
 import type { Grouping, GroupRow } from "../state/analysis";
+import { tagMeasureOf } from "../state/compare";
 import { formatValue } from "../state/heat";
 import { colorsFor } from "../state/labels";
 import { at } from "../state/ranges";
 import type { Store } from "../state/store";
 import { formatCount } from "../state/text";
 import { oneLine } from "../tokens/glyphs";
+import { saveFigure } from "./figure";
 
 const IMPORT = "from inif.analysis import compare\n";
+const TAG_NOTES = {
+  any: "the share of samples that have the tag",
+  count: "how many times a sample has the tag",
+  share: "the share of a sample's tokens that have the tag",
+};
 
 function Controls({ store: { compare, session }, grouping }: { store: Store; grouping: Grouping }) {
   const { tags, annotations, scorers } = session.catalog.value;
@@ -25,15 +32,17 @@ function Controls({ store: { compare, session }, grouping }: { store: Store; gro
         options={named(compare.values.value, "Value: ")}
         onChange={(value) => compare.chooseValue(value)}
       />
-      <Choice
-        label="Where the value is read"
-        value={predicting}
-        options={[
-          [false, "Read at the token itself"],
-          [true, "Read one token earlier"],
-        ]}
-        onChange={(predicting) => compare.choose({ predicting })}
-      />
+      {!tagMeasureOf(value) && (
+        <Choice
+          label="Where the value is read"
+          value={predicting}
+          options={[
+            [false, "Read at the token itself"],
+            [true, "Read one token earlier"],
+          ]}
+          onChange={(predicting) => compare.choose({ predicting })}
+        />
+      )}
       <Choice
         label="Split samples by"
         value={score ?? verdict}
@@ -55,6 +64,7 @@ function Controls({ store: { compare, session }, grouping }: { store: Store; gro
         options={[[null, "In: all tokens"], ...named(annotations, "In: ")]}
         onChange={(within) => compare.choose({ within })}
       />
+      {names.size > 0 && <p class="inif-hint">A group for the tokens of:</p>}
       {[...names].map((name) => (
         <label key={name}>
           <input
@@ -156,7 +166,7 @@ export function Groups({ store }: { store: Store }) {
   if (!grouping)
     return (
       <p class="inif-empty">
-        Groups are compared by a lens or a numeric extra, and this document has neither.
+        Groups are compared by a tag, a numeric extra or a lens. Tag some tokens to begin.
       </p>
     );
   const { answer, error } = compare.inquiry.value.get({ kind: "groups", ...grouping });
@@ -164,6 +174,8 @@ export function Groups({ store }: { store: Store }) {
   const lensNote = predicting
     ? "how the chosen tokens were predicted"
     : "how the tokens after the chosen ones were predicted";
+  const measure = tagMeasureOf(value);
+  const note = measure ? TAG_NOTES[measure] : compare.predictsNext(value) && lensNote;
   return (
     <>
       <div class="inif-groups">
@@ -179,7 +191,15 @@ export function Groups({ store }: { store: Store }) {
       </div>
       <div class="inif-call">
         <code title={answer?.code}>{answer?.code}</code>
-        {store.compare.predictsNext(value) && <span class="inif-hint">This is {lensNote}.</span>}
+        {note && <span class="inif-hint">This is {note}.</span>}
+        <Button
+          disabled={!answer?.rows.length}
+          onClick={({ currentTarget }) =>
+            saveFigure(currentTarget.closest(".inif-page"), "comparison.svg")
+          }
+        >
+          Save as SVG
+        </Button>
         <Button
           onClick={({ currentTarget }) =>
             answer &&

@@ -62,6 +62,8 @@ function Content({ store }: { store: Store }) {
   const data = lens.data.value;
   const tokens = session.tokens.value;
   const cursor = lens.position.value;
+  if (!tokens && lens.canCompute.value)
+    return <p class="inif-empty">Type a prompt above and press Enter.</p>;
   if (!data || !tokens) {
     return (
       <p class="inif-empty">

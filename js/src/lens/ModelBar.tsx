@@ -8,11 +8,18 @@ const CONTINUATIONS = [0, 1, 8, 32, 128].map((count): [number, string] => [
   count ? `Continue: ${plural(count, "token")}` : "Continue: no",
 ]);
 
+const LAYER_STEPS: [number, string][] = [
+  [1, "Keep all layers"],
+  [2, "Keep every 2nd"],
+  [4, "Keep every 4th"],
+  [8, "Keep every 8th"],
+];
+
 /** Runs the explorer's model: on a new prompt, or on the tokens that are shown. */
 export function ModelBar({ store }: { store: Store }) {
   const { session, selection, editing, host } = store;
   const draft = store.lens.prompt.value;
-  const { text, tokens, chat } = draft;
+  const { text, tokens, chat, every } = draft;
   const change = (part: Partial<typeof draft>) => {
     store.lens.prompt.value = { ...draft, ...part };
   };
@@ -27,7 +34,7 @@ export function ModelBar({ store }: { store: Store }) {
 
   // Buttons stay enabled during a run, because one that disables itself would drop the focus.
   const run: typeof editing.apply = async (edit) => !running && editing.apply(edit);
-  const prompt = () => void (text && run({ kind: "prompt", text, tokens, chat }));
+  const prompt = () => void (text && run({ kind: "prompt", text, tokens, chat, every }));
 
   return (
     <div class="inif-model">
@@ -69,10 +76,16 @@ export function ModelBar({ store }: { store: Store }) {
           </Button>
         </>
       )}
+      <Choice
+        label="Layers to keep"
+        value={every}
+        options={LAYER_STEPS}
+        onChange={(every) => change({ every })}
+      />
       <Button
         disabled={off || !target}
         title={`With ${model}`}
-        onClick={() => void (target && run({ kind: "compute_lens", target }))}
+        onClick={() => void (target && run({ kind: "compute_lens", target, every }))}
       >
         {`Compute for the ${pairs.length > 0 ? "selection" : "sample"}`}
       </Button>

@@ -18,7 +18,10 @@ export function PredictsNext({ store: { lens }, position }: { store: Store; posi
     const candidate = at(candidates, place);
     const prob = at(probs, place * layers.length + row);
     return (
-      <li key={place} class={place === target ? "inif-correct" : undefined}>
+      <li
+        key={place}
+        {...(place === target && { class: "inif-correct", title: "The actual next token" })}
+      >
         <PinButton {...{ lens, position, candidate }}>
           <TokenText text={candidate.token} />
           <span class="inif-meter">{prob >= 0 && <i style={{ width: `${100 * prob}%` }} />}</span>
@@ -27,6 +30,7 @@ export function PredictsNext({ store: { lens }, position }: { store: Store; posi
       </li>
     );
   };
+  const listed = at(topK, row).slice(0, MAX_LISTED);
   const rank = target === null ? Number.NaN : at(ranks, target * layers.length + row);
   return (
     <div class="inif-section inif-predicts" aria-busy={stale}>
@@ -41,8 +45,8 @@ export function PredictsNext({ store: { lens }, position }: { store: Store; posi
           }}
         />
       </div>
-      <ul aria-label="Predicts next">{at(topK, row).slice(0, MAX_LISTED).map(item)}</ul>
-      {target !== null && (
+      <ul aria-label="Predicts next">{listed.map(item)}</ul>
+      {target !== null && !listed.includes(target) && (
         <>
           <p class="inif-hint">Actual next token{rank > 0 && `, rank ${formatValue(rank)}`}</p>
           <ul aria-label="Actual next token">{item(target)}</ul>

@@ -1,10 +1,11 @@
 import type { FunctionComponent } from "preact";
-import { useLayoutEffect } from "preact/hooks";
+import { useLayoutEffect, useState } from "preact/hooks";
 import { CompareActions, ComparePage } from "../compare/ComparePage";
 import { GraphActions, GraphPage } from "../graph/GraphPage";
 import { LensActions, LensPage } from "../lens/LensPage";
 import type { Store, Tab } from "../state/store";
 import { formatCount } from "../state/text";
+import { Grip } from "./Grip";
 import { History, HistoryActions } from "./History";
 import { IconButton } from "./Icon";
 import { MatchActions, Matches } from "./Matches";
@@ -54,6 +55,7 @@ const PAGES: Record<Tab, Page> = {
 export function Drawer({ store }: { store: Store }) {
   const open = store.tab.value;
   const page = open && PAGES[open];
+  const [percent, setPercent] = useState<number | null>(null);
   const searching = store.search.active.value;
   const hasLens = store.lens.offered.value;
   const show = (tab: Tab | null) => store.showTab(tab);
@@ -71,7 +73,13 @@ export function Drawer({ store }: { store: Store }) {
   }, [store, hasLens]);
 
   return (
-    <div class="inif-drawer" data-open={open !== null} data-tab={open}>
+    <div
+      class="inif-drawer"
+      data-open={open !== null}
+      data-tab={open}
+      style={{ height: open && percent ? `${percent}%` : undefined }}
+    >
+      {open && <Grip percent={percent} onChange={setPercent} />}
       <div class="inif-tabs">
         <div role="tablist" aria-label="Panels">
           {pages.map(([tab, { title, count }]) => (

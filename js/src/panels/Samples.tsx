@@ -20,20 +20,26 @@ const VERDICTS: [string, IconName][] = [
 function Filters({ store: { samples, labels } }: { store: Store }) {
   const tagOptions = (present: boolean, word: string) =>
     labels.names.value.map((name): [TagFilter, string] => [{ name, present }, `${word} ${name}`]);
+  const score = samples.score.value;
+  const scores = new Set(
+    [...samples.scoreGroups.value.map(({ label }) => label), score ?? []].flat(),
+  );
   return (
     <div class="inif-filters">
-      <Choice<keyof typeof Verdict | null>
+      <Choice<keyof typeof Verdict | { score: string } | null>
         label="Filter by score"
-        value={samples.verdict.value}
+        value={score === null ? samples.verdict.value : { score }}
         options={[
           [null, "Any score"],
           ["pass", "Passed"],
           ["fail", "Failed"],
           ["error", "With an error"],
           ["none", "No verdict"],
+          ...[...scores].map((score): [{ score: string }, string] => [{ score }, score]),
         ]}
-        onChange={(verdict) => {
-          samples.verdict.value = verdict;
+        onChange={(chosen) => {
+          samples.verdict.value = typeof chosen === "string" ? chosen : null;
+          samples.score.value = typeof chosen === "string" ? null : (chosen?.score ?? null);
         }}
       />
       <Choice<TagFilter | "matches" | null>

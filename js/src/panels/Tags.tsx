@@ -1,3 +1,4 @@
+import { useState } from "preact/hooks";
 import type { Label } from "../state/labels";
 import type { Span } from "../state/protocol";
 import { sizeOf, toPairs } from "../state/ranges";
@@ -97,17 +98,19 @@ function SpanRow({ store, span: { key, name, ranges } }: { store: Store; span: S
   );
 }
 
-/** More than this would swell the page; the rest are listed once the selection touches them. */
+/** More than this would swell the page; other tags are found by name, and other spans by selecting. */
 const MAX_LISTED = 60;
 
 export function Tags({ store }: { store: Store }) {
   const { labels, session } = store;
   const all = labels.all.value;
   const { spans } = session.marks.value;
-  const tags =
-    all.length > MAX_LISTED
-      ? all.filter(({ name, digit }) => digit !== null || labels.countHere(name) > 0)
-      : all;
+  const [filter, setFilter] = useState("");
+  const isLong = all.length > MAX_LISTED;
+  const here = new Set(session.marks.value.tags.map(({ name }) => name));
+  const isWanted = ({ name, digit }: Label) =>
+    filter ? name.toLowerCase().includes(filter.toLowerCase()) : digit !== null || here.has(name);
+  const tags = isLong ? all.filter(isWanted).slice(0, MAX_LISTED) : all;
   const near = spans.length > MAX_LISTED ? store.editing.selectedSpans.value : spans;
   // Above a graph there is little height, and the list of samples needs it more than a hint does.
   const isCramped = store.tab.value === "graph" && session.samples.value.total > 1;
@@ -116,15 +119,31 @@ export function Tags({ store }: { store: Store }) {
     <div class="inif-marks">
       <div class="inif-heading">
         Tags
-        {tags.length < all.length && <span>{formatCount(all.length)}</span>}
+        {tags.length < all.length && (
+          <span>
+            {formatCount(tags.length)} of {formatCount(all.length)}
+          </span>
+        )}
       </div>
+      {isLong && (
+        <div class="inif-form">
+          <input
+            class="inif-input"
+            aria-label="Filter tags"
+            placeholder="Filter…"
+            spellcheck={false}
+            value={filter}
+            onInput={(event) => setFilter(event.currentTarget.value)}
+          />
+        </div>
+      )}
       {all.length === 0 && (
         <p class="inif-hint">
           {session.options.value.readOnly ? "None." : "None yet. Select tokens and press t."}
         </p>
       )}
       <ul aria-label="Tags">
-        {tags.slice(0, 3 * MAX_LISTED).map((label) => (
+        {tags.map((label) => (
           <TagRow key={label.name} {...{ store, label }} />
         ))}
       </ul>

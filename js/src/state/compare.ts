@@ -12,8 +12,15 @@ export type Subject = "groups" | "text" | "lens";
 
 /** As in inif/analysis/comparison.py. */
 const LENS_VALUES = ["target_prob", "correct", "rank", "prob", "entropy", "kl", "depth"];
+const TAG_MEASURES = ["any", "count", "share"] as const;
+/** `assistant` comes second, because it takes in the worked examples of a prompt. */
+const ANSWERS = ["generated", "assistant"];
 /** A menu of every sample could hold more elements than the page should. */
 const OFFERED_SAMPLES = 100;
+
+/** Which of the measures of a tag a value is, if any. */
+export const tagMeasureOf = (value: string) =>
+  TAG_MEASURES.find((measure) => value.startsWith(`tag.${measure}(`));
 
 /** Where a token lies on the other side: at its equal, or as far past the last equal before it. */
 export function partnerOf(partners: Int32Array, position: number, otherLength: number): number {
@@ -46,25 +53,33 @@ export class Compare {
     ...(this.session.options.value.store?.views ?? [])
       .filter((view) => !view.pairs && !view.latents)
       .map(keyPrefix),
+    ...this.session.catalog.value.tags.flatMap(({ name }) =>
+      TAG_MEASURES.map((measure) => `tag.${measure}(${JSON.stringify(name)})`),
+    ),
   ]);
 
   /** Null if there is no value to compare. */
   readonly grouping = computed((): Grouping | null => {
-    const { tags, scorers } = this.session.catalog.value;
     const { value: wanted = "", ...chosen } = this.chosen.value;
     const value = this.values.value.includes(wanted) ? wanted : this.values.value[0];
     if (value === undefined) return null;
-    const byTag = tags.length > 1 || (tags.length > 0 && scorers.length === 0);
+    return { ...this.defaultsFor(value), ...chosen };
+  });
+
+  /** How often a tag is used is a question about answers, and no tag's own tokens are a fair group. */
+  private defaultsFor(value: string): Grouping {
+    const { tags, scorers, annotations } = this.session.catalog.value;
+    const ofTag = tagMeasureOf(value) !== undefined;
+    const byTag = !ofTag && (tags.length > 1 || (tags.length > 0 && scorers.length === 0));
     return {
       value,
       tags: byTag ? tags.slice(0, 2).map((tag) => tag.name) : null,
       score: null,
       verdict: !byTag && scorers.length > 0,
-      within: null,
+      within: (ofTag && ANSWERS.find((name) => annotations.includes(name))) || null,
       predicting: this.predictsNext(value),
-      ...chosen,
     };
-  });
+  }
 
   /** The samples of the list that are nearest to the shown one, by key and id. */
   readonly others = computed(() => {
@@ -102,9 +117,10 @@ export class Compare {
 
   /** A lens is about the next token and an extra about its own, so each kind starts where it is meant. */
   chooseValue(value: string): void {
-    const sameKind =
-      this.predictsNext(value) === this.predictsNext(this.grouping.value?.value ?? "");
-    this.choose(sameKind ? { value } : { value, predicting: this.predictsNext(value) });
+    const before = this.grouping.value?.value ?? "";
+    if (!tagMeasureOf(value) !== !tagMeasureOf(before)) this.choose(this.defaultsFor(value));
+    else if (this.predictsNext(value) === this.predictsNext(before)) this.choose({ value });
+    else this.choose({ value, predicting: this.predictsNext(value) });
   }
 
   toggleTag(name: string): void {

@@ -36,7 +36,7 @@ export class Lens {
   readonly plot = signal<Plot>("linear");
   readonly pins = signal<Pin[]>([]);
   /** Outlives its box, so that a look at another tab does not lose it. */
-  readonly prompt = signal({ text: "", tokens: 0, chat: false });
+  readonly prompt = signal({ text: "", tokens: 0, chat: false, every: 1 });
   readonly preview = signal<Preview | null>(null);
 
   private readonly sample = computed(() => this.session.tokens.value?.sample);

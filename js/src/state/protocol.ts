@@ -232,8 +232,8 @@ export type Edit =
   | { kind: "rename_tag"; sample: number | null; name: string; to: string }
   | { kind: "delete_tag"; sample: number | null; name: string }
   | { kind: "set_metadata"; sample: number; name: string; text: string }
-  | { kind: "compute_lens"; target: Place }
-  | { kind: "prompt"; text: string; tokens: number; chat: boolean }
+  | { kind: "compute_lens"; target: Place; every: number }
+  | { kind: "prompt"; text: string; tokens: number; chat: boolean; every: number }
   | { kind: "undo" }
   | { kind: "redo" };
 
@@ -248,7 +248,9 @@ export type Command = Edit | Navigation | { kind: "save" };
 
 export type Question =
   | { kind: "rows"; search: number; start: number; stop: number }
+  | { kind: "count_ticked"; target: Ticked }
   | { kind: "containing"; text: string }
+  | { kind: "score_groups" }
   | { kind: "dropped"; sample: number; text: number }
   | AnalysisQuestion
   | StoredQuestion
@@ -258,7 +260,9 @@ export type Question =
 export interface Answers extends AnalysisAnswers, StoredAnswers {
   graph: PrunedGraph | null;
   rows: MatchRow[];
+  count_ticked: number;
   containing: Int32Array;
+  score_groups: { label: string; keys: Int32Array }[];
   dropped: Fact[];
   script: string;
 }

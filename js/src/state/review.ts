@@ -1,7 +1,18 @@
 import { computed, signal } from "@preact/signals";
 import type { Subject } from "./editing";
+import { Inquiry } from "./inquiry";
 import type { MatchRow } from "./protocol";
-import { at, bisect, countOf, fuse, NO_RANGES, pairAt, type Ranges, toPairs } from "./ranges";
+import {
+  at,
+  bisect,
+  countOf,
+  fuse,
+  NO_RANGES,
+  type Pair,
+  pairAt,
+  type Ranges,
+  toPairs,
+} from "./ranges";
 import type { Search } from "./search";
 import type { Session } from "./session";
 
@@ -11,8 +22,12 @@ interface Ticks {
   /** The query that these ticks were made for. */
   query: string;
   only: boolean;
-  listed: ReadonlyMap<string, MatchRow>;
+  /** Each with the run of the search in which it was listed. */
+  listed: ReadonlyMap<string, MatchRow & { search: number | undefined }>;
 }
+
+const matchesIn = (rows: MatchRow[]) => rows.reduce((sum, row) => sum + row.together, 0);
+const placesOf = (rows: MatchRow[]) => rows.map((row): Pair => [row.sample, row.start]);
 
 /** Walking through the matches of a search, and choosing among them. */
 export class Review {
@@ -24,6 +39,7 @@ export class Review {
   private readonly searchId = computed(() => this.search.matches.value?.search);
   private readonly pages = computed(() => ({
     search: this.searchId.value,
+    inquiry: new Inquiry(this.session.host),
     asked: new Map<number, Promise<MatchRow[]>>(),
     loaded: signal<ReadonlyMap<number, MatchRow[]>>(new Map()),
   }));
@@ -43,7 +59,10 @@ export class Review {
 
   readonly tickedCount = computed(() => {
     const { only, listed } = this.ticks.value;
-    const size = [...listed.values()].reduce((sum, row) => sum + row.together, 0);
+    const rows = [...listed.values()];
+    const search = this.searchId.value;
+    const fresh = rows.filter((row) => row.search === search);
+    const size = matchesIn(fresh) + this.recount(rows.filter((row) => row.search !== search));
     return only ? size : Math.max(0, this.count.value - size);
   });
 
@@ -84,7 +103,7 @@ export class Review {
   toggle(row: MatchRow): void {
     const key = `${row.sample}:${row.start}`;
     const listed = new Map(this.ticks.value.listed);
-    if (!listed.delete(key)) listed.set(key, row);
+    if (!listed.delete(key)) listed.set(key, { ...row, search: this.searchId.value });
     this.chosen.value = { ...this.ticks.value, listed };
   }
 
@@ -105,11 +124,7 @@ export class Review {
       return null;
     const { only, listed } = this.ticks.value;
     return {
-      target: {
-        search,
-        only,
-        listed: Array.from(listed.values(), (row) => [row.sample, row.start]),
-      },
+      target: { search, only, listed: placesOf([...listed.values()]) },
       place: this.session.placeOf(fuse(toPairs(this.shown.value.ticked))),
     };
   }
@@ -133,6 +148,14 @@ export class Review {
       if (count > 0) await this.goTo((this.neighbour(direction) + count) % count);
     });
     return this.stepping;
+  }
+
+  /** Rows that were listed before the document changed may have stopped being matches. */
+  private recount(rows: MatchRow[]): number {
+    const { search, inquiry } = this.pages.value;
+    if (rows.length === 0 || search === undefined) return 0;
+    const target = { search, only: true, listed: placesOf(rows) };
+    return inquiry.get({ kind: "count_ticked", target }).answer ?? matchesIn(rows);
   }
 
   private neighbour(direction: 1 | -1): number {

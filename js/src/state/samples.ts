@@ -1,5 +1,6 @@
 import { computed, signal } from "@preact/signals";
-import { Verdict } from "./protocol";
+import { Inquiry } from "./inquiry";
+import { type Answers, Verdict } from "./protocol";
 import { at, bisect } from "./ranges";
 import type { Search } from "./search";
 import type { Session } from "./session";
@@ -22,12 +23,27 @@ export class SampleList {
 
   readonly text = signal("");
   readonly verdict = signal<keyof typeof Verdict | null>(null);
+  /** The label of one of `scoreGroups`. */
+  readonly score = signal<string | null>(null);
   readonly tag = signal<TagFilter | "matches" | null>(null);
   readonly order = signal<Order>("document");
 
   /** Only previews are here, so Python says which samples contain the text further on. */
   private readonly containing = signal({ text: "", keys: new Set<number>() });
   private asking = false;
+
+  private readonly inquiry = computed(() => {
+    void this.session.revision.value;
+    return new Inquiry(this.session.host);
+  });
+  private lastGroups: Answers["score_groups"] = [];
+
+  /** Fetched when first read. The last answer stands in for the next, so the list holds still. */
+  readonly scoreGroups = computed(() => {
+    if (this.session.exported) return [];
+    this.lastGroups = this.inquiry.value.get({ kind: "score_groups" }).answer ?? this.lastGroups;
+    return this.lastGroups;
+  });
 
   private readonly sorted = computed(() => {
     const rows = Array.from(this.session.samples.value.keys, (_, row) => row);
@@ -88,6 +104,11 @@ export class SampleList {
     const tests: ((row: number) => boolean)[] = [];
     const verdict = this.verdict.value;
     if (verdict) tests.push((row) => verdicts[row] === Verdict[verdict]);
+    const score = this.score.value;
+    if (score !== null) {
+      const scored = new Set(this.scoreGroups.value.find(({ label }) => label === score)?.keys);
+      tests.push((row) => scored.has(at(keys, row)));
+    }
     const tag = this.tag.value;
     if (tag === "matches") {
       const perSample = this.search.matches.value?.perSample;

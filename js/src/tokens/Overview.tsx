@@ -8,8 +8,13 @@ export const OVERVIEW_WIDTH = 12;
 const BAND = 2;
 const HIT_COLOR = "#e0a400";
 
-/** Fills each band of the strip whose rows hold any of the ranges. */
-function paint(context: CanvasRenderingContext2D, layout: Layout, ranges: Ranges, x: number) {
+/** Gives each band of the strip the colour of the last layer that has a range in its rows. */
+function paint(
+  context: CanvasRenderingContext2D,
+  layout: Layout,
+  layers: { color: string; ranges: Ranges }[],
+  x: number,
+) {
   const { rows } = layout;
   const bands = context.canvas.height / BAND;
   for (let band = 0; band < bands; band++) {
@@ -17,7 +22,10 @@ function paint(context: CanvasRenderingContext2D, layout: Layout, ranges: Ranges
     const last = Math.max(first, Math.floor(((band + 1) / bands) * rows.length) - 1);
     const { start } = at(rows, first);
     const { end } = at(rows, Math.min(last, rows.length - 1));
-    if (end > start && overlaps(ranges, start, end)) context.fillRect(x, band * BAND, 4, BAND);
+    const top = end > start && layers.findLast(({ ranges }) => overlaps(ranges, start, end));
+    if (!top) continue;
+    context.fillStyle = top.color;
+    context.fillRect(x, band * BAND, 4, BAND);
   }
 }
 
@@ -36,12 +44,9 @@ export function Overview({ store, viewport }: { store: Store; viewport: Viewport
     if (!context) return;
     context.clearRect(0, 0, OVERVIEW_WIDTH, height);
     if (!layout) return;
-    for (const mark of marks) {
-      context.fillStyle = mark.kind === "tag" ? mark.color : "#888";
-      paint(context, layout, mark.ranges, 1);
-    }
-    context.fillStyle = HIT_COLOR;
-    paint(context, layout, hits, 7);
+    const layers = marks.map((mark) => (mark.kind === "tag" ? mark : { ...mark, color: "#888" }));
+    paint(context, layout, layers, 1);
+    paint(context, layout, [{ color: HIT_COLOR, ranges: hits }], 7);
   }, [layout, marks, hits, height]);
 
   return (

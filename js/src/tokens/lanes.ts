@@ -2,7 +2,7 @@
 import { at, type Pair, type Ranges, sizeOf, touching } from "../state/ranges";
 
 export interface Mark {
-  kind: "tag" | "span";
+  kind: "tag" | "span" | "more";
   name: string;
   color: string;
   ranges: Ranges;
@@ -17,6 +17,8 @@ export interface Underline {
   labelled: boolean;
 }
 
+/** More lanes would push the text out of view. The inspector lists all of a token's tags. */
+export const MAX_LANES = 8;
 const LABEL_CELL = 6;
 const LABEL_GAP = 4;
 export const MAX_LABEL_WIDTH = 160;
@@ -43,6 +45,8 @@ export function underlinesOf(marks: readonly Mark[], start: number, edges: numbe
   groups.sort((a, b) => reach(a) - reach(b));
 
   const lanes: Pair[][] = [];
+  const drawn: Underline[] = [];
+  const crowdedOut: Underline[][] = [];
   for (const group of groups) {
     let labelEnd = -Infinity;
     const needed = group.map((underline): Pair => {
@@ -52,9 +56,23 @@ export function underlinesOf(marks: readonly Mark[], start: number, edges: numbe
       return [left, Math.max(labelEnd, at(edges, underline.part[1] - start))];
     });
     let lane = lanes.findIndex((taken) => !collide(taken, needed));
+    if (lane < 0 && lanes.length === MAX_LANES) {
+      crowdedOut.push(group);
+      continue;
+    }
     if (lane < 0) lane = lanes.push([]) - 1;
     at(lanes, lane).push(...needed);
     for (const underline of group) underline.lane = lane;
+    drawn.push(...group);
   }
-  return groups.flat();
+  return crowdedOut.length > 0 ? [...drawn, standIn(crowdedOut)] : drawn;
+}
+
+/** One line from the first to the last token of the marks that found no lane. */
+function standIn(groups: Underline[][]): Underline {
+  const parts = groups.flat().map(({ part }) => part);
+  const part = parts.reduce((a, b): Pair => [Math.min(a[0], b[0]), Math.max(a[1], b[1])]);
+  const name = `+${groups.length} more`;
+  const mark: Mark = { kind: "more", name, color: "var(--inif-muted)", ranges: part };
+  return { mark, range: part, part, lane: MAX_LANES, labelled: true };
 }

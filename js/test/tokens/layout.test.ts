@@ -3,7 +3,7 @@ import type { Message } from "../../src/state/protocol";
 import { textOf } from "../../src/state/text";
 import { Geometry, MAX_SCROLL_HEIGHT } from "../../src/tokens/geometry";
 import { glyphOf } from "../../src/tokens/glyphs";
-import { type Mark, underlinesOf } from "../../src/tokens/lanes";
+import { MAX_LANES, type Mark, underlinesOf } from "../../src/tokens/lanes";
 import { Layout } from "../../src/tokens/layout";
 import { Typeset } from "../../src/tokens/typeset";
 import { Viewport } from "../../src/tokens/viewport";
@@ -114,4 +114,14 @@ test("the same text stays at the top when the width changes", () => {
   viewport.scrollTo(100);
   viewport.width.value = 250;
   expect(viewport.top.value).toBe(200);
+});
+
+test("marks that find no lane are counted on one line, and others still get theirs", () => {
+  const mark = (name: string, ranges: number[]): Mark => ({ kind: "tag", name, color: "", ranges });
+  const marks = Array.from({ length: 200 }, (_, index) => mark(`t${index}`, [1, 2]));
+  const found = underlinesOf([...marks, mark("apart", [3, 5])], 0, [0, 100, 200, 300, 400, 500]);
+  expect(found.slice(MAX_LANES)).toMatchObject([
+    { mark: { name: "apart" }, lane: 0 },
+    { mark: { name: `+${200 - MAX_LANES} more` }, range: [1, 2], lane: MAX_LANES },
+  ]);
 });
