@@ -80,11 +80,15 @@ class Bench:
     def probe(self, name: str, argument: Any = None) -> Any:
         return self.notebook.page.evaluate(f"(argument) => probes.{name}(argument)", argument)
 
-    def open(self, name: str, prepare: str = "") -> float:
-        """Show a freshly loaded document. Loading is not timed, here or for the peer."""
+    def load(self, name: str, prepare: str = "") -> None:
+        """Load a document afresh, and add the cell that will show it."""
         self.notebook.clear()
         self.notebook.execute(f"doc = inif.InifDocument.load('{name}.json'){prepare}\ngc.collect()")
         self.notebook.add_cell("Explorer(doc, labels=['picked'], color_by='logprob')")
+
+    def open(self, name: str, prepare: str = "") -> float:
+        """Loading is not timed, here or for the peer."""
+        self.load(name, prepare)
         milliseconds: float = self.probe("open")
         self.view.settle()
         self.elements = max(self.elements, self.notebook.page.locator("*").count())

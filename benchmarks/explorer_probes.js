@@ -56,11 +56,17 @@
       return time;
     },
 
+    /** Until Python has answered everything, and that is drawn. */
+    async settled() {
+      do await rested();
+      while (one(".inif-explorer") && !(isSynced() && one('.inif-scroller[data-complete="true"]')));
+    },
+
     idle: () => frames(60, () => {}),
 
     /** Fast wheel scrolling, with a jump of the scrollbar every tenth frame. */
-    scroll: () =>
-      frames(300, (text, index) => {
+    scroll: (count) =>
+      frames(count ?? 300, (text, index) => {
         text.scrollTop = index % 10 ? text.scrollTop + 120 : Math.random() * 0.9 * text.scrollHeight;
       }),
 
