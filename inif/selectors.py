@@ -87,6 +87,17 @@ class Hits(Generic[S]):
         """All hits but those at these indices."""
         return self[np.delete(np.arange(len(self)), list(indices))]
 
+    def joined(self) -> Self:
+        """One hit for each stretch of hits that touch or overlap, in order."""
+        if not len(self):
+            return self
+        bases = self.numbers.astype(np.int64) << _POSITION_BITS
+        order = (bases + self.starts).argsort(kind="stable")
+        starts, ends = fuse_arrays((bases + self.starts)[order], (bases + self.ends)[order])
+        numbers = starts >> _POSITION_BITS
+        bases = numbers << _POSITION_BITS
+        return type(self)(self.samples, numbers, starts - bases, ends - bases)
+
     @property
     def texts(self) -> list[str]:
         """The text of each hit's tokens."""
@@ -107,14 +118,8 @@ class Hits(Generic[S]):
 
     def by_sample(self) -> Iterator[tuple[S, list[Range]]]:
         """Each sample that has hits, with their fused ranges."""
-        if not len(self):
-            return
-        bases = self.numbers.astype(np.int64) << _POSITION_BITS
-        order = (bases + self.starts).argsort(kind="stable")
-        starts, ends = fuse_arrays((bases + self.starts)[order], (bases + self.ends)[order])
-        numbers = starts >> _POSITION_BITS
-        bases = numbers << _POSITION_BITS
-        ranges = from_arrays(starts - bases, ends - bases)
+        joined = self.joined()
+        numbers, ranges = joined.numbers, from_arrays(joined.starts, joined.ends)
         firsts = np.diff(numbers, prepend=-1).nonzero()[0]
         bounds = pairwise([*firsts.tolist(), len(ranges)])
         for number, (first, last) in zip(numbers[firsts].tolist(), bounds, strict=True):

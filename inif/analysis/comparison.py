@@ -60,6 +60,10 @@ class Comparison(Table[Row]):
         "No token of these groups has a number for this value; check the names of the value and the tags."
     )
 
+    def _names(self) -> list[str]:
+        has_layers = any(row["layer"] is not None for row in self)
+        return [name for name in super()._names() if has_layers or name != "layer"]
+
 
 def compare(
     source: Source,

@@ -31,8 +31,12 @@ class Table(list[R]):
         found = super().__getitem__(which)
         return type(self)(found) if isinstance(found, list) else found
 
+    def _names(self) -> list[str]:
+        return list(self[0])
+
     def _cells(self) -> list[list[str]]:
-        return [list(self[0]), *(list(map(_shown, row.values())) for row in self[:_SHOWN_ROWS])]
+        names = self._names()
+        return [names, *([_shown(row.get(name)) for name in names] for row in self[:_SHOWN_ROWS])]
 
     def __repr__(self) -> str:
         if not self:

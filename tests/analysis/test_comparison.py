@@ -60,6 +60,7 @@ def test_samples_are_grouped_by_score_or_verdict_and_only_numbers_count():
         1.5,
     )
     assert means(compare(example(), "p", within="<y>")) == []
+    assert repr(compare(example(), "p")).split()[:2] == ["group", "mean"]
 
 
 @pytest.mark.parametrize("count", [2, 4, 5, 6, 9, 60])

@@ -174,3 +174,10 @@ def test_the_panel_is_resized_by_mouse_and_keys(view):
     assert panel.bounding_box()["height"] == pytest.approx(before["height"] + 68, abs=2)
     grip.dblclick()
     assert panel.bounding_box()["height"] == before["height"]
+
+
+def test_the_grid_opens_on_the_first_token_that_has_a_lens(notebook):
+    view = notebook.show("w = Explorer(inif.example()); w")
+    first = notebook.value("int(w.sample.get_extras('logit_lens').mask.argmin())")
+    column = view.root.locator('[data-layer="token"] [data-column]').first
+    expect(column).to_have_attribute("data-column", str(first))

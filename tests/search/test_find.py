@@ -96,3 +96,9 @@ def test_a_runaway_pattern_is_stopped():
 def test_a_bad_query_names_its_cause(query, cause):
     with pytest.raises(ValueError, match=cause):
         document("a").find(**query)
+
+
+def test_hits_that_touch_are_joined_within_their_sample():
+    doc = document("xaabxa", "ab")
+    assert doc.find(token_regex="[ab]").joined().texts == ["aab", "a", "ab"]
+    assert doc.find("none").joined().texts == []

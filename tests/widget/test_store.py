@@ -79,8 +79,16 @@ def test_only_one_token_s_sources_are_sent(explorer, browser):
 def test_the_inspector_lists_a_token_s_values_and_strongest_latents(browser):
     facts = browser.request("stored", sample=browser.key(0), key="store.norm(5)", position=2)
     assert {fact["label"]: fact["text"] for fact in facts} == {
-        "surprise": "3", "logprob": "102", "prev(loss)": "11", "norm(5)": "502", "states(1, norm)": "10",
-        "early #7": "2", "early #4000": "0.5", "shape": "upper", "is odd": "False", "reward": "0.25",
+        "surprise": "3",
+        "logprob": "102",
+        "prev(loss)": "11",
+        "norm(5)": "502",
+        "states(1, norm)": "10",
+        "early #7": "2",
+        "early #4000": "0.5",
+        "shape": "upper",
+        "is odd": "False",
+        "reward": "0.25",
     }
     assert browser.request("latents", sample=browser.key(0), key="latents") == [[7, 2], [4000, 0.5]]
 

@@ -87,8 +87,10 @@ export function Grid({
     const margin = clicked.current === cursor ? 0 : Math.min(2, across >> 2);
     clicked.current = -1;
     const nearest = clamp(left, cursor + 1 + margin - across, cursor - margin);
-    // After a jump, most of the room goes to what leads up to the token.
-    setLeft(Math.abs(nearest - left) > 1 ? cursor - Math.floor(across * 0.7) : nearest);
+    // After a jump, most of the room goes to what leads up to the token, if that has a lens.
+    const filled = data.outline.answer?.first ?? 0;
+    const landing = Math.max(cursor - Math.floor(across * 0.7), filled <= cursor ? filled : 0);
+    setLeft(Math.abs(nearest - left) > 1 ? landing : nearest);
   }, [cursor, across, width > 0, tokens.stamp, length]);
 
   useLayoutEffect(() => {
