@@ -61,6 +61,8 @@ class Driver:
     def start(self, code):
         self.view.settle()
         make_busy(self.notebook, code + BUSY)
+        # As a user would. Some JupyterLabs take the focus back to the running cell until another is clicked.
+        self.view.status.click()
 
     def finish(self):
         release(self.notebook)
