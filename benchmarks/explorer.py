@@ -33,7 +33,7 @@ _PEER_SECONDS = 300
 _PAINTED = "new Promise(done => requestAnimationFrame(() => setTimeout(() => done(performance.now()))))"
 
 SET_UP = """
-import gc, timeit, anywidget, inif
+import gc, time, timeit, anywidget, inif
 from benchmarks.explorer_lens import add_made_up_lens
 from inif_widget import Explorer
 
@@ -45,7 +45,9 @@ class Echo(anywidget.AnyWidget):
     } }'''
 
 def milliseconds(action):
-    return 1000 * sorted(timeit.repeat(action, "gc.enable()", number=1, repeat=5, globals=globals()))[2]
+    # From rest, as every interaction is timed.
+    rest = "gc.enable(); time.sleep(0.12)"
+    return 1000 * sorted(timeit.repeat(action, rest, number=1, repeat=9, globals=globals()))[4]
 """
 ECHO = "echo = Echo(); echo.on_msg(lambda *_: echo.send({}))"
 LENS = "\nadd_made_up_lens(doc.samples[0])"
@@ -105,7 +107,7 @@ class Bench:
     def opening(self, browser: Browser) -> None:
         names = ["small", "large", "long", "many"]
         self.open("small")
-        rounds = [[self.open(name) for name in names] for _ in range(self.repeats)]
+        rounds = [[self.open(name) for name in names] for _ in range(2 * self.repeats)]
         small, large, long, many = map(median, zip(*rounds, strict=True))
         peer = median(self.peer_page(browser) for _ in range(min(3, self.repeats)))
         cells = f"{large:,.0f} ms", f"{peer:,.0f} ms, the peer's page", f"{peer / large:.1f}x", "20x sooner"
@@ -181,7 +183,7 @@ class Bench:
         for typed, arguments in SEARCHES.items():
             find = self.notebook.value(f"milliseconds(lambda: doc.find({arguments}))")
             times = []
-            for _ in range(2 * self.repeats):
+            for _ in range(4 * self.repeats):
                 self.view.search("")
                 times.append(self.probe("search", typed))
             budget = "twice `doc.find` and a round trip"

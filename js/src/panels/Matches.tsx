@@ -213,22 +213,19 @@ export function Matches({ store }: { store: Store }) {
   const { search, review } = store;
   const matches = search.matches.value;
   const current = review.current.value;
-  if (!matches) {
-    return (
-      <p class="inif-empty">
-        {search.active.value ? "Searching…" : "Press / and type to list matches in context."}
-      </p>
-    );
-  }
-  if (matches.error) return <Mistake matches={matches} />;
+  if (!search.active.value)
+    return <p class="inif-empty">Press / and type to list matches in context.</p>;
+  if (matches?.error) return <Mistake matches={matches} />;
+  // The list is laid out while Python searches, so that the matches need only be put in.
+  const count = matches?.count ?? 0;
   return (
     <>
-      <Summary {...{ store, matches }} />
+      {matches ? <Summary {...{ store, matches }} /> : <div class="inif-summary">Searching…</div>}
       <VirtualList
-        count={matches.count}
+        count={count}
         rowHeight={24}
         current={current}
-        identity={JSON.stringify(matches.query)}
+        identity={JSON.stringify(matches?.query)}
         row={(index) => <MatchRow key={index} {...{ store, index }} />}
         attributes={{
           class: "inif-list",
@@ -237,7 +234,7 @@ export function Matches({ store }: { store: Store }) {
           "aria-busy": search.stale.value,
           tabIndex: 0,
           onKeyDown: (event) => {
-            const index = rowForKey(event, current ?? -1, matches.count);
+            const index = rowForKey(event, current ?? -1, count);
             if (index !== null) void review.goTo(index);
             if (
               event.key === " " &&

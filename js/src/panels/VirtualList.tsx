@@ -31,7 +31,8 @@ export function VirtualList({ count, rowHeight, current, identity, attributes, r
     setScrollTop(offset / speed);
   };
 
-  useLayoutEffect(() => scrollTo(0), [identity]);
+  // Setting `scrollTop` lays the page out, so a list that is at its top is left alone.
+  useLayoutEffect(() => (scrollTop > 0 ? scrollTo(0) : undefined), [identity]);
 
   useLayoutEffect(() => {
     if (current === null || current < 0 || height === 0) return;

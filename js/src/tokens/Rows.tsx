@@ -9,6 +9,7 @@ import type { Geometry } from "./geometry";
 import { EMPTY, oneLine } from "./glyphs";
 import type { Row } from "./layout";
 import { drawPieces } from "./TokenText";
+import type { Typeset } from "./typeset";
 import { Underlines } from "./Underlines";
 import type { Viewport } from "./viewport";
 
@@ -57,11 +58,8 @@ function statesOf({ session, selection, review, graph }: Store): [string, Ranges
   ];
 }
 
-export function TextRow({ store, geometry, index }: Props) {
-  const line = useRef<HTMLDivElement>(null);
-  const { layout } = geometry;
-  const { typeset } = layout;
-  const row = at(layout.rows, index);
+/** Apart from its row, so that a change of tags does not redraw every token in view. */
+function Tokens({ store, typeset, row }: { store: Store; typeset: Typeset; row: Row }) {
   const heat = store.stored.heat.value;
   // A selection or a search elsewhere leaves these as they are, and then the row is not redrawn.
   const classes = useMemo(
@@ -89,6 +87,13 @@ export function TextRow({ store, geometry, index }: Props) {
     );
   });
 
+  return <>{tokens}</>;
+}
+
+export function TextRow({ store, geometry, index }: Props) {
+  const line = useRef<HTMLDivElement>(null);
+  const { layout } = geometry;
+  const row = at(layout.rows, index);
   const underlines = geometry.underlinesOf(index);
   return (
     <div
@@ -102,7 +107,7 @@ export function TextRow({ store, geometry, index }: Props) {
           dir={row.rtl ? "rtl" : "ltr"}
           style={{ paddingInlineStart: row.indent }}
         >
-          {tokens}
+          <Tokens store={store} typeset={layout.typeset} row={row} />
         </div>
         {underlines.length > 0 && <Underlines {...{ underlines, row, layout, line }} />}
       </div>
