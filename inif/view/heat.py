@@ -18,6 +18,8 @@ from inif.view.wire import Payload, bounded_array
 _MAX_CATEGORIES = 10
 _MAX_LABEL_CHARS = 60
 _OUTLIER_PERCENT = 2
+# A scale that ended short of this would make a sample of likely tokens look surprising.
+_SURPRISING_LOGPROB = -5.0
 _MAX_SAMPLED = 20_000
 _LARGEST = float(np.finfo(np.float32).max)
 _LENS_VALUE = re.compile(
@@ -49,14 +51,14 @@ def as_ranks(scale: Payload) -> Payload:
 
 
 def heat_payload(key: str, column: Column, length: int) -> Payload:
-    numbers, scale = heat_numbers(column.values)
+    numbers, scale = heat_numbers(key, column.values)
     values = np.full(length, np.nan, np.float32)
     with np.errstate(over="ignore"):
         values[column.positions] = numbers
     return {"key": key, "values": bounded_array(values), **scale}
 
 
-def heat_numbers(values: NDArray[Any]) -> tuple[NDArray[np.float64], Payload]:
+def heat_numbers(key: str, values: NDArray[Any]) -> tuple[NDArray[np.float64], Payload]:
     """A number for each value of a column, and the scale."""
     categories = None
     low = high = 0.0
@@ -65,6 +67,8 @@ def heat_numbers(values: NDArray[Any]) -> tuple[NDArray[np.float64], Payload]:
         numbers, categories = _as_categories(values.tolist())
     else:
         low, high = _scale(numbers)
+        if key.removeprefix("store.") == "logprob" and high <= 0:
+            low, high = min(low, _SURPRISING_LOGPROB), 0.0
     return numbers, {"categories": categories, "low": low, "high": high}
 
 

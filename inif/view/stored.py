@@ -54,7 +54,7 @@ def sources_payload(chosen: Slice, row: int, position: int, length: int) -> Payl
     found = found.where((found.positions <= position) | (found.values != 0))
     if not len(found):
         return None
-    numbers, scale = heat_numbers(found.values)
+    numbers, scale = heat_numbers(chosen.column.name, found.values)
     if scale["categories"] is None and numbers.min() >= 0:
         # Most heads rest on the first token, beside which all others would look alike.
         finite = numbers[np.isfinite(numbers)]

@@ -28,6 +28,12 @@ def test_the_scale_ignores_outliers_and_is_even_for_signed_values(values, scale)
     assert (payload["low"], payload["high"], payload["categories"]) == (*scale, None)
 
 
+@pytest.mark.parametrize(("values", "scale"), [([-0.01, -0.3], (-5, 0)), ([-8.0, -9.0], (-9, 0))])
+def test_likely_tokens_never_get_the_strongest_colour(values, scale):
+    payload = heat_payload("logprob", Column.pack(np.arange(2), values), 2)
+    assert (payload["low"], payload["high"]) == scale
+
+
 def test_tokens_without_the_extra_have_no_value_and_huge_integers_fit():
     assert np.isfinite(heat([1, 10**400])["values"]).tolist() == [True, True, False]
 

@@ -22,7 +22,7 @@ def singles(values: NDArray[Any]) -> NDArray[np.float32]:
 
 
 def heat_map_payload(key: str, column: Column) -> Payload:
-    numbers, scale = heat_numbers(column.values)
+    numbers, scale = heat_numbers(key, column.values)
     return {"key": key, "runs": _runs(column.positions), "values": singles(numbers), "divisor": 1, **scale}
 
 
