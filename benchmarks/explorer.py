@@ -182,12 +182,14 @@ class Bench:
         self.open("corpus")
         for typed, arguments in SEARCHES.items():
             find = self.notebook.value(f"milliseconds(lambda: doc.find({arguments}))")
-            times = []
-            for _ in range(4 * self.repeats):
-                self.view.search("")
-                times.append(self.probe("search", typed))
             budget = "twice `doc.find` and a round trip"
-            print_limit(f"Search of eval for `{typed}`", median(times), 2 * find + round_trip, budget, 1)
+            for before, panel in {"": "opening the panel", "class": "with the panel open"}.items():
+                times = []
+                for _ in range(4 * self.repeats):
+                    self.view.search(before)
+                    times.append(self.probe("search", typed))
+                measure = f"Search of eval for `{typed}`, {panel}"
+                print_limit(measure, median(times), 2 * find + round_trip, budget, 1)
 
     def noticing(self) -> None:
         self.open("corpus")

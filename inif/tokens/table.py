@@ -35,8 +35,9 @@ def check_pair(text: Any, token_id: Any) -> None:
 class TokenTable:
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._by_pair: dict[tuple[str, int | None], int] = {}
         self._latest_by_id: dict[int | None, int] = {}
+        self._displaced: dict[tuple[str, int | None], int] = {}
+        """The entries whose id has since come with another string."""
         self._size = 1
         self._strings: NDArray[np.object_] = np.array([object()])
         self._id_objects: NDArray[np.object_] = np.array([None])
@@ -58,32 +59,34 @@ class TokenTable:
         return codes
 
     def code(self, text: str, token_id: int | None) -> int:
-        code = self._by_pair.get((text, token_id)) or self._add(text, token_id)
-        self._latest_by_id[token_id] = code
-        return code
+        with self._lock:
+            latest = self._latest_by_id.get(token_id)
+            if latest and self._strings[latest] == text:
+                return latest
+            code = self._displaced.get((text, token_id)) or self._add(text, token_id)
+            if latest:
+                self._displaced[self._strings[latest], token_id] = latest
+            self._latest_by_id[token_id] = code
+            return code
 
     def _add(self, text: str, token_id: int | None) -> int:
         check_pair(text, token_id)
-        with self._lock:
-            if known := self._by_pair.get((text, token_id)):
-                return known
-            code = self._size
-            if code == len(self._ids):
-                self._strings, self._id_objects, self._ids, self._lengths, self._is_ref = (
-                    _grown(array, 2 * code)
-                    for array in (self._strings, self._id_objects, self._ids, self._lengths, self._is_ref)
-                )
-            self._strings[code] = text
-            self._id_objects[code] = token_id
-            if token_id is None:
-                self._ids[code] = -1
-                self._is_ref[code] = True
-            else:
-                self._ids[code] = token_id
-                self._lengths[code] = len(text)
-            self._size += 1
-            self._by_pair[text, token_id] = code
-            return code
+        code = self._size
+        if code == len(self._ids):
+            self._strings, self._id_objects, self._ids, self._lengths, self._is_ref = (
+                _grown(array, 2 * code)
+                for array in (self._strings, self._id_objects, self._ids, self._lengths, self._is_ref)
+            )
+        self._strings[code] = text
+        self._id_objects[code] = token_id
+        if token_id is None:
+            self._ids[code] = -1
+            self._is_ref[code] = True
+        else:
+            self._ids[code] = token_id
+            self._lengths[code] = len(text)
+        self._size += 1
+        return code
 
     def string(self, code: int) -> str:
         text: str = self._strings[code]
