@@ -1,7 +1,5 @@
 """The logit lens against a plain loop: `python -m benchmarks.analysis [--seed N] [--repeats N]`."""
 
-import argparse
-import random
 import statistics
 import time
 from collections.abc import Callable
@@ -10,6 +8,7 @@ from typing import Any
 import torch
 
 from benchmarks.core import print_heading, print_row
+from benchmarks.options import parser_for
 from benchmarks.workloads import TOKENIZER, Workload, make_document
 from inif import InifDocument
 from inif.analysis import add_logit_lens, load_model
@@ -47,10 +46,7 @@ def seconds(action: Callable[..., object], *arguments: Any, **options: Any) -> f
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seed", type=int, default=random.randrange(10**6))
-    parser.add_argument("--repeats", type=int, default=3)
-    options = parser.parse_args()
+    options = parser_for(__doc__).parse_args()
     model = load_model(TOKENIZER).model
     print(f"## Analysis\n\nSeed {options.seed}, median of {options.repeats}.")
     print_heading("logit lens", "plain loop")

@@ -1,14 +1,13 @@
 """The converters: `python -m benchmarks.converters [--seed N] [--repeats N] [WORKLOAD ...]`."""
 
-import argparse
 import json
-import random
 import statistics
 import tempfile
 from dataclasses import replace
 from pathlib import Path
 
 from benchmarks.core import MAX_GROWTH, Figures, print_heading, print_row
+from benchmarks.options import parser_for
 from benchmarks.peer import run_script
 from benchmarks.workloads import TOKENIZER, WORKLOADS, Workload, make_document
 
@@ -70,14 +69,10 @@ def print_growth(row: str, large: float, small: float, unit: str) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("workloads", nargs="*", default=[*TARGETS, LOG])
-    parser.add_argument("--seed", type=int, default=random.randrange(10**6))
-    parser.add_argument("--repeats", type=int, default=3)
-    options = parser.parse_args()
+    options = parser_for(__doc__, [*TARGETS, LOG]).parse_args()
     print(f"## Converters\n\nSeed {options.seed}, median of {options.repeats}.")
     with tempfile.TemporaryDirectory() as folder:
-        if shapes := [name for name in options.workloads if name != LOG]:
+        if shapes := [name for name in options.inputs if name != LOG]:
             print_heading("from_texts", "peer, not deduplicating")
         for name in shapes:
             path = Path(folder, "texts.json")
@@ -87,7 +82,7 @@ def main() -> None:
             )
             print_row(name, ours["flat"], peers["flat"], TARGETS[name])
             print_row(f"{name}, ours deduplicating", ours["deduplicated"], peers["flat"], TARGETS[name])
-        if LOG in options.workloads:
+        if LOG in options.inputs:
             paths = [Path(folder, f"{size}.eval") for size in LOG_SIZES]
             for path, size in zip(paths, LOG_SIZES, strict=True):
                 write_log(path, size, options.seed)

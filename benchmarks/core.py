@@ -1,14 +1,13 @@
 """The core library against the peer: `python -m benchmarks.core [--seed N] [--repeats N] [WORKLOAD ...]`."""
 
-import argparse
 import json
-import random
 import statistics
 import tempfile
 from collections import defaultdict
 from pathlib import Path
 
 from benchmarks.core_timer import TIME_LIMIT
+from benchmarks.options import parser_for
 from benchmarks.peer import run_script
 from benchmarks.workloads import WORKLOADS, Workload, make_document
 
@@ -82,15 +81,11 @@ def print_row(row: str, ours: float, baseline: float, target: float, *, at_most:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("workloads", nargs="*", default=list(WORKLOADS))
-    parser.add_argument("--seed", type=int, default=random.randrange(10**6))
-    parser.add_argument("--repeats", type=int, default=3)
-    options = parser.parse_args()
+    options = parser_for(__doc__, WORKLOADS).parse_args()
     settings = {"seed": options.seed, "repeats": options.repeats}
     groups = ["everyday", "archive", "loop", "copies"]
     print(f"## Core\n\nSeed {options.seed}, median of {options.repeats}.")
-    for name in options.workloads:
+    for name in options.inputs:
         ours, peers = measure(WORKLOADS[name], groups, peer=name != "ten times", **settings)
         if name == "ten times":
             usual, _ = measure(WORKLOADS["eval"], groups, peer=False, **settings)

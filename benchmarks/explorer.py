@@ -1,8 +1,6 @@
 """The explorer in real JupyterLab: `python -m benchmarks.explorer [--seed N] [--repeats N]`."""
 
-import argparse
 import json
-import random
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -12,6 +10,7 @@ from playwright.sync_api import Browser
 from benchmarks.explorer_lens import LAYERS, TOP_K
 from benchmarks.lab import Notebook, View
 from benchmarks.lab_server import chromium, jupyter_lab
+from benchmarks.options import parser_for
 from benchmarks.peer import run_script
 from benchmarks.workloads import WORKLOADS, Workload, make_document
 
@@ -204,10 +203,7 @@ class Bench:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seed", type=int, default=random.randrange(10**6))
-    parser.add_argument("--repeats", type=int, default=5)
-    options = parser.parse_args()
+    options = parser_for(__doc__, repeats=5).parse_args()
     with jupyter_lab() as server, chromium() as browser:
         for name, workload in DOCUMENTS.items():
             (server.root / f"{name}.json").write_text(json.dumps(make_document(workload, options.seed)))

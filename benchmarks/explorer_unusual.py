@@ -3,9 +3,7 @@
 Times are processor time, of the kernel and the page's main thread together, so other load matters little.
 """
 
-import argparse
 import json
-import random
 from collections.abc import Callable
 
 from playwright.sync_api import expect
@@ -13,6 +11,7 @@ from playwright.sync_api import expect
 from benchmarks.explorer import MAX_ELEMENTS, Bench
 from benchmarks.lab import Notebook
 from benchmarks.lab_server import chromium, jupyter_lab
+from benchmarks.options import parser_for
 from benchmarks.workloads import TEXTS, Workload, make_document
 
 SIZES = (20_000, 200_000)
@@ -75,16 +74,13 @@ class Unusual(Bench):
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", default=list(INPUTS), help=", ".join(INPUTS))
-    parser.add_argument("--seed", type=int, default=random.randrange(10**6))
-    options = parser.parse_args()
+    options = parser_for(__doc__, INPUTS, repeats=0).parse_args()
     with jupyter_lab() as server, chromium() as browser:
         bench = Unusual(Notebook(server, browser))
         print(f"## Explorer, unusual inputs\n\nSeed {options.seed}. Two samples of each size; times in ms.\n")
         print(f"| input | tokens | {' | '.join(STEPS)} | elements |\n|---|{'--:|' * (len(STEPS) + 2)}")
         # The first run pays for imports, and is not printed.
-        for name, size in [("prose", 1_000), *((name, size) for name in options.names for size in SIZES)]:
+        for name, size in [("prose", 1_000), *((name, size) for name in options.inputs for size in SIZES)]:
             text, extras, prepare = INPUTS[name]
             document = make_document(Workload(2, size, text=text, extras=extras), options.seed)
             (server.root / "unusual.json").write_text(json.dumps(document))

@@ -1,13 +1,12 @@
 """The export against the peer's: `python -m benchmarks.export [--seed N] [--repeats N] [WORKLOAD ...]`."""
 
-import argparse
 import json
-import random
 import statistics
 import tempfile
 from pathlib import Path
 
 from benchmarks.core import MAX_GROWTH, Figures, print_heading, print_row
+from benchmarks.options import parser_for
 from benchmarks.peer import run_script
 from benchmarks.workloads import WORKLOADS, Workload, make_document
 
@@ -31,14 +30,10 @@ def measure(workload: Workload, *, seed: int, repeats: int, peer: bool) -> list[
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("workloads", nargs="*", default=list(WORKLOADS))
-    parser.add_argument("--seed", type=int, default=random.randrange(10**6))
-    parser.add_argument("--repeats", type=int, default=3)
-    options = parser.parse_args()
+    options = parser_for(__doc__, WORKLOADS).parse_args()
     settings = {"seed": options.seed, "repeats": options.repeats}
     print(f"## HTML export\n\nSeed {options.seed}, median of {options.repeats}.")
-    for name in options.workloads:
+    for name in options.inputs:
         if name == "ten times":
             ours, usual = (measure(WORKLOADS[it], peer=False, **settings)[0] for it in (name, "eval"))
             print_heading(name, "ours on eval")

@@ -4,8 +4,6 @@ Both sides write the same arrays, made beforehand, with the same features. Both 
 folder, take each row as tensors, and sum every value, so that neither gains by leaving pages unread.
 """
 
-import argparse
-import random
 import secrets
 import statistics
 import tempfile
@@ -17,6 +15,7 @@ import numpy as np
 
 from benchmarks.analysis import seconds
 from benchmarks.core import print_heading, print_row
+from benchmarks.options import parser_for
 from benchmarks.workloads import Workload, make_document
 from inif import InifDocument, Sample
 from inif.analysis import AnalysisStore, ColCfg, schema_to_features, write_store
@@ -109,10 +108,7 @@ def measure(schema: dict[str, ColCfg], rows: Rows) -> list[float]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seed", type=int, default=random.randrange(10**6))
-    parser.add_argument("--repeats", type=int, default=3)
-    options = parser.parse_args()
+    options = parser_for(__doc__).parse_args()
     datasets.disable_progress_bars()
     print(f"## Store\n\nSeed {options.seed}, median of {options.repeats}.")
     for title, (workload, schema) in CASES.items():

@@ -1,13 +1,12 @@
 """Every verb on unusual inputs: `python -m benchmarks.verbs [--seed N] [--repeats N] [--all] [INPUT ...]`."""
 
-import argparse
 import json
-import random
 import tempfile
 from dataclasses import replace
 from pathlib import Path
 
 from benchmarks.core import MAX_GROWTH
+from benchmarks.options import parser_for
 from benchmarks.peer import run_script
 from benchmarks.workloads import Workload, make_document
 
@@ -43,10 +42,7 @@ def times(workload: Workload, preparation: str, seed: int, repeats: int, *, peer
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("inputs", nargs="*", default=list(INPUTS))
-    parser.add_argument("--seed", type=int, default=random.randrange(10**6))
-    parser.add_argument("--repeats", type=int, default=2)
+    parser = parser_for(__doc__, INPUTS, repeats=2)
     parser.add_argument("--all", action="store_true", help="print every verb's figures")
     options = parser.parse_args()
     print(f"## Every verb\n\nSeed {options.seed}, best of {options.repeats}.\n")
