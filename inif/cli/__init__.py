@@ -1,5 +1,6 @@
 """The `inif` command."""
 
+import re
 import sys
 from typing import Annotated
 
@@ -38,7 +39,8 @@ def main(arguments: list[str] | None = None) -> int:
         status: int | None = app(arguments, "inif", standalone_mode=False)
     except typer.TyperException as error:
         command = context.command_path if (context := getattr(error, "ctx", None)) else "inif"
-        say("error", f"{error.format_message()} See '{command} --help'.")
+        cause = re.sub(r"(?<![.?)])$", ".", error.format_message())
+        say("error", f"{cause} See '{command} --help'.")
         return error.exit_code
     except FAILURES as error:
         say("error", described(error))

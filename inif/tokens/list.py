@@ -14,7 +14,7 @@ from inif.ranges import position_within
 from inif.tokens.columns import Columns
 from inif.tokens.homes import home_of
 from inif.tokens.scope import Scope
-from inif.tokens.splices import Splice, Splices, splices_between
+from inif.tokens.splices import Splice, Splices, splice_by_value, splices_between
 from inif.tokens.store import TokenStore
 from inif.tokens.table import TABLE
 from inif.tokens.token import SharedToken, TokenOrSeqRef, pack, unpack
@@ -70,8 +70,10 @@ class TokenList(TokenStore, MutableSequence[TokenOrSeqRef]):
     def succeed(self, old: "TokenList") -> None:
         """Have the tags follow those tokens of the list that this one replaces which are still in it."""
         self.last_shift = old.last_shift
-        if old._live and self._live:
-            self._spliced(splices_between(old._live, self._live) or [])
+        splices = splices_between(old._live, self._live) if old._live and self._live else None
+        if splices is None and len(old) != len(self):
+            splices = splice_by_value(old.columns(extras=False).codes, self.columns(extras=False).codes)
+        self._spliced(splices or [])
 
     def _spliced(self, splices: list[Splice]) -> None:
         owner = self._owner() if self._owner else None
@@ -186,6 +188,10 @@ class TokenList(TokenStore, MutableSequence[TokenOrSeqRef]):
         return self[:] * times
 
     __rmul__ = __mul__
+
+    def __imul__(self, times: int) -> Self:
+        self[:] = self * times
+        return self
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, TokenList | list):

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from itertools import accumulate
 from typing import Any
 
-from inif.ranges import Range, fuse
+from inif.ranges import Ints, Range, fuse
 from inif.records import Span, Text, TokenAnnotation
 
 Splice = tuple[int, int, int]
@@ -85,7 +85,7 @@ class Splices:
 
 
 def splices_between(old: Sequence[object], new: Sequence[object], offset: int = 0) -> list[Splice] | None:
-    """The edits around the objects that both lists hold. None if there are none, or they are reordered."""
+    """The edits around the objects that both lists hold. None if there are none, or for a mere reordering."""
     places = defaultdict(list)
     for position, token in enumerate(old):
         if token is not None:
@@ -103,5 +103,33 @@ def splices_between(old: Sequence[object], new: Sequence[object], offset: int = 
             after_old, after_new = found + 1, position + 1
             used.add(id(token))
         elif id(token) not in used:
-            return None
+            return None if len(old) == len(new) else splices_between(old, _in_order(new, places), offset)
     return [*splices, (offset + after_old, offset + len(old), len(new) - after_new)] if used else None
+
+
+def _in_order(new: Sequence[object], places: dict[int, list[int]]) -> list[object]:
+    """The most tokens that have kept their order, with None for the others."""
+    ends: list[int] = []
+    # For each length, the run that ends earliest: its last position, and the run before that.
+    runs: list[Any] = [None]
+    for position, token in enumerate(new):
+        if own := places.get(id(token)):
+            length = bisect_left(ends, own[0])
+            if ends[length : length + 1] != own[:1]:
+                ends[length : length + 1] = own[:1]
+                runs[length + 1 : length + 2] = [(position, runs[length])]
+    kept: list[object] = [None] * len(new)
+    run = runs[-1]
+    while run:
+        position, run = run
+        kept[position] = new[position]
+    return kept
+
+
+def splice_by_value(old: Ints, new: Ints) -> list[Splice]:
+    """For copies of the tokens: the one run of codes that was put in or taken out, if that is all."""
+    size = min(len(old), len(new))
+    differing = (old[:size] != new[:size]).nonzero()[0]
+    start = int(differing[0]) if len(differing) else size
+    old_end, new_end = len(old) - size + start, len(new) - size + start
+    return [(start, old_end, new_end - start)] if (old[old_end:] == new[new_end:]).all() else []

@@ -184,6 +184,24 @@ def test_a_change_in_what_an_own_op_calls_is_noticed(edit, tmp_path):
         run_cells(NOTEBOOK, edit)
 
 
+@pytest.mark.parametrize("name", ["dataset_info.json", "state.json"])
+def test_the_same_call_mends_what_datasets_reads(name, tmp_path):
+    op = AnalysisOp("own", lambda given: {"x": 7}, {"x": ColCfg("int8")})
+    run(sample_of(1), op, None, tmp_path)
+    (tmp_path / name).write_text('{"cut": ')
+    run(sample_of(1), op, None, tmp_path)
+    assert list(datasets.load_from_disk(tmp_path)["x"]) == [7]
+
+
+def test_a_shard_that_was_copied_over_another_is_noticed(tmp_path):
+    samples = [sample_of(1).model_copy(update={"id": name}) for name in "ab"]
+    op = AnalysisOp("own", lambda given: {"x": 7}, {"x": ColCfg("int8")})
+    run(samples, op, None, tmp_path, shard_size=1)
+    (tmp_path / "data-00001.arrow").write_bytes((tmp_path / "data-00000.arrow").read_bytes())
+    with pytest.raises(ValueError, match="two of its rows"):
+        AnalysisStore(tmp_path).check(samples)
+
+
 def test_an_option_need_not_be_picklable(tmp_path):
     op = AnalysisOp("own", lambda given, numbers: {"x": next(numbers)}, {"x": ColCfg("int8")})
     assert run(sample_of(1), op.with_options(numbers=(n for n in [7])), None, tmp_path).scalars("x") == [7]

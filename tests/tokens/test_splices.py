@@ -2,6 +2,7 @@
 
 import copy
 import pickle
+from itertools import combinations
 
 import pytest
 from hypothesis import given
@@ -53,6 +54,12 @@ def covered(made):
         ("s.tokens = [X] + s.tokens", ("cdef", "ef", "cdg", "db")),
         ("s.tokens = [it for it in s.tokens if it.token not in 'ace']", ("df", "f", "dg", "db")),
         ("s.tokens = s.tokens * 2", ("cdef", "ef", "cdg", "db")),
+        ("k = s.tokens; k *= 2; del k[0]", ("cdef", "ef", "cdg", "db")),
+        ("k = s.tokens; s.tokens = [k[7], *k[2:7]]", ("cdef", "ef", "cdg", "d")),
+        ("k = s.tokens; k[:] = [*k[2:7], k[0]]", ("cdef", "ef", "cdg", "d")),
+        ("s.tokens = tokens('bcdefgh')", ("cdef", "ef", "cdg", "db")),
+        ("s.tokens = tokens('aXYbcdefgh')", ("cdef", "ef", "cdg", "db")),
+        ("s.tokens = tokens('abc')", ("c", "", "c", "b")),
         ("s.tokens.reverse()", ("fedc", "dc", "feb", "eg")),
         ("s.tokens = tokens('ABCDEFGHI')", ("CDEF", "EF", "CDG", "DB")),
         ("old = s.tokens; s.tokens = old[:]; del old[0]", ("cdef", "ef", "cdg", "db")),
@@ -114,3 +121,15 @@ def test_the_tokens_that_remain_keep_their_marks_and_gain_none(fates):
     assert [now.replace("X", "") for now in covered(made)] == [
         "".join(letter for letter in letters if letter in kept) for letters in before
     ]
+
+
+@given(st.permutations(range(8)), st.integers(1, 7))
+def test_dropping_and_reordering_at_once_follows_as_many_tokens_as_keep_their_order(order, kept):
+    made = sample(LETTERS, spans=[Span(name=letter, positions=[at]) for at, letter in enumerate(LETTERS)])
+    made.tokens = [made.tokens[at] for at in order[:kept]]
+    made.check()
+    followed = [span for span in made.spans if [stored(made)[at] for at in span.positions] == [span.name]]
+    in_order = (
+        run for size in range(9) for run in combinations(order[:kept], size) if list(run) == sorted(run)
+    )
+    assert len(followed) >= max(map(len, in_order))

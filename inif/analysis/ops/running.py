@@ -58,7 +58,7 @@ def run(
         for number, samples in enumerate(slices(manifest.shards))
         if not _is_whole(folder.shard_path(store, number), manifest.shards[number])
     }
-    if missing or not folder.is_finished(store):
+    if missing or not folder.opens_in_datasets(store):
         folder.reopen(store)
         total = sum(plan.token_counts)
         with advancing(total, "analysis", progress) as advance:

@@ -77,6 +77,13 @@ def is_finished(folder: Path) -> bool:
     return (folder / _STATE).exists()
 
 
+def opens_in_datasets(folder: Path) -> bool:
+    try:
+        return all(json.loads((folder / name).read_bytes()) for name in (_INFO, _STATE))
+    except (OSError, ValueError):
+        return False
+
+
 def has_shards(folder: Path) -> bool:
     return any(folder.glob("data-*.arrow"))
 

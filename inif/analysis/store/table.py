@@ -81,7 +81,10 @@ class Table:
 
     @cached_property
     def _rows(self) -> dict[str, int]:
-        return {sample_id: row for row, sample_id in enumerate(self.sample_ids)}
+        rows = {sample_id: row for row, sample_id in enumerate(self.sample_ids)}
+        if len(rows) < len(self):
+            raise ValueError("the store is damaged: two of its rows are of the same sample")
+        return rows
 
     def row_of(self, sample: Sample) -> int | None:
         """The number of a sample's row, if it has one. Raises ValueError if that is of other tokens."""
