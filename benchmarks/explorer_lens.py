@@ -5,9 +5,9 @@ import random
 import numpy as np
 
 from inif import Sample
-from inif.lens import KEY, layer_name
-from inif.tokens.column import Column
-from inif.values import dumps
+from inif.base.values import dumps
+from inif.lens.reading import KEY, layer_name
+from inif.tokens.extra_column import Column
 
 LAYERS = 80
 TOP_K = 10

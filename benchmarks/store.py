@@ -19,7 +19,7 @@ from benchmarks.options import parser_for
 from benchmarks.workloads import Workload, make_document
 from inif import InifDocument, Sample
 from inif.analysis import AnalysisStore, ColCfg, schema_to_features, write_store
-from inif.optional import require
+from inif.base.optional import require
 
 datasets = require("datasets", extra="store")
 

@@ -18,10 +18,10 @@ from inif.models import (
     TokenExtras,
     TokenOrSeqRef,
 )
+from inif.samples.hits import Hits, TokenSelection
+from inif.samples.tagging import PredicateTag, RegexTag, TokenPredicate
 from inif.schema import get_schema, validate, write_schema
 from inif.search.patterns import QueryError, TextTagMode
-from inif.selectors import Hits, TokenSelection
-from inif.tagging import PredicateTag, RegexTag, TokenPredicate
 
 __all__ = [
     "DocumentInfo",

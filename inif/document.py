@@ -5,21 +5,22 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from inif import arrow, roles, sharing, tagging
-from inif.base import collection_paused
-from inif.contents import Contents
-from inif.errors import naming
-from inif.io import files
+from inif.base.errors import naming
+from inif.base.model import collection_paused
+from inif.base.ranges import Range, from_positions
+from inif.base.records import ScoreValue, Span
+from inif.io import arrow, files
 from inif.io.atomic import replacing
 from inif.io.formats import PathLike
-from inif.ranges import Range, from_positions
-from inif.records import ScoreValue, Span
-from inif.sample import Sample
+from inif.samples import roles, tagging
+from inif.samples import sequences as sharing
+from inif.samples.contents import Contents
+from inif.samples.hits import Hits
+from inif.samples.sample import Sample
+from inif.samples.tagging import PredicateTag, RegexTag, TokenPredicate
 from inif.search.patterns import Pattern, TextTagMode
 from inif.search.stored import Store
-from inif.selectors import Hits
-from inif.tagging import PredicateTag, RegexTag, TokenPredicate
-from inif.tokens.bulk import integers
+from inif.tokens.arrays import integers
 from inif.tokens.sequence import Sequence
 from inif.view.export import page
 

@@ -1,7 +1,6 @@
 """The models of the format, gathered from the modules that define them."""
 
-from inif.document import InifDocument
-from inif.records import (
+from inif.base.records import (
     Metadata,
     ModelInfo,
     SampleScore,
@@ -11,7 +10,8 @@ from inif.records import (
     TokenAnnotation,
     TokenExtras,
 )
-from inif.sample import Sample
+from inif.document import InifDocument
+from inif.samples.sample import Sample
 from inif.tokens.sequence import Sequence
 from inif.tokens.token import TokenOrSeqRef
 

@@ -3,10 +3,10 @@
 import json
 from typing import Any
 
+from inif.base.records import TokenExtras
 from inif.document import InifDocument
 from inif.io.atomic import replacing
 from inif.io.formats import PathLike, as_path
-from inif.records import TokenExtras
 
 
 def get_schema() -> dict[str, Any]:

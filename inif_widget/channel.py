@@ -10,11 +10,11 @@ from typing import Any
 import traitlets
 from pydantic import ValidationError
 
+from inif.editor import messages
+from inif.editor.errors import describe
+from inif.editor.inbox import Inbox, Reply
 from inif.view import BUNDLE
 from inif.view.wire import Bulk, Packet, Payload, encode
-from inif_widget import messages
-from inif_widget.errors import describe
-from inif_widget.inbox import Inbox, Reply
 from inif_widget.reruns import CellBound
 
 LOCK = threading.RLock()
@@ -41,12 +41,12 @@ class Channel(CellBound):
     _catalog = _part()
     _tokens = _part()
     _messages = _part()
-    _marks = _part()
+    _annotations = _part()
     _heat = _part()
     _lens = _part()
     _details = _part()
     _inspected = _part()
-    _matches = _part()
+    _hits = _part()
     _history = _part()
     _status = _part()
 

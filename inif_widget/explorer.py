@@ -8,24 +8,24 @@ import traitlets
 from traitlets import TraitError
 
 from inif import Hits, InifDocument, Metadata, ModelInfo, Sample, TokenPredicate
-from inif.base import collection_paused, counted
-from inif.ranges import Range, checked
-from inif.trace import as_sample_id
+from inif.base.model import collection_paused, counted
+from inif.base.ranges import Range, checked
+from inif.editor import messages
+from inif.editor.answers import answer
+from inif.editor.errors import describe
+from inif.editor.model import Model
+from inif.editor.packets import options_packet, packets_of, view_payload
+from inif.editor.results import Results
+from inif.editor.script import script_of
+from inif.editor.search import format_query, parse_query
+from inif.editor.source import Openable, Source
+from inif.editor.workbench import Workbench
+from inif.samples.trace import as_sample_id
 from inif.view.preview import preview_html
 from inif.view.wire import Packet, Payload
-from inif_widget import messages
-from inif_widget.answers import answer
 from inif_widget.channel import LOCK, Channel
-from inif_widget.errors import describe
-from inif_widget.model import Model
-from inif_widget.parts import options_packet, packets_of, view_payload
 from inif_widget.reruns import MimeBundle
-from inif_widget.results import Results
-from inif_widget.script import script_of
-from inif_widget.search import format_query, parse_query
-from inif_widget.source import Openable, Source
 from inif_widget.watcher import WATCHER
-from inif_widget.workbench import Workbench
 
 if TYPE_CHECKING:
     from inif.analysis import AnalysisStore
@@ -204,7 +204,7 @@ class Explorer(Channel):
             return bench.shown.sample.id if bench.shown else None
 
         def annotations() -> dict[str, list[Range]]:
-            return bench.shown.marks.ranges if bench.shown else {}
+            return bench.shown.annotations.ranges if bench.shown else {}
 
         # Read one at a time, because an observer of one trait may set the next.
         readers: list[tuple[str, Callable[[], Any]]] = [

@@ -6,11 +6,11 @@ from collections.abc import Callable
 from typing import Any
 from weakref import WeakKeyDictionary, WeakSet
 
+from inif.editor.errors import describe
+from inif.editor.roster import Roster
+from inif.editor.workbench import Workbench
 from inif_widget.channel import LOCK
-from inif_widget.errors import describe
 from inif_widget.reruns import current_shell
-from inif_widget.roster import Roster
-from inif_widget.workbench import Workbench
 
 
 class Watcher:

@@ -6,18 +6,18 @@ Only running a model needs torch, and only a store needs pyarrow and datasets.
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from inif.analysis.comparison import Comparison, compare
 from inif.analysis.graph import AttributionGraph
-from inif.analysis.nnsightful import add_nnsightful_lens
+from inif.analysis.model.nnsightful import add_nnsightful_lens
+from inif.analysis.model.prompting import from_prompt
+from inif.analysis.model.runs import add_logit_lens, add_logprobs, load_model
 from inif.analysis.ops.op import AnalysisOp, compose
 from inif.analysis.ops.readout import OpInput, Readout
 from inif.analysis.ops.registry import get_op, list_ops, load_ops, register_op
-from inif.analysis.prompting import from_prompt
-from inif.analysis.runs import add_logit_lens, add_logprobs, load_model
+from inif.analysis.stats.comparison import Comparison, compare
+from inif.analysis.stats.tables import tabulate
 from inif.analysis.store.backends import GRAPH_SCHEMA, AnalysisBackend, GraphBackend
 from inif.analysis.store.features import dataset_features_and_format, schema_to_features
 from inif.analysis.store.schema import ColCfg, OpSchema
-from inif.analysis.tables import tabulate
 
 if TYPE_CHECKING:
     from inif.analysis.ops.generation import analysis_store_generator, generate_analysis_dataset

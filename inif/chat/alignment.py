@@ -8,7 +8,7 @@ from inif.chat.affixes import common_prefix
 from inif.chat.messages import Chat
 from inif.chat.rendering import Renderer, Rendering
 from inif.chat.structure import Ruler, Structure
-from inif.tokenizing import decode, encode
+from inif.tokens.tokenizing import decode, encode
 
 _SHOWN_CHARS = 30
 

@@ -9,10 +9,10 @@ from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 from itertools import accumulate, pairwise
 
+from inif.base.ranges import Range
 from inif.chat import calls
 from inif.chat.affixes import common_prefix, common_suffix
 from inif.chat.messages import CALL, Part
-from inif.ranges import Range
 
 Render = Callable[[dict[Part, str], Collection[Part]], str | None]
 """Renders with new text for some parts and probe arguments for some calls; None if the template raises."""

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from inif.errors import naming
-from inif.values import plain
+from inif.base.errors import naming
+from inif.base.values import plain
 
 REASONING, CONTENT, CALL = "reasoning", "content", "tool_call"
 REASONING_KEYS = ("reasoning_content", "thinking", "reasoning")

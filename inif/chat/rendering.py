@@ -12,7 +12,7 @@ from inif.chat import turns
 from inif.chat.calls import PROBE_ARGUMENTS
 from inif.chat.markers import Places, locate
 from inif.chat.messages import CALL, CONTENT, REASONING, Chat, Part
-from inif.tokenizing import first_line
+from inif.tokens.tokenizing import first_line
 
 NO_TEMPLATE = "the tokenizer has no chat template"
 _MISTRAL_ID_LENGTH = 9

@@ -6,11 +6,11 @@ from collections import Counter, defaultdict
 from itertools import accumulate, pairwise
 from typing import Any
 
+from inif.base.ranges import Range, fuse, subtract
+from inif.base.records import Text
 from inif.chat.messages import CALL, CONTENT, REASONING, Chat, Message, Part, ToolCall
 from inif.chat.rendering import Rendering
 from inif.chat.turns import turn_end
-from inif.ranges import Range, fuse, subtract
-from inif.records import Text
 
 
 class Ruler:

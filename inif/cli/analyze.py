@@ -7,12 +7,12 @@ import typer
 
 from inif import analysis
 from inif.analysis.ops.declarations import parsed
-from inif.base import counted
+from inif.base.errors import naming
+from inif.base.model import counted
 from inif.cli.options import File, Within
 from inif.cli.reporting import say
 from inif.converters import jobs
 from inif.document import InifDocument
-from inif.errors import naming
 
 
 def analyze(

@@ -11,7 +11,7 @@ from inif.cli.reporting import for_each, size_of
 from inif.converters import evaleval, inspect_ai, jobs, legacy, text
 from inif.converters.provenance import AUTO, is_auto
 from inif.document import InifDocument
-from inif.tokenizing import load_tokenizer
+from inif.tokens.tokenizing import load_tokenizer
 
 convert = typer.Typer(help="Turn texts, chats and evaluation logs into INIF files.", **STYLE)
 

@@ -6,19 +6,19 @@ from typing import Annotated
 
 import typer
 
-from inif import overview
 from inif.cli.options import Files, Force
 from inif.cli.reporting import for_each, size_of
 from inif.converters import jobs
 from inif.document import InifDocument
 from inif.schema import get_schema, write_schema
+from inif.view import summary
 
 
 def info(files: Files) -> None:
     """Show a file's model, samples, tags and scores."""
 
     def describe(path: Path) -> None:
-        rows = overview.facts(InifDocument.load(path))
+        rows = summary.facts(InifDocument.load(path))
         typer.echo("\n".join([str(path), *(f"  {label:<10} {value}" for label, value in rows)]))
 
     for_each({path: path for path in files}, describe)

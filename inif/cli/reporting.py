@@ -9,16 +9,16 @@ from typing import Any
 import typer
 from pydantic import ValidationError
 
-from inif import overview
-from inif.base import counted
+from inif.base.model import counted
 from inif.converters.drafts import cause_of
 from inif.document import InifDocument
+from inif.view import summary
 
 FAILURES = (ValueError, OSError, ImportError)
 
 
 def size_of(document: InifDocument) -> str:
-    return f"{counted(document.total_samples, 'sample')}, {counted(overview.token_count(document), 'token')}"
+    return f"{counted(document.total_samples, 'sample')}, {counted(summary.token_count(document), 'token')}"
 
 
 def for_each(items: dict[Path, Any], act: Callable[[Any], None]) -> None:

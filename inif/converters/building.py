@@ -10,19 +10,20 @@ from typing import Any, TypeVar
 
 from tqdm.auto import tqdm
 
-from inif import roles, sharing
-from inif.base import collection_paused
+from inif.base.model import collection_paused
+from inif.base.records import Metadata, Text
 from inif.chat.messages import CALL, REASONING, Chat
 from inif.chat.rendering import Renderer, Rendering
 from inif.chat.structure import Ruler, Structure
 from inif.converters import logprobs, report
 from inif.converters.drafts import ODD_INPUT, Draft, Unreadable, cause_of, filled, with_own_keys
 from inif.document import InifDocument
-from inif.records import Metadata, Text
-from inif.sample import Sample
-from inif.tokenizing import Tokens, decode, encode
+from inif.samples import roles
+from inif.samples import sequences as sharing
+from inif.samples.sample import Sample
 from inif.tokens.batches import batched
 from inif.tokens.columns import Columns
+from inif.tokens.tokenizing import Tokens, decode, encode
 
 T = TypeVar("T")
 

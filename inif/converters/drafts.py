@@ -8,10 +8,10 @@ from typing import Any, TypeVar
 from pydantic import ValidationError
 from pydantic_core import to_jsonable_python
 
+from inif.base.values import plain
 from inif.chat.messages import Chat
-from inif.converters.logprobs import Prediction
-from inif.tokenizing import first_line
-from inif.values import plain
+from inif.converters.logprobs import ProviderStep
+from inif.tokens.tokenizing import first_line
 
 T = TypeVar("T")
 
@@ -38,7 +38,7 @@ class Draft:
     epoch: Any = None
     generated: int | None = None
     """The number of the message that the model wrote last, or for bare ids its first position."""
-    predictions: dict[int, list[Prediction]] = field(default_factory=dict)
+    predictions: dict[int, list[ProviderStep]] = field(default_factory=dict)
     """By the number of their message."""
     mended: bool = False
 

@@ -5,6 +5,8 @@ from functools import partial
 from itertools import islice
 from typing import Any
 
+from inif.base.optional import require
+from inif.base.records import Metadata, SourceEval
 from inif.converters.building import Builder, Options, new_metadata, with_progress
 from inif.converters.drafts import ODD_INPUT, Unreadable, cause_of, drafted, filled
 from inif.converters.evaleval_records import draft_of
@@ -12,8 +14,6 @@ from inif.converters.provenance import AUTO, Choice, choose, hub_names, is_auto
 from inif.converters.record_files import parse_json, read_records, read_text
 from inif.document import InifDocument
 from inif.io.formats import PathLike, as_path
-from inif.optional import require
-from inif.records import Metadata, SourceEval
 
 DATASTORE = "evaleval/EEE_datastore"
 

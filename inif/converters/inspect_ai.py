@@ -3,6 +3,7 @@
 from datetime import datetime
 from typing import Any
 
+from inif.base.records import Metadata, SourceEval
 from inif.converters.building import Builder, Options, new_metadata
 from inif.converters.credentials import without_credentials
 from inif.converters.drafts import Draft, filled, savable
@@ -11,7 +12,6 @@ from inif.converters.inspect_samples import draft_of
 from inif.converters.provenance import AUTO, Choice, choose, hub_names, is_auto
 from inif.document import InifDocument
 from inif.io.formats import PathLike, as_path
-from inif.records import Metadata, SourceEval
 
 _LOCAL_MODEL_ARGUMENTS = ("tokenizer", "tokenizer_path", "model_path")
 

@@ -10,8 +10,8 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from inif.base.optional import require
 from inif.converters.drafts import Draft, Unreadable, cause_of
-from inif.optional import require
 
 # Inspect reads the zip's directory again for each batch, so their number is fixed to keep time linear.
 _BATCHES = 20

@@ -4,7 +4,7 @@ from typing import Any
 
 from inif.chat.messages import Chat, Message, read_message
 from inif.converters.drafts import Draft, drafted, filled, last_answer, with_own_keys
-from inif.converters.logprobs import Prediction
+from inif.converters.logprobs import ProviderStep
 
 # Early logs have the second.
 _ATTACHMENT_SCHEMES = ("attachment://", "tc://")
@@ -148,7 +148,7 @@ def _score(name: str, score: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def _predictions(sample: Any, events: list[Any], generated: int | None) -> dict[int, list[Prediction]]:
+def _predictions(sample: Any, events: list[Any], generated: int | None) -> dict[int, list[ProviderStep]]:
     """The logprobs of each turn: the last from the output, and earlier ones from their model events."""
     numbers = {message.id: number for number, message in enumerate(sample.messages) if message.id}
     found = {}
@@ -160,6 +160,6 @@ def _predictions(sample: Any, events: list[Any], generated: int | None) -> dict[
     return {number: list(map(_prediction, steps)) for number, steps in found.items()}
 
 
-def _prediction(step: Any) -> Prediction:
+def _prediction(step: Any) -> ProviderStep:
     alternatives = tuple((other.token, other.logprob) for other in step.top_logprobs or ())
-    return Prediction(step.token, step.logprob, step.bytes, alternatives)
+    return ProviderStep(step.token, step.logprob, step.bytes, alternatives)

@@ -14,7 +14,7 @@ _INIF_SUFFIXES = (_OUTPUT_SUFFIX, ".inif.json.zst", ".inif")
 
 
 @dataclass(frozen=True)
-class Source:
+class InputKind:
     """A kind of input: what to take from a folder, and whether its files join into one document."""
 
     suffixes: tuple[str, ...]
@@ -22,11 +22,11 @@ class Source:
     joined: bool = False
 
 
-TEXT = Source((".txt", ".jsonl"), joined=True)
+TEXT = InputKind((".txt", ".jsonl"), joined=True)
 # Inspect keeps listings and manifests beside its logs.
-INSPECT = Source((".eval", ".json"), (_OUTPUT_SUFFIX, "/logs.json", "/listing.json", "/eval-set.json"))
-EVALEVAL = Source((".jsonl",))
-LEGACY = Source((_OUTPUT_SUFFIX, ".inif"), (f".converted{_OUTPUT_SUFFIX}",))
+INSPECT = InputKind((".eval", ".json"), (_OUTPUT_SUFFIX, "/logs.json", "/listing.json", "/eval-set.json"))
+EVALEVAL = InputKind((".jsonl",))
+LEGACY = InputKind((_OUTPUT_SUFFIX, ".inif"), (f".converted{_OUTPUT_SUFFIX}",))
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class Job:
 
 
 def plan(
-    source: Source, inputs: list[Path], output: str | None, pattern: str | None, force: bool
+    source: InputKind, inputs: list[Path], output: str | None, pattern: str | None, force: bool
 ) -> list[Job]:
     """Raise, before anything is converted, if an input is missing or an output would destroy a file."""
     found = {path: _files(source, path, pattern) for path in inputs}
@@ -91,7 +91,7 @@ def aggregate_beside(instances: Path) -> Path | None:
     return aggregate if instances.stem.endswith("_samples") and aggregate.is_file() else None
 
 
-def _files(source: Source, path: Path, pattern: str | None) -> list[Path]:
+def _files(source: InputKind, path: Path, pattern: str | None) -> list[Path]:
     if not path.exists():
         raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), str(path))
     if not path.is_dir():
@@ -111,7 +111,7 @@ def _files(source: Source, path: Path, pattern: str | None) -> list[Path]:
     return files
 
 
-def _belongs(source: Source, name: str) -> bool:
+def _belongs(source: InputKind, name: str) -> bool:
     return name.endswith(source.suffixes) and not name.endswith(source.passed_over)
 
 

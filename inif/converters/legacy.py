@@ -8,6 +8,10 @@ from itertools import groupby, islice
 from pathlib import Path
 from typing import Any
 
+from inif.base.errors import naming
+from inif.base.limits import check_inflated_size
+from inif.base.ranges import from_positions
+from inif.base.records import ROLE_SOURCE, Metadata, Span, Text, TokenAnnotation
 from inif.converters import report
 from inif.converters.building import Options, finished, make_ids_unique, with_progress
 from inif.converters.drafts import ODD_INPUT, cause_of, savable
@@ -15,14 +19,10 @@ from inif.converters.legacy_ids import UNKNOWN_ID, Vocabulary
 from inif.converters.provenance import AUTO, choose, hub_names
 from inif.converters.record_files import parse_json
 from inif.document import InifDocument
-from inif.errors import naming
 from inif.io.formats import PathLike, as_path
 from inif.io.legacy import GZIP_MAGIC
-from inif.limits import check_inflated_size
-from inif.ranges import from_positions
-from inif.records import ROLE_SOURCE, Metadata, Span, Text, TokenAnnotation
-from inif.sample import Sample
-from inif.sharing import used_names
+from inif.samples.sample import Sample
+from inif.samples.sequences import used_names
 from inif.tokens.sequence import Sequence
 
 _APPROXIMATE = "{} on a shared run did not say which of its tokens matched, and became an approximate span"

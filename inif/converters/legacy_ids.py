@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import Any
 
-from inif.tokenizing import encode
+from inif.tokens.tokenizing import encode
 
 UNKNOWN_ID = -1
 

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 
 from inif.chat.affixes import common_prefix, common_suffix
 from inif.chat.structure import Structure
-from inif.sample import Sample
-from inif.tokenizing import Tokens, decode
+from inif.samples.sample import Sample
+from inif.tokens.tokenizing import Tokens, decode
 
 
-class Prediction(NamedTuple):
+class ProviderStep(NamedTuple):
     """One step of a generation, as the provider spelled it."""
 
     token: str
@@ -23,7 +23,7 @@ class Prediction(NamedTuple):
 
 def attach(
     sample: Sample,
-    predictions: dict[int, list[Prediction]],
+    predictions: dict[int, list[ProviderStep]],
     structure: Structure,
     tokens: Tokens,
     tokenizer: Any,
@@ -56,7 +56,7 @@ def attach(
     return unaligned
 
 
-def _vocabulary_ids(steps: list[Prediction], tokenizer: Any) -> list[int] | None:
+def _vocabulary_ids(steps: list[ProviderStep], tokenizer: Any) -> list[int] | None:
     """Inspect's `hf` provider lists raw vocabulary pieces, with their code points as bytes."""
     ids = [tokenizer.backend_tokenizer.token_to_id(step.token) for step in steps]
     is_raw = None not in ids and all(step.bytes in (None, list(map(ord, step.token))) for step in steps)
@@ -70,7 +70,7 @@ def _readable(piece: str, tokenizer: Any) -> str:
     return text or piece
 
 
-def _api_strings(steps: list[Prediction]) -> list[str]:
+def _api_strings(steps: list[ProviderStep]) -> list[str]:
     """APIs spell a split character only in `bytes`. It goes to its first token, as in a sample."""
     encoded = [
         bytes(step.bytes)
@@ -88,7 +88,7 @@ def _api_strings(steps: list[Prediction]) -> list[str]:
     return [text[start:end] for start, end in zip([0, *ends], ends, strict=False)]
 
 
-def _spells_itself(step: Prediction) -> bool:
+def _spells_itself(step: ProviderStep) -> bool:
     return step.bytes == list(map(ord, step.token))
 
 

@@ -4,8 +4,8 @@ import os
 from dataclasses import dataclass
 from typing import Any
 
-from inif.records import ModelInfo
-from inif.tokenizing import load_tokenizer
+from inif.base.records import ModelInfo
+from inif.tokens.tokenizing import load_tokenizer
 
 AUTO = "auto"
 # Prefixes that name who served a model. Some are also owners on the Hub, so the full name is tried first.

@@ -4,10 +4,10 @@ import json
 from collections import Counter
 from typing import Any
 
-from inif.base import counted
+from inif.base.errors import warn
+from inif.base.model import counted
 from inif.converters.drafts import savable
-from inif.errors import warn
-from inif.sample import Sample
+from inif.samples.sample import Sample
 
 _UNREADABLE = "{} could not be read, and got an error in place of tokens"
 PLAIN = "{} got a plain 'role: content' layout"

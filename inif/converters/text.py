@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from inif.base.values import plain
 from inif.chat.messages import read_chat
 from inif.converters.building import Builder, Options, new_metadata
 from inif.converters.drafts import Draft, Unreadable, drafted, last_answer
@@ -14,9 +15,8 @@ from inif.converters.provenance import Choice
 from inif.converters.record_files import read_records, read_text
 from inif.document import InifDocument
 from inif.io.formats import PathLike, as_path
-from inif.tokenizing import load_tokenizer
-from inif.trace import as_sample_id
-from inif.values import plain
+from inif.samples.trace import as_sample_id
+from inif.tokens.tokenizing import load_tokenizer
 
 _RECORD_SUFFIXES = (".jsonl", ".ndjson", ".json")
 _EXPECTED = 'it must be a string, a list of messages, or a dict with "text" or "messages"'

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from inif.ranges import Ints, Mask, Range, fuse, offsets_of, spread, to_arrays
+from inif.base.ranges import Ints, Mask, Range, fuse, offsets_of, spread, to_arrays
 from inif.tokens.batches import batched
 from inif.tokens.columns import Columns
 from inif.tokens.table import TABLE

@@ -5,19 +5,19 @@ from typing import Any, BinaryIO
 
 from pydantic import RootModel
 
-from inif.base import counted
-from inif.errors import naming, warn
+from inif.base.errors import naming, warn
+from inif.base.limits import check_inflated_size
+from inif.base.model import counted
+from inif.base.records import Metadata
 from inif.io import layout
 from inif.io.decoding import parse, parse_samples, validated
 from inif.io.legacy import GZIP_MAGIC, legacy_error
 from inif.io.token_decoding import TokenDecoder
 from inif.io.zips import list_members, read_member
-from inif.limits import check_inflated_size
-from inif.records import Metadata
-from inif.sample import Sample
-from inif.sharing import check_refs, check_sequences
-from inif.tokens.scope import Scope
+from inif.samples.sample import Sample
+from inif.samples.sequences import check_refs, check_sequences
 from inif.tokens.sequence import Sequence
+from inif.tokens.sequence_lookup import Scope
 
 _BATCH_SAMPLES = 64
 _Sequences = RootModel[list[Sequence]]

@@ -8,17 +8,17 @@ from types import TracebackType
 from typing import Any, BinaryIO, Self
 from zipfile import ZIP_DEFLATED, ZIP_STORED
 
+from inif.base.records import Metadata
+from inif.base.values import dumps, plain
 from inif.io import layout
 from inif.io.atomic import replacing
 from inif.io.encoding import Encoder
 from inif.io.formats import Format, PathLike, as_path, format_of
 from inif.io.zips import ZipAppender
-from inif.records import Metadata
-from inif.sample import Sample
-from inif.sharing import check_sequences, fitted
-from inif.tokens.scope import Scope
+from inif.samples.sample import Sample
+from inif.samples.sequences import check_sequences, fitted
 from inif.tokens.sequence import Sequence
-from inif.values import dumps, plain
+from inif.tokens.sequence_lookup import Scope
 
 _HEADER = layout.Header(format=layout.FORMAT, version=layout.VERSION).model_dump()
 
@@ -112,7 +112,7 @@ class IndexedInifWriter:
             self._file.close()
 
     def write_sample(self, sample: Sample) -> None:
-        """Append a sample. A ref whose sequence this archive lacks is written unfolded."""
+        """Append a sample. A ref whose sequence this archive lacks is written expanded."""
         sample = fitted(Sample.model_validate(sample), self._scope)
         with self._writing():
             self._builder.add(self._file, [sample])

@@ -8,8 +8,8 @@ from msgspec import Raw
 from pydantic import BaseModel, ValidationError
 from pydantic_core import InitErrorDetails, PydanticCustomError
 
+from inif.base.values import TOO_DEEP, loads
 from inif.io.token_decoding import TokenDecoder, packed_if_valid
-from inif.values import TOO_DEEP, loads
 
 M = TypeVar("M", bound=BaseModel)
 

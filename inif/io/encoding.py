@@ -10,13 +10,13 @@ from msgspec.json import encode as quoted
 from pydantic import BaseModel
 from pydantic_core import to_json
 
-from inif.ranges import Ints, offsets_of
+from inif.base.ranges import Ints, offsets_of
+from inif.base.values import loads
 from inif.tokens.batches import batched
-from inif.tokens.column import Column
 from inif.tokens.columns import Columns
+from inif.tokens.extra_column import Column
 from inif.tokens.list import SetAside
 from inif.tokens.table import TABLE, PerEntry
-from inif.values import loads
 
 # A token lies in an array, in a sample, in an array, in the document.
 _TOKEN_DEPTH = 4

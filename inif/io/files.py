@@ -5,9 +5,8 @@ from pathlib import Path
 from typing import Any, TypeVar
 from zipfile import ZIP_DEFLATED, ZIP_STORED
 
-from inif.base import collection_paused
-from inif.contents import Contents
-from inif.errors import naming
+from inif.base.errors import naming
+from inif.base.model import collection_paused
 from inif.io import zstd
 from inif.io.archive_reader import ArchiveReader
 from inif.io.archive_writer import ArchiveBuilder
@@ -17,8 +16,9 @@ from inif.io.encoding import Encoder
 from inif.io.formats import Format, PathLike, as_path, format_of
 from inif.io.layout import DocumentInfo, summary_of
 from inif.io.legacy import is_legacy, legacy_error
-from inif.sample import Sample
-from inif.trace import as_sample_id
+from inif.samples.contents import Contents
+from inif.samples.sample import Sample
+from inif.samples.trace import as_sample_id
 
 C = TypeVar("C", bound=Contents)
 

@@ -5,10 +5,10 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict
 
-from inif.base import counted
-from inif.records import Metadata
-from inif.sample import Sample
-from inif.values import plain
+from inif.base.model import counted
+from inif.base.records import Metadata
+from inif.base.values import plain
+from inif.samples.sample import Sample
 
 FORMAT = "inif-indexed"
 VERSION = 1

@@ -10,12 +10,12 @@ import msgspec
 import numpy as np
 from msgspec import Raw
 
-from inif.ranges import offsets_of
-from inif.records import TokenExtras
+from inif.base.ranges import offsets_of
+from inif.base.records import TokenExtras
+from inif.base.values import check_nesting, loads
 from inif.tokens.batches import batched
-from inif.tokens.column import Column
 from inif.tokens.columns import Columns
-from inif.values import check_nesting, loads
+from inif.tokens.extra_column import Column
 
 # Each key costs a pass over the tokens, so beyond a few, dicts are quicker.
 _MAX_KEYS = 10

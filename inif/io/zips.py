@@ -11,7 +11,7 @@ import zipfile
 import zlib
 from typing import BinaryIO, NamedTuple
 
-from inif.limits import check_inflated_size
+from inif.base.limits import check_inflated_size
 
 _LOCAL = struct.Struct("<4s5H3L2H")
 _CENTRAL = struct.Struct("<4s6H3L5H2L")

@@ -5,7 +5,7 @@ from typing import BinaryIO
 
 import zstandard
 
-from inif.limits import check_inflated_size
+from inif.base.limits import check_inflated_size
 
 # No more is fed at once, since zstd can inflate it 30,000-fold.
 _FEED_BYTES = 1 << 10

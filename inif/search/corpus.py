@@ -6,8 +6,8 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from inif.ranges import Ints, Mask, Range, offsets_of, to_arrays, to_mask
-from inif.records import SampleScore
+from inif.base.ranges import Ints, Mask, Range, offsets_of, to_arrays, to_mask
+from inif.base.records import SampleScore
 from inif.tokens.batches import batched
 from inif.tokens.columns import Columns
 from inif.tokens.table import TABLE, Codes

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from inif.ranges import Ints, Mask
+from inif.base.ranges import Ints, Mask
 
 _EXACT_IN_FLOAT = 2**53
 

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 import regex
 
-from inif.limits import MAX_PATTERN_REPEATS
-from inif.ranges import Ints, Mask
+from inif.base.limits import MAX_PATTERN_REPEATS
+from inif.base.ranges import Ints, Mask
 from inif.search.corpus import Corpus
 from inif.tokens.table import TABLE, PerEntry
 

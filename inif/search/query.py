@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from inif.ranges import Ints, Mask
+from inif.base.ranges import Ints, Mask
 from inif.search.corpus import Corpus, Searchable, batches
 from inif.search.patterns import Compiled, Deadline, QueryError, text_matches, token_matches
 from inif.search.where import Expression
 
-Matches = tuple[Ints, Ints, Ints]
+HitArrays = tuple[Ints, Ints, Ints]
 """Sample numbers, starts and ends, in order."""
 
 _NONE = np.zeros(0, np.int64)
@@ -30,7 +30,7 @@ class Query:
 
     def run(
         self, sources: Sequence[Searchable], sequences: Any = None, timeout: float | None = None
-    ) -> Matches:
+    ) -> HitArrays:
         deadline = Deadline(timeout)
         try:
             found = [corpus.split(*self._ranges(corpus, deadline)) for corpus in batches(sources, sequences)]

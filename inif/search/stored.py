@@ -13,8 +13,8 @@ from typing import Any, Protocol, runtime_checkable
 import numpy as np
 from numpy.typing import NDArray
 
-from inif.ranges import Ints
-from inif.tokens.column import NO_VALUES, Column
+from inif.base.ranges import Ints
+from inif.tokens.extra_column import NO_VALUES, Column
 
 Pick = int | str
 

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from inif import lens
+from inif.lens import reading as lens
 from inif.search.stored import Store, column_of
-from inif.tokens.column import Column
+from inif.tokens.extra_column import Column
 
 
 def lens_layers(store: Store) -> Sequence[int]:

@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from inif import lens
-from inif.records import ROLES
+from inif.base.records import ROLES
+from inif.lens import reading as lens
 from inif.search import stored_lens
 from inif.search.corpus import Corpus
 from inif.search.operands import Operand, as_floats, combine, objects
 from inif.search.patterns import Deadline, compiled, token_matches
 from inif.search.stored import Pick, Store, StoredColumn
-from inif.tokens.column import NO_VALUES, Column
+from inif.tokens.extra_column import NO_VALUES, Column
 from inif.tokens.table import TABLE, distinct
 
 TEXT_METHODS = (

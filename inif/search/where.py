@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from inif.limits import MAX_EXPRESSION_CHARS
-from inif.ranges import Ints, Mask
-from inif.records import TokenExtras
+from inif.base.limits import MAX_EXPRESSION_CHARS
+from inif.base.ranges import Ints, Mask
+from inif.base.records import TokenExtras
 from inif.search.corpus import Corpus
 from inif.search.operands import Operand, as_floats, combine
 from inif.search.patterns import Deadline, QueryError

@@ -7,11 +7,11 @@ from typing import Any, Self
 
 import numpy as np
 
-from inif.ranges import Ints, offsets_of, spread
-from inif.tokens.column import NO_VALUES, Column
+from inif.base.ranges import Ints, offsets_of, spread
+from inif.base.values import valid_text
+from inif.tokens.extra_column import NO_VALUES, Column
 from inif.tokens.positions import PositionMap
 from inif.tokens.table import TABLE, Codes
-from inif.values import valid_text
 
 RESERVED = ("token", "id")
 _NO_SLOTS: list[int] = []
@@ -100,7 +100,7 @@ class Columns:
         updates = {key: self.extras.get(key, NO_VALUES).updated(column) for key, column in newer.items()}
         return Columns(self.codes, self.extras | updates)
 
-    def unfolded(self, slots: Sequence[int], runs: Sequence["Columns"], *, extras: bool = True) -> "Columns":
+    def expanded(self, slots: Sequence[int], runs: Sequence["Columns"], *, extras: bool = True) -> "Columns":
         """Put each run in place of the ref at its slot. A ref's extras go to every token of its run."""
         pieces: list[Codes] = []
         cursor = 0

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator
 from operator import is_
 
-from inif.errors import warn
-from inif.limits import MAX_SAMPLE_TOKENS
-from inif.ranges import Ints
+from inif.base.errors import warn
+from inif.base.limits import MAX_SAMPLE_TOKENS
+from inif.base.ranges import Ints
 from inif.tokens.columns import Columns
 from inif.tokens.list import TokenList
 from inif.tokens.positions import PositionMap
@@ -82,7 +82,7 @@ def expanded_columns(
         return stored
     expansion = expansion_of(tokens, sequences, skip_missing=True)
     runs = expansion.runs(expansion.names, extras=extras)
-    return stored.unfolded(expansion.positions.slots, runs, extras=extras)
+    return stored.expanded(expansion.positions.slots, runs, extras=extras)
 
 
 def tokens_at(tokens: TokenList, expansion: Expansion, expanded: Ints) -> list[TokenOrSeqRef]:
@@ -94,7 +94,7 @@ def tokens_at(tokens: TokenList, expansion: Expansion, expanded: Ints) -> list[T
     own = iter(tokens.at(positions.fold_all(expanded[~is_shared])))
     shared: Iterator[TokenOrSeqRef] = iter(())
     if is_shared.any():
-        columns = tokens.columns().unfolded(positions.slots, expansion.runs(expansion.names))
+        columns = tokens.columns().expanded(positions.slots, expansion.runs(expansion.names))
         shared = iter(unpack(columns.take(expanded[is_shared]), SharedToken))
     return [next(shared if from_ref else own) for from_ref in is_shared.tolist()]
 

@@ -9,13 +9,13 @@ import numpy as np
 from pydantic import GetCoreSchemaHandler
 from pydantic_core import core_schema
 
-from inif.base import brief, counted, exclusive
-from inif.ranges import position_within
+from inif.base.model import brief, counted, exclusive
+from inif.base.ranges import position_within
 from inif.tokens.columns import Columns
-from inif.tokens.homes import home_of
-from inif.tokens.scope import Scope
+from inif.tokens.holders import home_of
+from inif.tokens.packed import TokenStore
+from inif.tokens.sequence_lookup import Scope
 from inif.tokens.splices import Splice, Splices, splice_by_value, splices_between
-from inif.tokens.store import TokenStore
 from inif.tokens.table import TABLE
 from inif.tokens.token import SharedToken, TokenOrSeqRef, pack, unpack
 
@@ -54,7 +54,7 @@ class TokenList(TokenStore, MutableSequence[TokenOrSeqRef]):
         """Kept here by `inif.tokens.expansion`."""
         self.last_shift = 0
         self.visits = (0, 0)
-        """How many refs `materialize_position` has unfolded, and the last position that it did that for."""
+        """How many refs `materialize_position` has expanded, and the last position that it did that for."""
         self._owner: weakref.ref[Owner] | None = None
         if isinstance(tokens, Columns):
             super().__init__(tokens)

@@ -8,8 +8,8 @@ from typing import Any, Self, TypeVar
 
 import numpy as np
 
-from inif.ranges import Ints, Mask, Range, fuse, to_arrays
-from inif.records import Span, Text, TokenAnnotation
+from inif.base.ranges import Ints, Mask, Range, fuse, to_arrays
+from inif.base.records import Span, Text, TokenAnnotation
 
 Record = TypeVar("Record", Text, TokenAnnotation, Span)
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from inif.base import Model
+from inif.base.model import Model
 from inif.tokens.list import TokenList
 
 

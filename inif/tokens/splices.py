@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 from itertools import accumulate
 from typing import Any
 
-from inif.ranges import Ints, Range, fuse
-from inif.records import Span, Text, TokenAnnotation
+from inif.base.ranges import Ints, Range, fuse
+from inif.base.records import Span, Text, TokenAnnotation
 
 Splice = tuple[int, int, int]
 """The tokens from a start to an end, and how many take their place."""

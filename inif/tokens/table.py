@@ -13,8 +13,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from inif.ranges import Ints, Mask
-from inif.values import valid_text
+from inif.base.ranges import Ints, Mask
+from inif.base.values import valid_text
 
 Codes = NDArray[np.int32]
 

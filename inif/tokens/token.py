@@ -8,12 +8,12 @@ from typing import Annotated, Any, ClassVar, NoReturn, Protocol, Self
 import numpy as np
 from pydantic import BeforeValidator
 
-from inif.base import Model, collection_paused, set_fields, set_given, set_private, set_unknown
-from inif.ranges import Ints
-from inif.tokens.column import Column
+from inif.base.model import Model, collection_paused, set_fields, set_given, set_private, set_unknown
+from inif.base.ranges import Ints
+from inif.base.values import plain, same
 from inif.tokens.columns import RESERVED, Columns, check_key, pack_extras
+from inif.tokens.extra_column import Column
 from inif.tokens.table import TABLE, Codes, check_pair
-from inif.values import plain, same
 
 _ALL_GIVEN = set(RESERVED)
 _free_keys: set[str] = set()
@@ -94,7 +94,7 @@ class TokenOrSeqRef(Model):
             return [self]
         for sequence in sequences:
             if sequence.id == self.token:
-                return unpack(pack([self]).unfolded([0], [sequence.tokens.columns()]))
+                return unpack(pack([self]).expanded([0], [sequence.tokens.columns()]))
         raise MissingSequenceError(self.token)
 
     def __setattr__(self, name: str, value: Any) -> None:

@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from inif.sample import Sample
+from inif.samples.sample import Sample
 from inif.tokens.columns import Columns
 from inif.view.structure import is_structural
 from inif.view.wire import Payload, bounded_array

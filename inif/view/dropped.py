@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from inif.base import counted
-from inif.limits import MAX_TEXT_NESTING
-from inif.records import Text
+from inif.base.limits import MAX_TEXT_NESTING
+from inif.base.model import counted
+from inif.base.records import Text
 
 
 def dropped_texts(texts: Iterable[Text], parents: tuple[str, ...] = ()) -> Iterator[tuple[str, str]]:

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from inif import lens
+from inif.lens import reading as lens
 from inif.search import stored_lens
 from inif.search.stored import Store
-from inif.tokens.column import Column
-from inif.view.facts import as_json
+from inif.tokens.extra_column import Column
+from inif.view.inspector import as_json
 from inif.view.wire import Payload, bounded_array
 
 _MAX_CATEGORIES = 10

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from inif import lens
-from inif.lens import Candidate, Reading
-from inif.tokens.column import NO_VALUES, Column
+from inif.lens import reading as lens
+from inif.lens.reading import Candidate, Reading
 from inif.tokens.columns import Columns
+from inif.tokens.extra_column import NO_VALUES, Column
 from inif.tokens.table import TABLE
 from inif.view.wire import Payload
 

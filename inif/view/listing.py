@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from inif.base.records import SampleScore
+from inif.base.values import dumps
 from inif.chat.affixes import common_prefix
-from inif.records import SampleScore
-from inif.sample import Sample
+from inif.samples.sample import Sample
 from inif.tokens.columns import Columns
 from inif.tokens.table import TABLE
-from inif.values import dumps
 from inif.view.tokens import Spell
 from inif.view.wire import Payload, bounded
 
@@ -33,7 +33,7 @@ class Verdict(IntEnum):
     ERROR = 3
 
 
-class Row(NamedTuple):
+class SampleRow(NamedTuple):
     key: int
     id: str
     length: int
@@ -42,10 +42,10 @@ class Row(NamedTuple):
     opening: str
 
 
-def row_of(key: int, sample: Sample, spell: Spell = TABLE.strings) -> Row:
+def row_of(key: int, sample: Sample, spell: Spell = TABLE.strings) -> SampleRow:
     stored = sample.tokens.columns(extras=False)
     length = sample.position_map().expanded_length if stored.ref_slots else len(stored)
-    return Row(
+    return SampleRow(
         key, sample.id, length, verdict_of(sample), _first_grade(sample), _opening(sample, stored, spell)
     )
 
@@ -122,7 +122,7 @@ def _shared_length(openings: list[str]) -> int:
     return length if length >= _MIN_SHARED_CHARS and any(text != shared for text in filled) else 0
 
 
-def table_payload(rows: Sequence[Row]) -> Any:
+def table_payload(rows: Sequence[SampleRow]) -> Any:
     skipped = _shared_length([row.opening for row in rows])
 
     def first(count: int) -> Payload:

@@ -6,7 +6,7 @@ from itertools import pairwise, zip_longest
 
 import numpy as np
 
-from inif.ranges import Range
+from inif.base.ranges import Range
 from inif.tokens.table import TABLE, Codes
 from inif.view.wire import Payload
 

@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from html import escape
 from itertools import groupby, pairwise
 
-from inif.base import counted
-from inif.sample import Sample
+from inif.base.model import counted
+from inif.samples.sample import Sample
 from inif.tokens.table import TABLE
-from inif.view.facts import shortened
-from inif.view.marks import Marks
+from inif.view.annotations import Annotations
+from inif.view.inspector import shortened
 from inif.view.tokens import Spell
 
 _TOKENS = 400
@@ -39,7 +39,7 @@ def preview_html(
     # The classes keep MathJax from reading dollar signs in the text as formulas.
     return (
         f'<div class="tex2jax_ignore mathjax_ignore" style="{_BOX}"><div style="{_QUIET}">{caption}</div>'
-        f"{''.join(_messages(strings, Marks(sample)))}</div>"
+        f"{''.join(_messages(strings, Annotations(sample)))}</div>"
     )
 
 
@@ -47,13 +47,15 @@ def _as_html(name: str) -> str:
     return escape(shortened(name, _MAX_CHARS))
 
 
-def _messages(strings: list[str], marks: Marks) -> Iterator[str]:
+def _messages(strings: list[str], annotations: Annotations) -> Iterator[str]:
     names: list[list[str]] = [[] for _ in strings]
-    for name, ranges in marks.ranges.items():
-        for start, end in [] if marks.structure.shows(name) else ranges[:_TOKENS]:
+    for name, ranges in annotations.ranges.items():
+        for start, end in [] if annotations.structure.shows(name) else ranges[:_TOKENS]:
             for names_here in names[start:end]:
                 names_here.append(name)
-    roles = {it.start: it.label for it in marks.structure.messages if it.start < min(it.end, len(strings))}
+    roles = {
+        it.start: it.label for it in annotations.structure.messages if it.start < min(it.end, len(strings))
+    }
     edges = sorted({0, *roles, len(strings)})
     for start, end in pairwise(edges):
         if start in roles:

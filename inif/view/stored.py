@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from inif.search.stored import Axis, Slice, Store, StoredColumn
-from inif.view.facts import shortened
 from inif.view.heat import heat_numbers
+from inif.view.inspector import shortened
 from inif.view.wire import Payload
 
 _MAX_LISTED_LABELS = 256

@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from operator import attrgetter
 from typing import TypeVar
 
-from inif.ranges import Range, fuse, intersect, subtract
-from inif.records import ROLES, Text, TokenAnnotation
-from inif.sample import Sample
+from inif.base.ranges import Range, fuse, intersect, subtract
+from inif.base.records import ROLES, Text, TokenAnnotation
+from inif.samples.sample import Sample
 from inif.tokens.positions import PositionMap
 from inif.view.dropped import dropped_summary
-from inif.view.facts import shortened
+from inif.view.inspector import shortened
 
 _FOLDS = ("reasoning", "tool_call")
 _NOTE_CHARS = 200
@@ -27,7 +27,7 @@ class Fold:
 
 
 @dataclass
-class Message:
+class MessageBlock:
     start: int
     end: int
     label: str
@@ -40,7 +40,7 @@ class Message:
     """Its place in `sample.texts`, by which the front end asks for what was dropped."""
 
 
-Block = TypeVar("Block", Fold, Message)
+Block = TypeVar("Block", Fold, MessageBlock)
 
 
 def is_structural(annotation: TokenAnnotation) -> bool:
@@ -50,7 +50,7 @@ def is_structural(annotation: TokenAnnotation) -> bool:
     return annotation.is_role or annotation.name == "generated"
 
 
-class Structure:
+class MessageBlocks:
     """`ranges` has each annotation of the sample in expanded positions."""
 
     def __init__(self, sample: Sample, positions: PositionMap, ranges: Mapping[str, list[Range]]) -> None:
@@ -81,8 +81,8 @@ class Structure:
         start, end = map(self._positions.expand, stored)
         return start, end
 
-    def _from_texts(self, texts: list[Text]) -> list[Message]:
-        placed: list[Message] = []
+    def _from_texts(self, texts: list[Text]) -> list[MessageBlock]:
+        placed: list[MessageBlock] = []
         left_out = []
         for index, text in enumerate(texts):
             message = _message_of(text, index, self._extent(text))
@@ -107,11 +107,11 @@ class Structure:
                 names = ", ".join(dict.fromkeys(call.name for call in child.children))
                 yield Fold(*self._extent(child), f"tool call {names}".strip(), "tool_call")
 
-    def _from_roles(self) -> list[Message]:
+    def _from_roles(self) -> list[MessageBlock]:
         """Without texts, a message runs from the end of the one before to the end of its own role."""
         roles = self._roles - {"template"}
         runs = sorted((pair, role) for role in roles for pair in self._ranges[role])
-        messages: list[Message] = []
+        messages: list[MessageBlock] = []
         for (_, end), role in runs:
             start = messages[-1].end if messages else 0
             if end > start:
@@ -120,19 +120,19 @@ class Structure:
                     for kind in _FOLDS
                     for pair in intersect(self._ranges.get(kind, []), [(start, end)])
                 )
-                messages.append(Message(start, end, role, folds=_disjoint(folds, start, end)))
+                messages.append(MessageBlock(start, end, role, folds=_disjoint(folds, start, end)))
         return messages
 
-    def _is_generated(self, message: Message) -> bool:
+    def _is_generated(self, message: MessageBlock) -> bool:
         if message.label != "assistant" or "generated" not in self._ranges:
             return False
         content = intersect(self._ranges.get("assistant", []), [(message.start, message.end)])
         return bool(content) and not subtract(content, self._ranges["generated"])
 
 
-def _message_of(text: Text, index: int, extent: Range) -> Message:
+def _message_of(text: Text, index: int, extent: Range) -> MessageBlock:
     role, metadata = _NUMBERED.sub("", text.name), text.metadata
-    message = Message(
+    message = MessageBlock(
         *extent, role if role in ROLES else text.name, dropped=dropped_summary(text), text=index
     )
     if metadata.get("reasoning_redacted"):

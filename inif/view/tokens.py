@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from inif.ranges import Ints
+from inif.base.ranges import Ints
 from inif.tokens.table import TABLE, Codes, distinct
 from inif.view.wire import FIRST_SCREEN, Payload, bounded
 

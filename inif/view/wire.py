@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from inif.ranges import Range
+from inif.base.ranges import Range
 
 Payload = dict[str, Any]
 

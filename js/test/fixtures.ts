@@ -1,7 +1,7 @@
 import { signal } from "@preact/signals";
+import { ExplorerState } from "../src/state/explorer";
 import type { Host, Link, Pending } from "../src/state/host";
 import type { Answers, Command, Place, Question, Snapshot, Tokens } from "../src/state/protocol";
-import { Store } from "../src/state/store";
 
 export const WORDS = ["The", " Col", "osseum", " is", " old", ".", " It", " stands", "\n", "Yes"];
 
@@ -43,12 +43,12 @@ export function snapshotOf(parts: Partial<Snapshot> = {}): Snapshot {
     catalog: { tags: [], annotations: [], extras: [], scorers: [] },
     tokens: tokensOf(WORDS),
     messages: [],
-    marks: { tags: [], spans: [], template: [], shared: [] },
+    annotations: { tags: [], spans: [], template: [], shared: [] },
     heat: null,
     lens: null,
     details: null,
     inspected: null,
-    matches: null,
+    hits: null,
     history: { skipped: 0, done: [], undone: [], unsaved: 0 },
     status: {
       version: 1,
@@ -105,8 +105,8 @@ export class BusyHost implements Host {
   }
 }
 
-export function storeWith(parts: Partial<Snapshot> = {}) {
+export function stateWith(parts: Partial<Snapshot> = {}) {
   const host = new BusyHost();
   host.publish(parts);
-  return { host, store: new Store(host) };
+  return { host, state: new ExplorerState(host) };
 }

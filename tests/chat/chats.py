@@ -7,7 +7,7 @@ from importlib.metadata import distribution
 from hypothesis import strategies as st
 
 from inif.converters.text import from_texts
-from inif.tokenizing import load_tokenizer
+from inif.tokens.tokenizing import load_tokenizer
 
 GPT2 = "openai-community/gpt2"
 SMOL = "HuggingFaceTB/SmolLM2-135M-Instruct"

@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from inif.base.records import walk_texts
 from inif.chat.messages import CALL, read_chat
 from inif.chat.rendering import Renderer
 from inif.converters.text import from_texts
-from inif.records import walk_texts
 from tests.chat.chats import (
     ADD,
     SMOL,

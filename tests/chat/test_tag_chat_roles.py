@@ -85,7 +85,7 @@ def test_there_must_be_a_chat_for_each_sample():
         from_texts(CHATS, tokenizer(SMOL)).tag_chat_roles(CHATS[:1], tokenizer(SMOL))
 
 
-def test_tagging_again_changes_nothing_and_unfolds_no_ref():
+def test_tagging_again_changes_nothing_and_expands_no_ref():
     document = from_texts(CHATS, tokenizer(SMOL))
     before = [
         (len(sample.tokens), roles_of(sample), tagged(sample, "generated")) for sample in document.samples

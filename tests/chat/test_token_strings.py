@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from inif.converters.text import from_texts, from_token_ids
-from inif.tokenizing import encode, load_tokenizer
+from inif.tokens.tokenizing import encode, load_tokenizer
 from tests.chat.chats import GPT2, SMOL, awkward_text, ids_of, strings_of, tokenizer
 
 BYTE_LEVEL = [GPT2, SMOL, "EleutherAI/pythia-70m", "FacebookAI/roberta-base"]

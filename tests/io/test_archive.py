@@ -150,7 +150,7 @@ def test_the_writer_makes_what_save_makes(path):
 
 
 @pytest.mark.parametrize("sequences", [None, [sequence("seq_0", "other")]])
-def test_the_writer_unfolds_a_ref_that_it_has_no_sequence_for(path, sequences):
+def test_the_writer_expands_a_ref_that_it_has_no_sequence_for(path, sequences):
     first = shared_pair().samples[0]
     with IndexedInifWriter(path, METADATA, sequences) as writer:
         writer.write_sample(first)

@@ -12,7 +12,7 @@ from pydantic import ValidationError
 
 import inif
 from inif import InifDocument, Sample, SampleScore, Text
-from inif.values import same
+from inif.base.values import same
 from tests.builders import METADATA, document, json_values, sample, shared_pair
 
 SUFFIXES = [".json", ".json.zst", ".inif"]

@@ -9,7 +9,7 @@ import zipfile
 import pytest
 import zstandard
 
-from inif import limits
+from inif.base import limits
 from tests.builders import METADATA, document, sequence
 
 CAPPED = """

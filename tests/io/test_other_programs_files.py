@@ -6,7 +6,7 @@ import pytest
 
 import inif
 from inif import InifDocument
-from inif.values import same
+from inif.base.values import same
 
 
 @pytest.fixture

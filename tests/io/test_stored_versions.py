@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from inif import InifDocument
-from inif.values import same
+from inif.base.values import same
 
 STORED = Path(__file__).with_name("stored")
 

@@ -5,7 +5,8 @@ import pytest
 import torch
 
 from inif import InifDocument
-from inif.analysis import add_logit_lens, add_logprobs, forward, get_op, load_model, run
+from inif.analysis import add_logit_lens, add_logprobs, get_op, load_model, run
+from inif.analysis.model import forward
 from inif.analysis.store.lens import lens_column
 from inif.analysis.store.rows import token_ids
 from inif.converters.text import from_texts

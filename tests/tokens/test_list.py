@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from inif import Sample, TokenOrSeqRef
-from inif.tokens.store import TokenStore
+from inif.tokens.packed import TokenStore
 from tests.builders import document, sample, shared_pair, stored, tokens
 
 

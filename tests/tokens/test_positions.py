@@ -60,7 +60,7 @@ def test_a_record_that_two_samples_hold_is_not_moved_under_the_other():
     assert [made.select_by_span("s").tokens[0].token for made in doc.samples] == ["X", "Z"]
 
 
-def test_materializing_unfolds_one_ref_and_keeps_tokens_live():
+def test_materializing_expands_one_ref_and_keeps_tokens_live():
     made = Sample(id="s", tokens=[{"token": "r"}, *tokens("X"), {"token": "r", "p": 1}, *tokens("Y")])
     document(made, sequences=[sequence("r", "abc")])
     last = made.tokens[-1]

@@ -100,7 +100,7 @@ def test_a_copy_follows_its_own_tokens_only(duplicate, tmp_path):
     assert covered(twin) == covered(made) == covered(marked())
 
 
-def test_a_ref_counts_as_one_and_may_be_unfolded_by_hand():
+def test_a_ref_counts_as_one_and_may_be_expanded_by_hand():
     made = shared_pair(spans=[{"name": "span", "positions": [6]}]).samples[0]
     made.tokens.insert(0, *tokens("Q"))
     assert made.spans[0].positions == [3]

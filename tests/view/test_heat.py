@@ -3,7 +3,7 @@ import math
 import numpy as np
 import pytest
 
-from inif.tokens.column import Column
+from inif.tokens.extra_column import Column
 from inif.view.heat import heat_payload
 
 

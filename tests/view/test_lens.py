@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from inif.view.facts import inspected_payload
+from inif.view.inspector import inspected_payload
 from inif.view.lens import outline_payload, prediction_payload, tile_payload
 from tests.widget.documents import lensed, ranked, sample_of
 

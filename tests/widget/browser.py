@@ -49,10 +49,10 @@ class Browser:
 
     def search(self, text, mode="text", everywhere=True, within=None):
         self.request("search", query={"mode": mode, "text": text, "everywhere": everywhere, "within": within})
-        return self.part("matches")
+        return self.part("hits")
 
     def ticked(self, listed=(), only=False):
-        return {"search": self.part("matches")["search"], "only": only, "listed": list(listed)}
+        return {"search": self.part("hits")["search"], "only": only, "listed": list(listed)}
 
 
 class Refused(Exception):

@@ -66,7 +66,7 @@ def test_linked_explorers_follow_a_jump_to_a_longer_sample(doc):
     right.sample_id = "louvre"
     right.query = "where logprob < -4"
     assert (left.sample, left.selection) == (doc.samples[1], [])
-    assert browser.part("matches")["count"] == 9
+    assert browser.part("hits")["count"] == 9
 
 
 def test_an_observer_may_edit_the_document_and_set_other_traits(explorer, browser):
@@ -77,7 +77,7 @@ def test_an_observer_may_edit_the_document_and_set_other_traits(explorer, browse
     explorer.observe(on_selection, "selection")
     browser.request("select", target=browser.place((1, 3)), cursor=2)
     assert explorer.annotations == {"seen": [(1, 3)]}
-    assert browser.part("marks")["tags"][0]["ranges"] == [1, 3]
+    assert browser.part("annotations")["tags"][0]["ranges"] == [1, 3]
     assert browser.part("heat")["key"] == "logprob"
 
 

@@ -124,7 +124,7 @@ def test_a_model_must_be_one_and_a_prompt_needs_a_document(doc, model):
 def test_naming_a_model_does_not_import_torch():
     code = "import sys, inif, inif_widget as w; w.Explorer(inif.example(), model='a'); print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert "inif_widget.model" in modules
+    assert "inif.editor.model" in modules
     assert "torch" not in modules
 
 

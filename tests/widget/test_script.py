@@ -32,7 +32,7 @@ searches = st.sampled_from(
 
 
 def original():
-    """Shared runs, a repeated id, an awkward id, and marks that were there before."""
+    """Shared runs, a repeated id, an awkward id, and annotations that were there before."""
     samples = [
         chat("same", "Capital of Peru?\n", 'Hmm. A "coast".\n', "Lima"),
         chat("same", "And Chad then?\n", "Wait. Near a lake.\n", "Ndjamena"),
@@ -63,9 +63,9 @@ def draw_target(data, browser):
 
 
 def make_edit(data, browser):
-    draw, marks = data.draw, browser.part("marks")
+    draw, annotations = data.draw, browser.part("annotations")
     shown = browser.part("tokens")["sample"]
-    present = [tag["name"] for tag in marks["tags"]]
+    present = [tag["name"] for tag in annotations["tags"]]
     known = st.sampled_from([*present, "a", "empty", "system"])
     scope = st.sampled_from([shown, None])
     kinds = {
@@ -85,8 +85,11 @@ def make_edit(data, browser):
         "undo": dict,
         "redo": dict,
     }
-    if marks["spans"]:
-        kinds["delete_span"] = lambda: {"sample": shown, "key": draw(st.sampled_from(marks["spans"]))["key"]}
+    if annotations["spans"]:
+        kinds["delete_span"] = lambda: {
+            "sample": shown,
+            "key": draw(st.sampled_from(annotations["spans"]))["key"],
+        }
     if present:
         text = st.dictionaries(names, values, max_size=2).map(json.dumps)
         kinds["set_metadata"] = lambda: {

@@ -5,9 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from inif import SampleScore
-from inif_widget import Explorer, search
-from inif_widget.messages import Query
-from inif_widget.search import format_query, parse_query
+from inif.editor import search
+from inif.editor.messages import Query
+from inif.editor.search import format_query, parse_query
+from inif_widget import Explorer
 from tests.widget.browser import Browser, Refused
 
 
@@ -38,13 +39,13 @@ def test_matches_in_one_token_are_unticked_together(doc, browser):
 def test_a_search_in_one_sample_follows_the_shown_sample(explorer, browser):
     assert browser.search("paris", everywhere=False)["count"] == 2
     explorer.sample_id = "louvre"
-    assert browser.part("matches")["count"] == 1
+    assert browser.part("hits")["count"] == 1
 
 
 def test_a_search_for_untagged_tokens_shrinks_as_they_are_tagged(browser):
     assert browser.search('token == " Paris" and not tagged("city")', "where")["count"] == 3
     browser.tag("city", (6, 7))
-    assert browser.part("matches")["count"] == 2
+    assert browser.part("hits")["count"] == 2
 
 
 def test_matches_that_the_user_has_not_seen_are_not_tagged(doc, browser):
@@ -53,7 +54,7 @@ def test_matches_that_the_user_has_not_seen_are_not_tagged(doc, browser):
     doc.samples[2].tokens[4].token = " Paris"
     with pytest.raises(Refused, match="matches have changed"):
         browser.request("tag", target=seen, name="city")
-    assert browser.part("matches")["count"] == 4
+    assert browser.part("hits")["count"] == 4
     assert not any(sample.annotations for sample in doc.samples)
 
 

@@ -87,7 +87,7 @@ class Driver:
         self.request("add_span", target=self.browser.place(*ranges), name=name)
 
     def delete_span(self, name):
-        [key] = [span["key"] for span in self.browser.part("marks")["spans"] if span["name"] == name]
+        [key] = [span["key"] for span in self.browser.part("annotations")["spans"] if span["name"] == name]
         self.request("delete_span", sample=self.browser.part("tokens")["sample"], key=key)
 
     def search(self, word, count, unticked):
@@ -109,12 +109,12 @@ class Driver:
         return self.names["doc"].to_dict(), self.explorer.sample_id, self.explorer.annotations
 
     def expect(self, screen):
-        tokens, marks, heat = map(self.browser.part, ("tokens", "marks", "heat"))
+        tokens, annotations, heat = map(self.browser.part, ("tokens", "annotations", "heat"))
 
         def places(kind):
             return {
                 it["name"]: positions_in(zip(it["ranges"][::2], it["ranges"][1::2], strict=True))
-                for it in marks[kind]
+                for it in annotations[kind]
             }
 
         assert screen == {

@@ -5,10 +5,10 @@ import copy
 import numpy as np
 import pytest
 
-from inif import lens
 from inif.analysis import add_logit_lens, compare, get_op, load_model, run
-from inif.analysis.comparison import LENS_VALUES
+from inif.analysis.stats.comparison import LENS_VALUES
 from inif.converters.text import from_texts
+from inif.lens import reading as lens
 from inif_widget import Explorer
 from tests.widget.browser import Browser
 from tests.widget.documents import SMALL_MODEL, lensed

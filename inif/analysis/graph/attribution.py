@@ -12,15 +12,15 @@ from numpy.typing import NDArray
 
 from inif.analysis.graph import circuit_tracer, neuronpedia, pruning
 from inif.analysis.graph.nodes import Counts, Nodes, laid_out
-from inif.base import counted
+from inif.base.errors import naming
+from inif.base.model import counted
+from inif.base.records import Metadata, ModelInfo
 from inif.document import InifDocument
-from inif.errors import naming
 from inif.io.formats import PathLike, as_path
-from inif.records import Metadata, ModelInfo
-from inif.sample import Sample
-from inif.tokenizing import decode
+from inif.samples.sample import Sample
 from inif.tokens.columns import Columns
 from inif.tokens.list import TokenList
+from inif.tokens.tokenizing import decode
 
 _ARRAYS: dict[str, tuple[type[np.number[Any]], int]] = {
     "input_tokens": (np.int64, 1),

@@ -6,7 +6,7 @@ import json
 import math
 from typing import Any
 
-from inif.optional import require
+from inif.base.optional import require
 
 _TENSORS = (
     *("input_tokens", "active_features", "adjacency_matrix"),

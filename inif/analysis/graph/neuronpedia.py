@@ -12,9 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from inif.analysis.graph.nodes import Counts
-from inif.base import collection_paused, counted
+from inif.base.errors import naming, warn
+from inif.base.model import collection_paused, counted
 from inif.converters.record_files import parse_json
-from inif.errors import naming, warn
 
 MAX_NODES = 32_768
 """The adjacency matrix is dense: 4 GiB at this size."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from inif.ranges import Ints
+from inif.base.ranges import Ints
 
 
 @dataclass(frozen=True)

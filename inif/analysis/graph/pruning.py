@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from inif.analysis.graph.nodes import Counts
-from inif.ranges import Ints, Mask
+from inif.base.ranges import Ints, Mask
 
 Floats = NDArray[np.floating[Any]]
 

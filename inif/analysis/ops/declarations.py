@@ -7,8 +7,8 @@ from typing import Annotated, Any, NamedTuple, TypeVar
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
 
 from inif.analysis.store.schema import first_problem
-from inif.errors import naming
-from inif.optional import require
+from inif.base.errors import naming
+from inif.base.optional import require
 
 COMPOSITES = "composite_operations"
 MAX_BYTES = 1 << 20

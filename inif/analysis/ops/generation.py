@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from inif.analysis.chosen_tokens import Source
+from inif.analysis.model.runs import load_model
 from inif.analysis.ops.pipeline import Pipeline
 from inif.analysis.ops.plan import Plan, slices, survey
 from inif.analysis.ops.registry import Ops
-from inif.analysis.runs import load_model
-from inif.analysis.sources import Source
 from inif.analysis.store.backends import AnalysisBackend, default_backend
 from inif.analysis.store.encoding import Ragged, stored_form
 from inif.analysis.store.features import dataset_features_and_format
@@ -20,8 +20,8 @@ from inif.analysis.store.schema import ROW_COLUMNS, OpSchema
 from inif.io.formats import PathLike, as_path
 
 
-class Rows(Iterator[dict[str, Any]]):
-    """Rows that are computed as they are asked for, with the `schema` that they have."""
+class RowGenerator(Iterator[dict[str, Any]]):
+    """RowGenerator that are computed as they are asked for, with the `schema` that they have."""
 
     def __init__(self, plan: Plan, pipeline: Pipeline) -> None:
         self.schema: OpSchema = pipeline.schema
@@ -54,13 +54,13 @@ def analysis_store_generator(
     within: str | None = None,
     tokenizer: Any = None,
     backend: AnalysisBackend | None = None,
-) -> Rows:
+) -> RowGenerator:
     """The checked row of each sample, laid out for the features of its `schema`. Arguments are `run`'s."""
     plan = Plan(source, ops, within)
     loaded = None if model is None else load_model(model, tokenizer)
     pipeline = Pipeline(plan.op, loaded, backend.capabilities if backend else ())
     plan.check(survey(pipeline, plan.op, plan.vocabulary))
-    return Rows(plan, pipeline)
+    return RowGenerator(plan, pipeline)
 
 
 def generate_analysis_dataset(

@@ -9,7 +9,7 @@ from importlib.util import module_from_spec
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from inif.tokenizing import first_line
+from inif.tokens.tokenizing import first_line
 
 
 class Origin(NamedTuple):

@@ -16,10 +16,10 @@ import numpy as np
 
 from inif.analysis.ops.op import AnalysisOp
 from inif.analysis.store.rows import as_numpy
-from inif.optional import require
+from inif.base.optional import require
 
 if TYPE_CHECKING:
-    from inif.analysis.language_model import LanguageModel
+    from inif.analysis.model.language_model import LanguageModel
 
 _SAMPLED_WEIGHTS = 1024
 _SUMMED_AT_ONCE = 1 << 20

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 import torch
 
-from inif.analysis.activations import Activations
-from inif.analysis.language_model import LanguageModel
+from inif.analysis.model.activations import Activations
+from inif.analysis.model.language_model import LanguageModel
+from inif.analysis.model.lens_statistics import LensArrays, Statistics
+from inif.analysis.model.runs import layer_numbers, lens_layers
 from inif.analysis.ops.readout import Readout
-from inif.analysis.runs import layer_numbers, lens_layers
-from inif.analysis.statistics import LensArrays, Statistics
 from inif.analysis.store.schema import ColCfg
-from inif.ranges import Ints
+from inif.base.ranges import Ints
 
 Layers = Iterable[int] | int | None
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from inif.analysis.ops.hub import Origin, imported
 from inif.analysis.store.schema import ColCfg, Columns, OpSchema
-from inif.errors import naming
+from inif.base.errors import naming
 
 
 @dataclass(frozen=True, eq=False)

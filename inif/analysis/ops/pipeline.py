@@ -11,12 +11,12 @@ from inif.analysis.ops.op import AnalysisOp, united
 from inif.analysis.ops.readout import OpInput, Readout
 from inif.analysis.store.rows import Row, checked_values, new_row
 from inif.analysis.store.schema import OpSchema
-from inif.errors import naming
-from inif.ranges import Ints
-from inif.sample import Sample
+from inif.base.errors import naming
+from inif.base.ranges import Ints
+from inif.samples.sample import Sample
 
 if TYPE_CHECKING:
-    from inif.analysis.language_model import LanguageModel
+    from inif.analysis.model.language_model import LanguageModel
 
 Advance = Callable[[int], object]
 
@@ -110,8 +110,8 @@ class Pipeline:
             raise
 
     def _passed(self, works: list[Work], advance: Advance) -> dict[int, Any]:
-        from inif.analysis.activations import Needs
-        from inif.analysis.forward import Forward, Job
+        from inif.analysis.model.activations import Needs
+        from inif.analysis.model.forward import Forward, ForwardJob
 
         assert self.model is not None
         readouts = list(self.readouts.values())
@@ -128,7 +128,7 @@ class Pipeline:
             wanted = np.zeros(len(work.ids), np.bool_)
             for readout in readouts:
                 wanted[_read_at(work, readout)] = True
-            jobs.append(Job(work.ids, wanted))
+            jobs.append(ForwardJob(work.ids, wanted))
         with ExitStack() as stack:
             stack.enter_context(self.model.inferring())
             if needs.attention:

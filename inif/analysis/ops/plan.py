@@ -10,12 +10,12 @@ from typing import Any
 
 import numpy as np
 
+from inif.analysis.chosen_tokens import Source, chosen_tokens
+from inif.analysis.model.runs import check_fit, foreign_error
 from inif.analysis.ops.identity import model_identity
 from inif.analysis.ops.op import AnalysisOp, compose
 from inif.analysis.ops.pipeline import Pipeline, Work, is_readout
 from inif.analysis.ops.registry import Ops, resolved
-from inif.analysis.runs import check_fit, foreign_error
-from inif.analysis.sources import Source, chosen_tokens
 from inif.analysis.store.rows import MAX_VALUES, token_hash, token_ids
 from inif.analysis.store.schema import SOURCE, TOKEN, OpSchema
 from inif.analysis.store.writing import check_unseen

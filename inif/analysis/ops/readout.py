@@ -4,12 +4,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from inif.analysis.store.schema import ColCfg
-from inif.ranges import Ints
-from inif.sample import Sample
+from inif.base.ranges import Ints
+from inif.samples.sample import Sample
 
 if TYPE_CHECKING:
-    from inif.analysis.activations import Activations
-    from inif.analysis.language_model import LanguageModel
+    from inif.analysis.model.activations import Activations
+    from inif.analysis.model.language_model import LanguageModel
 
 
 class OpInput(Mapping[str, Any]):

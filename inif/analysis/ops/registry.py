@@ -9,7 +9,7 @@ from inif.analysis.ops import declarations
 from inif.analysis.ops.declarations import Declared, Plain
 from inif.analysis.ops.hub import Origin, downloaded
 from inif.analysis.ops.op import AnalysisOp, compose
-from inif.errors import naming
+from inif.base.errors import naming
 from inif.io.formats import PathLike, as_path
 
 Ops = str | AnalysisOp | Mapping[str, Mapping[str, Any] | None] | Iterable["Ops"]

@@ -7,12 +7,12 @@ from concurrent.futures import Executor
 from pathlib import Path
 from typing import Any
 
+from inif.analysis.chosen_tokens import Source
+from inif.analysis.model.runs import Progress, advancing, load_model
 from inif.analysis.ops import identity, workers
 from inif.analysis.ops.pipeline import Advance, Pipeline
 from inif.analysis.ops.plan import Plan, Survey, slices, survey
 from inif.analysis.ops.registry import Ops
-from inif.analysis.runs import Progress, advancing, load_model
-from inif.analysis.sources import Source
 from inif.analysis.store import folder
 from inif.analysis.store.backends import AnalysisBackend
 from inif.analysis.store.reading import AnalysisStore
@@ -70,13 +70,13 @@ def run(
 
 def _opened(
     store: Path, plan: Plan, found: Survey, within: str | None, shard_size: int | None, overwrite: bool
-) -> folder.Manifest:
+) -> folder.StoreManifest:
     """The manifest of the run to resume, or that of a new store."""
     ops = list(map(identity.op_identity, plan.op.stages, found.fingerprints))
     ours = {"model": found.model, "ops": ops, "within": within, "samples": plan.digest()}
     # A run that failed before its first shard has left nothing to keep.
     if not overwrite and (folder.is_finished(store) or folder.has_shards(store)):
-        manifest = folder.Manifest.load(store)
+        manifest = folder.StoreManifest.load(store)
         held = identity.difference(ours, manifest.run)
         if held is None and manifest.columns.undescribed() == found.schema.undescribed():
             return manifest
@@ -85,7 +85,7 @@ def _opened(
             "choose another folder, or overwrite it"
         )
     arrow_schema(found.schema)  # A schema that Arrow cannot hold is refused before anything is lost.
-    manifest = folder.Manifest(found.schema, plan.shard_sizes(found.passing, shard_size), ours)
+    manifest = folder.StoreManifest(found.schema, plan.shard_sizes(found.passing, shard_size), ours)
     store.mkdir(parents=True, exist_ok=True)
     folder.clear(store)
     manifest.save(store)

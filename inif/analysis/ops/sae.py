@@ -9,18 +9,18 @@ from typing import Any
 import numpy as np
 import torch
 
-from inif.analysis.activations import Activations
-from inif.analysis.language_model import LanguageModel
+from inif.analysis.model.activations import Activations
+from inif.analysis.model.language_model import LanguageModel
+from inif.analysis.model.runs import layer_numbers
 from inif.analysis.ops.identity import digest
 from inif.analysis.ops.readout import Readout
-from inif.analysis.runs import layer_numbers
 from inif.analysis.store.latents import SparseLatents
 from inif.analysis.store.rows import as_numpy
 from inif.analysis.store.schema import ColCfg
-from inif.errors import naming
+from inif.base.errors import naming
+from inif.base.ranges import Ints
 from inif.io.formats import as_path
-from inif.lens import layer_name
-from inif.ranges import Ints
+from inif.lens.reading import layer_name
 
 _WEIGHTS = ("W_enc", "b_enc", "b_dec", "threshold")
 # Other kinds of encoder have these, and would give wrong latents if they were passed over.

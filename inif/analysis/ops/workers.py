@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from inif.analysis.model.runs import load_model
 from inif.analysis.ops.identity import is_same_model, model_identity
 from inif.analysis.ops.op import AnalysisOp
 from inif.analysis.ops.pipeline import Advance, Pipeline, Work
 from inif.analysis.ops.plan import Survey, survey
-from inif.analysis.runs import load_model
 from inif.analysis.store import batching, folder, writing
 from inif.tokens.columns import Columns
 
@@ -40,7 +40,7 @@ def fill_shard(
 
 
 def _check_store(store: Path, run: dict[str, Any]) -> None:
-    if folder.Manifest.load(store).run != run:
+    if folder.StoreManifest.load(store).run != run:
         raise ValueError(f"another run has taken over {store}")
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from inif.analysis.store.latents import Array, Latents, SparseLatents
 from inif.analysis.store.schema import ColCfg
-from inif.optional import require
+from inif.base.optional import require
 
 pa = require("pyarrow", extra="store")
 

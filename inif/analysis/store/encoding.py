@@ -10,8 +10,8 @@ import numpy as np
 from inif.analysis.store.latents import Array, SparseLatents
 from inif.analysis.store.rows import Row
 from inif.analysis.store.schema import ColCfg
-from inif.optional import require
-from inif.ranges import Ints
+from inif.base.optional import require
+from inif.base.ranges import Ints
 
 pa = require("pyarrow", extra="store")
 

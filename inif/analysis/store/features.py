@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from inif.analysis.store.schema import ROW_COLUMNS, ColCfg, Columns, OpSchema
-from inif.optional import require
+from inif.base.optional import require
 
 _MAX_ARRAY_RANK = 5
 

@@ -9,9 +9,9 @@ from typing import Any
 
 from inif.analysis.store.features import dataset_features_and_format
 from inif.analysis.store.schema import OpSchema
-from inif.errors import naming
+from inif.base.errors import naming
+from inif.base.optional import require
 from inif.io.atomic import replacing
-from inif.optional import require
 
 FORMAT_VERSION = 1
 MANIFEST = "inif_store.json"
@@ -22,7 +22,7 @@ _DRAFT = re.compile(rf"\.{_FILE}\.[0-9a-f]+\.tmp")
 
 
 @dataclasses.dataclass
-class Manifest:
+class StoreManifest:
     columns: OpSchema
     shards: list[int]
     """How many rows each shard has, or will have."""
@@ -34,7 +34,7 @@ class Manifest:
         _write_json(folder / MANIFEST, {"format_version": FORMAT_VERSION} | fields)
 
     @classmethod
-    def load(cls, folder: Path) -> "Manifest":
+    def load(cls, folder: Path) -> "StoreManifest":
         if not folder.exists():
             raise FileNotFoundError(f"there is no store at {folder}")
         path = folder / MANIFEST
@@ -111,7 +111,7 @@ def clear(folder: Path) -> None:
             path.unlink()
 
 
-def finish(folder: Path, manifest: Manifest) -> None:
+def finish(folder: Path, manifest: StoreManifest) -> None:
     """Write what `datasets` needs. The state comes last, so an unfinished store cannot pass for whole."""
     features, _ = dataset_features_and_format(manifest.columns)
     _write_json(folder / _INFO, {"features": features.to_dict()})

@@ -9,7 +9,7 @@ from inif.analysis.store.backends import AnalysisBackend
 from inif.analysis.store.decoding import reader_of
 from inif.analysis.store.latents import Latents
 from inif.analysis.store.schema import ROW_COLUMNS, ColCfg, Columns, OpSchema
-from inif.optional import require
+from inif.base.optional import require
 
 datasets = require("datasets", extra="store")
 _TorchFormatter: Any = require("datasets.formatting.torch_formatter", extra="store").TorchFormatter

@@ -12,7 +12,7 @@ from inif.analysis.store.rows import token_ids
 from inif.analysis.store.table import Table
 from inif.analysis.store.writing import write_store
 from inif.io.formats import PathLike
-from inif.sample import Sample
+from inif.samples.sample import Sample
 
 __all__ = ["GRAPH_SCHEMA", "has_graphs", "read_graph", "write_graphs"]
 

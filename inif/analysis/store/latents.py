@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from inif.ranges import Ints, offsets_of
+from inif.base.ranges import Ints, offsets_of
 
 Array = NDArray[Any]
 

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from inif.analysis.lens_writing import packed_lenses
+from inif.analysis.model.lens_writing import packed_lenses
 from inif.analysis.store.table import Table
-from inif.tokens.column import Column
+from inif.tokens.extra_column import Column
 
 _PREFIX = "lens_"
 _ARRAYS = ("top_ids", "top_logprobs", "tracked_logprobs", "entropy", "kl", "target_rank", "target_logprob")

@@ -7,8 +7,8 @@ from typing import Any
 from inif.analysis.store.decoding import pa
 from inif.analysis.store.features import dataset_features_and_format
 from inif.analysis.store.table import Table
+from inif.base.optional import require
 from inif.io.atomic import replacing
-from inif.optional import require
 
 _ROW_GROUP_BYTES = 1 << 25
 

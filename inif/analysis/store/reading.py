@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from inif.analysis.sources import Source
+from inif.analysis.chosen_tokens import Source
 from inif.analysis.store import folder
 from inif.analysis.store.backends import AnalysisBackend, default_backend
 from inif.analysis.store.features import dataset_features_and_format
@@ -16,10 +16,10 @@ from inif.analysis.store.parquet import write_parquet
 from inif.analysis.store.schema import ROW_COLUMNS, OpSchema
 from inif.analysis.store.selection import Selection, select
 from inif.analysis.store.table import Table
-from inif.base import counted
+from inif.base.model import counted
+from inif.base.optional import require
 from inif.io.formats import PathLike, as_path
-from inif.optional import require
-from inif.sample import Sample
+from inif.samples.sample import Sample
 
 if TYPE_CHECKING:
     from inif.analysis.store.formatter import AnalysisFormatter
@@ -61,7 +61,7 @@ class AnalysisStore(Table):
         self._attributes = list(self._columns) if protocol is None else _annotated(protocol)
 
     def _open(self, path: Path, partial: bool) -> tuple[OpSchema, list[Any]]:
-        manifest = folder.Manifest.load(path)
+        manifest = folder.StoreManifest.load(path)
         self.provenance = manifest.run
         shards = {folder.shard_path(path, number): rows for number, rows in enumerate(manifest.shards)}
         if not folder.is_finished(path):

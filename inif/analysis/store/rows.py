@@ -9,12 +9,12 @@ import numpy as np
 
 from inif.analysis.store.latents import Array, Latents, SparseLatents
 from inif.analysis.store.schema import SOURCE, TOKEN, ColCfg, OpSchema, Shape
-from inif.errors import naming
-from inif.ranges import Ints
-from inif.sample import Sample
-from inif.tokens.bulk import Positions, resolve_positions
+from inif.base.errors import naming
+from inif.base.ranges import Ints
+from inif.base.values import valid_text
+from inif.samples.sample import Sample
+from inif.tokens.arrays import Positions, resolve_positions
 from inif.tokens.table import TABLE
-from inif.values import valid_text
 
 Row = dict[str, Any]
 """By column: an array, a dict by hook of arrays or of `Latents`, or None."""

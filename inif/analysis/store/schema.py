@@ -8,8 +8,8 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import ConfigDict, Field, StrictInt, ValidationError
 from pydantic.dataclasses import dataclass
 
-from inif.errors import naming
-from inif.values import plain
+from inif.base.errors import naming
+from inif.base.values import plain
 
 TOKEN = "token"
 """The axis with one entry for each of a row's positions."""

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from inif.analysis.sources import Source, chosen_tokens
+from inif.analysis.chosen_tokens import Source, chosen_tokens
 from inif.analysis.store.latents import Array
 from inif.analysis.store.schema import TOKEN, ColCfg
 from inif.analysis.store.table import Table
-from inif.ranges import Ints
+from inif.base.ranges import Ints
 
 
 @dataclass(frozen=True, eq=False)

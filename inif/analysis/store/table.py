@@ -5,12 +5,12 @@ from functools import cached_property, lru_cache
 from operator import index
 from typing import Any
 
-from inif.analysis.sources import Source, samples_of
+from inif.analysis.chosen_tokens import Source, samples_of
 from inif.analysis.store.decoding import Reader, reader_of
 from inif.analysis.store.rows import token_hash, token_ids
 from inif.analysis.store.schema import ROW_COLUMNS, ColCfg, OpSchema
-from inif.ranges import Ints, offsets_of
-from inif.sample import Sample
+from inif.base.ranges import Ints, offsets_of
+from inif.samples.sample import Sample
 
 _KEPT_READERS = 256
 

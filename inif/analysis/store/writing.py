@@ -16,7 +16,7 @@ from inif.analysis.store.rows import Row, checked_values, new_row, token_ids
 from inif.analysis.store.schema import Columns, OpSchema
 from inif.io.atomic import replacing
 from inif.io.formats import PathLike, as_path
-from inif.sample import Sample
+from inif.samples.sample import Sample
 
 _SHARD_BYTES = 1 << 29
 
@@ -62,7 +62,7 @@ def _write_rows(path: PathLike, columns: OpSchema, rows: Iterable[Row], *, overw
     target.parent.mkdir(parents=True, exist_ok=True)
     draft = Path(tempfile.mkdtemp(prefix=f".{target.name[:40]}.", suffix=".tmp", dir=target.resolve().parent))
     try:
-        manifest = folder.Manifest(columns, [])
+        manifest = folder.StoreManifest(columns, [])
         schema = arrow_schema(columns)
         batches = record_batches(rows, columns, schema)
         # Stock datasets cannot open a folder without a shard.

@@ -10,10 +10,10 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from inif import lens
-from inif.lens import Reading
-from inif.ranges import Ints
-from inif.tokens.column import Column
+from inif.base.ranges import Ints
+from inif.lens import reading as lens
+from inif.lens.reading import Reading
+from inif.tokens.extra_column import Column
 
 MEASURES = ("entropy", "kl", "target_rank", "target_prob")
 # Parsed lenses take many times the memory of their arrays.

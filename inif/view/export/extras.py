@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from inif.ranges import Ints
-from inif.tokens.column import Column
-from inif.values import loads
-from inif.view.facts import extra_payload
+from inif.base.ranges import Ints
+from inif.base.values import loads
+from inif.tokens.extra_column import Column
 from inif.view.heat import heat_numbers
+from inif.view.inspector import extra_payload
 from inif.view.wire import Payload
 
 _DECIMALS = (6, 8)

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from inif import lens
-from inif.ranges import Ints
-from inif.tokens.column import Column
+from inif.base.ranges import Ints
+from inif.lens import reading as lens
+from inif.tokens.extra_column import Column
 from inif.view.export.cells import Cells
 from inif.view.export.extras import heat_map_payload, singles
 from inif.view.heat import as_ranks

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from html import escape
 from typing import Any
 
-from inif.base import collection_paused
-from inif.contents import Contents
+from inif.base.model import collection_paused
+from inif.samples.contents import Contents
 from inif.view import EXPORT_BUNDLE
 from inif.view.export.spelling import Spelling
 from inif.view.export.traces import document_payload

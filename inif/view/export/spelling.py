@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from inif.ranges import Ints
-from inif.tokenizing import load_tokenizer
+from inif.base.ranges import Ints
 from inif.tokens.table import TABLE
+from inif.tokens.tokenizing import load_tokenizer
 
 # Many decoders drop the space before a first token, so each piece is decoded after this one.
 _ANCHOR = "a"

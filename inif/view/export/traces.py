@@ -4,21 +4,21 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from inif import lens
-from inif.base import brief
-from inif.ranges import offsets_of
-from inif.records import Metadata
-from inif.sample import Sample
-from inif.tokens.column import Column
+from inif.base.model import brief
+from inif.base.ranges import offsets_of
+from inif.base.records import Metadata
+from inif.lens import reading as lens
+from inif.samples.sample import Sample
 from inif.tokens.columns import Columns
+from inif.tokens.extra_column import Column
+from inif.view.annotations import Annotations
 from inif.view.catalog import Name, catalog_payload, names_in
 from inif.view.dropped import dropped_payload
 from inif.view.export.extras import floats_payload, heat_map_payload, objects_payload
 from inif.view.export.lenses import Lenses
 from inif.view.export.spelling import Spelling
-from inif.view.facts import details_payload
+from inif.view.inspector import details_payload
 from inif.view.listing import row_of, table_payload
-from inif.view.marks import Marks
 from inif.view.tokens import vocabulary_payload
 from inif.view.wire import Payload
 
@@ -76,10 +76,14 @@ def _page(sample: Sample, metadata: Metadata) -> Payload:
         sample.annotations or sample.texts or sample.spans or sample.tokens.columns(extras=False).ref_slots
     ):
         return page
-    marks = Marks(sample)
+    annotations = Annotations(sample)
     dropped = {
         message.text: dropped_payload(sample.texts, message.text)
-        for message in marks.structure.messages
+        for message in annotations.structure.messages
         if message.dropped
     }
-    return page | {"marks": marks.payload(), "messages": marks.messages_payload(), "dropped": dropped}
+    return page | {
+        "annotations": annotations.payload(),
+        "messages": annotations.messages_payload(),
+        "dropped": dropped,
+    }

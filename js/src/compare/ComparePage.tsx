@@ -1,7 +1,7 @@
 import { LensActions } from "../lens/LensPage";
 import { Choice } from "../panels/Choice";
 import type { Subject } from "../state/compare";
-import type { Store } from "../state/store";
+import type { ExplorerState } from "../state/explorer";
 import { Groups } from "./Groups";
 import { Pair } from "./Pair";
 
@@ -11,11 +11,11 @@ const SUBJECTS: [Subject, string][] = [
   ["lens", "Two samples: lens"],
 ];
 
-export function CompareActions({ store }: { store: Store }) {
-  const { subject } = store.compare;
+export function CompareActions({ state }: { state: ExplorerState }) {
+  const { subject } = state.compare;
   return (
     <>
-      {subject.value === "lens" && <LensActions store={store} />}
+      {subject.value === "lens" && <LensActions state={state} />}
       <Choice
         label="What to compare"
         value={subject.value}
@@ -28,5 +28,5 @@ export function CompareActions({ store }: { store: Store }) {
   );
 }
 
-export const ComparePage = ({ store }: { store: Store }) =>
-  store.compare.subject.value === "groups" ? <Groups store={store} /> : <Pair store={store} />;
+export const ComparePage = ({ state }: { state: ExplorerState }) =>
+  state.compare.subject.value === "groups" ? <Groups state={state} /> : <Pair state={state} />;

@@ -5,10 +5,10 @@ import { Choice, named } from "../panels/Choice";
 import { copyText } from "../panels/clipboard";
 import type { Grouping, GroupRow } from "../state/analysis";
 import { tagMeasureOf } from "../state/compare";
+import type { ExplorerState } from "../state/explorer";
 import { formatValue } from "../state/heat";
 import { colorsFor } from "../state/labels";
 import { at } from "../state/ranges";
-import type { Store } from "../state/store";
 import { formatCount } from "../state/text";
 import { oneLine } from "../tokens/glyphs";
 import { saveFigure } from "./figure";
@@ -20,7 +20,13 @@ const TAG_NOTES = {
   share: "the share of a sample's tokens that have the tag",
 };
 
-function Controls({ store: { compare, session }, grouping }: { store: Store; grouping: Grouping }) {
+function Controls({
+  state: { compare, session },
+  grouping,
+}: {
+  state: ExplorerState;
+  grouping: Grouping;
+}) {
   const { tags, annotations, scorers } = session.catalog.value;
   const { value, score, verdict, within, predicting } = grouping;
   const names = new Set([...tags.map((tag) => tag.name), ...(grouping.tags ?? [])]);
@@ -79,14 +85,14 @@ function Controls({ store: { compare, session }, grouping }: { store: Store; gro
   );
 }
 
-function Result({ store, rows, value }: { store: Store; rows: GroupRow[]; value: string }) {
+function Result({ state, rows, value }: { state: ExplorerState; rows: GroupRow[]; value: string }) {
   const [chosen, setChosen] = useState<number | null>(null);
   const groups = [...new Set(rows.map((row) => row.group))];
   const layers = [...new Set(rows.flatMap((row) => row.layer ?? []))].sort((a, b) => a - b);
   const byLayer = layers.length > 0;
   const xs = byLayer ? layers : groups.map((_, index) => index);
-  const layer = layers[store.lens.rowIn(layers, chosen)];
-  const { labels } = store;
+  const layer = layers[state.lens.rowIn(layers, chosen)];
+  const { labels } = state;
   const areTags = groups.every((group) => labels.names.value.includes(group));
   const colors = areTags ? groups.map((group) => labels.colorOf(group)) : colorsFor(groups);
 
@@ -160,8 +166,8 @@ function Result({ store, rows, value }: { store: Store; rows: GroupRow[]; value:
 }
 
 /** A value's mean for groups of tokens or samples, as `inif.analysis.compare` gives it. */
-export function Groups({ store }: { store: Store }) {
-  const { compare, session } = store;
+export function Groups({ state }: { state: ExplorerState }) {
+  const { compare, session } = state;
   const grouping = compare.grouping.value;
   if (!grouping)
     return (
@@ -179,9 +185,9 @@ export function Groups({ store }: { store: Store }) {
   return (
     <>
       <div class="inif-groups">
-        <Controls {...{ store, grouping }} />
+        <Controls {...{ state, grouping }} />
         {answer?.rows.length ? (
-          <Result {...{ store, value }} rows={answer.rows} />
+          <Result {...{ state, value }} rows={answer.rows} />
         ) : (
           <p class="inif-empty inif-late">
             {error ??

@@ -5,17 +5,17 @@ import { useSize } from "../panels/size";
 import { VirtualList } from "../panels/VirtualList";
 import type { Pairing } from "../state/analysis";
 import { partnerOf } from "../state/compare";
+import type { ExplorerState } from "../state/explorer";
 import type { LensData } from "../state/lensData";
 import type { Tokens } from "../state/protocol";
 import { at, clamp } from "../state/ranges";
-import type { Store } from "../state/store";
 import { continuesCharacter, plural, textAt } from "../state/text";
 import { EMPTY, glyphOf, oneLine } from "../tokens/glyphs";
 import { rowTokensFor } from "../tokens/layout";
 import { drawPieces } from "../tokens/TokenText";
 
 interface Props {
-  store: Store;
+  state: ExplorerState;
   tokens: Tokens;
   pairing: Pairing;
 }
@@ -25,8 +25,8 @@ const CHARACTER_WIDTH = 7.4;
 /** Lines are this many characters or a multiple, so that resizing seldom asks Python again. */
 const WIDTH_STEP = 8;
 
-function Texts({ store, tokens, pairing: { rows, partners, other } }: Props) {
-  const cursor = store.selection.cursor.value ?? -1;
+function Texts({ state, tokens, pairing: { rows, partners, other } }: Props) {
+  const cursor = state.selection.cursor.value ?? -1;
   const side = (own: Tokens, which: number, row: number) => {
     const start = at(rows, 4 * row + 2 * which);
     return (
@@ -68,8 +68,8 @@ function Texts({ store, tokens, pairing: { rows, partners, other } }: Props) {
   );
 }
 
-function Lenses({ store, tokens, pairing: { partners, other } }: Props) {
-  const { lens, compare } = store;
+function Lenses({ state, tokens, pairing: { partners, other } }: Props) {
+  const { lens, compare } = state;
   const cursor = lens.position.value;
   // The right side can be moved onto tokens that the left lacks.
   const [moved, setMoved] = useState({ from: -1, to: 0, stamp: 0 });
@@ -87,7 +87,7 @@ function Lenses({ store, tokens, pairing: { partners, other } }: Props) {
     data?.layers.length ? (
       <Grid
         name={`Lens of the ${which ? "other" : "shown"} sample`}
-        {...{ store, data, cursor, onMove }}
+        {...{ state, data, cursor, onMove }}
         tokens={own}
         partners={at(partners, which)}
       />
@@ -107,8 +107,8 @@ function Lenses({ store, tokens, pairing: { partners, other } }: Props) {
 }
 
 /** The shown sample beside another, with the tokens that differ marked. */
-export function Pair({ store }: { store: Store }) {
-  const { compare, session } = store;
+export function Pair({ state }: { state: ExplorerState }) {
+  const { compare, session } = state;
   const { ref, width } = useSize();
   const tokens = session.tokens.value;
   const other = compare.other.value;
@@ -154,7 +154,7 @@ export function Pair({ store }: { store: Store }) {
         </div>
       )}
       {tokens && pairing ? (
-        <Body {...{ store, tokens, pairing }} />
+        <Body {...{ state, tokens, pairing }} />
       ) : (
         <p class="inif-empty inif-late">
           {error ?? (other === undefined ? "The list has no other sample." : "Waiting for Python")}

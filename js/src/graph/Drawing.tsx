@@ -72,7 +72,7 @@ export function Drawing({ graph, layout, active, current, position }: Props) {
     const edges = [...graph.sources.subarray(0, RESTING_EDGES).keys()];
     return <Edges {...{ graph, spots, edges }} lit={false} />;
   }, [graph, spots]);
-  const drawNode = (index: number, state?: "active" | "linked") => {
+  const drawNode = (index: number, emphasis?: "active" | "linked") => {
     const node = at(graph.nodes, index);
     const { x, y, radius, text, width } = at(spots, index);
     const tall = node.kind === "token" || node.kind === "logit" ? END_ROW - 8 : rowHeight;
@@ -86,7 +86,7 @@ export function Drawing({ graph, layout, active, current, position }: Props) {
         {...{ tabindex: index === current ? 0 : -1 }}
         data-node={index}
         data-kind={node.kind}
-        data-state={state}
+        data-state={emphasis}
         transform={`translate(${x} ${y})`}
       >
         <rect x={-6} y={-tall / 2} width={width + 1} height={tall} rx={3} />

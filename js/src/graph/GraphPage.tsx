@@ -1,8 +1,8 @@
 import { useLayoutEffect, useMemo, useState } from "preact/hooks";
 import { useSize } from "../panels/size";
+import type { ExplorerState } from "../state/explorer";
 import type { GraphNode, PrunedGraph } from "../state/graph";
 import { at } from "../state/ranges";
-import type { Store } from "../state/store";
 import { formatCount, plural } from "../state/text";
 import { oneLine } from "../tokens/glyphs";
 import { Drawing, LayerNumbers } from "./Drawing";
@@ -16,7 +16,7 @@ const STEPS: Record<string, number[]> = {
   ArrowDown: [0, 1],
 };
 
-export function GraphActions({ store: { graph } }: { store: Store }) {
+export function GraphActions({ state: { graph } }: { state: ExplorerState }) {
   const pruned = graph.shown.value.graph;
   if (!pruned) return null;
   const percent = Math.round(100 * graph.threshold.value);
@@ -52,7 +52,7 @@ function shownName(name: string, { kind }: GraphNode): string {
   return oneLine(name).replace(/^ +/, (spaces) => "·".repeat(spaces.length)) || "∅";
 }
 
-function Board({ store, graph }: { store: Store; graph: PrunedGraph }) {
+function Board({ state, graph }: { state: ExplorerState; graph: PrunedGraph }) {
   const { ref, width, height } = useSize();
   const { nodes } = graph;
   const layout = useMemo(() => layOut(nodes, { width, height }, shownName), [nodes, width, height]);
@@ -71,11 +71,11 @@ function Board({ store, graph }: { store: Store; graph: PrunedGraph }) {
     nodes[Number((target as Element).closest("[data-node]")?.getAttribute("data-node"))];
 
   useLayoutEffect(() => {
-    store.graph.lit.value = lit;
+    state.graph.lit.value = lit;
     return () => {
-      store.graph.lit.value = null;
+      state.graph.lit.value = null;
     };
-  }, [store, lit]);
+  }, [state, lit]);
 
   // A prediction is made at the end of the prompt, so that is where a wide graph starts.
   useLayoutEffect(() => ref.current?.scrollTo(layout.width, 0), [width > 0]);
@@ -88,10 +88,10 @@ function Board({ store, graph }: { store: Store; graph: PrunedGraph }) {
       setHovered(undefined);
       focus(neighbour(layout.spots, current, step));
     } else if (key === "Enter" || key === " ")
-      store.selection.moveTo(at(nodes, current).position, false);
+      state.selection.moveTo(at(nodes, current).position, false);
     else if (key === "Escape") {
       setChosen(undefined);
-      store.focus("tokens");
+      state.focus("tokens");
     } else return;
     event.preventDefault();
     event.stopPropagation();
@@ -110,12 +110,12 @@ function Board({ store, graph }: { store: Store; graph: PrunedGraph }) {
         onClick={(event) => {
           const node = nodeAt(event);
           setChosen(node?.row);
-          if (node) store.selection.moveTo(node.position, false);
+          if (node) state.selection.moveTo(node.position, false);
         }}
       >
         <LayerNumbers layout={layout} />
         {width > 0 && (
-          <Drawing {...{ graph, layout, active, current }} position={lit ?? store.hovered.value} />
+          <Drawing {...{ graph, layout, active, current }} position={lit ?? state.hovered.value} />
         )}
       </div>
       <section class="inif-graph-details" aria-label="Graph details">
@@ -125,13 +125,13 @@ function Board({ store, graph }: { store: Store; graph: PrunedGraph }) {
   );
 }
 
-export function GraphPage({ store }: { store: Store }) {
-  const { graph, error, stale } = store.graph.shown.value;
+export function GraphPage({ state }: { state: ExplorerState }) {
+  const { graph, error, stale } = state.graph.shown.value;
   if (graph === null) return <p class="inif-empty">This sample has no graph.</p>;
   if (!graph) return <p class="inif-empty inif-late">{error ?? "Waiting for Python"}</p>;
   return (
     <div class="inif-graph" aria-busy={stale}>
-      <Board key={store.session.tokens.value?.stamp} {...{ store, graph }} />
+      <Board key={state.session.tokens.value?.stamp} {...{ state, graph }} />
     </div>
   );
 }

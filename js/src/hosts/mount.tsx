@@ -1,7 +1,7 @@
 import { render } from "preact";
 import { Explorer } from "../panels/Explorer";
+import { ExplorerState } from "../state/explorer";
 import type { Host } from "../state/host";
-import { Store } from "../state/store";
 
 /** The built style sheet, put here by build.mjs. */
 declare const BUILT_STYLES: string;
@@ -21,10 +21,10 @@ function adoptStyles(element: HTMLElement): void {
   root.adoptedStyleSheets = [...root.adoptedStyleSheets, sheet];
 }
 
-export function mount(element: HTMLElement, host: Host, teardown: AbortSignal): Store {
+export function mount(element: HTMLElement, host: Host, teardown: AbortSignal): ExplorerState {
   adoptStyles(element);
-  const store = new Store(host);
-  render(<Explorer store={store} />, element);
+  const state = new ExplorerState(host);
+  render(<Explorer state={state} />, element);
   // A view is often attached after it is drawn, and may be moved to another root later. Without
   // its styles the toolbar has another size, which is the only sign of that.
   const observer = new ResizeObserver(() => adoptStyles(element));
@@ -33,5 +33,5 @@ export function mount(element: HTMLElement, host: Host, teardown: AbortSignal): 
     observer.disconnect();
     render(null, element);
   });
-  return store;
+  return state;
 }

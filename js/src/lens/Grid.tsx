@@ -4,17 +4,17 @@ import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { useSize } from "../panels/size";
 import type { Candidate } from "../state/analysis";
+import type { ExplorerState } from "../state/explorer";
 import { type LensData, spreadLayers } from "../state/lensData";
 import type { Tokens } from "../state/protocol";
 import { at, clamp, overlaps, type Pair, type Ranges } from "../state/ranges";
-import type { Store } from "../state/store";
 import { textAt } from "../state/text";
 import { MAX_SCROLL_HEIGHT } from "../tokens/geometry";
 import { TokenText } from "../tokens/TokenText";
 import { GridCell } from "./Cell";
 
 interface Props {
-  store: Store;
+  state: ExplorerState;
   name: string;
   data: LensData;
   tokens: Tokens;
@@ -36,7 +36,7 @@ const MAX_LAYERS = 24;
 
 /** Layers by positions. The tokens, the last layer and the next tokens stay while the rest scrolls. */
 export function Grid({
-  store,
+  state,
   name,
   data,
   tokens,
@@ -45,7 +45,7 @@ export function Grid({
   partners,
   onMove,
 }: Props) {
-  const { lens } = store;
+  const { lens } = state;
   const { ref, width, height } = useSize();
   const id = useMemo(() => `inif-cell-${Math.random()}`, []);
   const [wantedLeft, setLeft] = useState(0);
@@ -102,7 +102,7 @@ export function Grid({
   });
 
   useLayoutEffect(
-    () => (partners ? undefined : store.offerFocus("lens", () => ref.current?.focus())),
+    () => (partners ? undefined : state.offerFocus("lens", () => ref.current?.focus())),
     [],
   );
 
@@ -129,7 +129,7 @@ export function Grid({
       if (ref.current) ref.current.scrollTop = clamp(top, row + 2 - rowCount, row) * rowHeight;
     } else if (key === "Enter" || key === " ")
       pin(data.columnAt(cursor)?.(at(layers, activeRow)).top);
-    else if (key === "Escape") store.focus("tokens");
+    else if (key === "Escape") state.focus("tokens");
     else return;
     event.preventDefault();
     event.stopPropagation();

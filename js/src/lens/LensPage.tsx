@@ -1,7 +1,7 @@
 import { Choice } from "../panels/Choice";
 import type { Measure } from "../state/analysis";
+import type { ExplorerState } from "../state/explorer";
 import { cellFill, SCALES } from "../state/lensData";
-import type { Store } from "../state/store";
 import { Grid } from "./Grid";
 import { ModelBar } from "./ModelBar";
 import { NoPrediction, Trajectories } from "./Trajectories";
@@ -9,7 +9,7 @@ import { NoPrediction, Trajectories } from "./Trajectories";
 const LAYER_COUNTS = [4, 8, 16, 32];
 const ALL_LAYERS = 1e6;
 
-export function LensActions({ store: { lens } }: { store: Store }) {
+export function LensActions({ state: { lens } }: { state: ExplorerState }) {
   const total = lens.data.value?.layers.length;
   const measure = lens.measure.value;
   const count = lens.layerCount.value;
@@ -57,8 +57,8 @@ export function LensActions({ store: { lens } }: { store: Store }) {
   );
 }
 
-function Content({ store }: { store: Store }) {
-  const { lens, session, selection } = store;
+function Content({ state }: { state: ExplorerState }) {
+  const { lens, session, selection } = state;
   const data = lens.data.value;
   const tokens = session.tokens.value;
   const cursor = lens.position.value;
@@ -81,25 +81,25 @@ function Content({ store }: { store: Store }) {
   }
   const { answer, error } = data.outline;
   if (!answer) return <p class="inif-empty inif-late">{error ?? "Waiting for Python"}</p>;
-  if (answer.layers.length === 0) return <NoPrediction store={store} position={cursor} />;
+  if (answer.layers.length === 0) return <NoPrediction state={state} position={cursor} />;
   return (
     <div class="inif-lens">
       <Grid
         name="Top token by layer and position"
-        {...{ store, data, tokens, cursor }}
+        {...{ state, data, tokens, cursor }}
         selected={selection.ranges.value}
         onMove={(position) => lens.moveTo(position)}
       />
-      <Trajectories {...{ store, data, tokens }} />
+      <Trajectories {...{ state, data, tokens }} />
     </div>
   );
 }
 
-export function LensPage({ store }: { store: Store }) {
+export function LensPage({ state }: { state: ExplorerState }) {
   return (
     <>
-      {store.lens.canCompute.value && <ModelBar store={store} />}
-      <Content store={store} />
+      {state.lens.canCompute.value && <ModelBar state={state} />}
+      <Content state={state} />
     </>
   );
 }

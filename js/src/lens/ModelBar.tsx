@@ -1,6 +1,6 @@
 import { Button } from "../panels/Button";
 import { Choice } from "../panels/Choice";
-import type { Store } from "../state/store";
+import type { ExplorerState } from "../state/explorer";
 import { plural } from "../state/text";
 
 const CONTINUATIONS = [0, 1, 8, 32, 128].map((count): [number, string] => [
@@ -16,12 +16,12 @@ const LAYER_STEPS: [number, string][] = [
 ];
 
 /** Runs the explorer's model: on a new prompt, or on the tokens that are shown. */
-export function ModelBar({ store }: { store: Store }) {
-  const { session, selection, editing, host } = store;
-  const draft = store.lens.prompt.value;
+export function ModelBar({ state }: { state: ExplorerState }) {
+  const { session, selection, editing, host } = state;
+  const draft = state.lens.prompt.value;
   const { text, tokens, chat, every } = draft;
   const change = (part: Partial<typeof draft>) => {
-    store.lens.prompt.value = { ...draft, ...part };
+    state.lens.prompt.value = { ...draft, ...part };
   };
   const { model, canPrompt } = session.options.value;
   const running = session.edits.value.some(

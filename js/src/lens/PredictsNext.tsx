@@ -1,7 +1,7 @@
 import { Choice, named } from "../panels/Choice";
+import type { ExplorerState } from "../state/explorer";
 import { formatValue } from "../state/heat";
 import { at } from "../state/ranges";
-import type { Store } from "../state/store";
 import { TokenText } from "../tokens/TokenText";
 import { PinButton } from "./PinButton";
 import { usePrediction } from "./usePrediction";
@@ -9,7 +9,13 @@ import { usePrediction } from "./usePrediction";
 const MAX_LISTED = 20;
 
 /** The inspector's list of the likeliest next tokens at one layer. */
-export function PredictsNext({ store: { lens }, position }: { store: Store; position: number }) {
+export function PredictsNext({
+  state: { lens },
+  position,
+}: {
+  state: ExplorerState;
+  position: number;
+}) {
   const { prediction, stale } = usePrediction(lens.data.value, position);
   if (!prediction) return null;
   const { layers, candidates, probs, ranks, topK, target } = prediction;

@@ -1,12 +1,12 @@
 import { useLayoutEffect } from "preact/hooks";
 import { Choice } from "../panels/Choice";
+import type { ExplorerState } from "../state/explorer";
 import { formatValue } from "../state/heat";
 import { colorsFor } from "../state/labels";
 import { LENS_KEY } from "../state/lens";
 import type { LensData } from "../state/lensData";
 import type { Tokens } from "../state/protocol";
 import { at } from "../state/ranges";
-import type { Store } from "../state/store";
 import { textAt } from "../state/text";
 import { holds, type Plot, trajectoriesOf } from "../state/trajectories";
 import { TokenText } from "../tokens/TokenText";
@@ -15,7 +15,7 @@ import { PinButton } from "./PinButton";
 import { usePrediction } from "./usePrediction";
 
 interface Props {
-  store: Store;
+  state: ExplorerState;
   data: LensData;
   tokens: Tokens;
 }
@@ -27,7 +27,13 @@ const PLOTS: [Plot, string][] = [
 ];
 
 /** In place of a chart: the value as JSON if there is one that cannot be drawn. */
-export function NoPrediction({ store: { session }, position }: { store: Store; position: number }) {
+export function NoPrediction({
+  state: { session },
+  position,
+}: {
+  state: ExplorerState;
+  position: number;
+}) {
   const inspected = session.inspected.value;
   const odd =
     inspected?.position === position && inspected.extras.find(({ key }) => key === LENS_KEY);
@@ -40,8 +46,8 @@ export function NoPrediction({ store: { session }, position }: { store: Store; p
   );
 }
 
-export function Trajectories({ store, data, tokens }: Props) {
-  const { lens } = store;
+export function Trajectories({ state, data, tokens }: Props) {
+  const { lens } = state;
   const pointed = lens.preview.value;
   // The chart stays as it is until the token that is pointed at has arrived.
   const preview = pointed && data.predictionAt(pointed.position) ? pointed : null;
@@ -114,7 +120,7 @@ export function Trajectories({ store, data, tokens }: Props) {
         />
       </div>
       {prediction === null ? (
-        <NoPrediction {...{ store, position }} />
+        <NoPrediction {...{ state, position }} />
       ) : (
         <Chart
           name="Candidates by layer. The actual next token is dashed."

@@ -1,17 +1,17 @@
 import { Fragment } from "preact";
 import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
+import type { Dialog, ExplorerState } from "../state/explorer";
 import { Inquiry } from "../state/inquiry";
 import type { Details } from "../state/protocol";
-import type { Dialog, Store } from "../state/store";
 import { oneLine } from "../tokens/glyphs";
 import { keyGroups } from "../tokens/keymap";
 import { IconButton } from "./Icon";
 import { TagSettings } from "./TagSettings";
 
-function Keys({ store }: { store: Store }) {
+function Keys({ state }: { state: ExplorerState }) {
   return (
     <div class="inif-keys">
-      {Object.entries(keyGroups(store)).map(([title, bindings]) => (
+      {Object.entries(keyGroups(state)).map(([title, bindings]) => (
         <div key={title}>
           <div class="inif-heading">{title}</div>
           <dl>
@@ -58,21 +58,27 @@ function SampleDetails({ sections }: Pick<Details, "sections">) {
   );
 }
 
-function Dropped({ store, question }: { store: Store; question: Dialog & { kind: "dropped" } }) {
-  const { answer, error } = useMemo(() => new Inquiry(store.host), [store]).get(question);
+function Dropped({
+  state,
+  question,
+}: {
+  state: ExplorerState;
+  question: Dialog & { kind: "dropped" };
+}) {
+  const { answer, error } = useMemo(() => new Inquiry(state.host), [state]).get(question);
   if (!answer) return <p class="inif-empty">{error ?? "Waiting for Python"}</p>;
   return <SampleDetails sections={[{ title: "Texts without tokens", facts: answer }]} />;
 }
 
-function contentOf(store: Store, dialog: Dialog) {
-  if (dialog.kind === "keys") return { title: "Keys", body: <Keys store={store} /> };
+function contentOf(state: ExplorerState, dialog: Dialog) {
+  if (dialog.kind === "keys") return { title: "Keys", body: <Keys state={state} /> };
   if (dialog.kind === "tag") {
-    return { title: `Tag ${dialog.name}`, body: <TagSettings store={store} name={dialog.name} /> };
+    return { title: `Tag ${dialog.name}`, body: <TagSettings state={state} name={dialog.name} /> };
   }
   if (dialog.kind === "dropped") {
-    return { title: "Left out by the template", body: <Dropped store={store} question={dialog} /> };
+    return { title: "Left out by the template", body: <Dropped state={state} question={dialog} /> };
   }
-  const details = store.session.details.value;
+  const details = state.session.details.value;
   return {
     title: `Sample ${details?.id ?? ""}`,
     body: details && <SampleDetails sections={details.sections} />,
@@ -80,11 +86,11 @@ function contentOf(store: Store, dialog: Dialog) {
 }
 
 /** Covers the explorer only, so the rest of the notebook stays usable. */
-export function Modal({ store, dialog }: { store: Store; dialog: Dialog }) {
+export function Modal({ state, dialog }: { state: ExplorerState; dialog: Dialog }) {
   const content = useRef<HTMLDivElement>(null);
-  const { title, body } = contentOf(store, dialog);
+  const { title, body } = contentOf(state, dialog);
   const close = () => {
-    store.dialog.value = null;
+    state.dialog.value = null;
   };
 
   useLayoutEffect(() => {
@@ -92,8 +98,8 @@ export function Modal({ store, dialog }: { store: Store; dialog: Dialog }) {
     (input ?? content.current)?.focus({ preventScroll: true });
     input?.select();
     // The text cannot take the focus until it is no longer inert.
-    return () => queueMicrotask(() => store.focus("tokens"));
-  }, [store]);
+    return () => queueMicrotask(() => state.focus("tokens"));
+  }, [state]);
 
   return (
     // biome-ignore lint/a11y/noStaticElementInteractions: Escape and the button close it too.

@@ -3,37 +3,37 @@ import { useLayoutEffect, useState } from "preact/hooks";
 import { CompareActions, ComparePage } from "../compare/ComparePage";
 import { GraphActions, GraphPage } from "../graph/GraphPage";
 import { LensActions, LensPage } from "../lens/LensPage";
-import type { Store, Tab } from "../state/store";
+import type { ExplorerState, Tab } from "../state/explorer";
 import { formatCount } from "../state/text";
 import { Grip } from "./Grip";
 import { History, HistoryActions } from "./History";
+import { HitActions, Hits } from "./Hits";
 import { IconButton } from "./Icon";
-import { MatchActions, Matches } from "./Matches";
 
 interface Page {
   title: string;
   /** Whether it has a tab. */
-  offered(store: Store): boolean;
-  count?(store: Store): number;
-  Actions: FunctionComponent<{ store: Store }>;
-  Body: FunctionComponent<{ store: Store }>;
+  offered(state: ExplorerState): boolean;
+  count?(state: ExplorerState): number;
+  Actions: FunctionComponent<{ state: ExplorerState }>;
+  Body: FunctionComponent<{ state: ExplorerState }>;
 }
 
-const withKernel = ({ session }: Store) => !session.exported;
+const withKernel = ({ session }: ExplorerState) => !session.exported;
 
 const PAGES: Record<Tab, Page> = {
   lens: {
     title: "Logit lens",
-    offered: (store) => withKernel(store) || store.lens.inDocument.value,
+    offered: (state) => withKernel(state) || state.lens.inDocument.value,
     Actions: LensActions,
     Body: LensPage,
   },
-  matches: {
+  hits: {
     title: "Matches",
     offered: () => true,
     count: ({ review }) => review.count.value,
-    Actions: ({ store }) => (store.search.active.value ? <MatchActions store={store} /> : null),
-    Body: Matches,
+    Actions: ({ state }) => (state.search.active.value ? <HitActions state={state} /> : null),
+    Body: Hits,
   },
   compare: { title: "Compare", offered: withKernel, Actions: CompareActions, Body: ComparePage },
   graph: {
@@ -52,25 +52,25 @@ const PAGES: Record<Tab, Page> = {
 };
 
 /** The tabs under the text. It stays shut until one is wanted, so the text gets the room. */
-export function Drawer({ store }: { store: Store }) {
-  const open = store.tab.value;
+export function Drawer({ state }: { state: ExplorerState }) {
+  const open = state.tab.value;
   const page = open && PAGES[open];
   const [percent, setPercent] = useState<number | null>(null);
-  const searching = store.search.active.value;
-  const hasLens = store.lens.offered.value;
-  const show = (tab: Tab | null) => store.showTab(tab);
-  const pages = (Object.entries(PAGES) as [Tab, Page][]).filter(([, it]) => it.offered(store));
-  const fallback = withKernel(store) ? "history" : "matches";
+  const searching = state.search.active.value;
+  const hasLens = state.lens.offered.value;
+  const show = (tab: Tab | null) => state.showTab(tab);
+  const pages = (Object.entries(PAGES) as [Tab, Page][]).filter(([, it]) => it.offered(state));
+  const fallback = withKernel(state) ? "history" : "hits";
 
   useLayoutEffect(() => {
-    if (searching) store.tab.value = "matches";
-    else if (store.tab.value === "matches") store.tab.value = store.restingTab();
-  }, [store, searching]);
+    if (searching) state.tab.value = "hits";
+    else if (state.tab.value === "hits") state.tab.value = state.restingTab();
+  }, [state, searching]);
 
   // It stays open over a sample without a lens, or the text would jump from one sample to the next.
   useLayoutEffect(() => {
-    store.tab.value ??= store.restingTab();
-  }, [store, hasLens]);
+    state.tab.value ??= state.restingTab();
+  }, [state, hasLens]);
 
   return (
     <div
@@ -91,20 +91,20 @@ export function Drawer({ store }: { store: Store }) {
               onClick={() => show(tab === open ? null : tab)}
             >
               {title}
-              {count && count(store) > 0 && <small>{formatCount(count(store))}</small>}
+              {count && count(state) > 0 && <small>{formatCount(count(state))}</small>}
             </button>
           ))}
         </div>
-        {page && <page.Actions store={store} />}
+        {page && <page.Actions state={state} />}
         <IconButton
           icon={open ? "down" : "up"}
           label={open ? "Close the panel" : "Open the panel"}
-          onClick={() => show(open ? null : searching ? "matches" : (store.mainTab() ?? fallback))}
+          onClick={() => show(open ? null : searching ? "hits" : (state.mainTab() ?? fallback))}
         />
       </div>
       {page && (
         <div class="inif-page" role="tabpanel" aria-label={page.title}>
-          <page.Body store={store} />
+          <page.Body state={state} />
         </div>
       )}
     </div>

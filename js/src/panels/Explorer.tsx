@@ -1,5 +1,5 @@
 import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
-import type { Store } from "../state/store";
+import type { ExplorerState } from "../state/explorer";
 import { SliceBar } from "../store/SliceBar";
 import { TokenView } from "../tokens/TokenView";
 import { Viewport } from "../tokens/viewport";
@@ -19,8 +19,8 @@ function markModifiers(event: KeyboardEvent | MouseEvent): void {
   (event.currentTarget as HTMLElement).toggleAttribute("data-modified", held);
 }
 
-function Failure({ store }: { store: Store }) {
-  const error = store.session.details.value?.error;
+function Failure({ state }: { state: ExplorerState }) {
+  const error = state.session.details.value?.error;
   if (!error) return null;
   return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it.
@@ -30,49 +30,49 @@ function Failure({ store }: { store: Store }) {
   );
 }
 
-export function Explorer({ store }: { store: Store }) {
-  const viewport = useMemo(() => new Viewport(store), [store]);
-  const dialog = store.dialog.value;
+export function Explorer({ state }: { state: ExplorerState }) {
+  const viewport = useMemo(() => new Viewport(state), [state]);
+  const dialog = state.dialog.value;
   const root = useRef<HTMLElement>(null);
-  useLayoutEffect(() => (root.current ? keepFocus(root.current, store) : undefined), [store]);
+  useLayoutEffect(() => (root.current ? keepFocus(root.current, state) : undefined), [state]);
   useLayoutEffect(() => (root.current ? shieldKeys(root.current) : undefined), []);
   return (
     <section
       ref={root}
       class="inif-explorer"
       aria-label="Token explorer"
-      data-compact={store.session.options.value.compact}
-      style={{ height: store.session.options.value.height }}
+      data-compact={state.session.options.value.compact}
+      style={{ height: state.session.options.value.height }}
       // Takes the focus from a click on blank space, which would otherwise go to the cell.
       tabIndex={-1}
       onKeyDown={(event) => {
         markModifiers(event);
-        onKey(event, store, viewport);
+        onKey(event, state, viewport);
       }}
       onKeyUp={markModifiers}
       onMouseMove={markModifiers}
     >
       <div class="inif-frame" inert={dialog !== null}>
-        <Toolbar store={store} />
-        <div class="inif-body" data-panel={store.panel.value}>
+        <Toolbar state={state} />
+        <div class="inif-body" data-panel={state.panel.value}>
           <aside class="inif-sidebar" aria-label="Samples and tags">
-            <Samples store={store} />
-            <Tags store={store} />
+            <Samples state={state} />
+            <Tags state={state} />
           </aside>
           <div class="inif-stage">
-            <SliceBar store={store} />
-            <TokenView {...{ store, viewport }} />
-            <Failure store={store} />
-            <SelectionBar {...{ store, viewport }} />
-            {!dialog && <Notice store={store} />}
+            <SliceBar state={state} />
+            <TokenView {...{ state, viewport }} />
+            <Failure state={state} />
+            <SelectionBar {...{ state, viewport }} />
+            {!dialog && <Notice state={state} />}
           </div>
-          <Inspector store={store} />
+          <Inspector state={state} />
         </div>
-        <Drawer store={store} />
-        <StatusBar store={store} />
+        <Drawer state={state} />
+        <StatusBar state={state} />
       </div>
-      {dialog && <Modal {...{ store, dialog }} />}
-      {dialog && <Notice store={store} />}
+      {dialog && <Modal {...{ state, dialog }} />}
+      {dialog && <Notice state={state} />}
     </section>
   );
 }

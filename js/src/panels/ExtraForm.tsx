@@ -1,7 +1,7 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { type ExtraDraft, guessType } from "../state/editing";
+import type { ExplorerState } from "../state/explorer";
 import type { ValueType } from "../state/protocol";
-import type { Store } from "../state/store";
 import { Choice } from "./Choice";
 import { NameBox } from "./NameBox";
 
@@ -13,28 +13,28 @@ const TYPES: [ValueType, string][] = [
 ];
 
 interface Props {
-  store: Store;
+  state: ExplorerState;
   onSet(draft: ExtraDraft): void;
   onRemove(key: string): void;
 }
 
-export function ExtraForm({ store, onSet, onRemove }: Props) {
-  const draft = store.extraDraft.value;
+export function ExtraForm({ state, onSet, onRemove }: Props) {
+  const draft = state.extraDraft.value;
   const name = useRef<HTMLInputElement>(null);
   const value = useRef<HTMLInputElement>(null);
   // The type follows the value until somebody chooses one, or it is known not to follow.
   const [fixed, setFixed] = useState(draft.text !== "" && guessType(draft.text) !== draft.type);
   const change = (part: Partial<ExtraDraft>) => {
-    store.extraDraft.value = { ...store.extraDraft.value, ...part };
+    state.extraDraft.value = { ...state.extraDraft.value, ...part };
   };
   const key = draft.key.trim();
 
   useLayoutEffect(() => {
-    const first = store.extraFocus === "value" ? value.current : name.current;
-    store.extraFocus = "name";
+    const first = state.extraFocus === "value" ? value.current : name.current;
+    state.extraFocus = "name";
     first?.focus({ preventScroll: true });
     first?.select();
-  }, [store]);
+  }, [state]);
 
   return (
     <form
@@ -42,13 +42,13 @@ export function ExtraForm({ store, onSet, onRemove }: Props) {
       aria-label="Extra"
       onSubmit={(event) => {
         event.preventDefault();
-        if (key !== "") onSet({ ...store.extraDraft.value, key });
+        if (key !== "") onSet({ ...state.extraDraft.value, key });
       }}
     >
       <NameBox
         label="Extra name"
         placeholder="Name"
-        names={store.session.catalog.value.extras.map((extra) => extra.key)}
+        names={state.session.catalog.value.extras.map((extra) => extra.key)}
         value={draft.key}
         input={name}
         onText={(text) => change({ key: text })}

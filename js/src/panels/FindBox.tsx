@@ -1,7 +1,7 @@
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { completeWhere } from "../state/completion";
+import type { ExplorerState } from "../state/explorer";
 import type { Mode } from "../state/protocol";
-import type { Store } from "../state/store";
 import { formatCount, plural } from "../state/text";
 import { Choice } from "./Choice";
 import { Completing } from "./Completing";
@@ -29,40 +29,40 @@ const MODES: { mode: Mode; name: string; title: string; placeholder: string }[] 
   },
 ];
 
-function Count({ store: { search, review } }: { store: Store }) {
-  const matches = search.matches.value;
+function Count({ state: { search, review } }: { state: ExplorerState }) {
+  const hits = search.hits.value;
   const current = review.current.value;
   let text = "";
   if (search.stale.value) text = "…";
-  else if (matches && !matches.error) {
+  else if (hits && !hits.error) {
     text =
       current === null
-        ? plural(matches.count, "match", "matches")
-        : `${formatCount(current + 1)} of ${formatCount(matches.count)}`;
+        ? plural(hits.count, "match", "matches")
+        : `${formatCount(current + 1)} of ${formatCount(hits.count)}`;
   }
   return <output class="inif-count">{text}</output>;
 }
 
-export function FindBox({ store }: { store: Store }) {
-  const { search, session, review } = store;
+export function FindBox({ state }: { state: ExplorerState }) {
+  const { search, session, review } = state;
   const input = useRef<HTMLInputElement>(null);
   const draft = search.draft.value;
   const { mode } = search.query.value;
   const { predicates, whereNames } = session.options.value;
-  const invalid = Boolean(search.matches.value?.error) && !search.stale.value;
+  const invalid = Boolean(search.hits.value?.error) && !search.stale.value;
 
   useLayoutEffect(
     () =>
-      store.offerFocus("find", () => {
+      state.offerFocus("find", () => {
         input.current?.focus();
         input.current?.select();
       }),
-    [store],
+    [state],
   );
 
   const find: typeof search.update = (change) => {
     search.update(change);
-    if (search.active.value) store.tab.value = "matches";
+    if (search.active.value) state.tab.value = "hits";
   };
 
   return (
@@ -86,12 +86,12 @@ export function FindBox({ store }: { store: Store }) {
           onText={(text) => find(mode === "predicate" ? { mode: "text", text } : { text })}
           onEnter={(_, shift) => {
             if (invalid || !search.active.value) return;
-            store.tab.value = "matches";
-            store.focus("tokens");
+            state.tab.value = "hits";
+            state.focus("tokens");
             void review.step(shift ? -1 : 1);
           }}
         />
-        <Count store={store} />
+        <Count state={state} />
         {!session.exported && (
           <fieldset class="inif-modes" aria-label="Search mode">
             {MODES.map((it) => (

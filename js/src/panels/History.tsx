@@ -1,10 +1,10 @@
 import { useLayoutEffect, useRef } from "preact/hooks";
-import type { Store } from "../state/store";
+import type { ExplorerState } from "../state/explorer";
 import { plural } from "../state/text";
 import { oneLine } from "../tokens/glyphs";
 import { copyText } from "./clipboard";
 
-export function HistoryActions({ store: { session, host } }: { store: Store }) {
+export function HistoryActions({ state: { session, host } }: { state: ExplorerState }) {
   const copy = async (button: HTMLElement) => {
     try {
       await copyText(await host.ask({ kind: "script" }), button);
@@ -21,7 +21,7 @@ export function HistoryActions({ store: { session, host } }: { store: Store }) {
   );
 }
 
-export function History({ store: { session } }: { store: Store }) {
+export function History({ state: { session } }: { state: ExplorerState }) {
   const { skipped, done, undone } = session.history.value;
   const list = useRef<HTMLOListElement>(null);
 

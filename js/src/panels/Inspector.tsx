@@ -1,8 +1,8 @@
 import { PredictsNext } from "../lens/PredictsNext";
+import type { ExplorerState } from "../state/explorer";
 import { extrasWith } from "../state/pending";
 import type { Extra, Fact, Tokens } from "../state/protocol";
 import { at, overlaps } from "../state/ranges";
-import type { Store } from "../state/store";
 import { continuesCharacter, formatCount, textAt } from "../state/text";
 import { StoredValues } from "../store/StoredValues";
 import { oneLine } from "../tokens/glyphs";
@@ -10,16 +10,16 @@ import { TokenText } from "../tokens/TokenText";
 import { IconButton } from "./Icon";
 
 interface Props {
-  store: Store;
+  state: ExplorerState;
   tokens: Tokens;
   position: number;
 }
 
-function Token({ store, tokens, position }: Props) {
-  const { session, labels, editing } = store;
+function Token({ state, tokens, position }: Props) {
+  const { session, labels, editing } = state;
   const covers = (ranges: ArrayLike<number>) => overlaps(ranges, position, position + 1);
-  const tags = session.marks.value.tags.filter((tag) => covers(tag.ranges));
-  const removable = session.editable.value && store.selection.place.value !== null;
+  const tags = session.annotations.value.tags.filter((tag) => covers(tag.ranges));
+  const removable = session.editable.value && state.selection.place.value !== null;
   return (
     <div class="inif-section">
       <div class="inif-heading">
@@ -32,7 +32,7 @@ function Token({ store, tokens, position }: Props) {
       {continuesCharacter(tokens, position) && (
         <p class="inif-hint">More bytes of the character before it.</p>
       )}
-      {covers(session.marks.value.shared) && (
+      {covers(session.annotations.value.shared) && (
         <p class="inif-hint">In a run that samples share. An edit changes only this sample.</p>
       )}
       {tags.length > 0 && (
@@ -46,7 +46,7 @@ function Token({ store, tokens, position }: Props) {
                   label={`Untag ${oneLine(name)}`}
                   onClick={() => {
                     editing.untag([name]);
-                    store.closeBar();
+                    state.closeBar();
                   }}
                 />
               )}
@@ -58,7 +58,15 @@ function Token({ store, tokens, position }: Props) {
   );
 }
 
-function ExtraRow({ store, extra, editable }: { store: Store; extra: Extra; editable: boolean }) {
+function ExtraRow({
+  state,
+  extra,
+  editable,
+}: {
+  state: ExplorerState;
+  extra: Extra;
+  editable: boolean;
+}) {
   const { key, type, text, summary, truncated } = extra;
   const name = oneLine(key);
   const open = () => {
@@ -67,9 +75,9 @@ function ExtraRow({ store, extra, editable }: { store: Store; extra: Extra; edit
       type === "text" && /[\r\n]/.test(text)
         ? { type: "json" as const, text: JSON.stringify(text) }
         : { type, text };
-    store.extraDraft.value = { key, ...draft };
-    store.extraFocus = "value";
-    store.openBar("extra");
+    state.extraDraft.value = { key, ...draft };
+    state.extraFocus = "value";
+    state.openBar("extra");
   };
   const value = <bdi>{summary === "" ? '""' : oneLine(summary)}</bdi>;
   return (
@@ -89,8 +97,8 @@ function ExtraRow({ store, extra, editable }: { store: Store; extra: Extra; edit
           icon="cross"
           label={`Remove ${name}`}
           onClick={() => {
-            store.editing.removeExtra(key);
-            store.closeBar();
+            state.editing.removeExtra(key);
+            state.closeBar();
           }}
         />
       )}
@@ -98,8 +106,8 @@ function ExtraRow({ store, extra, editable }: { store: Store; extra: Extra; edit
   );
 }
 
-function Extras({ store, tokens, position }: Props) {
-  const { session, selection } = store;
+function Extras({ state, tokens, position }: Props) {
+  const { session, selection } = state;
   const inspected = session.inspected.value;
   const known = inspected?.position === position;
   const extras = extrasWith(known ? inspected.extras : [], session.edits.value, tokens, position);
@@ -109,7 +117,7 @@ function Extras({ store, tokens, position }: Props) {
       <div class="inif-heading">
         Extras
         {editable && (
-          <button type="button" aria-label="Add an extra" onClick={() => store.openBar("extra")}>
+          <button type="button" aria-label="Add an extra" onClick={() => state.openBar("extra")}>
             + Add
           </button>
         )}
@@ -117,14 +125,14 @@ function Extras({ store, tokens, position }: Props) {
       {extras.length === 0 && <p class="inif-hint">{known ? "None on this token." : "…"}</p>}
       <ul aria-label="Extras">
         {extras.map((extra) => (
-          <ExtraRow key={extra.key} {...{ store, extra, editable }} />
+          <ExtraRow key={extra.key} {...{ state, extra, editable }} />
         ))}
       </ul>
     </div>
   );
 }
 
-function Brief({ store, facts }: { store: Store; facts: Fact[] }) {
+function Brief({ state, facts }: { state: ExplorerState; facts: Fact[] }) {
   return (
     <div class="inif-section">
       <div class="inif-heading">
@@ -132,7 +140,7 @@ function Brief({ store, facts }: { store: Store; facts: Fact[] }) {
         <button
           type="button"
           onClick={() => {
-            store.dialog.value = { kind: "details" };
+            state.dialog.value = { kind: "details" };
           }}
         >
           Details
@@ -152,18 +160,18 @@ function Brief({ store, facts }: { store: Store; facts: Fact[] }) {
   );
 }
 
-export function Inspector({ store }: { store: Store }) {
-  const tokens = store.session.tokens.value;
-  const details = store.session.details.value;
-  const position = store.selection.cursor.value;
+export function Inspector({ state }: { state: ExplorerState }) {
+  const tokens = state.session.tokens.value;
+  const details = state.session.details.value;
+  const position = state.selection.cursor.value;
   return (
     <aside class="inif-inspector" aria-label="Inspector">
       {tokens && position !== null && position < tokens.codes.length ? (
         <>
-          <Token {...{ store, tokens, position }} />
-          <Extras {...{ store, tokens, position }} />
-          <StoredValues {...{ store, position }} />
-          <PredictsNext {...{ store, position }} />
+          <Token {...{ state, tokens, position }} />
+          <Extras {...{ state, tokens, position }} />
+          <StoredValues {...{ state, position }} />
+          <PredictsNext {...{ state, position }} />
         </>
       ) : (
         <div class="inif-section">
@@ -171,7 +179,7 @@ export function Inspector({ store }: { store: Store }) {
           <p class="inif-hint">Click a token to inspect it, or drag to select several.</p>
         </div>
       )}
-      {details && <Brief store={store} facts={details.brief} />}
+      {details && <Brief state={state} facts={details.brief} />}
     </aside>
   );
 }

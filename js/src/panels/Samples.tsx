@@ -1,8 +1,8 @@
 import { useState } from "preact/hooks";
+import type { ExplorerState } from "../state/explorer";
 import type { Verdict } from "../state/protocol";
 import { at } from "../state/ranges";
 import type { Order, TagFilter } from "../state/samples";
-import type { Store } from "../state/store";
 import { formatCount, plural } from "../state/text";
 import { oneLine } from "../tokens/glyphs";
 import { Choice } from "./Choice";
@@ -17,7 +17,7 @@ const VERDICTS: [string, IconName][] = [
   ["error", "warning"],
 ];
 
-function Filters({ store: { samples, labels } }: { store: Store }) {
+function Filters({ state: { samples, labels } }: { state: ExplorerState }) {
   const tagOptions = (present: boolean, word: string) =>
     labels.names.value.map((name): [TagFilter, string] => [{ name, present }, `${word} ${name}`]);
   const score = samples.score.value;
@@ -42,12 +42,12 @@ function Filters({ store: { samples, labels } }: { store: Store }) {
           samples.score.value = typeof chosen === "string" ? null : (chosen?.score ?? null);
         }}
       />
-      <Choice<TagFilter | "matches" | null>
+      <Choice<TagFilter | "hits" | null>
         label="Filter by tag"
         value={samples.tag.value}
         options={[
           [null, "Any tags"],
-          ["matches", "With search matches"],
+          ["hits", "With search matches"],
           ...tagOptions(true, "With"),
           ...tagOptions(false, "Without"),
         ]}
@@ -65,7 +65,7 @@ function Filters({ store: { samples, labels } }: { store: Store }) {
           ["shortest", "Shortest first"],
           ["lowest", "Lowest score first"],
           ["highest", "Highest score first"],
-          ["matches", "Most matches first"],
+          ["hits", "Most matches first"],
         ]}
         onChange={(order) => {
           samples.order.value = order;
@@ -75,13 +75,13 @@ function Filters({ store: { samples, labels } }: { store: Store }) {
   );
 }
 
-export function Samples({ store }: { store: Store }) {
-  const { samples, session, search } = store;
+export function Samples({ state }: { state: ExplorerState }) {
+  const { samples, session, search } = state;
   const [filtering, setFiltering] = useState(false);
   const table = session.samples.value;
   const rows = samples.rows.value;
   const current = samples.current.value;
-  const perSample = search.matches.value?.perSample;
+  const perSample = search.hits.value?.perSample;
   const narrowed = rows.length < table.keys.length;
   if (table.total < 2) return null;
 
@@ -141,7 +141,7 @@ export function Samples({ store }: { store: Store }) {
           onClick={() => setFiltering(!filtering)}
         />
       </div>
-      {filtering && <Filters store={store} />}
+      {filtering && <Filters state={state} />}
       {rows.length === 0 ? (
         <p class="inif-empty">No sample passes the filters.</p>
       ) : (
@@ -159,7 +159,7 @@ export function Samples({ store }: { store: Store }) {
             onKeyDown: (event) => {
               const index = rowForKey(event, current, rows.length);
               if (index !== null) samples.show(index);
-              if (event.key === "Enter" && !event.shiftKey) store.focus("tokens");
+              if (event.key === "Enter" && !event.shiftKey) state.focus("tokens");
             },
           }}
         />

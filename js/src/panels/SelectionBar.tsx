@@ -1,6 +1,6 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import type { Bar, ExplorerState } from "../state/explorer";
 import { clamp } from "../state/ranges";
-import type { Bar, Store } from "../state/store";
 import type { Viewport } from "../tokens/viewport";
 import { ExtraForm } from "./ExtraForm";
 import { NameBox } from "./NameBox";
@@ -27,8 +27,8 @@ function place(bar: HTMLElement, cursor: number | null, selectionBelow: boolean)
   bar.classList.toggle("inif-opens-up", top > frame.height / 2);
 }
 
-function Naming({ store, bar }: { store: Store; bar: Bar }) {
-  const { editing, labels, session } = store;
+function Naming({ state, bar }: { state: ExplorerState; bar: Bar }) {
+  const { editing, labels, session } = state;
   const input = useRef<HTMLInputElement>(null);
   const [name, setName] = useState("");
   const span = bar === "span";
@@ -40,7 +40,7 @@ function Naming({ store, bar }: { store: Store; bar: Bar }) {
   const apply = (chosen: string) => {
     if (span) editing.addSpan(chosen);
     else editing.tag(chosen);
-    store.closeBar();
+    state.closeBar();
   };
   const button = (text: string, title: string, onClick: () => void) => (
     <button type="button" class="inif-button" title={title} onClick={onClick}>
@@ -53,7 +53,7 @@ function Naming({ store, bar }: { store: Store; bar: Bar }) {
       <NameBox
         label={span ? "Span name" : "Tag name"}
         placeholder={span ? "Span name…" : "Tag as…"}
-        names={span ? session.marks.value.spans.map((it) => it.name) : labels.names.value}
+        names={span ? session.annotations.value.spans.map((it) => it.name) : labels.names.value}
         value={name}
         input={input}
         onText={setName}
@@ -73,19 +73,27 @@ function Naming({ store, bar }: { store: Store; bar: Bar }) {
           {editing.selectedTags.value.length > 0 &&
             button("Untag", "Take the tags off (Backspace)", () => {
               editing.untag();
-              store.closeBar();
+              state.closeBar();
             })}
-          {button("Extra", "Set an extra (e)", () => store.openBar("extra"))}
-          {button("Span", "Make a span (s)", () => store.openBar("span"))}
-          {button("Find all", "Search for this text (f)", () => store.findSelection())}
+          {button("Extra", "Set an extra (e)", () => state.openBar("extra"))}
+          {button("Span", "Make a span (s)", () => state.openBar("span"))}
+          {button("Find all", "Search for this text (f)", () => state.findSelection())}
         </>
       )}
     </>
   );
 }
 
-function Floating({ store, viewport, bar }: { store: Store; viewport: Viewport; bar: Bar }) {
-  const { editing, selection } = store;
+function Floating({
+  state,
+  viewport,
+  bar,
+}: {
+  state: ExplorerState;
+  viewport: Viewport;
+  bar: Bar;
+}) {
+  const { editing, selection } = state;
   const element = useRef<HTMLDivElement>(null);
   const cursor = selection.cursor.value;
   const selectionBelow = selection.pairs.value.some(
@@ -106,30 +114,30 @@ function Floating({ store, viewport, bar }: { store: Store; viewport: Viewport; 
     <div ref={element} class="inif-bar" role="toolbar" aria-label="Selection" data-bar={bar}>
       {bar === "extra" ? (
         <ExtraForm
-          store={store}
+          state={state}
           onSet={(draft) => {
             void editing.setExtra(draft);
-            store.closeBar();
+            state.closeBar();
           }}
           onRemove={(key) => {
             editing.removeExtra(key);
-            store.closeBar();
+            state.closeBar();
           }}
         />
       ) : (
-        <Naming store={store} bar={bar} />
+        <Naming state={state} bar={bar} />
       )}
     </div>
   );
 }
 
-export function SelectionBar({ store, viewport }: { store: Store; viewport: Viewport }) {
-  const bar = store.bar.value;
-  const usable = store.selection.place.value !== null && !store.session.options.value.readOnly;
+export function SelectionBar({ state, viewport }: { state: ExplorerState; viewport: Viewport }) {
+  const bar = state.bar.value;
+  const usable = state.selection.place.value !== null && !state.session.options.value.readOnly;
 
   useLayoutEffect(() => {
-    if (bar && !usable) store.bar.value = null;
+    if (bar && !usable) state.bar.value = null;
   });
 
-  return bar && usable ? <Floating {...{ store, viewport, bar }} /> : null;
+  return bar && usable ? <Floating {...{ state, viewport, bar }} /> : null;
 }

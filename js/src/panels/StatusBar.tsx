@@ -1,7 +1,7 @@
 import { useEffect, useState } from "preact/hooks";
+import type { ExplorerState } from "../state/explorer";
 import { describeValue } from "../state/heat";
 import { sizeOf } from "../state/ranges";
-import type { Store } from "../state/store";
 import { formatCount, plural, textAt } from "../state/text";
 import { oneLine } from "../tokens/glyphs";
 import { copyText } from "./clipboard";
@@ -12,7 +12,7 @@ import { KeyHint } from "./KeyHint";
 const PATIENCE_MS = 400;
 const INFO_MS = 3500;
 
-function Selected({ store: { selection, session } }: { store: Store }) {
+function Selected({ state: { selection, session } }: { state: ExplorerState }) {
   const tokens = session.tokens.value;
   const pairs = selection.pairs.value;
   const [first] = pairs;
@@ -30,11 +30,11 @@ function Selected({ store: { selection, session } }: { store: Store }) {
   );
 }
 
-function Hints({ store }: { store: Store }) {
-  const { session, labels } = store;
+function Hints({ state }: { state: ExplorerState }) {
+  const { session, labels } = state;
   const armed = labels.armed.value;
-  const heat = store.stored.heat.value;
-  const hovered = store.hovered.value;
+  const heat = state.stored.heat.value;
+  const hovered = state.hovered.value;
   const value = heat && hovered !== null ? describeValue(heat, hovered) : null;
   if (armed !== null) {
     return (
@@ -61,7 +61,7 @@ function Hints({ store }: { store: Store }) {
       <button
         type="button"
         onClick={() => {
-          store.dialog.value = { kind: "keys" };
+          state.dialog.value = { kind: "keys" };
         }}
       >
         <KeyHint keys="?" does="keys" />
@@ -70,7 +70,7 @@ function Hints({ store }: { store: Store }) {
   );
 }
 
-function Sync({ store: { session, host } }: { store: Store }) {
+function Sync({ state: { session, host } }: { state: ExplorerState }) {
   const link = host.link.value;
   const edits = session.edits.value.length;
   const waiting = host.pending.value.length > 0;
@@ -84,16 +84,16 @@ function Sync({ store: { session, host } }: { store: Store }) {
     return () => clearTimeout(timer);
   }, [waiting]);
 
-  let state = "waiting";
+  let tone = "waiting";
   let text = "Waiting for Python";
   if (link === "lost") {
-    state = "lost";
+    tone = "lost";
     text = `Disconnected from Python${edits > 0 ? ` · ${plural(edits, "edit")} not confirmed` : ""}`;
   } else if (edits > 0) text = `${plural(edits, "edit")} pending`;
-  else if (link === "live" && !(waiting && slow)) [state, text] = ["synced", "In sync with Python"];
+  else if (link === "live" && !(waiting && slow)) [tone, text] = ["synced", "In sync with Python"];
 
   return (
-    <output class="inif-sync" data-state={state} data-idle={!waiting}>
+    <output class="inif-sync" data-state={tone} data-idle={!waiting}>
       {text}
       {readOnly && " · read-only"}
       {unsaved > 0 && (
@@ -105,7 +105,7 @@ function Sync({ store: { session, host } }: { store: Store }) {
   );
 }
 
-function CopyLink({ store: { host, session } }: { store: Store }) {
+function CopyLink({ state: { host, session } }: { state: ExplorerState }) {
   const copy = ({ currentTarget }: { currentTarget: HTMLElement }) =>
     copyText(host.address?.() ?? "", currentTarget).then(
       () => session.inform("Copied a link to this place."),
@@ -118,19 +118,19 @@ function CopyLink({ store: { host, session } }: { store: Store }) {
   );
 }
 
-export function StatusBar({ store }: { store: Store }) {
+export function StatusBar({ state }: { state: ExplorerState }) {
   return (
     <div class="inif-status">
-      <Selected store={store} />
-      <Hints store={store} />
-      {store.host.address && <CopyLink store={store} />}
-      {!store.session.exported && <Sync store={store} />}
+      <Selected state={state} />
+      <Hints state={state} />
+      {state.host.address && <CopyLink state={state} />}
+      {!state.session.exported && <Sync state={state} />}
     </div>
   );
 }
 
-export function Notice({ store }: { store: Store }) {
-  const { session } = store;
+export function Notice({ state }: { state: ExplorerState }) {
+  const { session } = state;
   const notice = session.notice.value;
 
   useEffect(() => {
@@ -152,7 +152,7 @@ export function Notice({ store }: { store: Store }) {
           label="Dismiss"
           onClick={() => {
             session.notice.value = null;
-            store.focus("tokens");
+            state.focus("tokens");
           }}
         />
       )}

@@ -1,12 +1,12 @@
 import { useState } from "preact/hooks";
+import type { ExplorerState } from "../state/explorer";
 import type { Edit } from "../state/protocol";
-import type { Store } from "../state/store";
 import { Choice } from "./Choice";
 
 /** Rename or delete a tag, or change its metadata in the shown sample. */
-export function TagSettings({ store, name }: { store: Store; name: string }) {
-  const { session, editing } = store;
-  const here = session.marks.value.tags.find((tag) => tag.name === name);
+export function TagSettings({ state, name }: { state: ExplorerState; name: string }) {
+  const { session, editing } = state;
+  const here = session.annotations.value.tags.find((tag) => tag.name === name);
   const shown = session.tokens.value?.sample ?? null;
   const [to, setTo] = useState(name);
   const [everywhere, setEverywhere] = useState(!here);
@@ -15,7 +15,7 @@ export function TagSettings({ store, name }: { store: Store; name: string }) {
   const renamed = to.trim() !== "" && to.trim() !== name;
 
   const close = () => {
-    store.dialog.value = null;
+    state.dialog.value = null;
   };
   const applyAndClose = (edit: Edit) => {
     void editing.apply(edit);

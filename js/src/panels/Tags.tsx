@@ -1,21 +1,23 @@
 import { useState } from "preact/hooks";
+import type { ExplorerState } from "../state/explorer";
 import type { Label } from "../state/labels";
 import type { Span } from "../state/protocol";
 import { sizeOf, toPairs } from "../state/ranges";
-import type { Store } from "../state/store";
 import { formatCount, plural } from "../state/text";
 import { oneLine } from "../tokens/glyphs";
 import { IconButton } from "./Icon";
 
-function TagRow({ store, label: { name, color, digit } }: { store: Store; label: Label }) {
-  const { session, labels, editing } = store;
+function TagRow({ state, label: { name, color, digit } }: { state: ExplorerState; label: Label }) {
+  const { session, labels, editing } = state;
   const shown = oneLine(name);
   const hidden = session.hidden.value.includes(name);
   const here = labels.countHere(name);
   const total = session.catalog.value.tags.find((tag) => tag.name === name)?.count ?? here;
   const { readOnly } = session.options.value;
   const selectAll = () => {
-    const ranges = toPairs(session.marks.value.tags.find((tag) => tag.name === name)?.ranges ?? []);
+    const ranges = toPairs(
+      session.annotations.value.tags.find((tag) => tag.name === name)?.ranges ?? [],
+    );
     const sample = session.tokens.value?.sample;
     if (sample !== undefined) void session.dispatch({ kind: "show", sample, ranges });
   };
@@ -31,7 +33,7 @@ function TagRow({ store, label: { name, color, digit } }: { store: Store; label:
         onClick={() => {
           if (readOnly) selectAll();
           else editing.useLabel(name);
-          store.closeBar();
+          state.closeBar();
         }}
       >
         {!readOnly && <kbd data-blank={digit === null}>{digit}</kbd>}
@@ -52,7 +54,7 @@ function TagRow({ store, label: { name, color, digit } }: { store: Store; label:
             icon="more"
             label={`Edit ${shown}`}
             onClick={() => {
-              store.dialog.value = { kind: "tag", name };
+              state.dialog.value = { kind: "tag", name };
             }}
           />
         )}
@@ -61,8 +63,8 @@ function TagRow({ store, label: { name, color, digit } }: { store: Store; label:
   );
 }
 
-function SpanRow({ store, span: { key, name, ranges } }: { store: Store; span: Span }) {
-  const { session, editing } = store;
+function SpanRow({ state, span: { key, name, ranges } }: { state: ExplorerState; span: Span }) {
+  const { session, editing } = state;
   const sample = session.tokens.value?.sample;
   const pairs = toPairs(ranges);
   return (
@@ -73,7 +75,7 @@ function SpanRow({ store, span: { key, name, ranges } }: { store: Store; span: S
         title="Select this span"
         onClick={() => {
           if (sample !== undefined) void session.dispatch({ kind: "show", sample, ranges: pairs });
-          store.closeBar();
+          state.closeBar();
         }}
       >
         <span class="inif-swatch inif-swatch-span" />
@@ -88,7 +90,7 @@ function SpanRow({ store, span: { key, name, ranges } }: { store: Store; span: S
             icon="cross"
             label={`Delete span ${oneLine(name)}`}
             onClick={() => {
-              store.focus("tokens");
+              state.focus("tokens");
               void editing.apply({ kind: "delete_span", sample, key });
             }}
           />
@@ -101,19 +103,19 @@ function SpanRow({ store, span: { key, name, ranges } }: { store: Store; span: S
 /** More than this would swell the page; other tags are found by name, and other spans by selecting. */
 const MAX_LISTED = 60;
 
-export function Tags({ store }: { store: Store }) {
-  const { labels, session } = store;
+export function Tags({ state }: { state: ExplorerState }) {
+  const { labels, session } = state;
   const all = labels.all.value;
-  const { spans } = session.marks.value;
+  const { spans } = session.annotations.value;
   const [filter, setFilter] = useState("");
   const isLong = all.length > MAX_LISTED;
-  const here = new Set(session.marks.value.tags.map(({ name }) => name));
+  const here = new Set(session.annotations.value.tags.map(({ name }) => name));
   const isWanted = ({ name, digit }: Label) =>
     filter ? name.toLowerCase().includes(filter.toLowerCase()) : digit !== null || here.has(name);
   const tags = isLong ? all.filter(isWanted).slice(0, MAX_LISTED) : all;
-  const near = spans.length > MAX_LISTED ? store.editing.selectedSpans.value : spans;
+  const near = spans.length > MAX_LISTED ? state.editing.selectedSpans.value : spans;
   // Above a graph there is little height, and the list of samples needs it more than a hint does.
-  const isCramped = store.tab.value === "graph" && session.samples.value.total > 1;
+  const isCramped = state.tab.value === "graph" && session.samples.value.total > 1;
   if (isCramped && all.length + spans.length === 0) return null;
   return (
     <div class="inif-marks">
@@ -144,7 +146,7 @@ export function Tags({ store }: { store: Store }) {
       )}
       <ul aria-label="Tags">
         {tags.map((label) => (
-          <TagRow key={label.name} {...{ store, label }} />
+          <TagRow key={label.name} {...{ state, label }} />
         ))}
       </ul>
       {spans.length > 0 && (
@@ -157,7 +159,7 @@ export function Tags({ store }: { store: Store }) {
           )}
           <ul aria-label="Spans">
             {near.slice(0, MAX_LISTED).map((span, index) => (
-              <SpanRow key={`${span.key}:${index}`} {...{ store, span }} />
+              <SpanRow key={`${span.key}:${index}`} {...{ state, span }} />
             ))}
           </ul>
         </>

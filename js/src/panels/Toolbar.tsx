@@ -1,13 +1,13 @@
+import type { ExplorerState } from "../state/explorer";
 import { categoryFill, formatNumber, gradientOf, legendEnds } from "../state/heat";
 import { parseLensKey } from "../state/lens";
-import type { Store } from "../state/store";
 import { initialSlice, keyPrefix } from "../state/stored";
 import { oneLine } from "../tokens/glyphs";
 import { Choice, named } from "./Choice";
 import { FindBox } from "./FindBox";
 import { IconButton } from "./Icon";
 
-function Legend({ store: { session, stored } }: { store: Store }) {
+function Legend({ state: { session, stored } }: { state: ExplorerState }) {
   const heat = stored.heat.value;
   if (session.colorBy.value === null) return null;
   // Its numbers change with each token that is pointed at, and must not move the text as they do.
@@ -51,8 +51,8 @@ function Legend({ store: { session, stored } }: { store: Store }) {
 
 const LENS_MEASURES = ["prob", "target_prob", "rank", "entropy", "kl", "top"];
 
-function Colour({ store }: { store: Store }) {
-  const { session, lens, stored } = store;
+function Colour({ state }: { state: ExplorerState }) {
+  const { session, lens, stored } = state;
   const colorBy = session.colorBy.value;
   const layered = lens.inDocument.value ? parseLensKey(colorBy) : null;
   const layer = layered?.layer ?? -1;
@@ -92,20 +92,20 @@ function Colour({ store }: { store: Store }) {
           onChange={(chosen) => colour(`${layered.name}(${chosen})`)}
         />
       )}
-      <Legend store={store} />
+      <Legend state={state} />
     </>
   );
 }
 
-function Changes({ store }: { store: Store }) {
-  const { session, editing } = store;
+function Changes({ state }: { state: ExplorerState }) {
+  const { session, editing } = state;
   const { readOnly, saveName } = session.options.value;
   const { done, undone } = session.history.value;
   const off = !session.editable.value;
   if (readOnly) return null;
   // A button that disables itself would drop the focus, and the keys would go to the notebook.
   const thenTokens = (action: () => void) => () => {
-    store.focus("tokens");
+    state.focus("tokens");
     action();
   };
   return (
@@ -146,24 +146,24 @@ function Changes({ store }: { store: Store }) {
   );
 }
 
-export function Toolbar({ store }: { store: Store }) {
+export function Toolbar({ state }: { state: ExplorerState }) {
   const toggle = (panel: "samples" | "inspector", icon: "left" | "right", label: string) => (
     <IconButton
       class={`inif-toggle-${panel}`}
       icon={icon}
       label={label}
-      pressed={store.panel.value === panel}
+      pressed={state.panel.value === panel}
       onClick={() => {
-        store.panel.value = store.panel.value === panel ? null : panel;
+        state.panel.value = state.panel.value === panel ? null : panel;
       }}
     />
   );
   return (
     <div class="inif-toolbar">
       {toggle("samples", "left", "Samples and tags")}
-      <FindBox store={store} />
-      <Colour store={store} />
-      <Changes store={store} />
+      <FindBox state={state} />
+      <Colour state={state} />
+      <Changes state={state} />
       {toggle("inspector", "right", "Inspector")}
     </div>
   );

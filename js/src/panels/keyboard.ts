@@ -1,5 +1,5 @@
 /** Decides who gets a key: a text box, the explorer or the notebook around it. */
-import type { Store } from "../state/store";
+import type { ExplorerState } from "../state/explorer";
 import { runKey } from "../tokens/keymap";
 import type { Viewport } from "../tokens/viewport";
 import { copyText } from "./clipboard";
@@ -10,39 +10,39 @@ function belongsToNotebook({ key, shiftKey, ctrlKey, metaKey, altKey }: Keyboard
   return (key === "Enter" && (shiftKey || mod || altKey)) || (mod && key.toLowerCase() === "s");
 }
 
-function handleEscape(store: Store, typing: boolean): boolean {
-  if (store.dialog.value) store.dialog.value = null;
-  else if (typing || (store.bar.value ?? "offer") !== "offer") store.closeBar();
+function handleEscape(state: ExplorerState, typing: boolean): boolean {
+  if (state.dialog.value) state.dialog.value = null;
+  else if (typing || (state.bar.value ?? "offer") !== "offer") state.closeBar();
   else return false;
   return true;
 }
 
-export function onKey(event: KeyboardEvent, store: Store, viewport: Viewport): void {
+export function onKey(event: KeyboardEvent, state: ExplorerState, viewport: Viewport): void {
   if (belongsToNotebook(event)) return;
   const target = event.target as HTMLElement;
   const typing = target.matches("textarea, input:not([type=checkbox])");
   const copy = (text: string) =>
     copyText(text, target).then(
-      () => store.session.inform("Copied the text."),
-      (error) => store.session.report(error),
+      () => state.session.inform("Copied the text."),
+      (error) => state.session.report(error),
     );
   // AltGr, which some layouts need for [ and ], reports itself as Ctrl and Alt.
   const altGraph = event.getModifierState("AltGraph");
   const { key, code, shiftKey, metaKey } = event;
   const press = { key, code, shiftKey, metaKey, ctrlKey: event.ctrlKey && !altGraph };
 
-  let handled = key === "Escape" && handleEscape(store, typing);
-  if (!handled && !typing && !store.dialog.value && (!event.altKey || altGraph)) {
-    const offered = store.bar.value === "offer";
+  let handled = key === "Escape" && handleEscape(state, typing);
+  if (!handled && !typing && !state.dialog.value && (!event.altKey || altGraph)) {
+    const offered = state.bar.value === "offer";
     handled = runKey(press, target.matches(".inif-scroller"), {
-      store,
+      state,
       viewport,
       actions: { copy },
     });
     // The bar is for the mouse, and would cover the text for somebody who uses the keys.
-    if (handled && offered && store.bar.value === "offer") store.closeBar();
-    else if (handled && !store.bar.value && target.matches(".inif-list"))
-      keepKeysOnText(key, store);
+    if (handled && offered && state.bar.value === "offer") state.closeBar();
+    else if (handled && !state.bar.value && target.matches(".inif-list"))
+      keepKeysOnText(key, state);
   }
   if (handled) event.preventDefault();
   // Notebooks bind bare letters to commands that delete, cut and convert cells.
@@ -68,15 +68,15 @@ export function shieldKeys(root: HTMLElement): () => void {
 }
 
 /** Once a key has selected text, the arrows should move through it and not through a list. */
-function keepKeysOnText(key: string, store: Store): void {
-  if (".,<>w".includes(key)) store.focus("tokens");
+function keepKeysOnText(key: string, state: ExplorerState): void {
+  if (".,<>w".includes(key)) state.focus("tokens");
 }
 
 /** When the focused control disappears, the focus goes to the text instead of leaving the explorer. */
-export function keepFocus(root: HTMLElement, store: Store): () => void {
+export function keepFocus(root: HTMLElement, state: ExplorerState): () => void {
   let focused: Element | null = null;
   const observer = new MutationObserver(() => {
-    if (focused && !focused.isConnected) store.focus("tokens");
+    if (focused && !focused.isConnected) state.focus("tokens");
   });
   observer.observe(root, { childList: true, subtree: true });
   root.addEventListener("focusin", (event) => {

@@ -10,7 +10,7 @@ import { keyPrefix } from "./stored";
 
 export type Subject = "groups" | "text" | "lens";
 
-/** As in inif/analysis/comparison.py. */
+/** As in inif/analysis/stats/comparison.py. */
 const LENS_VALUES = ["target_prob", "correct", "rank", "prob", "entropy", "kl", "depth"];
 const TAG_MEASURES = ["any", "count", "share"] as const;
 /** `assistant` comes second, because it takes in the worked examples of a prompt. */

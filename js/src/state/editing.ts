@@ -52,7 +52,9 @@ export class Editing {
     this.touchingSelection(this.labels.visibleTags.value).map((tag) => tag.name),
   );
 
-  readonly selectedSpans = computed(() => this.touchingSelection(this.session.marks.value.spans));
+  readonly selectedSpans = computed(() =>
+    this.touchingSelection(this.session.annotations.value.spans),
+  );
 
   tag(name: string, subject = this.selected.value): void {
     if (!subject) return;
@@ -73,7 +75,8 @@ export class Editing {
 
   applyArmed(): void {
     const name = this.labels.armed.value;
-    const tagged = this.session.marks.value.tags.find((tag) => tag.name === name)?.ranges ?? [];
+    const tagged =
+      this.session.annotations.value.tags.find((tag) => tag.name === name)?.ranges ?? [];
     // The second click of a double click often selects nothing new.
     if (name !== null && subtract(this.selection.ranges.value, tagged).length > 0) this.tag(name);
   }
@@ -115,8 +118,8 @@ export class Editing {
     return this.session.dispatch(edit, place ?? undefined);
   }
 
-  private touchingSelection<T extends { ranges: Ranges }>(marks: T[]): T[] {
+  private touchingSelection<T extends { ranges: Ranges }>(annotations: T[]): T[] {
     const pairs = this.selection.pairs.value;
-    return marks.filter(({ ranges }) => pairs.some((pair) => overlaps(ranges, ...pair)));
+    return annotations.filter(({ ranges }) => pairs.some((pair) => overlaps(ranges, ...pair)));
   }
 }

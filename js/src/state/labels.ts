@@ -70,8 +70,8 @@ export class Labels {
   readonly armed = signal<string | null>(null);
 
   readonly all = stable(() => {
-    const { options, catalog, marks } = this.session;
-    const tags = [...catalog.value.tags, ...marks.value.tags].map((tag) => tag.name);
+    const { options, catalog, annotations } = this.session;
+    const tags = [...catalog.value.tags, ...annotations.value.tags].map((tag) => tag.name);
     this.assigned = assignLabels(this.assigned, [...options.value.labels, ...tags]);
     return this.assigned;
   });
@@ -83,7 +83,9 @@ export class Labels {
   );
 
   readonly visibleTags = computed(() =>
-    this.session.marks.value.tags.filter((tag) => !this.session.hidden.value.includes(tag.name)),
+    this.session.annotations.value.tags.filter(
+      (tag) => !this.session.hidden.value.includes(tag.name),
+    ),
   );
 
   colorOf(name: string): string {
@@ -91,7 +93,9 @@ export class Labels {
   }
 
   countHere(name: string): number {
-    return countOf(this.session.marks.value.tags.find((tag) => tag.name === name)?.ranges ?? []);
+    return countOf(
+      this.session.annotations.value.tags.find((tag) => tag.name === name)?.ranges ?? [],
+    );
   }
 
   toggleArmed(name: string): void {

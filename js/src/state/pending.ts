@@ -1,6 +1,6 @@
 /** Draws unconfirmed commands over Python's last word, so a refused one simply disappears. */
 import type { Pending } from "./host";
-import type { Command, Extra, Heat, Marks, Tag, Tokens, View } from "./protocol";
+import type { Annotations, Command, Extra, Heat, Tag, Tokens, View } from "./protocol";
 import { overlaps, type Ranges, subtract, union } from "./ranges";
 
 const LEAVE_DOCUMENT = new Set<Command["kind"]>([
@@ -42,9 +42,13 @@ function withRanges(tags: Tag[], name: string, change: (ranges: Ranges) => Range
     .filter((tag) => tag.ranges.length > 0);
 }
 
-export function marksWith(marks: Marks, edits: readonly Pending[], tokens: Tokens): Marks {
-  if (edits.length === 0) return marks;
-  let { tags, spans } = marks;
+export function annotationsWith(
+  annotations: Annotations,
+  edits: readonly Pending[],
+  tokens: Tokens,
+): Annotations {
+  if (edits.length === 0) return annotations;
+  let { tags, spans } = annotations;
   for (const edit of edits) {
     const { command } = edit;
     if ("sample" in command && (command.sample ?? tokens.sample) !== tokens.sample) continue;
@@ -65,7 +69,7 @@ export function marksWith(marks: Marks, edits: readonly Pending[], tokens: Token
       spans = spans.filter((_, index) => index !== first);
     }
   }
-  return { ...marks, tags, spans };
+  return { ...annotations, tags, spans };
 }
 
 export function heatWith(heat: Heat, edits: readonly Pending[], tokens: Tokens): Heat {

@@ -81,7 +81,7 @@ export interface Span {
   ranges: Ranges;
 }
 
-export interface Marks {
+export interface Annotations {
   tags: Tag[];
   spans: Span[];
   template: Ranges;
@@ -141,7 +141,7 @@ export interface Query {
   within: string | null;
 }
 
-export interface MatchRow {
+export interface HitRow {
   sample: number;
   id: string;
   start: number;
@@ -153,7 +153,7 @@ export interface MatchRow {
   together: number;
 }
 
-export interface Matches {
+export interface Hits {
   search: number;
   query: Query;
   error: { message: string; offset: number | null } | null;
@@ -163,7 +163,7 @@ export interface Matches {
   /** The hits in the shown sample, and how many come before them. */
   here: Ranges;
   earlier: number;
-  rows: MatchRow[];
+  rows: HitRow[];
 }
 
 export interface History {
@@ -197,12 +197,12 @@ export interface Snapshot {
   catalog: Catalog;
   tokens: Tokens | null;
   messages: Message[];
-  marks: Marks;
+  annotations: Annotations;
   heat: Heat | null;
   lens: LensNote | null;
   details: Details | null;
   inspected: Inspected | null;
-  matches: Matches | null;
+  hits: Hits | null;
   history: History;
   status: Status;
 }
@@ -259,7 +259,7 @@ export type Question =
 
 export interface Answers extends AnalysisAnswers, StoredAnswers {
   graph: PrunedGraph | null;
-  rows: MatchRow[];
+  rows: HitRow[];
   count_ticked: number;
   containing: Int32Array;
   score_groups: { label: string; keys: Int32Array }[];

@@ -1,7 +1,7 @@
 import { computed, signal } from "@preact/signals";
 import type { Subject } from "./editing";
 import { Inquiry } from "./inquiry";
-import type { MatchRow } from "./protocol";
+import type { HitRow } from "./protocol";
 import {
   at,
   bisect,
@@ -23,11 +23,11 @@ interface Ticks {
   query: string;
   only: boolean;
   /** Each with the run of the search in which it was listed. */
-  listed: ReadonlyMap<string, MatchRow & { search: number | undefined }>;
+  listed: ReadonlyMap<string, HitRow & { search: number | undefined }>;
 }
 
-const matchesIn = (rows: MatchRow[]) => rows.reduce((sum, row) => sum + row.together, 0);
-const placesOf = (rows: MatchRow[]) => rows.map((row): Pair => [row.sample, row.start]);
+const hitsIn = (rows: HitRow[]) => rows.reduce((sum, row) => sum + row.together, 0);
+const placesOf = (rows: HitRow[]) => rows.map((row): Pair => [row.sample, row.start]);
 
 /** Walking through the matches of a search, and choosing among them. */
 export class Review {
@@ -36,33 +36,33 @@ export class Review {
     private readonly search: Search,
   ) {}
 
-  private readonly searchId = computed(() => this.search.matches.value?.search);
+  private readonly searchId = computed(() => this.search.hits.value?.search);
   private readonly pages = computed(() => ({
     search: this.searchId.value,
     inquiry: new Inquiry(this.session.host),
-    asked: new Map<number, Promise<MatchRow[]>>(),
-    loaded: signal<ReadonlyMap<number, MatchRow[]>>(new Map()),
+    asked: new Map<number, Promise<HitRow[]>>(),
+    loaded: signal<ReadonlyMap<number, HitRow[]>>(new Map()),
   }));
   private readonly chosen = signal<Ticks | null>(null);
   /** Steps wait for each other, because each starts from where the last one landed. */
   private stepping: Promise<void> = Promise.resolve();
-  private readonly visited = signal<{ search: number; index: number; row: MatchRow } | null>(null);
+  private readonly visited = signal<{ search: number; index: number; row: HitRow } | null>(null);
 
   private readonly ticks = computed<Ticks>(() => {
-    const query = JSON.stringify(this.search.matches.value?.query);
+    const query = JSON.stringify(this.search.hits.value?.query);
     const chosen = this.chosen.value;
     return chosen && chosen.query === query ? chosen : { query, only: false, listed: new Map() };
   });
 
-  readonly count = computed(() => this.search.matches.value?.count ?? 0);
-  readonly here = computed(() => this.search.matches.value?.here ?? NO_RANGES);
+  readonly count = computed(() => this.search.hits.value?.count ?? 0);
+  readonly here = computed(() => this.search.hits.value?.here ?? NO_RANGES);
 
   readonly tickedCount = computed(() => {
     const { only, listed } = this.ticks.value;
     const rows = [...listed.values()];
     const search = this.searchId.value;
     const fresh = rows.filter((row) => row.search === search);
-    const size = matchesIn(fresh) + this.recount(rows.filter((row) => row.search !== search));
+    const size = hitsIn(fresh) + this.recount(rows.filter((row) => row.search !== search));
     return only ? size : Math.max(0, this.count.value - size);
   });
 
@@ -87,9 +87,9 @@ export class Review {
   });
 
   /** The row if it has arrived. Otherwise it is fetched, and the caller's signal updates. */
-  rowAt(index: number): MatchRow | undefined {
+  rowAt(index: number): HitRow | undefined {
     const row =
-      this.search.matches.value?.rows[index] ??
+      this.search.hits.value?.rows[index] ??
       this.pages.value.loaded.value.get(Math.floor(index / PAGE))?.[index % PAGE];
     if (!row) void this.fetchRow(index);
     return row;
@@ -100,7 +100,7 @@ export class Review {
     return listed.has(`${sample}:${start}`) === only;
   }
 
-  toggle(row: MatchRow): void {
+  toggle(row: HitRow): void {
     const key = `${row.sample}:${row.start}`;
     const listed = new Map(this.ticks.value.listed);
     if (!listed.delete(key)) listed.set(key, { ...row, search: this.searchId.value });
@@ -131,7 +131,7 @@ export class Review {
 
   async goTo(index: number): Promise<void> {
     const search = this.searchId.value;
-    const row = this.search.matches.value?.rows[index] ?? (await this.fetchRow(index));
+    const row = this.search.hits.value?.rows[index] ?? (await this.fetchRow(index));
     if (!row || search === undefined || search !== this.searchId.value) return;
     this.visited.value = { search, index, row };
     void this.session.dispatch({
@@ -151,11 +151,11 @@ export class Review {
   }
 
   /** Rows that were listed before the document changed may have stopped being matches. */
-  private recount(rows: MatchRow[]): number {
+  private recount(rows: HitRow[]): number {
     const { search, inquiry } = this.pages.value;
     if (rows.length === 0 || search === undefined) return 0;
     const target = { search, only: true, listed: placesOf(rows) };
-    return inquiry.get({ kind: "count_ticked", target }).answer ?? matchesIn(rows);
+    return inquiry.get({ kind: "count_ticked", target }).answer ?? hitsIn(rows);
   }
 
   private neighbour(direction: 1 | -1): number {
@@ -166,10 +166,10 @@ export class Review {
       direction > 0
         ? bisect(countOf(here), (index) => at(here, 2 * index) > cursor)
         : bisect(countOf(here), (index) => pairAt(here, index)[1] > cursor) - 1;
-    return (this.search.matches.value?.earlier ?? 0) + before;
+    return (this.search.hits.value?.earlier ?? 0) + before;
   }
 
-  private async fetchRow(index: number): Promise<MatchRow | undefined> {
+  private async fetchRow(index: number): Promise<HitRow | undefined> {
     const { search, asked, loaded } = this.pages.value;
     if (search === undefined) return undefined;
     const page = Math.floor(index / PAGE);

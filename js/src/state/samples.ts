@@ -5,7 +5,7 @@ import { at, bisect } from "./ranges";
 import type { Search } from "./search";
 import type { Session } from "./session";
 
-export type Order = "document" | "id" | "shortest" | "longest" | "lowest" | "highest" | "matches";
+export type Order = "document" | "id" | "shortest" | "longest" | "lowest" | "highest" | "hits";
 
 export interface TagFilter {
   name: string;
@@ -25,7 +25,7 @@ export class SampleList {
   readonly verdict = signal<keyof typeof Verdict | null>(null);
   /** The label of one of `scoreGroups`. */
   readonly score = signal<string | null>(null);
-  readonly tag = signal<TagFilter | "matches" | null>(null);
+  readonly tag = signal<TagFilter | "hits" | null>(null);
   readonly order = signal<Order>("document");
 
   /** Only previews are here, so Python says which samples contain the text further on. */
@@ -110,8 +110,8 @@ export class SampleList {
       tests.push((row) => scored.has(at(keys, row)));
     }
     const tag = this.tag.value;
-    if (tag === "matches") {
-      const perSample = this.search.matches.value?.perSample;
+    if (tag === "hits") {
+      const perSample = this.search.hits.value?.perSample;
       if (perSample) tests.push((row) => (perSample[row] ?? 0) > 0);
     } else if (tag) {
       const entry = this.session.catalog.value.tags.find(({ name }) => name === tag.name);
@@ -154,8 +154,8 @@ export class SampleList {
         return by(scores, 1);
       case "highest":
         return by(scores, -1);
-      case "matches":
-        return by(this.search.matches.value?.perSample ?? [], -1);
+      case "hits":
+        return by(this.search.hits.value?.perSample ?? [], -1);
     }
   }
 }

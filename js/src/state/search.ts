@@ -38,11 +38,11 @@ export class Search {
 
   /** The matches on show belong to an earlier query. */
   readonly stale = computed(() => {
-    const matches = this.session.matches.value;
-    return this.active.value && !(matches && sameQuery(matches.query, this.query.value));
+    const hits = this.session.hits.value;
+    return this.active.value && !(hits && sameQuery(hits.query, this.query.value));
   });
 
-  readonly matches = computed(() => (this.active.value ? this.session.matches.value : null));
+  readonly hits = computed(() => (this.active.value ? this.session.hits.value : null));
 
   /** Resolves once Python has run the latest query. */
   settled: Promise<void> = Promise.resolve();

@@ -1,6 +1,6 @@
 import { computed, type ReadonlySignal, signal } from "@preact/signals";
 import type { Host } from "./host";
-import { heatWith, isEdit, marksWith, rangesOf, viewWith } from "./pending";
+import { annotationsWith, heatWith, isEdit, rangesOf, viewWith } from "./pending";
 import type { Command, Place, Snapshot } from "./protocol";
 import { NO_RANGES, type Pair, type Ranges, union } from "./ranges";
 import { sameItems, stable } from "./stable";
@@ -22,9 +22,9 @@ export class Session {
   readonly lens = this.part("lens");
   readonly details = this.part("details");
   readonly inspected = this.part("inspected");
-  readonly matches = this.part("matches");
+  readonly hits = this.part("hits");
   readonly history = this.part("history");
-  private readonly confirmedMarks = this.part("marks");
+  private readonly confirmedAnnotations = this.part("annotations");
   private readonly confirmedHeat = this.part("heat");
 
   readonly exported = this.options.value.exported === true;
@@ -52,10 +52,10 @@ export class Session {
     () => !this.options.value.readOnly && this.host.link.value !== "lost",
   );
 
-  readonly marks = computed(() => {
+  readonly annotations = computed(() => {
     const tokens = this.tokens.value;
-    const marks = this.confirmedMarks.value;
-    return tokens ? marksWith(marks, this.edits.value, tokens) : marks;
+    const annotations = this.confirmedAnnotations.value;
+    return tokens ? annotationsWith(annotations, this.edits.value, tokens) : annotations;
   });
 
   readonly heat = computed(() => {

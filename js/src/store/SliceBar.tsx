@@ -1,8 +1,8 @@
 /** The controls for the store's column that colours the text: one for each of its other axes. */
 import { Choice, named } from "../panels/Choice";
+import type { ExplorerState } from "../state/explorer";
 import { formatNumber } from "../state/heat";
 import { at } from "../state/ranges";
-import type { Store } from "../state/store";
 import { type Axis, keyOf, type Pick, type Slice } from "../state/stored";
 import { textAt } from "../state/text";
 import { oneLine } from "../tokens/glyphs";
@@ -65,7 +65,7 @@ function Picker({ axis, title, pick, onPick, offered }: Props & { offered: [Pick
   );
 }
 
-function strongestLatents({ stored, session }: Store, slice: Slice): [Pick, string][] {
+function strongestLatents({ stored, session }: ExplorerState, slice: Slice): [Pick, string][] {
   const sample = session.tokens.value?.sample;
   if (sample === undefined) return [];
   const key = keyOf({ ...slice, picks: slice.picks.slice(0, 1), shifted: false });
@@ -74,7 +74,7 @@ function strongestLatents({ stored, session }: Store, slice: Slice): [Pick, stri
 }
 
 /** The strongest sources by name, as their tokens may be out of view. */
-function Sources({ store: { stored, session } }: { store: Store }) {
+function Sources({ state: { stored, session } }: { state: ExplorerState }) {
   const [heat, tokens] = [stored.heat.value, session.tokens.value];
   if (!heat || !tokens || heat.categories)
     return <small>Point at a token to light its sources</small>;
@@ -95,8 +95,8 @@ function Sources({ store: { stored, session } }: { store: Store }) {
   );
 }
 
-export function SliceBar({ store }: { store: Store }) {
-  const { stored } = store;
+export function SliceBar({ state }: { state: ExplorerState }) {
+  const { stored } = state;
   const slice = stored.slice.value;
   if (!slice) return null;
   const { view, picks, shifted } = slice;
@@ -111,7 +111,7 @@ export function SliceBar({ store }: { store: Store }) {
     };
     if (axis.name === "layer" && axis.labels?.includes(props.pick))
       return <Slider key={index} {...props} />;
-    const offered = view.latents && index === 1 ? strongestLatents(store, slice) : [];
+    const offered = view.latents && index === 1 ? strongestLatents(state, slice) : [];
     return <Picker key={index} {...props} offered={offered} />;
   });
   return (
@@ -119,7 +119,7 @@ export function SliceBar({ store }: { store: Store }) {
       <bdi title={view.description}>{oneLine(view.name)}</bdi>
       {controls}
       {view.pairs ? (
-        <Sources store={store} />
+        <Sources state={state} />
       ) : (
         view.predictsNext && (
           <label title="Each value is about the token after the one that it is stored on">

@@ -1,11 +1,11 @@
 import { useRef } from "preact/hooks";
-import type { Store } from "../state/store";
+import type { ExplorerState } from "../state/explorer";
 import type { StoredAnswers } from "../state/stored";
 import { oneLine } from "../tokens/glyphs";
 
 /** The inspector's list of what the store has for a token. A click colours the text by a value. */
-export function StoredValues({ store, position }: { store: Store; position: number }) {
-  const { session, stored } = store;
+export function StoredValues({ state, position }: { state: ExplorerState; position: number }) {
+  const { session, stored } = state;
   const last = useRef<StoredAnswers["stored"]>([]);
   const sample = session.tokens.value?.sample;
   if (!stored.note || sample === undefined) return null;

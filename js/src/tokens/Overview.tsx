@@ -1,6 +1,6 @@
 import { useEffect, useRef } from "preact/hooks";
+import type { ExplorerState } from "../state/explorer";
 import { at, overlaps, type Ranges } from "../state/ranges";
-import type { Store } from "../state/store";
 import type { Layout } from "./layout";
 import type { Viewport } from "./viewport";
 
@@ -30,11 +30,11 @@ function paint(
 }
 
 /** Where the tags (left) and the hits (right) lie in a sample that needs scrolling. */
-export function Overview({ store, viewport }: { store: Store; viewport: Viewport }) {
+export function Overview({ state, viewport }: { state: ExplorerState; viewport: Viewport }) {
   const canvas = useRef<HTMLCanvasElement>(null);
   const geometry = viewport.geometry.value;
-  const marks = viewport.marks.value;
-  const hits = store.review.here.value;
+  const annotations = viewport.annotations.value;
+  const hits = state.review.here.value;
   const layout =
     geometry && geometry.scrollHeight > 1.25 * geometry.height ? geometry.layout : null;
   const height = Math.round(viewport.height.value);
@@ -44,10 +44,12 @@ export function Overview({ store, viewport }: { store: Store; viewport: Viewport
     if (!context) return;
     context.clearRect(0, 0, OVERVIEW_WIDTH, height);
     if (!layout) return;
-    const layers = marks.map((mark) => (mark.kind === "tag" ? mark : { ...mark, color: "#888" }));
+    const layers = annotations.map((mark) =>
+      mark.kind === "tag" ? mark : { ...mark, color: "#888" },
+    );
     paint(context, layout, layers, 1);
     paint(context, layout, [{ color: HIT_COLOR, ranges: hits }], 7);
-  }, [layout, marks, hits, height]);
+  }, [layout, annotations, hits, height]);
 
   return (
     <canvas

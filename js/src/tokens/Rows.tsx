@@ -1,9 +1,9 @@
 import type { JSX } from "preact";
 import { useMemo, useRef } from "preact/hooks";
+import type { ExplorerState } from "../state/explorer";
 import { fillOf } from "../state/heat";
 import { at, type Ranges, touching } from "../state/ranges";
 import { sameItems, stable } from "../state/stable";
-import type { Store } from "../state/store";
 import { continuesCharacter, plural } from "../state/text";
 import type { Geometry } from "./geometry";
 import { EMPTY, oneLine } from "./glyphs";
@@ -14,7 +14,7 @@ import { Underlines } from "./Underlines";
 import type { Viewport } from "./viewport";
 
 interface Props {
-  store: Store;
+  state: ExplorerState;
   viewport: Viewport;
   geometry: Geometry;
   index: number;
@@ -43,12 +43,12 @@ function classesOf(row: Row, states: [string, Ranges][]): string[] {
   return classes;
 }
 
-function statesOf({ session, selection, review, graph }: Store): [string, Ranges][] {
+function statesOf({ session, selection, review, graph }: ExplorerState): [string, Ranges][] {
   const cursor = selection.cursor.value;
   const lit = graph.lit.value;
   return [
-    ["template", session.marks.value.template],
-    ["shared", session.marks.value.shared],
+    ["template", session.annotations.value.template],
+    ["shared", session.annotations.value.shared],
     ["hit", review.shown.value.ticked],
     ["unticked", review.shown.value.unticked],
     ["unconfirmed", session.unconfirmed.value],
@@ -59,12 +59,12 @@ function statesOf({ session, selection, review, graph }: Store): [string, Ranges
 }
 
 /** Apart from its row, so that a change of tags does not redraw every token in view. */
-function Tokens({ store, typeset, row }: { store: Store; typeset: Typeset; row: Row }) {
-  const heat = store.stored.heat.value;
+function Tokens({ state, typeset, row }: { state: ExplorerState; typeset: Typeset; row: Row }) {
+  const heat = state.stored.heat.value;
   // A selection or a search elsewhere leaves these as they are, and then the row is not redrawn.
   const classes = useMemo(
-    () => stable(() => classesOf(row, statesOf(store)), sameItems),
-    [row, store],
+    () => stable(() => classesOf(row, statesOf(state)), sameItems),
+    [row, state],
   ).value;
 
   const tokens = classes.map((states, offset): JSX.Element => {
@@ -90,7 +90,7 @@ function Tokens({ store, typeset, row }: { store: Store; typeset: Typeset; row: 
   return <>{tokens}</>;
 }
 
-export function TextRow({ store, geometry, index }: Props) {
+export function TextRow({ state, geometry, index }: Props) {
   const line = useRef<HTMLDivElement>(null);
   const { layout } = geometry;
   const row = at(layout.rows, index);
@@ -107,7 +107,7 @@ export function TextRow({ store, geometry, index }: Props) {
           dir={row.rtl ? "rtl" : "ltr"}
           style={{ paddingInlineStart: row.indent }}
         >
-          <Tokens store={store} typeset={layout.typeset} row={row} />
+          <Tokens state={state} typeset={layout.typeset} row={row} />
         </div>
         {underlines.length > 0 && <Underlines {...{ underlines, row, layout, line }} />}
       </div>
@@ -115,11 +115,11 @@ export function TextRow({ store, geometry, index }: Props) {
   );
 }
 
-export function HeadingRow({ store, viewport, geometry, index }: Props) {
+export function HeadingRow({ state, viewport, geometry, index }: Props) {
   const row = at(geometry.layout.rows, index);
   const { message, fold } = row;
   const closed = row.end > row.start;
-  const hits = touching(store.review.here.value, row.start, row.end).length;
+  const hits = touching(state.review.here.value, row.start, row.end).length;
   return (
     <div class={rowClass(row)} style={{ height: geometry.heightOf(index) }}>
       {fold ? (
@@ -129,7 +129,7 @@ export function HeadingRow({ store, viewport, geometry, index }: Props) {
           aria-expanded={!closed}
           onClick={() => {
             viewport.toggleFold(fold.start);
-            store.focus("tokens");
+            state.focus("tokens");
           }}
         >
           <bdi>{oneLine(fold.label)}</bdi>
@@ -151,7 +151,7 @@ export function HeadingRow({ store, viewport, geometry, index }: Props) {
               type="button"
               onClick={() => {
                 const { sample } = geometry.layout.typeset.tokens;
-                store.dialog.value = { kind: "dropped", sample, text: message.text ?? 0 };
+                state.dialog.value = { kind: "dropped", sample, text: message.text ?? 0 };
               }}
             >
               left out by the template: {oneLine(message.dropped)}

@@ -1,7 +1,7 @@
 import { batch } from "@preact/signals";
 import { useLayoutEffect, useRef } from "preact/hooks";
+import type { ExplorerState } from "../state/explorer";
 import { at } from "../state/ranges";
-import type { Store } from "../state/store";
 import { Overview } from "./Overview";
 import { positionOf, startDrag } from "./pointer";
 import { HeadingRow, TextRow } from "./Rows";
@@ -9,7 +9,7 @@ import type { Metrics } from "./typeset";
 import type { Viewport } from "./viewport";
 
 interface Props {
-  store: Store;
+  state: ExplorerState;
   viewport: Viewport;
 }
 
@@ -33,7 +33,7 @@ function metricsOf(probe: HTMLElement): Metrics {
 }
 
 /** The rows in view. They stick to the top of the scroller, so no scroll can outrun them. */
-function Window({ store, viewport }: Props) {
+function Window({ state, viewport }: Props) {
   const geometry = viewport.geometry.value;
   if (!geometry) return null;
   const { rows } = geometry.layout;
@@ -41,7 +41,7 @@ function Window({ store, viewport }: Props) {
   const drawn = [];
   for (let index = first; index < end; index++) {
     const Row = at(rows, index).kind === "text" ? TextRow : HeadingRow;
-    drawn.push(<Row key={index} {...{ store, viewport, geometry, index }} />);
+    drawn.push(<Row key={index} {...{ state, viewport, geometry, index }} />);
   }
   return (
     <div style={{ height: geometry.scrollHeight }}>
@@ -52,8 +52,8 @@ function Window({ store, viewport }: Props) {
   );
 }
 
-export function TokenView({ store, viewport }: Props) {
-  const { session, selection } = store;
+export function TokenView({ state, viewport }: Props) {
+  const { session, selection } = state;
   const scroller = useRef<HTMLDivElement>(null);
   const probe = useRef<HTMLSpanElement>(null);
   const tokens = session.tokens.value;
@@ -69,7 +69,7 @@ export function TokenView({ store, viewport }: Props) {
     const element = scroller.current;
     const ruler = probe.current;
     if (!element || !ruler) return;
-    store.offerFocus("tokens", () => element.focus({ preventScroll: true }));
+    state.offerFocus("tokens", () => element.focus({ preventScroll: true }));
     const measure = () => {
       if (element.clientWidth === 0 || element.clientHeight === 0) return;
       batch(() => {
@@ -86,7 +86,7 @@ export function TokenView({ store, viewport }: Props) {
     observer.observe(ruler);
     measure();
     return () => observer.disconnect();
-  }, [store, viewport]);
+  }, [state, viewport]);
 
   useLayoutEffect(() => {
     const element = scroller.current;
@@ -114,8 +114,8 @@ export function TokenView({ store, viewport }: Props) {
     if (!element || event.button !== 0 || onScrollbar) return;
     if ((event.target as Element).closest("button")) return;
     event.preventDefault();
-    store.focus("tokens");
-    startDrag(event, element, store);
+    state.focus("tokens");
+    startDrag(event, element, state);
   };
 
   return (
@@ -131,21 +131,21 @@ export function TokenView({ store, viewport }: Props) {
         onScroll={onScroll}
         onMouseDown={onMouseDown}
         onMouseMove={({ target }) => {
-          store.hovered.value = positionOf(target);
+          state.hovered.value = positionOf(target);
         }}
         onMouseLeave={() => {
-          store.hovered.value = null;
+          state.hovered.value = null;
         }}
       >
         {tokens?.length ? (
-          <Window {...{ store, viewport }} />
+          <Window {...{ state, viewport }} />
         ) : (
           <p class="inif-empty">
             {tokens ? "This sample has no tokens." : "This document has no samples."}
           </p>
         )}
       </div>
-      <Overview {...{ store, viewport }} />
+      <Overview {...{ state, viewport }} />
       <span ref={probe} class="inif-probe" aria-hidden="true" data-sign={PROBE} />
     </div>
   );

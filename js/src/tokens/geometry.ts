@@ -6,7 +6,7 @@
  * stays below the height at which browsers give up.
  */
 import { at, bisect, clamp } from "../state/ranges";
-import { type Mark, type Underline, underlinesOf } from "./lanes";
+import { type Stretch, type Underline, underlinesOf } from "./lanes";
 import type { Layout } from "./layout";
 
 export const TEXT_HEIGHT = 26;
@@ -29,7 +29,7 @@ export class Geometry {
 
   constructor(
     readonly layout: Layout,
-    private readonly marks: readonly Mark[],
+    private readonly annotations: readonly Stretch[],
     readonly height: number,
   ) {
     const count = layout.rows.length;
@@ -49,8 +49,10 @@ export class Geometry {
     let found = this.underlines.get(index);
     if (!found) {
       const row = at(this.layout.rows, index);
-      const drawn = row.kind === "text" && this.marks.length > 0;
-      found = drawn ? underlinesOf(this.marks, row.start, this.layout.typeset.edgesOf(row)) : [];
+      const drawn = row.kind === "text" && this.annotations.length > 0;
+      found = drawn
+        ? underlinesOf(this.annotations, row.start, this.layout.typeset.edgesOf(row))
+        : [];
       if (this.underlines.size > MAX_CACHED_ROWS) this.underlines.clear();
       this.underlines.set(index, found);
     }

@@ -1,5 +1,5 @@
 /** Every key of the explorer, once: the handler and the key help both read this table. */
-import type { Store } from "../state/store";
+import type { ExplorerState } from "../state/explorer";
 import { wordAt } from "../state/text";
 import { TEXT_HEIGHT } from "./geometry";
 import type { Layout } from "./layout";
@@ -11,7 +11,7 @@ export interface Actions {
 }
 
 interface Press {
-  store: Store;
+  state: ExplorerState;
   viewport: Viewport;
   actions: Actions;
   key: string;
@@ -38,7 +38,7 @@ function move(
   does: string,
   to: (cursor: number, direction: 1 | -1, layout: Layout, viewport: Viewport) => number,
 ): Binding {
-  const run = ({ store: { selection }, viewport, direction, shift }: Press) => {
+  const run = ({ state: { selection }, viewport, direction, shift }: Press) => {
     const layout = viewport.layout.value;
     if (!layout?.rows.length) return;
     const cursor = selection.cursor.value;
@@ -81,92 +81,92 @@ const SELECT: Binding[] = [
     "Start, end",
     (_, step) => step * Infinity,
   ),
-  bind([".", ",", ">", "<"], [",", "."], "Previous, next sentence", ({ store, direction, key }) =>
-    store.selection.stepSentence(direction, "<>".includes(key)),
+  bind([".", ",", ">", "<"], [",", "."], "Previous, next sentence", ({ state, direction, key }) =>
+    state.selection.stepSentence(direction, "<>".includes(key)),
   ),
-  bind(["w"], ["w"], "This word", ({ store: { selection, session } }) => {
+  bind(["w"], ["w"], "This word", ({ state: { selection, session } }) => {
     const tokens = session.tokens.value;
     if (tokens?.codes.length) selection.select(wordAt(tokens, selection.cursor.value ?? 0));
   }),
   {
-    ...bind([" "], ["Space"], "Keep this range, add another", ({ store }) =>
-      store.selection.keep(),
+    ...bind([" "], ["Space"], "Keep this range, add another", ({ state }) =>
+      state.selection.keep(),
     ),
     onTokensOnly: true,
   },
-  bind(["mod+a"], ["Ctrl A"], "Everything", ({ store: { selection, session } }) => {
+  bind(["mod+a"], ["Ctrl A"], "Everything", ({ state: { selection, session } }) => {
     const length = session.tokens.value?.length ?? 0;
     if (length > 0) selection.set([[0, length]], selection.cursor.value ?? 0);
   }),
-  bind(["mod+c"], ["Ctrl C"], "Copy the text", ({ store, actions }) => {
-    if (store.selection.place.value) actions.copy(store.selection.text());
+  bind(["mod+c"], ["Ctrl C"], "Copy the text", ({ state, actions }) => {
+    if (state.selection.place.value) actions.copy(state.selection.text());
   }),
 ];
 
 const EDIT: Binding[] = [
-  bind(["t"], ["t"], "Tag the selection", ({ store }) => store.openBar("tag")),
-  bind(DIGITS, ["1–9"], "Apply a label; with no selection, arm it", ({ store, key }) => {
-    const label = store.labels.all.value.find(({ digit }) => digit === Number(key));
-    if (!label) return store.session.inform(`No label has the key ${key} yet.`);
-    store.editing.useLabel(label.name);
-    store.bar.value = null;
+  bind(["t"], ["t"], "Tag the selection", ({ state }) => state.openBar("tag")),
+  bind(DIGITS, ["1–9"], "Apply a label; with no selection, arm it", ({ state, key }) => {
+    const label = state.labels.all.value.find(({ digit }) => digit === Number(key));
+    if (!label) return state.session.inform(`No label has the key ${key} yet.`);
+    state.editing.useLabel(label.name);
+    state.bar.value = null;
   }),
   {
-    ...bind(["enter"], ["Enter"], "Apply the armed label", ({ store }) => {
-      if (store.labels.armed.value === null) store.openBar("tag");
-      else store.editing.applyArmed();
+    ...bind(["enter"], ["Enter"], "Apply the armed label", ({ state }) => {
+      if (state.labels.armed.value === null) state.openBar("tag");
+      else state.editing.applyArmed();
     }),
     onTokensOnly: true,
   },
-  bind(["backspace", "delete"], ["Backspace"], "Take tags off", ({ store }) =>
-    store.editing.untag(),
+  bind(["backspace", "delete"], ["Backspace"], "Take tags off", ({ state }) =>
+    state.editing.untag(),
   ),
-  bind(["e"], ["e"], "Set an extra", ({ store }) => store.openBar("extra")),
-  bind(["s"], ["s"], "Make a span", ({ store }) => store.openBar("span")),
-  bind(["mod+z"], ["Ctrl Z"], "Undo", ({ store, shift }) =>
-    shift ? store.editing.redo() : store.editing.undo(),
+  bind(["e"], ["e"], "Set an extra", ({ state }) => state.openBar("extra")),
+  bind(["s"], ["s"], "Make a span", ({ state }) => state.openBar("span")),
+  bind(["mod+z"], ["Ctrl Z"], "Undo", ({ state, shift }) =>
+    shift ? state.editing.redo() : state.editing.undo(),
   ),
-  bind(["mod+y"], ["Ctrl Shift Z"], "Redo", ({ store }) => store.editing.redo()),
+  bind(["mod+y"], ["Ctrl Shift Z"], "Redo", ({ state }) => state.editing.redo()),
 ];
 
 const REVIEW: Binding[] = [
-  bind(["x"], ["x"], "Tick or untick this match", ({ store }) => store.review.toggleCurrent()),
-  bind(["a"], ["a"], "Tag all ticked matches", ({ store }) => store.tagMatches()),
+  bind(["x"], ["x"], "Tick or untick this match", ({ state }) => state.review.toggleCurrent()),
+  bind(["a"], ["a"], "Tag all ticked matches", ({ state }) => state.tagHits()),
 ];
 
 const FIND: Binding[] = [
-  bind(["/"], ["/"], "Find", ({ store }) => store.focus("find")),
-  bind(["f"], ["f"], "Find all like the selection", ({ store }) => store.findSelection()),
-  bind(["n"], ["n", "Shift N"], "Next, previous match", ({ store, shift }) => {
-    void store.review.step(shift ? -1 : 1);
+  bind(["/"], ["/"], "Find", ({ state }) => state.focus("find")),
+  bind(["f"], ["f"], "Find all like the selection", ({ state }) => state.findSelection()),
+  bind(["n"], ["n", "Shift N"], "Next, previous match", ({ state, shift }) => {
+    void state.review.step(shift ? -1 : 1);
   }),
 ];
 
 const LOOK: Binding[] = [
-  bind(["j", "k", "]", "["], ["j", "k"], "Next, previous sample", ({ store, direction }) =>
-    store.samples.step(direction),
+  bind(["j", "k", "]", "["], ["j", "k"], "Next, previous sample", ({ state, direction }) =>
+    state.samples.step(direction),
   ),
-  bind(["i"], ["i"], "Sample details", ({ store }) => {
-    if (store.session.details.value) store.dialog.value = { kind: "details" };
+  bind(["i"], ["i"], "Sample details", ({ state }) => {
+    if (state.session.details.value) state.dialog.value = { kind: "details" };
   }),
-  bind(["l"], ["l"], "Go to the lens: arrows move, Enter pins", ({ store }) => {
-    if (store.session.exported && !store.lens.inDocument.value) return;
-    store.bar.value = null;
-    store.showTab("lens");
-    if (store.session.lens.value?.readable) store.focus("lens");
+  bind(["l"], ["l"], "Go to the lens: arrows move, Enter pins", ({ state }) => {
+    if (state.session.exported && !state.lens.inDocument.value) return;
+    state.bar.value = null;
+    state.showTab("lens");
+    if (state.session.lens.value?.readable) state.focus("lens");
   }),
-  bind(["o"], ["o"], "Fold or unfold this section", ({ store, viewport }) => {
+  bind(["o"], ["o"], "Fold or unfold this section", ({ state, viewport }) => {
     const layout = viewport.layout.value;
-    const fold = layout?.rows[layout.rowOf(store.selection.cursor.value ?? 0)]?.fold;
+    const fold = layout?.rows[layout.rowOf(state.selection.cursor.value ?? 0)]?.fold;
     if (fold) viewport.toggleFold(fold.start);
   }),
-  bind(["escape"], ["Esc"], "Deselect, disarm, end the search", ({ store }) => store.dismiss()),
-  bind(["?"], ["?"], "These keys", ({ store }) => {
-    store.dialog.value = { kind: "keys" };
+  bind(["escape"], ["Esc"], "Deselect, disarm, end the search", ({ state }) => state.dismiss()),
+  bind(["?"], ["?"], "These keys", ({ state }) => {
+    state.dialog.value = { kind: "keys" };
   }),
 ];
 
-export const keyGroups = ({ session }: Store): Record<string, Binding[]> =>
+export const keyGroups = ({ session }: ExplorerState): Record<string, Binding[]> =>
   session.exported
     ? { Select: SELECT, Find: FIND, Look: LOOK }
     : { Select: SELECT, Edit: EDIT, Find: [...FIND, ...REVIEW], Look: LOOK };
@@ -183,10 +183,10 @@ export interface KeyPress {
 export function runKey(
   event: KeyPress,
   onTokens: boolean,
-  context: Pick<Press, "store" | "viewport" | "actions">,
+  context: Pick<Press, "state" | "viewport" | "actions">,
 ): boolean {
   const name = (event.ctrlKey || event.metaKey ? "mod+" : "") + event.key.toLowerCase();
-  const bindings = Object.values(keyGroups(context.store)).flat();
+  const bindings = Object.values(keyGroups(context.state)).flat();
   // On some layouts the number row types other signs unless Shift is held.
   const digit = name.length === 1 ? /^Digit([1-9])$/.exec(event.code)?.[1] : undefined;
   const key = [name, digit].find((it) => it && bindings.some(({ keys }) => keys.includes(it)));

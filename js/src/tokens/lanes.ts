@@ -1,7 +1,7 @@
 /** Stacks the tags and spans under one row of text so that no two collide. */
 import { at, type Pair, type Ranges, sizeOf, touching } from "../state/ranges";
 
-export interface Mark {
+export interface Stretch {
   kind: "tag" | "span" | "more";
   name: string;
   color: string;
@@ -9,7 +9,7 @@ export interface Mark {
 }
 
 export interface Underline {
-  mark: Mark;
+  mark: Stretch;
   /** The whole range, and the part of it in this row. */
   range: Pair;
   part: Pair;
@@ -23,17 +23,21 @@ const LABEL_CELL = 6;
 const LABEL_GAP = 4;
 export const MAX_LABEL_WIDTH = 160;
 
-export const labelWidth = ({ name, kind }: Mark) =>
+export const labelWidth = ({ name, kind }: Stretch) =>
   Math.min(MAX_LABEL_WIDTH, (name.length + (kind === "span" ? 2 : 0)) * LABEL_CELL) + LABEL_GAP;
 
 const collide = (a: Pair[], b: Pair[]) =>
   a.some(([left, right]) => b.some((other) => left < other[1] && other[0] < right));
 
 /** `edges` has the x of each token from `start` on, and of the row's end. */
-export function underlinesOf(marks: readonly Mark[], start: number, edges: number[]): Underline[] {
+export function underlinesOf(
+  annotations: readonly Stretch[],
+  start: number,
+  edges: number[],
+): Underline[] {
   const end = start + edges.length - 1;
   const groups: Underline[][] = [];
-  for (const mark of marks) {
+  for (const mark of annotations) {
     const group = touching(mark.ranges, start, end).map((range): Underline => {
       const part: Pair = [Math.max(range[0], start), Math.min(range[1], end)];
       return { mark, range, part, lane: 0, labelled: false };
@@ -73,6 +77,6 @@ function standIn(groups: Underline[][]): Underline {
   const parts = groups.flat().map(({ part }) => part);
   const part = parts.reduce((a, b): Pair => [Math.min(a[0], b[0]), Math.max(a[1], b[1])]);
   const name = `+${groups.length} more`;
-  const mark: Mark = { kind: "more", name, color: "var(--inif-muted)", ranges: part };
+  const mark: Stretch = { kind: "more", name, color: "var(--inif-muted)", ranges: part };
   return { mark, range: part, part, lane: MAX_LANES, labelled: true };
 }

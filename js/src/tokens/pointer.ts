@@ -1,6 +1,7 @@
 /** Selecting with the mouse. */
+
+import type { ExplorerState } from "../state/explorer";
 import type { Pair } from "../state/ranges";
-import type { Store } from "../state/store";
 import { wordAt } from "../state/text";
 
 const MAX_SCROLL_STEP = 120;
@@ -32,40 +33,40 @@ function positionNear(scroller: HTMLElement, x: number, y: number): number | nul
   return positionOf(nearest(tokens, (box) => distance(x, box.left, box.right)));
 }
 
-function finish(store: Store): void {
-  store.selection.release();
-  if (store.labels.armed.value !== null) store.editing.applyArmed();
-  else store.bar.value = "offer";
+function finish(state: ExplorerState): void {
+  state.selection.release();
+  if (state.labels.armed.value !== null) state.editing.applyArmed();
+  else state.bar.value = "offer";
 }
 
 /** Follows a press until the button is let go, scrolling while the pointer is past an edge. */
-export function startDrag(press: MouseEvent, scroller: HTMLElement, store: Store): void {
-  const tokens = store.session.tokens.value;
-  if (!tokens || store.session.switching.value) return;
+export function startDrag(press: MouseEvent, scroller: HTMLElement, state: ExplorerState): void {
+  const tokens = state.session.tokens.value;
+  if (!tokens || state.session.switching.value) return;
   const combine = press.shiftKey ? "extend" : press.ctrlKey || press.metaKey ? "add" : "replace";
   const unitAt = (position: number): Pair =>
     press.detail > 1 ? wordAt(tokens, position) : [position, position + 1];
 
   const underline = (press.target as Element).closest("[data-range]")?.getAttribute("data-range");
   if (underline) {
-    store.selection.select(underline.split(",").map(Number) as Pair, combine);
-    store.bar.value = "offer";
+    state.selection.select(underline.split(",").map(Number) as Pair, combine);
+    state.bar.value = "offer";
     return;
   }
   const onToken = positionOf(press.target);
   const first = onToken ?? positionNear(scroller, press.clientX, press.clientY);
   if (first === null) return;
-  store.bar.value = null;
+  state.bar.value = null;
 
   // A press on blank space selects only if it becomes a drag; otherwise it deselects.
   let started = onToken !== null;
-  if (started) store.selection.press(unitAt(first), combine);
+  if (started) state.selection.press(unitAt(first), combine);
   let pointer = press;
   let frame = 0;
 
   const follow = () => {
     const position = positionNear(scroller, pointer.clientX, pointer.clientY);
-    if (position !== null) store.selection.dragTo(unitAt(position));
+    if (position !== null) state.selection.dragTo(unitAt(position));
   };
   const scrollPastEdge = () => {
     const view = scroller.getBoundingClientRect();
@@ -81,15 +82,15 @@ export function startDrag(press: MouseEvent, scroller: HTMLElement, store: Store
   const onMove = (event: MouseEvent) => {
     pointer = event;
     if (Math.hypot(event.clientX - press.clientX, event.clientY - press.clientY) < 3) return;
-    if (!started) store.selection.press(unitAt(first), combine);
+    if (!started) state.selection.press(unitAt(first), combine);
     started = true;
     follow();
   };
   const onUp = () => {
     drag.abort();
     cancelAnimationFrame(frame);
-    if (started) finish(store);
-    else if (combine === "replace") store.selection.clear();
+    if (started) finish(state);
+    else if (combine === "replace") state.selection.clear();
   };
   const options = { signal: drag.signal, capture: true };
   scroller.ownerDocument.addEventListener("mousemove", onMove, options);

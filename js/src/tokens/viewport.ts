@@ -1,8 +1,8 @@
 import { computed, signal } from "@preact/signals";
+import type { ExplorerState } from "../state/explorer";
 import { at, bisect, clamp } from "../state/ranges";
-import type { Store } from "../state/store";
 import { Geometry } from "./geometry";
-import type { Mark } from "./lanes";
+import type { Stretch } from "./lanes";
 import { Layout, rowTokensFor } from "./layout";
 import { type Metrics, Typeset } from "./typeset";
 
@@ -13,7 +13,7 @@ const ROOM_BELOW = 56;
 
 /** Which part of the shown sample is in view. */
 export class Viewport {
-  constructor(private readonly store: Store) {}
+  constructor(private readonly state: ExplorerState) {}
 
   readonly width = signal(0);
   readonly height = signal(0);
@@ -25,36 +25,36 @@ export class Viewport {
 
   private readonly folded = computed(() => {
     const { stamp, starts } = this.folds.value;
-    return stamp === this.store.session.tokens.value?.stamp ? starts : NONE_FOLDED;
+    return stamp === this.state.session.tokens.value?.stamp ? starts : NONE_FOLDED;
   });
 
   private readonly typeset = computed(() => {
-    const tokens = this.store.session.tokens.value;
+    const tokens = this.state.session.tokens.value;
     const metrics = this.metrics.value;
     return tokens && metrics && new Typeset(tokens, metrics);
   });
 
   readonly layout = computed(() => {
     const typeset = this.typeset.value;
-    const messages = this.store.session.messages.value;
-    const rowTokens = rowTokensFor(this.store.session.options.value.height);
+    const messages = this.state.session.messages.value;
+    const rowTokens = rowTokensFor(this.state.session.options.value.height);
     return typeset && new Layout(typeset, messages, this.width.value, this.folded.value, rowTokens);
   });
 
-  readonly marks = computed((): Mark[] => {
-    const { labels, session } = this.store;
+  readonly annotations = computed((): Stretch[] => {
+    const { labels, session } = this.state;
     const tags = labels.visibleTags.value.map(
-      ({ name, ranges }): Mark => ({ kind: "tag", name, ranges, color: labels.colorOf(name) }),
+      ({ name, ranges }): Stretch => ({ kind: "tag", name, ranges, color: labels.colorOf(name) }),
     );
-    const spans = session.marks.value.spans.map(
-      ({ name, ranges }): Mark => ({ kind: "span", name, ranges, color: "var(--inif-muted)" }),
+    const spans = session.annotations.value.spans.map(
+      ({ name, ranges }): Stretch => ({ kind: "span", name, ranges, color: "var(--inif-muted)" }),
     );
     return [...tags, ...spans];
   });
 
   readonly geometry = computed(() => {
     const layout = this.layout.value;
-    return layout && new Geometry(layout, this.marks.value, this.height.value);
+    return layout && new Geometry(layout, this.annotations.value, this.height.value);
   });
 
   /** The same text stays at the top when rows are broken anew. */
@@ -101,6 +101,6 @@ export class Viewport {
   toggleFold(start: number): void {
     const starts = new Set(this.folded.value);
     if (!starts.delete(start)) starts.add(start);
-    this.folds.value = { stamp: this.store.session.tokens.value?.stamp ?? -1, starts };
+    this.folds.value = { stamp: this.state.session.tokens.value?.stamp ?? -1, starts };
   }
 }

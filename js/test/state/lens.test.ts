@@ -6,7 +6,7 @@ import { Inquiry } from "../../src/state/inquiry";
 import { parseLensKey } from "../../src/state/lens";
 import { cellFill, LensData, spreadLayers } from "../../src/state/lensData";
 import { trajectoriesOf, valuesOf } from "../../src/state/trajectories";
-import { BusyHost, storeWith } from "../fixtures";
+import { BusyHost, stateWith } from "../fixtures";
 
 const GAP = Number.NaN;
 const candidate = (id: number) => ({ key: `#${id}`, token: "\ufffd" });
@@ -43,7 +43,7 @@ test("pins come first, then the answer, the actual token, the peaks and the prev
 });
 
 test("a group is unpinned as one", () => {
-  const { lens } = storeWith().store;
+  const { lens } = stateWith().state;
   for (const id of [1, 2]) lens.togglePin(candidate(id));
   lens.group();
   lens.togglePin(candidate(3));
@@ -71,20 +71,20 @@ test("axes cover their values, and the first rank is at the top", () => {
 });
 
 test("the lens opens by itself until the user shuts it", () => {
-  const { store } = storeWith({ lens: { version: 1, readable: true } });
-  expect(store.tab.value).toBe("lens");
-  store.showTab(null);
-  expect(store.restingTab()).toBeNull();
-  expect(storeWith({ lens: { version: 1, readable: false } }).store.tab.value).toBeNull();
+  const { state } = stateWith({ lens: { version: 1, readable: true } });
+  expect(state.tab.value).toBe("lens");
+  state.showTab(null);
+  expect(state.restingTab()).toBeNull();
+  expect(stateWith({ lens: { version: 1, readable: false } }).state.tab.value).toBeNull();
 });
 
 test("a lens is fetched anew only when it has changed", () => {
-  const { host, store } = storeWith({ lens: { version: 1, readable: true } });
-  const before = store.lens.data.value;
+  const { host, state } = stateWith({ lens: { version: 1, readable: true } });
+  const before = state.lens.data.value;
   host.publish({ lens: { version: 1, readable: true } }, { revision: 5 });
-  expect(store.lens.data.value).toBe(before);
+  expect(state.lens.data.value).toBe(before);
   host.publish({ lens: { version: 2, readable: true } });
-  expect(store.lens.data.value).not.toBe(before);
+  expect(state.lens.data.value).not.toBe(before);
 });
 
 test("the newest question is asked first, and none twice", async () => {
@@ -141,9 +141,9 @@ test("a lens value is read where the token is predicted, and an extra at the tok
     { key: "logit_lens", scalar: false },
     { key: "logprob", scalar: true },
   ];
-  const { compare } = storeWith({
+  const { compare } = stateWith({
     catalog: { tags: [], annotations: [], extras, scorers: ["s"] },
-  }).store;
+  }).state;
   expect(compare.grouping.value).toMatchObject({
     value: "lens.target_prob",
     predicting: true,

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import { guessType } from "../../src/state/editing";
-import { storeWith, tokensOf } from "../fixtures";
+import { stateWith, tokensOf } from "../fixtures";
 
-const marks = {
+const annotations = {
   tags: [{ name: "a", ranges: [0, 4], metadata: "{}" }],
   spans: [],
   template: [],
@@ -10,13 +10,13 @@ const marks = {
 };
 
 test("edits are drawn in order over what Python last said", () => {
-  const { selection, editing, session } = storeWith({ marks }).store;
+  const { selection, editing, session } = stateWith({ annotations }).state;
   selection.select([2, 6]);
   editing.untag();
   editing.tag("b");
   void editing.apply({ kind: "rename_tag", sample: null, name: "b", to: "c" });
   editing.addSpan("s");
-  expect(session.marks.value).toMatchObject({
+  expect(session.annotations.value).toMatchObject({
     tags: [
       { name: "a", ranges: [0, 2] },
       { name: "c", ranges: [2, 6] },
@@ -27,35 +27,35 @@ test("edits are drawn in order over what Python last said", () => {
 });
 
 test("a refused edit disappears, and its reason outlasts later notes", async () => {
-  const { store, host } = storeWith();
+  const { state, host } = stateWith();
   host.publish({}, { selection: [[0, 1]] });
-  store.editing.tag("a");
+  state.editing.tag("a");
   await host.answer("no");
-  store.session.inform("Saved");
-  expect(store.session.marks.value.tags).toEqual([]);
-  expect(store.session.notice.value).toEqual({ tone: "error", text: "no" });
+  state.session.inform("Saved");
+  expect(state.session.annotations.value.tags).toEqual([]);
+  expect(state.session.notice.value).toEqual({ tone: "error", text: "no" });
 });
 
 test("a pending edit is not drawn on other tokens", () => {
-  const { store, host } = storeWith();
-  store.selection.select([0, 1]);
-  store.editing.tag("a");
+  const { state, host } = stateWith();
+  state.selection.select([0, 1]);
+  state.editing.tag("a");
   host.publish({ tokens: { ...tokensOf(["other"]), stamp: 8 } });
-  expect([store.session.marks.value.tags, store.selection.pairs.value]).toEqual([[], []]);
+  expect([state.session.annotations.value.tags, state.selection.pairs.value]).toEqual([[], []]);
 });
 
 test("a pending extra shows in the heat map without changing Python's values", () => {
   const heat = { key: "p", values: Float32Array.of(1, 2, 3), categories: null, low: 0, high: 3 };
-  const { selection, editing, session } = storeWith({ heat }).store;
+  const { selection, editing, session } = stateWith({ heat }).state;
   selection.select([1, 2]);
   void editing.setExtra({ key: "p", type: "number", text: "0.5" });
   expect([...(session.heat.value?.values ?? []), ...heat.values]).toEqual([1, 0.5, 3, 1, 2, 3]);
 });
 
 test("Backspace leaves hidden tags alone", () => {
-  const { store, host } = storeWith({ marks });
+  const { state, host } = stateWith({ annotations });
   host.publish({}, { selection: [[0, 1]], hidden: ["a"] });
-  store.editing.untag();
+  state.editing.untag();
   expect(host.sent).toEqual([]);
 });
 

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { storeWith } from "../fixtures";
+import { stateWith } from "../fixtures";
 
 test.each([
   ["id", [3, 2, 1, 0]],
@@ -7,27 +7,27 @@ test.each([
   ["lowest", [1, 3, 0, 2]],
   ["highest", [0, 3, 1, 2]],
 ] as const)("sorted by %s", (order, rows) => {
-  const { samples } = storeWith().store;
+  const { samples } = stateWith().state;
   samples.order.value = order;
   expect(samples.rows.value).toEqual(rows);
 });
 
 test("the text filter joins previews with what Python finds, and combines with a verdict", async () => {
-  const { store, host } = storeWith();
+  const { state, host } = stateWith();
   host.answers = { containing: Int32Array.of(2, 3) };
-  await store.samples.filterByText("PAR");
-  expect(store.samples.rows.value).toEqual([1, 2, 3]);
-  store.samples.verdict.value = "fail";
-  expect(store.samples.rows.value).toEqual([1, 3]);
+  await state.samples.filterByText("PAR");
+  expect(state.samples.rows.value).toEqual([1, 2, 3]);
+  state.samples.verdict.value = "fail";
+  expect(state.samples.rows.value).toEqual([1, 3]);
 });
 
 test("next goes on from a sample that has just left the list", () => {
   const tags = [{ name: "done", count: 2, samples: Int32Array.of(1, 2) }];
-  const { store, host } = storeWith({
+  const { state, host } = stateWith({
     catalog: { tags, annotations: [], extras: [], scorers: [] },
   });
   host.publish({}, { sample: 1 });
-  store.samples.tag.value = { name: "done", present: false };
-  store.samples.step(1);
+  state.samples.tag.value = { name: "done", present: false };
+  state.samples.step(1);
   expect(host.sent).toMatchObject([{ kind: "show", sample: 3 }]);
 });

@@ -1,14 +1,14 @@
 import { expect, test } from "vitest";
-import type { Matches, MatchRow, Query } from "../../src/state/protocol";
+import type { HitRow, Hits, Query } from "../../src/state/protocol";
 import { interpret } from "../../src/state/search";
-import { storeWith } from "../fixtures";
+import { stateWith } from "../fixtures";
 
 const query = (text: string): Query => ({ mode: "text", text, everywhere: true, within: null });
-const row = (sample: number, start: number): MatchRow => ({
+const row = (sample: number, start: number): HitRow => ({
   ...{ sample, start, end: start + 1 },
   ...{ id: "", before: "", match: "", after: "", together: 1 },
 });
-const matches: Matches = {
+const hits: Hits = {
   ...{ search: 5, query: query("s"), error: null, count: 3, sampleCount: 2, earlier: 0 },
   ...{
     perSample: Int32Array.of(2, 1),
@@ -18,9 +18,9 @@ const matches: Matches = {
 };
 
 function reviewing() {
-  const { store, host } = storeWith();
-  host.publish({ matches }, { query: matches.query, cursor: 4 });
-  return { review: store.review, store, host };
+  const { state, host } = stateWith();
+  host.publish({ hits }, { query: hits.query, cursor: 4 });
+  return { review: state.review, state, host };
 }
 
 test.each([
@@ -33,20 +33,20 @@ test.each([
 });
 
 test("typing keeps one search in flight, and then sends only the latest", async () => {
-  const { store, host } = storeWith();
-  for (const text of ["P", "Pa", "Par"]) store.search.update({ text });
+  const { state, host } = stateWith();
+  for (const text of ["P", "Pa", "Par"]) state.search.update({ text });
   host.publish({}, { query: query("P") });
   await host.answer();
   expect(host.sent).toMatchObject([{ query: { text: "P" } }, { query: { text: "Par" } }]);
-  expect(store.search.draft.value.text).toBe("Par");
+  expect(state.search.draft.value.text).toBe("Par");
 });
 
 test("a query from Python replaces what was typed", async () => {
-  const { store, host } = storeWith();
-  store.search.update({ text: "typed" });
+  const { state, host } = stateWith();
+  state.search.update({ text: "typed" });
   await host.answer();
   host.publish({}, { query: query("python") });
-  expect(store.search.draft.value.text).toBe("python");
+  expect(state.search.draft.value.text).toBe("python");
 });
 
 test("stepping starts at the cursor, crosses samples and wraps", async () => {
@@ -72,16 +72,16 @@ test("unticked matches are left out of the edit and of its preview", () => {
 
 test("matches in one token are ticked together, and previewed as one range", () => {
   const { review, host } = reviewing();
-  host.publish({ matches: { ...matches, count: 5, here: [2, 3, 2, 3, 7, 8, 7, 9] } });
+  host.publish({ hits: { ...hits, count: 5, here: [2, 3, 2, 3, 7, 8, 7, 9] } });
   review.toggle({ ...row(0, 2), together: 2 });
   expect([review.tickedCount.value, review.subject()?.place?.ranges]).toEqual([3, [[7, 9]]]);
 });
 
 test("matches of an earlier query cannot be tagged, and its ticks do not carry over", () => {
-  const { review, store, host } = reviewing();
+  const { review, state, host } = reviewing();
   review.toggle(row(0, 2));
-  store.search.update({ text: "st" });
+  state.search.update({ text: "st" });
   expect(review.subject()).toBeNull();
-  host.publish({ matches: { ...matches, search: 6, query: query("st") } });
+  host.publish({ hits: { ...hits, search: 6, query: query("st") } });
   expect(review.tickedCount.value).toBe(3);
 });

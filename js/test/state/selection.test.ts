@@ -1,17 +1,17 @@
 import { expect, test } from "vitest";
-import { storeWith, tokensOf } from "../fixtures";
+import { stateWith, tokensOf } from "../fixtures";
 
 test("a drag is drawn at once and sent when it ends", () => {
-  const { store, host } = storeWith();
-  store.selection.press([4, 5], "replace");
-  store.selection.dragTo([1, 2]);
-  expect([store.selection.pairs.value, host.sent]).toEqual([[[1, 5]], []]);
-  store.selection.release();
+  const { state, host } = stateWith();
+  state.selection.press([4, 5], "replace");
+  state.selection.dragTo([1, 2]);
+  expect([state.selection.pairs.value, host.sent]).toEqual([[[1, 5]], []]);
+  state.selection.release();
   expect(host.sent).toMatchObject([{ kind: "select", cursor: 1, target: { ranges: [[1, 5]] } }]);
 });
 
 test("extending changes only the last range, and can shrink it", () => {
-  const { selection } = storeWith().store;
+  const { selection } = stateWith().state;
   selection.select([0, 1]);
   selection.select([4, 5], "add");
   selection.moveTo(8, true);
@@ -21,14 +21,14 @@ test("extending changes only the last range, and can shrink it", () => {
 });
 
 test("a selection from Python extends away from its cursor's other end", () => {
-  const { store, host } = storeWith();
+  const { state, host } = stateWith();
   host.publish({}, { selection: [[3, 6]], cursor: 3 });
-  store.selection.moveTo(2, true);
-  expect(store.selection.pairs.value).toEqual([[2, 6]]);
+  state.selection.moveTo(2, true);
+  expect(state.selection.pairs.value).toEqual([[2, 6]]);
 });
 
 test("kept ranges stay while the cursor moves, until an edit", () => {
-  const { selection, editing } = storeWith().store;
+  const { selection, editing } = stateWith().state;
   selection.moveTo(0, false);
   selection.keep();
   selection.moveTo(3, false);
@@ -40,7 +40,7 @@ test("kept ranges stay while the cursor moves, until an edit", () => {
 });
 
 test("stepping selects each sentence in turn and stops at the end", () => {
-  const { selection } = storeWith().store;
+  const { selection } = stateWith().state;
   const texts = [1, 2, 3, 4].map(() => {
     selection.stepSentence(1, false);
     return selection.text();
@@ -49,18 +49,18 @@ test("stepping selects each sentence in turn and stops at the end", () => {
 });
 
 test("a drag over tokens that Python replaces is dropped", () => {
-  const { store, host } = storeWith();
-  store.selection.press([1, 2], "replace");
+  const { state, host } = stateWith();
+  state.selection.press([1, 2], "replace");
   host.publish({ tokens: { ...tokensOf(["new", " text"]), stamp: 8 } });
-  store.selection.release();
+  state.selection.release();
   expect(host.sent).toEqual([]);
 });
 
 test("nothing can be selected or tagged while another sample is on its way", () => {
-  const { store, host } = storeWith();
-  store.selection.select([0, 1]);
-  store.samples.step(1);
-  store.selection.select([1, 2]);
-  store.editing.tag("a");
+  const { state, host } = stateWith();
+  state.selection.select([0, 1]);
+  state.samples.step(1);
+  state.selection.select([1, 2]);
+  state.editing.tag("a");
   expect(host.sent.map(({ kind }) => kind)).toEqual(["select", "show"]);
 });

@@ -3,11 +3,11 @@ import type { Message } from "../../src/state/protocol";
 import { textOf } from "../../src/state/text";
 import { Geometry, MAX_SCROLL_HEIGHT } from "../../src/tokens/geometry";
 import { glyphOf } from "../../src/tokens/glyphs";
-import { MAX_LANES, type Mark, underlinesOf } from "../../src/tokens/lanes";
+import { MAX_LANES, type Stretch, underlinesOf } from "../../src/tokens/lanes";
 import { Layout } from "../../src/tokens/layout";
 import { Typeset } from "../../src/tokens/typeset";
 import { Viewport } from "../../src/tokens/viewport";
-import { storeWith, tokensOf, WORDS } from "../fixtures";
+import { stateWith, tokensOf, WORDS } from "../fixtures";
 
 const metrics = { cell: 10, measure: (text: string) => 20 * [...text].length };
 const layoutOf = (
@@ -20,7 +20,12 @@ const lines = ({ rows, typeset }: Layout) =>
   rows.map((row) =>
     row.kind === "text" ? textOf(typeset.tokens, [row.start, row.end]) : row.kind,
   );
-const mark = (name: string, ranges: number[]): Mark => ({ kind: "tag", name, ranges, color: "" });
+const mark = (name: string, ranges: number[]): Stretch => ({
+  kind: "tag",
+  name,
+  ranges,
+  color: "",
+});
 
 test("rows break at newlines and between words", () => {
   expect(lines(layoutOf(WORDS, 120))).toEqual([
@@ -109,7 +114,7 @@ test.each([50, 300_000])("%i rows scroll to their very end within the browser's 
 });
 
 test("the same text stays at the top when the width changes", () => {
-  const viewport = new Viewport(storeWith({ tokens: tokensOf(Array(5000).fill(" word")) }).store);
+  const viewport = new Viewport(stateWith({ tokens: tokensOf(Array(5000).fill(" word")) }).state);
   [viewport.metrics.value, viewport.width.value, viewport.height.value] = [metrics, 500, 300];
   viewport.scrollTo(100);
   viewport.width.value = 250;
@@ -117,9 +122,18 @@ test("the same text stays at the top when the width changes", () => {
 });
 
 test("marks that find no lane are counted on one line, and others still get theirs", () => {
-  const mark = (name: string, ranges: number[]): Mark => ({ kind: "tag", name, color: "", ranges });
-  const marks = Array.from({ length: 200 }, (_, index) => mark(`t${index}`, [1, 2]));
-  const found = underlinesOf([...marks, mark("apart", [3, 5])], 0, [0, 100, 200, 300, 400, 500]);
+  const mark = (name: string, ranges: number[]): Stretch => ({
+    kind: "tag",
+    name,
+    color: "",
+    ranges,
+  });
+  const annotations = Array.from({ length: 200 }, (_, index) => mark(`t${index}`, [1, 2]));
+  const found = underlinesOf(
+    [...annotations, mark("apart", [3, 5])],
+    0,
+    [0, 100, 200, 300, 400, 500],
+  );
   expect(found.slice(MAX_LANES)).toMatchObject([
     { mark: { name: "apart" }, lane: 0 },
     { mark: { name: `+${200 - MAX_LANES} more` }, range: [1, 2], lane: MAX_LANES },

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import inif
-from inif import lens
+from inif.lens import reading as lens
 from inif.view.heat import heat_payload, lens_heat_payload
 from inif.view.lens import TILE_POSITIONS, lens_column, outline_payload, prediction_payload, tile_payload
 from inif.view.wire import encode

@@ -47,7 +47,7 @@ def test_rendering_changes_nothing_and_keeps_refs_marked():
     data = data_in(doc.render_html())
     assert doc == chats()
     assert data["offsets"] == [0, 25, 48]
-    assert data["pages"][1]["marks"]["shared"] == [0, 10]
+    assert data["pages"][1]["annotations"]["shared"] == [0, 10]
 
 
 def test_long_lists_are_whole():
@@ -55,7 +55,7 @@ def test_long_lists_are_whole():
     doc.annotate_positions("even", range(0, 5_000, 2))
     html = doc.render_html()
     assert strings_in(html) == [token.token for token in doc.samples[0].tokens]
-    assert data_in(html)["pages"][0]["marks"]["tags"][0]["ranges"] == list(range(5_000))
+    assert data_in(html)["pages"][0]["annotations"]["tags"][0]["ranges"] == list(range(5_000))
 
 
 def test_text_that_the_template_left_out_is_included():

@@ -1,12 +1,12 @@
 /** What inif/view/export writes. Positions here count through all samples, laid end to end. */
 import type { Candidate } from "../../state/analysis";
 import type {
+  Annotations,
   Catalog,
   Details,
   Extra,
   Fact,
   Heat,
-  Marks,
   Message,
   SampleTable,
   Tokens,
@@ -47,7 +47,7 @@ export interface LensCells
 /** A sample's own parts, in its own positions. */
 export interface Page {
   details: Details;
-  marks?: Marks;
+  annotations?: Annotations;
   messages?: Message[];
   dropped?: Record<number, Fact[]>;
 }

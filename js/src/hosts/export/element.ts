@@ -1,6 +1,6 @@
 /** The export's entry point: an element that replaces its preview by an explorer of its data. */
 import { shieldKeys } from "../../panels/keyboard";
-import type { Store } from "../../state/store";
+import type { ExplorerState } from "../../state/explorer";
 import { mount } from "../mount";
 import { unpack } from "./data";
 import { ExportHost, HEIGHT } from "./host";
@@ -29,7 +29,7 @@ function numberOf(element: Element): number {
 }
 
 /** Keeps the page's address and the explorer's place in step, in both directions. */
-function followLinks(element: HTMLElement, host: ExportHost, { session }: Store): void {
+function followLinks(element: HTMLElement, host: ExportHost, { session }: ExplorerState): void {
   const { samples } = host.data;
   const follow = () => {
     const place = placeIn(location.hash, samples, numberOf(element));
@@ -89,11 +89,11 @@ export function define(name: string): void {
         // A shadow root keeps the styles of the page around it out.
         const shadow = this.attachShadow({ mode: "open" });
         shadow.innerHTML = FRAME;
-        const store = mount(shadow.lastChild as HTMLElement, host, new AbortController().signal);
+        const state = mount(shadow.lastChild as HTMLElement, host, new AbortController().signal);
         this.replaceChildren();
         shieldKeys(this);
-        if (this.matches(ALONE)) store.focus("tokens");
-        if (host.address) followLinks(this, host, store);
+        if (this.matches(ALONE)) state.focus("tokens");
+        if (host.address) followLinks(this, host, state);
       }
     },
   );

@@ -1,5 +1,5 @@
 /** The export's only search: literal text across tokens, ignoring case. */
-import type { Matches, MatchRow, Query } from "../../state/protocol";
+import type { HitRow, Hits, Query } from "../../state/protocol";
 import { at, bisect, type Pair } from "../../state/ranges";
 import { type Exported, startsOf } from "./data";
 
@@ -81,7 +81,7 @@ export class Found {
     return at(this.earlier, this.hits.length);
   }
 
-  seenFrom(sample: number): Matches {
+  seenFrom(sample: number): Hits {
     return {
       search: this.id,
       query: this.query,
@@ -95,12 +95,12 @@ export class Found {
     };
   }
 
-  rows(start: number, stop: number): MatchRow[] {
+  rows(start: number, stop: number): HitRow[] {
     const length = Math.max(0, Math.min(stop, this.count) - start);
     return Array.from({ length }, (_, step) => this.row(start + step));
   }
 
-  private row(index: number): MatchRow {
+  private row(index: number): HitRow {
     const { corpus, earlier } = this;
     const sample = bisect(earlier.length, (it) => at(earlier, it) > index) - 1;
     const edge = 2 * (index - at(earlier, sample));

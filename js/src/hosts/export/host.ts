@@ -20,7 +20,7 @@ import { Lenses } from "./lenses";
 import { extraAt, heatIn } from "./values";
 
 export const HEIGHT = 640;
-const NO_MARKS = { tags: [], spans: [], template: [], shared: [] };
+const NO_ANNOTATIONS = { tags: [], spans: [], template: [], shared: [] };
 const NO_MESSAGES: Snapshot["messages"] = [];
 const NO_HISTORY = { skipped: 0, done: [], undone: [], unsaved: 0 };
 
@@ -106,7 +106,7 @@ export class ExportHost implements Host {
     const query = this.query.value;
     return query.text ? new Found(this.corpus, ++this.searches, query, this.scope.value) : null;
   });
-  private readonly matches = computed(
+  private readonly hits = computed(
     () => this.found.value?.seenFrom(this.sample.value ?? 0) ?? null,
   );
 
@@ -118,12 +118,12 @@ export class ExportHost implements Host {
       catalog: this.catalog,
       tokens: this.tokens.value,
       messages: page?.messages ?? NO_MESSAGES,
-      marks: page?.marks ?? NO_MARKS,
+      annotations: page?.annotations ?? NO_ANNOTATIONS,
       heat: this.heat.value,
       lens: this.lens.value,
       details: page?.details ?? null,
       inspected: this.inspected.value,
-      matches: this.matches.value,
+      hits: this.hits.value,
       history: NO_HISTORY,
       status: { version: 0, handled: {}, view: this.view.value },
     };

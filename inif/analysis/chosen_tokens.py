@@ -1,0 +1,49 @@
+"""The tokens that an analysis is about."""
+
+from typing import Any
+
+import numpy as np
+
+from inif.base.ranges import Mask, Range, checked, to_arrays, to_mask
+from inif.document import InifDocument
+from inif.samples.hits import Hits
+from inif.samples.sample import Sample
+from inif.tokens.expansion import expansion_of
+
+Source = InifDocument | Sample | list[Sample] | Hits[Sample]
+
+
+def chosen_tokens(source: Source, within: str | None) -> list[tuple[Sample, Mask]]:
+    """Each sample that has chosen tokens, with a mask of them by expanded position."""
+    groups: list[tuple[Sample, list[Range] | None]]
+    if isinstance(source, Hits):
+        groups = list(source.by_sample())
+    else:
+        groups = [(sample, None) for sample in samples_of(source)]
+    chosen = []
+    for sample, ranges in groups:
+        length = expansion_of(sample.tokens).positions.expanded_length
+        mask = (
+            np.ones(length, np.bool_)
+            if ranges is None
+            else to_mask(*to_arrays(checked(ranges, length)), length)
+        )
+        if within is not None:
+            mask &= tagged(sample, within, length)
+        if mask.any():
+            chosen.append((sample, mask))
+    return chosen
+
+
+def samples_of(source: object) -> list[Sample]:
+    if isinstance(source, InifDocument):
+        return source.bound_samples()
+    samples: list[Any] = source if isinstance(source, list) else [source]
+    for sample in samples:
+        if not isinstance(sample, Sample):
+            raise ValueError(f"expected a document, samples or hits, not a {type(sample).__name__}")
+    return samples
+
+
+def tagged(sample: Sample, name: str, length: int) -> Mask:
+    return to_mask(*to_arrays(sample.annotation_ranges(name, expanded=True)), length)

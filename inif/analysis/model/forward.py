@@ -1,0 +1,147 @@
+"""Forward passes over many samples: short ones batched, long ones in chunks, shared prefixes once."""
+
+import copy
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import torch
+
+from inif.analysis.model.activations import Activations, Needs
+from inif.analysis.model.language_model import LanguageModel
+from inif.base.ranges import Ints, Mask
+
+NO_TARGET = -1
+_STEP_TOKENS = 512
+# Attention weights of one step, which the model keeps for all its layers.
+_STEP_WEIGHTS = 1 << 26
+# Rows of a batch times their length, prefix included, which is what their cache holds.
+_BATCH_TOKENS = 2048
+# A shorter prefix saves less than it costs in smaller batches.
+_MIN_PREFIX = 16
+
+
+@dataclass(eq=False)
+class ForwardJob:
+    """One sample's ids, and the positions at which a result is wanted."""
+
+    ids: Ints
+    wanted: Mask
+    results: list[Any] = field(default_factory=list)
+    """One for each wanted position, in order."""
+
+    def __post_init__(self) -> None:
+        self.length = int(np.flatnonzero(self.wanted)[-1]) + 1 if self.wanted.any() else 0
+        self.targets = np.append(self.ids[1:], NO_TARGET)
+
+
+Read = Callable[[Activations, torch.Tensor], Sequence[Any]]
+"""From activations as [position, ...] and the next tokens' ids, to a result for each position."""
+
+
+class Forward:
+    def __init__(
+        self, model: LanguageModel, needs: Needs, read: Read, advance: Callable[[int], object]
+    ) -> None:
+        self._model = model
+        self._needs = needs
+        self._read = read
+        self._advance = advance
+
+    def run(self, jobs: list[ForwardJob]) -> Iterator[ForwardJob]:
+        """Yield each job as soon as its results are complete. Call it while the model is `inferring`."""
+        # Each entry has jobs that agree up to a position, and the cache up to there.
+        pending: list[tuple[list[ForwardJob], int, Any]] = [([job for job in jobs if job.length], 0, None)]
+        while pending:
+            group, start, past = pending.pop()
+            if (end := _shared_until(group, start)) >= start + _MIN_PREFIX:
+                wanted = np.logical_or.reduce([job.wanted[:end] for job in group])
+                wanted[:start] = False
+                prefix = ForwardJob(group[0].ids[: end + 1], np.append(wanted, False))
+                prefix.length = end
+                past = self._pass([prefix], start, copy.deepcopy(past), keep_past=True)
+                for job in group:
+                    own = np.flatnonzero(job.wanted[start:end][wanted[start:]])
+                    job.results += map(prefix.results.__getitem__, own.tolist())
+                self._advance(sum(int(job.wanted[start:end].sum()) for job in group) - len(prefix.results))
+                start = end
+            branches, alone = _branches(group, start)
+            pending += [(branch, start, past) for branch in reversed(branches)]
+            for batch in _batches(alone):
+                own_past = copy.deepcopy(past)
+                if own_past is not None:
+                    own_past.batch_repeat_interleave(len(batch))
+                self._pass(batch, start, own_past, keep_past=False)
+                yield from batch
+
+    def _pass(self, batch: list[ForwardJob], start: int, past: Any, *, keep_past: bool) -> Any:
+        """Run a batch from `start`. Padding goes on the right, where causal attention never looks."""
+        end = max(job.length for job in batch)
+        ids, targets, wanted = (
+            torch.from_numpy(np.stack([np.pad(row, (0, end - start - len(row))) for row in rows]))
+            for rows in zip(*(_rows(job, start) for job in batch), strict=True)
+        )
+        step = max(1, self._step_tokens(end) // len(batch))
+        for at in range(0, end - start, step):
+            here = slice(at, at + step)
+            is_wanted = bool(wanted[:, here].any())
+            activations, past = self._model.activations(
+                ids[:, here],
+                self._needs if is_wanted else Needs(),
+                past,
+                keep_past=keep_past or at + step < end - start,
+            )
+            if not is_wanted:
+                continue
+            activations = activations.picked(wanted[:, here], min(start + at + step, end))
+            own_targets = targets[:, here][wanted[:, here]].to(activations.normed.device)
+            results = iter(self._read(activations, own_targets))
+            for job, count in zip(batch, wanted[:, here].sum(dim=1).tolist(), strict=True):
+                job.results += [next(results) for _ in range(count)]
+            self._advance(int(wanted[:, here].sum()))
+        return past
+
+    def _step_tokens(self, context: int) -> int:
+        if not self._needs.attention:
+            return _STEP_TOKENS
+        per_token = self._model.layer_count * self._model.head_count * context
+        return min(_STEP_TOKENS, _STEP_WEIGHTS // per_token)
+
+
+def _rows(job: ForwardJob, start: int) -> tuple[Ints, Ints, Mask]:
+    return job.ids[start : job.length], job.targets[start : job.length], job.wanted[start : job.length]
+
+
+def _shared_until(group: list[ForwardJob], start: int) -> int:
+    """Up to where all have the same results. Those depend on the next token too, so one is held back."""
+    if len(group) < 2:
+        return start
+    end = min(job.length for job in group)
+    for job in group[1:]:
+        differing = np.flatnonzero(job.ids[start:end] != group[0].ids[start:end])
+        end = start + int(differing[0]) if len(differing) else end
+    return end - 1
+
+
+def _branches(group: list[ForwardJob], start: int) -> tuple[list[list[ForwardJob]], list[ForwardJob]]:
+    """Split into groups that go on sharing for long enough, and the rest."""
+    by_opening = defaultdict(list)
+    for number, job in enumerate(group):
+        opening = job.ids[start : job.length][: _MIN_PREFIX + 1]
+        by_opening[opening.tobytes() if len(opening) > _MIN_PREFIX else number].append(job)
+    branches = [jobs for jobs in by_opening.values() if len(jobs) > 1]
+    return branches, [jobs[0] for jobs in by_opening.values() if len(jobs) == 1]
+
+
+def _batches(jobs: list[ForwardJob]) -> Iterator[list[ForwardJob]]:
+    """Jobs of like length together, so that little is padding."""
+    batch: list[ForwardJob] = []
+    for job in sorted(jobs, key=lambda job: job.length):
+        if batch and ((len(batch) + 1) * job.length > _BATCH_TOKENS or job.length > 2 * batch[0].length):
+            yield batch
+            batch = []
+        batch.append(job)
+    if batch:
+        yield batch

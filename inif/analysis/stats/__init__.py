@@ -1,0 +1,1 @@
+"""Tables and comparisons of values on tokens."""

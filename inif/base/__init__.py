@@ -1,0 +1,1 @@
+"""What every layer builds on: records, ranges, values, limits and errors."""

@@ -1,0 +1,148 @@
+"""What all INIF models share: unknown keys survive, values stay savable, and copies are quick."""
+
+import copy
+import functools
+import gc
+import reprlib
+import threading
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Annotated, Any, ParamSpec, Self, TypeVar
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, PlainSerializer
+
+from inif.base.values import plain
+
+T = TypeVar("T")
+P = ParamSpec("P")
+
+# Converted again on the way out, because a dict can be changed in place.
+Savable = Annotated[T, BeforeValidator(plain), PlainSerializer(plain, return_type=Any, when_used="json")]
+
+_EDITING = threading.RLock()
+_IMMUTABLE = frozenset({str, int, float, bool, type(None)})
+
+brief = reprlib.Repr()
+brief.maxstring = brief.maxother = 80
+brief.maxlevel = 3
+
+# pydantic's slots, set directly: `model_construct` takes five times as long.
+set_fields = BaseModel.__dict__["__dict__"].__set__
+set_unknown = BaseModel.__dict__["__pydantic_extra__"].__set__
+set_given = BaseModel.__dict__["__pydantic_fields_set__"].__set__
+set_private = BaseModel.__dict__["__pydantic_private__"].__set__
+
+
+class Model(BaseModel):
+    model_config = ConfigDict(
+        extra="allow", validate_assignment=True, ser_json_inf_nan="constants", hide_input_in_errors=True
+    )
+    __pydantic_extra__: dict[str, Savable[Any]]
+
+    @classmethod
+    def assemble(cls, fields: dict[str, Any], unknown: dict[str, Any] | None = None) -> Self:
+        """Build a model from all of its fields, which are known to be valid."""
+        model = object.__new__(cls)
+        set_fields(model, fields)
+        set_unknown(model, {} if unknown is None else unknown)
+        set_given(model, set(fields))
+        set_private(model, None)
+        return model
+
+    def replaced(self, **fields: Any) -> Self:
+        """A shallow copy with some fields swapped for values that are known to be valid."""
+        return self.assemble(self.__dict__ | fields, dict(self.__pydantic_extra__))
+
+    def __deepcopy__(self, memo: dict[int, Any] | None = None) -> Self:
+        memo = {} if memo is None else memo
+        twin = self.assemble(_clone(self.__dict__, memo), _clone(self.__pydantic_extra__, memo))
+        set_given(twin, set(self.model_fields_set))
+        if self.__pydantic_private__:
+            set_private(twin, copy.deepcopy(self.__pydantic_private__, memo))
+        return twin
+
+    def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
+        # pydantic would store the updates unchecked, leaving a plain list where packed tokens belong.
+        twin = super().model_copy(deep=deep)
+        for name, value in (update or {}).items():
+            setattr(twin, name, value)
+        return twin
+
+    def __eq__(self, other: object) -> bool:
+        # To pydantic, a NaN in a score would make a document differ from the file that it was saved to.
+        if not isinstance(other, Model):
+            return NotImplemented
+        return (
+            type(self) is type(other)
+            and _equal(self.__dict__, other.__dict__)
+            and _equal(self.__pydantic_extra__, other.__pydantic_extra__)
+            and self.__pydantic_private__ == other.__pydantic_private__
+        )
+
+    def __str__(self) -> str:
+        return repr(self)
+
+    def __repr_args__(self) -> Iterator[tuple[str, Any]]:
+        for name, field in type(self).model_fields.items():
+            value = self.__dict__.get(name)
+            if field.is_required() or value != field.get_default(call_default_factory=True):
+                yield name, Verbatim(brief.repr(value))
+        for name, value in self.__pydantic_extra__.items():
+            yield name, Verbatim(brief.repr(value))
+
+
+class Verbatim(str):
+    """Text that shows in a repr without quotes."""
+
+    __repr__ = str.__str__
+
+
+def counted(number: int, noun: str) -> Verbatim:
+    return Verbatim(f"{number:,} {noun}{'' if number == 1 else 's'}")
+
+
+def _equal(left: Any, right: Any) -> bool:
+    """Python's equality, except that NaN equals NaN."""
+    if left is right or left == right:
+        return True
+    if isinstance(left, float) and isinstance(right, float):
+        return left != left and right != right
+    if isinstance(left, dict) and isinstance(right, dict):
+        return left.keys() == right.keys() and all(_equal(item, right[key]) for key, item in left.items())
+    if isinstance(left, list) and isinstance(right, list) and len(left) == len(right):
+        # Models have had their say.
+        return not isinstance(left[0], Model) and all(map(_equal, left, right))
+    return False
+
+
+def _clone(value: Any, memo: dict[int, Any]) -> Any:
+    if type(value) is dict:
+        return {key: item if type(item) in _IMMUTABLE else _clone(item, memo) for key, item in value.items()}
+    if isinstance(value, list):
+        return [item if type(item) in _IMMUTABLE else _clone(item, memo) for item in value]
+    if type(value) is tuple and _IMMUTABLE.issuperset(map(type, value)):
+        return value
+    return copy.deepcopy(value, memo)
+
+
+def exclusive(edit: Callable[P, T]) -> Callable[P, T]:
+    """Let one thread at a time make edits that take several steps."""
+
+    @functools.wraps(edit)
+    def locked(*args: P.args, **kwargs: P.kwargs) -> T:
+        with _EDITING:
+            return edit(*args, **kwargs)
+
+    return locked
+
+
+@contextmanager
+def collection_paused() -> Iterator[None]:
+    """Hold off the cycle collector, which otherwise rescans the heap while many objects are made."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()

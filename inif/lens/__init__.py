@@ -1,0 +1,1 @@
+"""What a lens holds, and the values that are read from it."""

@@ -1,0 +1,1 @@
+"""`Sample`, hits, and the verbs for tags, spans, roles and sequences."""

@@ -1,0 +1,145 @@
+"""Finding and tagging across any number of samples. The verbs of samples and documents both end here."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from inif.base.model import collection_paused
+from inif.base.ranges import Ints, Mask
+from inif.base.records import TokenAnnotation
+from inif.samples.hits import Hits, S, add_tag
+from inif.samples.trace import Sequences, Trace
+from inif.search.corpus import Corpus
+from inif.search.patterns import Pattern, TextTagMode, compiled, literal
+from inif.search.query import HitArrays, Query
+from inif.search.stored import Store, checked_store
+from inif.search.where import Expression
+from inif.tokens.expansion import expansion_of, tokens_at
+from inif.tokens.table import TABLE
+from inif.tokens.token import TokenOrSeqRef
+
+TokenPredicate = Callable[[TokenOrSeqRef], bool]
+RegexTag = tuple[Pattern, str]
+PredicateTag = tuple[TokenPredicate, str]
+
+
+def find(
+    samples: Sequence[S],
+    text: str | None,
+    regex: Pattern | None,
+    token_regex: Pattern | None,
+    where: str | None,
+    within: str | None,
+    predicate: TokenPredicate | None,
+    timeout: float | None,
+    store: Store | None = None,
+) -> Hits[S]:
+    samples = list(samples)
+    if store is not None and all(row is None for row in map(checked_store(store).row_of, samples)):
+        # That is no fault, as long as the store is of their document.
+        store.check(with_their_documents(samples))
+    if text is not None and regex is not None:
+        raise ValueError("give text or regex, not both")
+    if text is not None and not isinstance(text, str):
+        raise ValueError("text must be a string; pass a pattern as regex=, or a function as predicate=")
+    if not isinstance(within, str | None):
+        raise ValueError("within takes the name of one tag; for several, use tagged(...) in where")
+    query = Query(
+        text=literal(text) if text is not None else None if regex is None else compiled(regex),
+        token=None if token_regex is None else compiled(token_regex),
+        where=None
+        if where is None
+        else Expression(where, lambda: extra_keys(with_their_documents(samples)), store),
+        within=within,
+        filters=[] if predicate is None else [_asking(predicate, samples, None)],
+    )
+    if query == Query():
+        raise ValueError("say what to find: text, regex, token_regex, where, within or predicate")
+    return Hits(samples, *query.run(samples, timeout=timeout))
+
+
+def extra_keys(samples: Iterable[Trace]) -> list[str]:
+    """The names of all extras in these samples."""
+    return list({key: None for sample in samples for key in sample.expanded_columns().extras})
+
+
+def tag_by_regexes(
+    samples: Sequence[Trace], regex_tags: Iterable[RegexTag], sequences: Sequences = None
+) -> None:
+    _tag(samples, [(Query(token=compiled(pattern)), tag) for pattern, tag in regex_tags], sequences)
+
+
+def tag_by_text_regex(
+    samples: Sequence[Trace], pattern: Pattern, tag: str, mode: TextTagMode | str, sequences: Sequences = None
+) -> None:
+    if mode not in tuple(TextTagMode):
+        raise ValueError(f"mode must be 'all', 'first' or 'last', not {mode!r}")
+    _tag(samples, [(Query(text=compiled(pattern)), tag)], sequences, TextTagMode(mode))
+
+
+def tag_by_predicates(
+    samples: Sequence[Trace], predicate_tags: Iterable[PredicateTag], sequences: Sequences = None
+) -> None:
+    queries = [
+        (Query(filters=[_asking(predicate, samples, sequences)]), tag) for predicate, tag in predicate_tags
+    ]
+    _tag(samples, queries, sequences)
+
+
+def tag_special_tokens(samples: Sequence[Trace], tokenizer: Any, tag: str) -> None:
+    special_ids = list(tokenizer.all_special_ids)
+
+    def is_special(corpus: Corpus, allowed: Mask) -> Mask:
+        return allowed & np.isin(TABLE.ids(corpus.codes), special_ids)
+
+    _tag(samples, [(Query(filters=[is_special]), tag)], None)
+
+
+def _tag(
+    samples: Sequence[Trace],
+    queries: list[tuple[Query, str]],
+    sequences: Sequences,
+    mode: TextTagMode = TextTagMode.ALL,
+) -> None:
+    # Everything that can fail comes first, so that a failure leaves no tag behind.
+    templates = [TokenAnnotation(name=tag) for _, tag in queries]
+    with collection_paused():
+        found = [Hits(samples, *_narrowed(query.run(samples, sequences), mode)) for query, _ in queries]
+        for hits, template in zip(found, templates, strict=True):
+            add_tag(list(hits.by_sample()), template, sequences)
+
+
+def _narrowed(matches: HitArrays, mode: TextTagMode) -> HitArrays:
+    numbers, starts, ends = matches
+    if mode is TextTagMode.FIRST:
+        return numbers, starts, starts + 1
+    return (numbers, ends - 1, ends) if mode is TextTagMode.LAST else matches
+
+
+def _asking(
+    predicate: TokenPredicate, samples: Sequence[Trace], sequences: Sequences
+) -> Callable[[Corpus, Mask], Mask]:
+    if not callable(predicate):
+        raise ValueError(f"a predicate is a function of one token, not a {type(predicate).__name__}")
+
+    def answers(sample: Trace, positions: Ints) -> Mask:
+        expansion = expansion_of(sample.tokens, sequences, skip_missing=True)
+        return np.fromiter(
+            map(bool, map(predicate, tokens_at(sample.tokens, expansion, positions))), np.bool_
+        )
+
+    def narrow(corpus: Corpus, allowed: Mask) -> Mask:
+        for number, in_sample in enumerate(np.split(allowed, corpus.offsets[1:-1]), corpus.first):
+            if len(positions := in_sample.nonzero()[0]):
+                in_sample[positions] = answers(samples[number], positions)
+        return allowed
+
+    return narrow
+
+
+def with_their_documents(samples: Sequence[Trace]) -> list[Trace]:
+    """An extra that only other samples of the document have is no misspelling."""
+    scopes = dict.fromkeys(sample.tokens.scope for sample in samples)
+    related = [*samples, *(member for scope in scopes if scope for member in scope.members() or ())]
+    return list({id(sample): sample for sample in related}.values())

@@ -1,0 +1,75 @@
+"""Where a list of tokens looks up the sequences that its refs name."""
+
+from collections.abc import Callable, Iterable
+from itertools import count
+from typing import Any, Generic, Self, TypeVar
+
+from inif.base.records import Metadata
+from inif.tokens.token import NamedRun
+
+Run = TypeVar("Run", bound=NamedRun)
+
+
+class Scope(Generic[Run]):
+    """A document's own list of sequences, indexed by id.
+
+    It remembers a sequence that leaves the list, so that refs to it keep their meaning.
+    """
+
+    def __init__(self, sequences: list[Run]) -> None:
+        self.sequences = sequences
+        self.members: Callable[[], Iterable[Any] | None] = tuple
+        """The samples of the document, while it lives."""
+        self.metadata: Metadata | None = None
+        """The document's, so that a sample which is saved alone can name its model."""
+        self._known: dict[str, tuple[int, Run]] = {}
+        self.reindex()
+
+    def reindex(self) -> None:
+        self._indexed = list(self.sequences)
+        self._known.update({run.id: (index, run) for index, run in enumerate(self.sequences)})
+
+    def get(self, name: str) -> Run | None:
+        if listed := self.listed(name):
+            return listed
+        _, remembered = self._known.get(name, (0, None))
+        return remembered if remembered and remembered.id == name else None
+
+    def listed(self, name: str) -> Run | None:
+        """The sequence of this id in the list as it is now."""
+        if not self._is_current(name):
+            # A name that was never known can only have come with a change to the list.
+            if name in self._known or self._indexed != self.sequences:
+                self.reindex()
+            if not self._is_current(name):
+                return None
+        return self._known[name][1]
+
+    def add(self, run: Run) -> None:
+        self._known[run.id] = (len(self.sequences), run)
+        self.sequences.append(run)
+        self._indexed.append(run)
+
+    def _is_current(self, name: str) -> bool:
+        if name not in self._known:
+            return False
+        index, run = self._known[name]
+        return index < len(self.sequences) and self.sequences[index] is run and run.id == name
+
+    def name_for(self, run: Run) -> str:
+        """The id under which this scope has the tokens of a run from elsewhere. It gains them if need be."""
+        for number in count(1):
+            name = run.id if number == 1 else f"{run.id}_{number}"
+            if (own := self.get(name)) is None:
+                self.add(run if name == run.id else run.model_copy(update={"id": name}, deep=True))
+            if own is None or own is run or own.tokens == run.tokens:
+                break
+        return name
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        # Only a ref's memory of its home is ever copied this way, and that should stay the same home.
+        return self
+
+    def restricted(self, names: Iterable[str]) -> list[Run]:
+        """The known sequences among `names`."""
+        return [run for run in map(self.get, dict.fromkeys(names)) if run is not None]

@@ -1,0 +1,101 @@
+"""A sample's annotations, spans and messages in expanded positions."""
+
+import zlib
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from inif.base.ranges import Range, from_positions
+from inif.base.records import Span, TokenAnnotation
+from inif.samples.sample import Sample
+from inif.tokens.positions import PositionMap
+from inif.view.inspector import as_json
+from inif.view.structure import MessageBlocks
+from inif.view.wire import Payload, bounded, bounded_array, flat
+
+_FIRST_EDGES = 1_000
+_FIRST_BLOCKS = 100
+NO_ANNOTATIONS: Payload = {"tags": [], "spans": [], "template": [], "shared": []}
+
+
+def expanded_span(span: Span, positions: PositionMap) -> Span:
+    """A copy in expanded positions, without any that the tokens no longer reach."""
+    inside = [position for position in span.positions if 0 <= position < positions.stored_length]
+    return span.replaced(positions=positions.expand_positions(inside) if positions.slots else inside)
+
+
+def span_key(expanded: Span) -> str:
+    """Names repeat and places in the list shift, so a span is known by its content."""
+    return f"{zlib.crc32(repr(expanded.__dict__).encode()):08x}"
+
+
+def ranges_payload(ranges: list[Range] | NDArray[Any]) -> Any:
+    edges = ranges.ravel() if isinstance(ranges, np.ndarray) else flat(ranges)
+    return bounded_array(np.asarray(edges, np.int32), _FIRST_EDGES)
+
+
+@dataclass
+class _Tag:
+    stored: list[Range]
+    ranges: list[Range]
+    payload: Any
+
+
+class Annotations:
+    """Remembers what it has converted, so that an edit to one tag costs nothing for the others."""
+
+    def __init__(self, sample: Sample) -> None:
+        self._sample = sample
+        self._folding: object = None
+        self._tags: dict[str, _Tag] = {}
+        self._spans: list[Span] = []
+        self._spans_payload: Any = []
+        self.update()
+
+    def update(self) -> None:
+        sample = self._sample
+        self._positions = positions = sample.position_map()
+        folding = (positions.stored_length, positions.slots, positions.widths)
+        if folding != self._folding:
+            self._folding, self._tags, self._spans, self._spans_payload = folding, {}, [], []
+        self._tags = {annotation.name: self._converted(annotation) for annotation in sample.annotations}
+        self.ranges = {name: tag.ranges for name, tag in self._tags.items()}
+        self.structure = MessageBlocks(sample, positions, self.ranges)
+        if sample.spans != self._spans:
+            self._spans = [span.model_copy(deep=True) for span in sample.spans]
+            self._spans_payload = self._convert_spans()
+
+    def payload(self) -> Payload:
+        tags = [
+            {"name": tag.name, "ranges": self._tags[tag.name].payload, "metadata": as_json(tag.metadata, 2)}
+            for tag in self._sample.annotations
+            if self.ranges.get(tag.name) and not self.structure.shows(tag.name)
+        ]
+        has_template = "template" in self._tags and self.structure.shows("template")
+        return {
+            "tags": tags,
+            "spans": self._spans_payload,
+            "template": self._tags["template"].payload if has_template else [],
+            "shared": ranges_payload(self._positions.ref_ranges),
+        }
+
+    def messages_payload(self) -> Any:
+        messages = self.structure.messages
+        return bounded(len(messages), _FIRST_BLOCKS, lambda count: list(map(asdict, messages[:count])))
+
+    def _converted(self, annotation: TokenAnnotation) -> _Tag:
+        known = self._tags.get(annotation.name)
+        if known and known.stored == annotation.ranges:
+            return known
+        ranges = self._sample.annotation_ranges(annotation.name, expanded=True)
+        return _Tag(list(annotation.ranges), ranges, ranges_payload(ranges))
+
+    def _convert_spans(self) -> Any:
+        spans = [expanded_span(span, self._positions) for span in self._spans]
+        rows = [
+            {"key": span_key(span), "name": span.name, "ranges": flat(from_positions(span.positions))}
+            for span in spans
+        ]
+        return bounded(len(rows), _FIRST_BLOCKS, lambda count: rows[:count])

@@ -1,0 +1,138 @@
+"""Values as text, for the inspector. Sent as JSON, NaN and big integers would arrive changed."""
+
+import json
+from collections.abc import Iterable
+from string import ascii_uppercase
+from typing import Any
+
+import numpy as np
+
+from inif.base.model import counted
+from inif.base.records import Metadata, SampleScore
+from inif.lens import reading as lens
+from inif.samples.sample import Sample
+from inif.tokens.columns import Columns
+from inif.view.dropped import dropped_texts
+from inif.view.wire import Payload
+
+_MAX_CHARS = 4_000
+_MAX_ERROR_CHARS = 100_000
+_SUMMARY_CHARS = 60
+_MAX_FACTS = 100
+_BRIEF_SCORES = 6
+_BRIEF_CHOICES = 10
+_TYPES = {bool: "boolean", int: "number", float: "number", str: "text"}
+_SAMPLE_FIELDS = (
+    *("target", "references", "error", "interaction_type"),
+    *("input_tokens", "output_tokens", "total_time", "sample_hash"),
+)
+
+
+def as_json(value: Any, indent: int | None = None) -> str:
+    """Never fails, because dicts can be filled in place with anything at all."""
+    try:
+        return json.dumps(value, ensure_ascii=False, indent=indent, default=_listed)
+    except (TypeError, ValueError, RecursionError):
+        return repr(value)
+
+
+def _listed(value: Any) -> Any:
+    return value.tolist() if hasattr(value, "tolist") else repr(value)
+
+
+def shortened(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+def _as_text(value: Any, indent: int | None = None) -> str:
+    return value if isinstance(value, str) else as_json(value, indent)
+
+
+def inspected_payload(columns: Columns, position: int) -> Payload:
+    token = columns.take(np.array([position]))
+    extras = {key: extra_payload(key, value) for key, value in token.extras_by_token()[0].items()}
+    if lens.KEY in extras:
+        layers = lens.readings(token.extras[lens.KEY].values.tolist()[0])
+        own = extras[lens.KEY]
+        own["summary"] = counted(len(layers), "layer") if layers else shortened(own["text"], _SUMMARY_CHARS)
+    return {"position": position, "extras": list(extras.values())}
+
+
+def extra_payload(key: str, value: Any) -> Payload:
+    text = _as_text(value)
+    summary = f"{value:.6g}" if type(value) is float and len(text) > 10 and np.isfinite(value) else text
+    if isinstance(value, list | dict) and len(text) > _SUMMARY_CHARS // 2:
+        summary = counted(len(value), "item" if isinstance(value, list) else "key")
+    return {
+        "key": key,
+        "type": _TYPES.get(type(value), "json"),
+        "text": shortened(text, _MAX_CHARS),
+        "summary": shortened(summary, _SUMMARY_CHARS),
+        "truncated": len(text) > _MAX_CHARS,
+    }
+
+
+def details_payload(sample: Sample, metadata: Metadata | None) -> Payload:
+    source = metadata and metadata.source_eval
+    model = [("model", metadata and metadata.model.name), ("tokenizer", metadata and _tokenizer(metadata))]
+    scores = [(score.scorer, score.value) for score in sample.scores[:_BRIEF_SCORES]]
+    references = ("references", "; ".join(map(_as_text, sample.references or ())) or None)
+    expected = references if sample.target is None else ("target", sample.target)
+    choices = _choices(sample)
+    brief = [("id", sample.id), *scores, expected, *choices[:_BRIEF_CHOICES], *model]
+    origin = [("framework", source and source.framework), ("task", source and source.task)]
+    sections: list[tuple[str, Iterable[tuple[str, Any]]]] = [
+        ("Sample", [(name, getattr(sample, name)) for name in _SAMPLE_FIELDS]),
+        ("Choices", choices),
+        *((f"Score: {score.scorer}", _score_facts(score).items()) for score in sample.scores),
+        ("Texts without tokens", dropped_texts(sample.texts)),
+        ("Metadata", sample.metadata.items()),
+        ("Document", model + origin),
+    ]
+    return {
+        "id": sample.id,
+        "error": sample.error and shortened(sample.error, _MAX_ERROR_CHARS),
+        "brief": [_fact(label, value, None) for label, value in brief if value is not None],
+        "sections": [
+            {"title": title, "facts": facts} for title, fields in sections if (facts := _facts(fields))
+        ],
+    }
+
+
+def _tokenizer(metadata: Metadata) -> str | None:
+    noted = metadata.extra.get("tokenizer")
+    if not isinstance(noted, dict) or "name" not in noted:
+        return None
+    return f"{'stand-in: ' * bool(noted.get('stand_in'))}{noted['name']}"
+
+
+def _choices(sample: Sample) -> list[tuple[str, str]]:
+    """By letter. A target names a choice by its text or, failing that, by its letter."""
+    choices = list(sample.choices or ())[:_MAX_FACTS]
+    targets = [str(target).strip() for target in (sample.target, *(sample.references or ())) if target]
+    by_text = any(choice in targets for choice in choices)
+    labels = [*ascii_uppercase, *map(str, range(len(ascii_uppercase) + 1, _MAX_FACTS + 1))]
+    return [
+        (label + " ✓" * ((choice if by_text else label) in targets), choice)
+        for label, choice in zip(labels, choices, strict=False)
+    ]
+
+
+def _score_facts(score: SampleScore) -> dict[str, Any]:
+    own = {"value": score.value, "answer": score.answer, "explanation": score.explanation}
+    return own | {"metadata": score.metadata}
+
+
+def _facts(fields: Iterable[tuple[str, Any]]) -> list[Payload]:
+    filled = [
+        (label, value)
+        for label, value in fields
+        if value is not None and not (isinstance(value, str | list | dict) and not value)
+    ]
+    return [
+        _fact(label, value, 2 if isinstance(value, dict) else None) for label, value in filled[:_MAX_FACTS]
+    ]
+
+
+def _fact(label: str, value: Any, indent: int | None) -> Payload:
+    return {"label": str(label), "text": shortened(_as_text(value, indent), _MAX_CHARS)}
