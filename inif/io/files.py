@@ -16,6 +16,7 @@ from inif.io.encoding import Encoder
 from inif.io.formats import Format, PathLike, as_path, format_of
 from inif.io.layout import DocumentInfo, summary_of
 from inif.io.legacy import is_legacy, legacy_error
+from inif.io.origin import FileVersion, remember
 from inif.samples.contents import Contents
 from inif.samples.sample import Sample
 from inif.samples.trace import as_sample_id
@@ -41,6 +42,9 @@ def save(
             zstd.write_compressed(json_pieces(contents, compact, indent), file)
         else:
             file.writelines(json_pieces(contents, compact, indent))
+        file.flush()
+        version = FileVersion.of(file.fileno())
+    remember(contents, path, version)
 
 
 def json_pieces(contents: Contents, compact: bool, indent: int | None = None) -> Iterator[bytes]:
@@ -65,9 +69,13 @@ def json_values(contents: Contents, compact: bool) -> dict[str, Any]:
 def load(kind: type[C], path: PathLike, compress: bool | None = None) -> C:
     path = as_path(path)
     found = format_of(path, compress)
+    # Noted before reading, so that a write in between counts as somebody else's.
+    version = FileVersion.of(path)
     with collection_paused():
         fields = _archive_fields(path) if found is Format.ARCHIVE else _json_fields(path, found)
-        return validated(kind, fields, str(path))
+        contents = validated(kind, fields, str(path))
+    remember(contents, path, version)
+    return contents
 
 
 def _json_fields(path: Path, found: Format) -> Any:

@@ -16,6 +16,9 @@ from inif.tokens.sequence_lookup import Scope
 class Contents(Model):
     """What a file holds. Users meet it as `InifDocument`."""
 
+    # A slot and not a field, so that it is neither saved, compared nor copied. inif/io/origin.py fills it.
+    __slots__ = ("_known_files",)
+
     metadata: Metadata
     sequences: list[Sequence] = Field(default_factory=list)
     samples: list[Sample] = Field(default_factory=list)
