@@ -12,7 +12,7 @@ from inif.analysis.ops.readout import OpInput, Readout
 from inif.analysis.store.rows import Row, checked_values, new_row
 from inif.analysis.store.schema import OpSchema
 from inif.base.errors import naming
-from inif.base.ranges import Ints
+from inif.base.ranges import Ints, Mask
 from inif.samples.sample import Sample
 
 if TYPE_CHECKING:
@@ -29,6 +29,8 @@ class Work(NamedTuple):
     positions: Ints
     sample: Sample | None
     """Only ops that are functions need it."""
+    padding: Mask | None = None
+    """Which of its tokens the model must not read."""
 
 
 def is_readout(op: AnalysisOp) -> bool:

@@ -1,0 +1,22 @@
+"""The filler of a batch, which no model run reads and which gets no values."""
+
+import numpy as np
+
+from inif.base.ranges import Mask, to_arrays, to_mask
+from inif.samples.sample import Sample
+
+
+def padding_mask(sample: Sample) -> Mask:
+    """Which expanded positions are padding."""
+    length = sample.position_map().expanded_length
+    mask = np.zeros(length, np.bool_)
+    for tag in sample.annotations:
+        if tag.is_padding:
+            mask |= to_mask(*to_arrays(sample.annotation_ranges(tag.name, expanded=True)), length)
+    return mask
+
+
+def without_padding(chosen: list[tuple[Sample, Mask]]) -> list[tuple[Sample, Mask]]:
+    """The chosen tokens that are not padding, in the samples that have any."""
+    masks = ((sample, mask & ~padding_mask(sample)) for sample, mask in chosen)
+    return [(sample, mask) for sample, mask in masks if mask.any()]
