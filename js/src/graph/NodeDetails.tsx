@@ -1,4 +1,5 @@
-import { describeNode, edgesAt, type GraphNode, nameOf, type PrunedGraph } from "../state/graph";
+import { describeNode, edgesAt, nameOf } from "../state/graph";
+import type { GraphNode, PrunedGraph } from "../state/graphProtocol";
 import { formatNumber } from "../state/heat";
 import { at } from "../state/ranges";
 import { formatCount } from "../state/text";

@@ -1,8 +1,8 @@
 import { useLayoutEffect } from "preact/hooks";
 import { Choice } from "../panels/Choice";
+import { colorsFor } from "../state/colors";
 import type { ExplorerState } from "../state/explorer";
 import { formatValue } from "../state/heat";
-import { colorsFor } from "../state/labels";
 import { LENS_KEY } from "../state/lens";
 import type { LensData } from "../state/lensData";
 import type { Tokens } from "../state/protocol";

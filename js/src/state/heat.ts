@@ -1,4 +1,4 @@
-import { colorsFor } from "./labels";
+import { colorsFor } from "./colors";
 import type { Heat } from "./protocol";
 import { clamp } from "./ranges";
 

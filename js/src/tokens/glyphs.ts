@@ -58,10 +58,15 @@ function piecesOf(text: string): (string | Sign)[] {
 export const isShaped = (piece: string | Sign) =>
   typeof piece === "string" && !PRINTABLE_ASCII.test(piece);
 
+/** That of the first letter in any of these texts. */
+export function directionOf(...texts: string[]): "ltr" | "rtl" | undefined {
+  const letter = /\p{L}/u.exec(texts.join(""))?.[0];
+  return letter === undefined ? undefined : RIGHT_TO_LEFT.test(letter) ? "rtl" : "ltr";
+}
+
 export function glyphOf(text: string): Glyph {
   const pieces = piecesOf(text);
   const special = SPECIAL.test(text);
-  const letter = special ? undefined : /\p{L}/u.exec(text)?.[0];
   const lines = text.split("\n");
   const indentation = /\n([ \t]+)$/.exec(text)?.[1] ?? "";
   return {
@@ -70,7 +75,7 @@ export function glyphOf(text: string): Glyph {
     newlines: lines.length - 1,
     indent: indentation.replaceAll("\t", "  ").length,
     shaped: special || pieces.some(isShaped),
-    direction: letter ? (RIGHT_TO_LEFT.test(letter) ? "rtl" : "ltr") : null,
+    direction: special ? null : (directionOf(text) ?? null),
   };
 }
 
