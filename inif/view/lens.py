@@ -1,7 +1,8 @@
 """A lens in the pieces that the front end asks for. NaN stands for a value that was not stored."""
 
 import math
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -24,6 +25,11 @@ def lens_column(columns: Columns) -> Column:
     return columns.extras.get(lens.KEY, NO_VALUES)
 
 
+def with_lens_named(columns: Columns, name: str) -> Columns:
+    """The same tokens with the lens of that name in the usual one's place, where this module reads it."""
+    return Columns(columns.codes, {lens.KEY: columns.extras.get(name, NO_VALUES)})
+
+
 def looks_readable(column: Column) -> bool:
     """Judged from the first few tokens, so that opening a sample does not wait for its lens."""
     return any(map(lens.readings, column.values[:_PROBED_TOKENS].tolist()))
@@ -32,7 +38,16 @@ def looks_readable(column: Column) -> bool:
 def outline_payload(columns: Columns) -> Payload:
     column = lens_column(columns)
     first, last = column.positions[[0, -1]].tolist() if len(column) else (0, -1)
-    return {"layers": lens.layers_in(column), "first": first, "last": last}
+    counts = Counter(layer for packed in column.values.tolist() for layer in _layers_of(packed))
+    layers = sorted(counts)
+    return {"layers": layers, "counts": [counts[layer] for layer in layers], "first": first, "last": last}
+
+
+def _layers_of(packed: object) -> Iterable[int]:
+    try:
+        return lens._layers(packed)
+    except ValueError:
+        return ()
 
 
 def tile_payload(columns: Columns, start: int, layers: Sequence[int]) -> Payload:

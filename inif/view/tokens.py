@@ -21,9 +21,16 @@ def stamp_of(key: int, codes: Codes) -> int:
     return zlib.crc32(np.ascontiguousarray(codes).data) << _KEY_BITS | key % (1 << _KEY_BITS)
 
 
-def tokens_payload(key: int, stamp: int, codes: Codes, limit: int = FIRST_SCREEN) -> Any:
+def tokens_payload(
+    key: int, stamp: int, codes: Codes, limit: int = FIRST_SCREEN, spell: Spell = TABLE.strings
+) -> Any:
     def first(count: int) -> Payload:
-        return {"sample": key, "stamp": stamp, "length": len(codes), **vocabulary_payload(codes[:count])}
+        return {
+            "sample": key,
+            "stamp": stamp,
+            "length": len(codes),
+            **vocabulary_payload(codes[:count], spell),
+        }
 
     return bounded(len(codes), limit, first)
 

@@ -16,7 +16,7 @@ from inif.view.catalog import Name, catalog_payload, names_in
 from inif.view.dropped import dropped_payload
 from inif.view.export.extras import floats_payload, heat_map_payload, objects_payload
 from inif.view.export.lenses import Lenses
-from inif.view.export.spelling import Spelling
+from inif.view.spelling import Spelling
 from inif.view.inspector import details_payload
 from inif.view.listing import row_of, table_payload
 from inif.view.tokens import vocabulary_payload
