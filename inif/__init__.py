@@ -1,9 +1,8 @@
 """Tokenized LLM traces in INIF: load them, search them, tag them and save them."""
 
 from inif.examples import example
-from inif.io.archive_writer import IndexedInifWriter
-from inif.io.files import iter_samples, read_info, read_samples
-from inif.io.layout import DocumentInfo
+from inif.io import DocumentInfo, iter_samples, read_info, read_samples
+from inif.io.streaming import IndexedInifWriter
 from inif.models import (
     InifDocument,
     Metadata,

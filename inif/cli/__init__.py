@@ -1,7 +1,12 @@
 """The `inif` command."""
 
+import io
 import re
+import signal
 import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Annotated
 
 import typer
@@ -30,13 +35,34 @@ def _main(
     """Convert, describe, check and analyse tokenized LLM traces."""
 
 
+@contextmanager
+def _stopping_as_on_ctrl_c() -> Iterator[None]:
+    """A scheduler stops a job with SIGTERM, and a closed terminal with SIGHUP. Both should save its work."""
+    numbers = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    is_main = threading.current_thread() is threading.main_thread()
+    # A signal that is ignored, as under nohup, stays so.
+    taken = [number for number in numbers if is_main and signal.getsignal(number) is signal.SIG_DFL]
+    for number in taken:
+        signal.signal(number, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        for number in taken:
+            signal.signal(number, signal.SIG_DFL)
+
+
 def main(arguments: list[str] | None = None) -> int:
     """Run the command and return its exit status. A failure is one line, without a traceback."""
     arguments = sys.argv[1:] if arguments is None else arguments
     if arguments in ([], ["convert"]):
         arguments = [*arguments, "--help"]
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            # Windows gives a pipe or a file a code page, which lacks most scripts.
+            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
     try:
-        status: int | None = app(arguments, "inif", standalone_mode=False)
+        with _stopping_as_on_ctrl_c():
+            status: int | None = app(arguments, "inif", standalone_mode=False)
     except typer.TyperException as error:
         command = context.command_path if (context := getattr(error, "ctx", None)) else "inif"
         cause = re.sub(r"(?<![.?)])$", ".", error.format_message())

@@ -44,4 +44,5 @@ def schema(
         typer.echo(json.dumps(get_schema(), indent=2))
     else:
         jobs.check_free(output.expanduser(), force)
+        output.expanduser().parent.mkdir(parents=True, exist_ok=True)
         write_schema(output)

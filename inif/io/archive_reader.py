@@ -1,7 +1,8 @@
 """Reading `.inif` archives, complete or not, one member at a time."""
 
+import copy
 import os
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, Self
 
 from pydantic import RootModel
 
@@ -29,7 +30,8 @@ class ArchiveReader:
         self._file = file
         self._source = source
         self._decoder = TokenDecoder()
-        self._file_size = os.fstat(file.fileno()).st_size
+        self._file_size = file.seek(0, os.SEEK_END)
+        file.seek(0)
         opening = file.read(len(GZIP_MAGIC))
         if opening == GZIP_MAGIC:
             raise legacy_error(source)
@@ -42,6 +44,12 @@ class ArchiveReader:
         self._header = self._checked_header(self._json(first), first)
         self._manifest: dict[str, Any] | None = None
         self.paths = self._listed_paths() if layout.MANIFEST in self._members else self._recovered_paths()
+
+    def reading(self, file: BinaryIO) -> Self:
+        """A reader of the same bytes through another handle, which need not list them again."""
+        twin = copy.copy(self)
+        twin._file, twin._decoder = file, copy.copy(self._decoder)
+        return twin
 
     def _checked_header(self, fields: Any, name: str) -> layout.Header:
         header = validated(layout.Header, fields, self._place(name))

@@ -1,6 +1,7 @@
 """JSON to models, with errors that name the file, the place and the cause."""
 
 import codecs
+from collections.abc import Callable
 from typing import Any, TypeVar
 
 import msgspec
@@ -9,6 +10,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import InitErrorDetails, PydanticCustomError
 
 from inif.base.values import TOO_DEEP, loads
+from inif.io import nonfinite
 from inif.io.token_decoding import TokenDecoder, packed_if_valid
 
 M = TypeVar("M", bound=BaseModel)
@@ -22,13 +24,15 @@ _OTHER_FORMATS = {
 
 
 class _UsualDocument(msgspec.Struct, forbid_unknown_fields=True):
-    metadata: Any
-    sequences: Any = []
+    metadata: Raw = Raw()
+    sequences: Raw = Raw()
     samples: list[dict[str, Raw]] = []
 
 
-_decode_document = msgspec.json.Decoder(_UsualDocument).decode
-_decode_sample = msgspec.json.Decoder(dict[str, Raw]).decode
+_NO_TOKENS = Raw(b"[]")
+_split_usual_document = msgspec.json.Decoder(_UsualDocument).decode
+_split_object = msgspec.json.Decoder(dict[str, Raw]).decode
+_split_samples = msgspec.json.Decoder(list[dict[str, Raw]]).decode
 _decode = msgspec.json.Decoder().decode
 
 
@@ -42,30 +46,59 @@ def parse(encoded: bytes, source: str) -> Any:
 def parse_document(encoded: bytes, source: str) -> Any:
     """Parse a document, with each sample's tokens packed if they are valid."""
     try:
-        usual = _decode_document(encoded.removeprefix(codecs.BOM_UTF8))
-        return msgspec.structs.asdict(usual) | {"samples": _finished(usual.samples, TokenDecoder())}
+        fields, is_hidden = _split(_split_document, encoded.removeprefix(codecs.BOM_UTF8))
+        samples = _finished(fields.pop("samples", []), TokenDecoder(), is_hidden)
+        return _parsed(fields) | {"samples": samples}
     except (ValueError, RecursionError):
-        # NaN, keys of its own, or a mistake.
+        # There is a mistake, and the slow way finds the words for it.
         fields = parse(encoded, source)
-        if type(fields) is dict and type(samples := fields.get("samples")) is list:
-            fields["samples"] = list(map(_with_packed_tokens, samples))
+        if type(fields) is dict and type(listed := fields.get("samples")) is list:
+            fields["samples"] = list(map(_with_packed_tokens, listed))
         return fields
 
 
 def parse_samples(members: dict[str, bytes], decoder: TokenDecoder) -> list[Any]:
     """Parse samples that each have a JSON text of their own, given by its source."""
     try:
-        return _finished(list(map(_decode_sample, members.values())), decoder)
+        split = [_split(_split_object, encoded) for encoded in members.values()]
+        return _finished([fields for fields, _ in split], decoder, any(is_hidden for _, is_hidden in split))
     except (ValueError, RecursionError):
         return [_with_packed_tokens(parse(encoded, source)) for source, encoded in members.items()]
 
 
-def _finished(samples: list[dict[str, Raw]], decoder: TokenDecoder) -> list[dict[str, Any]]:
-    tokens = decoder.each(sample["tokens"] for sample in samples if "tokens" in sample)
+def _split(splitter: Callable[[bytes], Any], encoded: bytes) -> tuple[Any, bool]:
+    """The unparsed fields of an object, and whether they have stand-ins for NaN and the infinities."""
+    try:
+        return splitter(encoded), False
+    except msgspec.DecodeError:
+        return splitter(nonfinite.hidden(encoded)), True
+
+
+def _split_document(encoded: bytes) -> dict[str, Any]:
+    try:
+        usual = msgspec.structs.asdict(_split_usual_document(encoded))
+        return {key: value for key, value in usual.items() if value}
+    except msgspec.ValidationError:
+        # A document with keys of its own takes one more pass.
+        fields = _split_object(encoded)
+        return fields | {"samples": _split_samples(fields.get("samples", b"[]"))}
+
+
+def _parsed(fields: dict[str, Raw]) -> dict[str, Any]:
+    return {nonfinite.restored(key): loads(nonfinite.restored(bytes(value))) for key, value in fields.items()}
+
+
+def _finished(samples: list[dict[str, Raw]], decoder: TokenDecoder, is_hidden: bool) -> list[dict[str, Any]]:
+    arrays = [sample.pop("tokens", _NO_TOKENS) for sample in samples]
+    parsed = _parsed if is_hidden else _parsed_strictly
     return [
-        {key: next(tokens) if key == "tokens" else _decode(value) for key, value in sample.items()}
-        for sample in samples
+        parsed(sample) | {"tokens": tokens}
+        for sample, tokens in zip(samples, decoder.each(arrays, is_hidden=is_hidden), strict=True)
     ]
+
+
+def _parsed_strictly(fields: dict[str, Raw]) -> dict[str, Any]:
+    return {key: _decode(value) for key, value in fields.items()}
 
 
 def _with_packed_tokens(fields: Any) -> Any:

@@ -1,24 +1,26 @@
 """Loading and saving, in the format that a path's suffix names."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, BinaryIO, TypeVar
 from zipfile import ZIP_DEFLATED, ZIP_STORED
+
+from pydantic import ValidationError
 
 from inif.base.errors import naming
 from inif.base.model import collection_paused
-from inif.io import zstd
+from inif.io import other_files, zstd
 from inif.io.archive_reader import ArchiveReader
-from inif.io.archive_writer import ArchiveBuilder
+from inif.io.archive_writer import write_archive
 from inif.io.atomic import replacing
+from inif.io.claims import check_unclaimed
 from inif.io.decoding import parse_document, validated
 from inif.io.encoding import Encoder
-from inif.io.formats import Format, PathLike, as_path, format_of
-from inif.io.layout import DocumentInfo, summary_of
+from inif.io.formats import Format, PathLike, as_path, format_of, format_to_read
 from inif.io.legacy import is_legacy, legacy_error
 from inif.io.origin import FileVersion, remember
 from inif.samples.contents import Contents
-from inif.samples.sample import Sample
 from inif.samples.trace import as_sample_id
 
 C = TypeVar("C", bound=Contents)
@@ -29,19 +31,27 @@ def save(
 ) -> None:
     path = as_path(path)
     kind = format_of(path, compress)
-    with collection_paused(), naming(f"{path} was not saved"), replacing(path) as file:
-        if kind is Format.ARCHIVE:
-            samples = contents.settled_samples()
-            builder = ArchiveBuilder(
-                compact=compact, compression=ZIP_DEFLATED if compress in (None, True) else ZIP_STORED
-            )
-            builder.begin(file, contents.metadata, contents.sequences, contents.__pydantic_extra__)
-            builder.add(file, samples)
-            builder.finish(file)
-        elif kind is Format.ZSTD:
+    if kind is Format.ARCHIVE:
+        compression = ZIP_DEFLATED if compress in (None, True) else ZIP_STORED
+        save_archive(contents, path, compact=compact, compression=compression)
+        return
+    with _saving(contents, path) as file:
+        if kind is Format.ZSTD:
             zstd.write_compressed(json_pieces(contents, compact, indent), file)
         else:
             file.writelines(json_pieces(contents, compact, indent))
+
+
+def save_archive(contents: Contents, path: Path, **options: Any) -> None:
+    check_unclaimed(path)
+    with _saving(contents, path) as file:
+        write_archive(contents, file, **options)
+
+
+@contextmanager
+def _saving(contents: Contents, path: Path) -> Iterator[BinaryIO]:
+    with collection_paused(), naming(f"{path} was not saved"), replacing(path) as file:
+        yield file
         file.flush()
         version = FileVersion.of(file.fileno())
     remember(contents, path, version)
@@ -68,12 +78,16 @@ def json_values(contents: Contents, compact: bool) -> dict[str, Any]:
 
 def load(kind: type[C], path: PathLike, compress: bool | None = None) -> C:
     path = as_path(path)
-    found = format_of(path, compress)
+    found = format_to_read(path, compress)
     # Noted before reading, so that a write in between counts as somebody else's.
     version = FileVersion.of(path)
     with collection_paused():
         fields = _archive_fields(path) if found is Format.ARCHIVE else _json_fields(path, found)
-        contents = validated(kind, fields, str(path))
+        try:
+            contents = validated(kind, fields, str(path))
+        except ValidationError:
+            other_files.check_content(path, fields)
+            raise
     remember(contents, path, version)
     return contents
 
@@ -97,47 +111,6 @@ def _archive_fields(path: Path) -> dict[str, Any]:
             "sequences": archive.scope().sequences,
             "samples": archive.unbound_samples(archive.paths),
         }
-
-
-def iter_samples(path: PathLike) -> Iterator[Sample]:
-    """Yield a file's samples. An archive's are read one at a time."""
-    path = as_path(path)
-    if format_of(path) is not Format.ARCHIVE:
-        yield from load(Contents, path).samples
-        return
-    with path.open("rb") as file:
-        archive = ArchiveReader(file, str(path))
-        scope = archive.scope()
-        for index in range(len(archive.paths)):
-            yield archive.sample(index, scope)
-
-
-def read_samples(path: PathLike, sample_ids: str | int | Iterable[str | int]) -> list[Sample]:
-    """The samples with one id or many, in the order asked. From an archive, no other is parsed."""
-    path = as_path(path)
-    wanted = (
-        list(sample_ids)
-        if isinstance(sample_ids, Iterable) and not isinstance(sample_ids, str)
-        else [sample_ids]
-    )
-    if format_of(path) is not Format.ARCHIVE:
-        samples = load(Contents, path).samples
-        return [samples[index] for index in find_ids([sample.id for sample in samples], wanted, str(path))]
-    with path.open("rb") as file, collection_paused():
-        archive = ArchiveReader(file, str(path))
-        scope = archive.scope()
-        return [archive.sample(index, scope) for index in find_ids(archive.ids(), wanted, str(path))]
-
-
-def read_info(path: PathLike) -> DocumentInfo:
-    """A file's metadata and a summary of each sample. An archive's tokens are not read."""
-    path = as_path(path)
-    if format_of(path) is not Format.ARCHIVE:
-        contents = load(Contents, path)
-        return DocumentInfo(contents.metadata, list(map(summary_of, contents.samples)))
-    with path.open("rb") as file, collection_paused():
-        archive = ArchiveReader(file, str(path))
-        return DocumentInfo(archive.metadata(), archive.summaries())
 
 
 def find_ids(ids: list[str], wanted: list[Any], source: str) -> list[int]:

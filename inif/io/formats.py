@@ -4,6 +4,8 @@ import os
 from enum import Enum
 from pathlib import Path
 
+from inif.io import other_files
+
 PathLike = str | os.PathLike[str]
 
 
@@ -21,6 +23,17 @@ def format_of(path: Path, compress: bool | None = None) -> Format:
         raise ValueError(f"{path}: a .json file is not compressed; for compress=True use .inif or .json.zst")
     if found is Format.ZSTD and compress is not None and not compress:
         raise ValueError(f"{path}: a .json.zst file is compressed; for compress=False use .json")
+    return found
+
+
+def format_to_read(path: Path, compress: bool | None = None) -> Format:
+    other_files.check_name(path)
+    return format_of(path, compress)
+
+
+def archive_path(path: PathLike) -> Path:
+    if format_of(found := as_path(path)) is not Format.ARCHIVE:
+        raise ValueError(f"{found}: the name of an archive must end in .inif")
     return found
 
 

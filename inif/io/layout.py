@@ -45,13 +45,20 @@ class Manifest(Header):
 
 @dataclass
 class DocumentInfo:
-    """A document's metadata, and a summary of each sample."""
+    """What `read_info` tells of a file.
+
+    Attributes:
+        metadata: The document's metadata.
+        samples: A dict for each sample, with `id`, `n_tokens` (stored), `n_texts`, `n_spans`, `scores` and
+            `text_preview`, and with `target`, `error`, `input_tokens` and `output_tokens` where they are set.
+    """
 
     metadata: Metadata
     samples: list[dict[str, Any]]
 
     @property
     def total_samples(self) -> int:
+        """How many samples the file has."""
         return len(self.samples)
 
     def __repr__(self) -> str:

@@ -13,6 +13,7 @@ from msgspec import Raw
 from inif.base.ranges import offsets_of
 from inif.base.records import TokenExtras
 from inif.base.values import check_nesting, loads
+from inif.io import nonfinite
 from inif.tokens.batches import batched
 from inif.tokens.columns import Columns
 from inif.tokens.extra_column import Column
@@ -28,6 +29,7 @@ class TokenDecoder:
     """Decodes tokens into structs that have a field for each extra met so far."""
 
     def __init__(self) -> None:
+        self._is_hidden = False
         self._learn(list(TokenExtras.model_fields))
 
     def _learn(self, keys: list[str]) -> None:
@@ -42,16 +44,20 @@ class TokenDecoder:
         self._decode = msgspec.json.Decoder(list[token]).decode
         self._getters = {key: attrgetter(field) for field, key in fields.items()}
 
-    def each(self, arrays: Iterable[Raw]) -> Iterator[Any]:
-        """The columns of each array. An unusual or faulty one comes back as plain JSON values."""
+    def each(self, arrays: Iterable[Raw], *, is_hidden: bool) -> Iterator[Any]:
+        """The columns of each array. A faulty one comes back as plain JSON values.
+
+        With `is_hidden`, the text has the stand-ins of `nonfinite`.
+        """
+        self._is_hidden = is_hidden
         for batch in batched(arrays, _BATCH_BYTES):
             try:
                 if len(batch[-1]) > 2 * _BATCH_BYTES:
                     yield from [*self._columns(batch[:-1]), self._in_slices(batch[-1])]
                 else:
                     yield from self._columns(batch)
-            except (ValueError, RecursionError):
-                yield from (packed_if_valid(loads(bytes(array))) for array in batch)
+            except (KeyError, TypeError, ValueError, RecursionError):
+                yield from (packed_if_valid(_parsed(array)) for array in batch)
 
     def _in_slices(self, array: Raw) -> Columns:
         """The structs of a long sample would take twenty times its memory, and much of that would stay."""
@@ -60,7 +66,7 @@ class TokenDecoder:
             while cut := _BETWEEN_TOKENS.search(text, start + _BATCH_BYTES):
                 parts += self._columns([Raw(b"[" + text[start : cut.start()] + b"}]")])
                 start = cut.end()
-        except msgspec.DecodeError:
+        except ValueError:
             pass  # That cut fell inside an extra, which leaves a bracket open. The rest is read whole.
         return Columns.join([*parts, *self._columns([Raw(b"[" + text[start:])])])
 
@@ -75,32 +81,45 @@ class TokenDecoder:
             return self._structs(batch)
 
     def _columns(self, batch: list[Raw]) -> list[Columns]:
-        arrays = self._structs(batch)
+        try:
+            arrays = self._structs(batch)
+        except msgspec.ValidationError:
+            return [Columns.from_dicts(_parsed(array), parsed=True) for array in batch]
         tokens: list[Any] = []
         for array in arrays:
             tokens += array
-        bare = Columns.from_pairs([token.token for token in tokens], [token.id for token in tokens])
+        strings = [token.token for token in tokens]
+        if self._is_hidden and nonfinite.restored(joined := "".join(strings)) != joined:
+            strings = list(map(nonfinite.restored, strings))
+        bare = Columns.from_pairs(strings, [token.id for token in tokens])
         extras = {}
         for key, getter in self._getters.items():
             if any(values := list(map(getter, tokens))):
                 positions = np.fromiter(compress(count(), values), np.int32)
-                extras[key] = _column(positions, list(filter(None, values)))
+                extras[nonfinite.restored(key)] = self._column(positions, list(filter(None, values)))
         return Columns(bare.codes, extras).split(offsets_of(map(len, arrays)))
 
+    def _column(self, positions: Any, values: list[Raw]) -> Column:
+        joined = b",".join(values)
+        if self._is_hidden:
+            joined = nonfinite.restored(joined)
+        if b"{" not in joined and b"[" not in joined:
+            return Column.pack(positions, loads(b"[%b]" % joined), parsed=True)
+        joined.decode()  # Skipping over a value does not check that it is UTF-8.
+        check_nesting(joined)
+        texts = map(_on_one_line, map(bytes, values))
+        if self._is_hidden:
+            texts = map(nonfinite.restored, texts)
+        packed = (text if text[0] in b"[{" else loads(text) for text in texts)
+        return Column(positions, np.fromiter(packed, object, len(values)))
 
-def _column(positions: Any, values: list[Raw]) -> Column:
-    joined = b",".join(values)
-    if b"{" not in joined and b"[" not in joined:
-        return Column.pack(positions, loads(b"[%b]" % joined), parsed=True)
-    joined.decode()  # Skipping over a value does not check that it is UTF-8.
-    check_nesting(joined)
-    return Column(positions, np.fromiter(map(_packed, map(bytes, values)), object, len(values)))
 
-
-def _packed(value: bytes) -> Any:
-    if value[0] not in b"[{":
-        return loads(value)
+def _on_one_line(value: bytes) -> bytes:
     return msgspec.json.format(value, indent=-1) if b"\n" in value or b"\r" in value else value
+
+
+def _parsed(array: Raw) -> Any:
+    return loads(nonfinite.restored(bytes(array)))
 
 
 def packed_if_valid(tokens: Any) -> Any:

@@ -167,7 +167,8 @@ def test_the_schema_is_printed_or_written(run):
         ("convert legacy notes/a.txt", "not valid JSON"),
         ("convert csv notes", "No such command"),
         ("info absent.inif", "absent.inif: No such file"),
-        ("validate notes/a.txt", "must end in .json"),
+        ("validate notes/c.md", "must end in .json"),
+        ("view notes/a.txt", "convert it with: inif convert txt notes/a.txt"),
     ],
 )
 def test_a_failure_is_one_line(run, line, cause):

@@ -38,7 +38,7 @@ def test_the_suffix_picks_the_format_in_any_case(tmp_path, name):
 @pytest.mark.parametrize(
     ("name", "compress", "advice"),
     [
-        ("a.txt", None, r"\.json.*\.json\.zst or \.inif"),
+        ("a.dat", None, r"\.json.*\.json\.zst or \.inif"),
         ("a.json", True, r"use \.inif"),
         ("a.json.zst", False, r"use \.json"),
     ],
@@ -171,7 +171,7 @@ OPENING = b'{"metadata": {"model": {"name": "m"}}, "samples": [{"id": "s", "toke
         ("a.json", OPENING + b'{"token": "a", "id": 1, "p": ["\\ud800"]}]}]}', "line 1"),
         ("a.json", b"PK\x03\x04", r"ends in \.inif"),
         ("a.json", gzip.compress(b"{}"), "gzip"),
-        ("a.json", b"[]", "dictionary"),
+        ("a.json", b"1", "dictionary"),
         (
             "a.json",
             OPENING + b'{"token": "a", "id": 1}, {"id": 2}]}]}',
@@ -241,7 +241,9 @@ def test_samples_can_be_read_by_id_from_any_format(tmp_path, suffix):
     ).deduplicate_sequences()
     doc.save(path)
     assert list(inif.iter_samples(path)) == doc.samples
-    assert inif.read_samples(path, ["1", 0, 1]) == [doc.samples[n] for n in (1, 0, 1)]
+    assert inif.read_samples(path, ["1", 0]) == [doc.samples[n] for n in (1, 0)]
+    with pytest.raises(ValueError, match="'1' is asked for more than once"):
+        inif.read_samples(path, ["1", 0, 1])
     [first] = inif.read_samples(path, "0")
     assert first.find("eX").texts == next(inif.iter_samples(path)).find("eX").texts == ["eX"]
     info = inif.read_info(path)
