@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet
 CORE := .venv-core
 NOT_CORE := analysis browser store converters/test_logprobs.py converters/test_text.py \
-	test_docs.py test_notebooks.py test_packaging.py
+	docs test_notebooks.py test_packaging.py
 
 .PHONY: demo test lint test-js test-python test-core bench bundle
 
