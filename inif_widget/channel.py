@@ -36,6 +36,7 @@ class Channel(CellBound):
     # Given a path, anywidget reloads it when it changes, but also keeps every widget alive.
     _esm = BUNDLE if os.environ.get("ANYWIDGET_HMR") == "1" else BUNDLE.read_text(encoding="utf-8")
 
+    _request_id = ""
     _options = _part()
     _samples = _part()
     _catalog = _part()
@@ -43,6 +44,7 @@ class Channel(CellBound):
     _messages = _part()
     _annotations = _part()
     _heat = _part()
+    _coloring = _part()
     _lens = _part()
     _details = _part()
     _inspected = _part()
@@ -153,6 +155,7 @@ class Channel(CellBound):
         self._is_responding = True
         try:
             body = messages.BODY.validate_python(request.body)
+            self._request_id = f"{request.client}:{request.seq}"
             value = self._respond(body)
         except (Exception, KeyboardInterrupt) as failure:
             # Left without an answer, an interrupted request would stay pending for good.

@@ -15,9 +15,9 @@ from inif.editor.answers import answer
 from inif.editor.errors import describe
 from inif.editor.model import Model
 from inif.editor.packets import options_packet, packets_of, view_payload
+from inif.editor.query import format_query, parse_query
 from inif.editor.results import Results
 from inif.editor.script import script_of
-from inif.editor.search import format_query, parse_query
 from inif.editor.source import Openable, Source
 from inif.editor.workbench import Workbench
 from inif.samples.trace import as_sample_id
@@ -176,7 +176,7 @@ class Explorer(Channel):
             bench.roster.enrol()
             if isinstance(request, messages.Question):
                 return answer(bench, request)
-            last_edit = bench.last_edit
+            last_edit, bench.request_id = bench.last_edit, self._request_id
             try:
                 return bench.carry_out(request)
             finally:
@@ -214,7 +214,7 @@ class Explorer(Channel):
             ("sample_id", shown_id),
             ("selection", lambda: list(bench.selection)),
             ("color_by", lambda: bench.color_by),
-            ("query", lambda: format_query(bench.search.query)),
+            ("query", lambda: format_query(bench.search.meant)),
             ("hidden_tags", lambda: list(bench.hidden)),
             ("last_edit", lambda: bench.last_edit),
             ("revision", lambda: bench.revision),

@@ -13,9 +13,10 @@ from inif.base.ranges import Ints, Range, intersect, spread, to_arrays, to_posit
 from inif.editor import messages
 from inif.editor.changes import Change, Describe, InsertSpan, RemoveSpan, Retag, WriteExtra, annotation_index
 from inif.editor.history import Step
+from inif.editor.query import format_query
 from inif.editor.roster import Roster
 from inif.editor.script import literal, positions_code
-from inif.editor.search import Search, format_query
+from inif.editor.search import Search
 from inif.editor.typed_values import parse_value
 from inif.tokens.columns import check_key
 from inif.tokens.extra_column import NO_VALUES, Column
@@ -53,6 +54,18 @@ class Planner:
         self._is_whole_document = whole
 
     def plan(self, edit: messages.Edit) -> Plan:
+        protected = self._roster.protected()
+        if isinstance(edit, messages.Untag) and (free := [it for it in edit.names if it not in protected]):
+            edit = edit.model_copy(update={"names": free})
+        if isinstance(
+            edit,
+            messages.Tag | messages.Untag | messages.RenameTag | messages.DeleteTag | messages.SetMetadata,
+        ):
+            for name in (
+                edit.names if isinstance(edit, messages.Untag) else (edit.name, getattr(edit, "to", ""))
+            ):
+                if name in protected:
+                    raise ValueError(f"{name!r} marks a chat role or padding, which only Python can change")
         match edit:
             case messages.Tag():
                 return self._tag(edit)
@@ -164,7 +177,8 @@ class Planner:
             code = f"{owner}.remove_annotation({literal(edit.name)})"
             return Step(edit.kind, edit.name, f"Delete the tag {edit.name} {place}", code), changes
         code = f"{owner}.rename_annotation({literal(edit.name)}, {literal(to)})"
-        return Step(edit.kind, to, f"Rename {edit.name} to {to} {place}", code), changes
+        renamed = {"name": edit.name, "to": to, "sample": edit.sample}
+        return Step(edit.kind, to, f"Rename {edit.name} to {to} {place}", code, renamed=renamed), changes
 
     def _set_metadata(self, edit: messages.SetMetadata) -> Plan:
         sample = self._roster.get(edit.sample).sample
@@ -189,16 +203,17 @@ class Planner:
             text = hits.texts[0].strip() if short else ""
             what = quoted(text) if text else counted(size, "token")
             return Subject(list(hits.by_sample()), f"{what} in {hits.samples[0].id}")
-        hits, ticked = self._search.ticked(target)
-        query, chosen = self._search.query, hits[ticked]
+        found, ticked = self._search.ticked(target)
+        hits = found.hits
+        query, chosen = found.meant, hits[ticked]
         matches = f"{len(chosen):,} match{'es' * (len(chosen) != 1)}"
         subject = Subject(list(chosen.by_sample()), f"{matches} of {quoted(format_query(query))}")
         # A predicate is the user's own function, which a script cannot name.
         if query.mode != "predicate":
             arguments = literal(query.text) if query.mode == "text" else f"{query.mode}={literal(query.text)}"
             within = "" if query.within is None else f", within={literal(query.within)}"
-            store = ", store=store" * self._search.reads_store
-            scope = self._search.scope
+            store = ", store=store" * self._search.reads_store(query)
+            scope = None if found.scope is None else self._roster.get(found.scope)
             subject.search_code = (
                 f"{self._scope_code(scope.sample if scope else None)}.find({arguments}{within}{store})"
             )

@@ -18,6 +18,8 @@ class Step:
     """Of the tag, extra or span."""
     description: str
     script: str
+    id: str = ""
+    renamed: Payload | None = None
     preamble: str = ""
     """Lines that the script needs once, at its top."""
     reversal: list[tuple[Change, int]] = field(default_factory=list)
@@ -83,7 +85,10 @@ class History:
     def payload(self) -> Payload:
         return {
             "skipped": max(0, len(self.done) - _LISTED),
-            "done": [step.description for step in self.done[-_LISTED:]],
-            "undone": [step.description for step in reversed(self.undone[-_LISTED:])],
+            "done": [{"id": step.id, "text": step.description} for step in self.done[-_LISTED:]],
+            "undone": [
+                {"id": step.id, "text": step.description} for step in reversed(self.undone[-_LISTED:])
+            ],
             "unsaved": self.unsaved,
+            "renames": [step.renamed for step in self.done if step.renamed],
         }

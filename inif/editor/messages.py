@@ -8,7 +8,7 @@ Index = Annotated[StrictInt, Field(ge=0, lt=2**53)]
 Name = Annotated[str, Field(min_length=1, max_length=1_000)]
 Client = Annotated[str, Field(max_length=64)]
 ValueType = Literal["number", "text", "boolean", "json"]
-Mode = Literal["text", "regex", "token_regex", "where", "predicate"]
+Mode = Literal["auto", "text", "regex", "token_regex", "where", "predicate"]
 
 
 class Message(BaseModel):
@@ -31,11 +31,29 @@ class Place(Message):
 
 
 class Ticked(Message):
-    """The hits of a search apart from `listed`, or only those. Each is a sample key and a start."""
+    """The hits of `query` apart from `listed`, or only those. Each is a sample key and a start."""
 
-    search: Index
+    query: Query
+    sample: Index | None
+    """The sample to search, unless the query is for all."""
+    search: Index | None
+    """The hits that the page showed, of whichever query."""
     only: StrictBool
     listed: list[tuple[Index, Index]]
+
+
+class Ticks(Message):
+    """The ticks among the hits of one search. `listed` is as in `Ticked`."""
+
+    mode: Mode
+    text: str
+    only: StrictBool
+    listed: list[tuple[Index, Index]]
+
+
+class Tick(Message):
+    kind: Literal["tick"]
+    ticks: Ticks | None
 
 
 class Tag(Message):
@@ -118,6 +136,7 @@ class Prompt(Message):
 
 class Button(Message):
     kind: Literal["undo", "redo", "save"]
+    edit: str | None = None
 
 
 class Show(Message):
@@ -135,6 +154,7 @@ class Select(Message):
 class Color(Message):
     kind: Literal["color"]
     key: str | None
+    shared: StrictBool | None = None
 
 
 class Hide(Message):
@@ -266,7 +286,7 @@ class Resend(Message):
 
 TokenEdit = Tag | Untag | SetExtra | RemoveExtra | AddSpan
 Edit = TokenEdit | DeleteSpan | RenameTag | DeleteTag | SetMetadata
-Navigation = Show | Select | Color | Hide | Find
+Navigation = Show | Select | Color | Hide | Find | Tick
 Run = ComputeLens | Prompt
 LensQuestion = LensOutline | LensTile | Prediction
 SliceQuestion = Sources | Latents | Stored

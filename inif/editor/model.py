@@ -59,7 +59,7 @@ class Model:
         source = sample_code if whole else f"Hits.of_ranges({sample_code}, {ranges})"
         description = f"Compute the lens of {sample.id if whole else subject.description}"
         code = f"add_logit_lens({source}, model{keywords(options)})"
-        step = Step("compute_lens", lens.KEY, description, code, self._preamble)
+        step = Step("compute_lens", lens.KEY, description, code, preamble=self._preamble)
         return step, [
             WriteExtra(sample, lens.KEY, positions, only(lens_column(twin.expanded_columns()), positions))
         ]
@@ -78,7 +78,7 @@ class Model:
         self._report("Generating" if prompt.tokens else _COMPUTING, 0, 0)
         sample = from_prompt(prompt.text, model, **options, progress=partial(self._report, _COMPUTING))
         code = f"doc.samples.append(from_prompt({literal(prompt.text)}, model{keywords(options)}))"
-        step = Step(prompt.kind, name, f"Add {quoted(prompt.text)} as {name}", code, self._preamble)
+        step = Step(prompt.kind, name, f"Add {quoted(prompt.text)} as {name}", code, preamble=self._preamble)
         return step, [InsertSample(sample, document, len(document.samples))]
 
     def _layers(self, every: int) -> dict[str, Any]:

@@ -37,6 +37,10 @@ def packets_of(bench: Workbench) -> dict[str, Packet]:
         "messages": encode(shown.annotations.messages_payload() if shown else []),
         "annotations": encode(shown.annotations.payload() if shown else NO_ANNOTATIONS),
         "heat": shown.heat(bench.color_by, bench.colored_slice) if shown else encode(None),
+        "coloring": encode(
+            bench.color_by
+            and {"key": bench.color_by, "name": bench.color_by, "layer": None, "slice": None, "note": None}
+        ),
         "lens": shown.lens() if shown else encode(None),
         "details": encode(shown and details_payload(shown.sample, document.metadata if document else None)),
         "inspected": shown.inspected(cursor) if shown and cursor is not None else encode(None),
@@ -52,6 +56,8 @@ def view_payload(bench: Workbench) -> Payload:
         "cursor": bench.cursor,
         "colorBy": bench.color_by,
         "query": bench.search.query.model_dump(),
+        "ticks": bench.search.ticks and bench.search.ticks.model_dump(),
+        "sharedScale": bench.shared_scale,
         "hidden": bench.hidden,
         "revision": bench.revision,
     }

@@ -103,7 +103,12 @@ class Results:
         ends = self.store.positions(row)[[0, -1]].tolist()
         ends += [own["first"], own["last"]] * (own["first"] <= own["last"])
         layers = sorted({*own["layers"], *lens_layers(self.store)})
-        return {"layers": layers, "first": min(ends), "last": max(ends)}
+        own_counts, stored = (
+            dict(zip(own["layers"], own["counts"], strict=True)),
+            len(self.store.positions(row)),
+        )
+        counts = [own_counts.get(layer, 0) + stored * (layer in lens_layers(self.store)) for layer in layers]
+        return {"layers": layers, "counts": counts, "first": min(ends), "last": max(ends)}
 
     def graph(self, sample: Sample, codes: Codes, threshold: float) -> Payload | None:
         if (graph := self._lone_graph) is not None:

@@ -57,7 +57,11 @@ class Entry:
         return changed
 
     def names(self) -> dict[Name, int]:
-        return names_in(self.sample, self._columns)
+        tags = self.sample.annotations
+        protected: dict[Any, int] = {
+            ("protected", tag.name): 1 for tag in tags if tag.is_role or tag.is_padding
+        }
+        return names_in(self.sample, self._columns) | protected
 
     def _tags_now(self) -> list[Any]:
         return [(tag.name, tag.ranges[:], tag.metadata.get("source")) for tag in self.sample.annotations]
@@ -104,6 +108,9 @@ class Roster:
 
     def extra_keys(self) -> list[str]:
         return [name for kind, name in self._holders if kind in ("scalar", "nested")]
+
+    def protected(self) -> list[str]:
+        return [name for kind, name in self._holders if str(kind) == "protected"]
 
     def find(self, sample: Sample) -> Entry | None:
         return self._by_identity.get(id(sample))
@@ -154,7 +161,9 @@ class Roster:
 
     def catalog(self) -> Packet:
         if self._catalog is None:
-            self._catalog = encode(catalog_payload(self._holders, self._sequences.values()))
+            self._catalog = encode(
+                catalog_payload(self._holders, self._sequences.values()) | {"protected": self.protected()}
+            )
         return self._catalog
 
     def _index(self, key: int, names: dict[Name, int]) -> None:

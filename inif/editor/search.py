@@ -3,6 +3,7 @@
 import time
 from collections import Counter
 from collections.abc import Mapping
+from dataclasses import replace
 from itertools import count
 from typing import Any
 
@@ -11,7 +12,9 @@ import numpy as np
 from inif import Hits, Sample, TokenOrSeqRef, TokenPredicate
 from inif.base.ranges import Mask
 from inif.editor.errors import describe
-from inif.editor.messages import Mode, Query, Ticked
+from inif.editor.found import Found, changed_hits
+from inif.editor.messages import Query, Ticked, Ticks
+from inif.editor.query import resolved
 from inif.editor.results import Results
 from inif.editor.roster import ASPECTS, Aspect, Entry, Roster
 from inif.editor.source import Source
@@ -27,31 +30,7 @@ _FIRST_ROWS = 20
 _MAX_ROWS = 500
 _CONTEXT_TOKENS = 24
 _CONTEXT_CHARS = 100
-_PREFIXES: dict[str, Mode] = {
-    "where ": "where",
-    "token:": "token_regex",
-    "predicate:": "predicate",
-    "text:": "text",
-}
-_ids = count()
-
-
-def parse_query(text: str) -> tuple[Mode, str]:
-    """Read the `query` trait."""
-    if len(text) > 2 and text[0] == text[-1] == "/":
-        return "regex", text[1:-1]
-    for prefix, mode in _PREFIXES.items():
-        if text.startswith(prefix):
-            return mode, text.removeprefix(prefix)
-    return "text", text
-
-
-def format_query(query: Query) -> str:
-    if not query.text or parse_query(query.text) == (query.mode, query.text):
-        return query.text
-    if query.mode == "regex":
-        return f"/{query.text}/"
-    return next(prefix for prefix, mode in _PREFIXES.items() if mode == query.mode) + query.text
+_REMEMBERED = 8
 
 
 def _depends_on(query: Query) -> tuple[Aspect, ...]:
@@ -75,59 +54,55 @@ class Search:
         self._roster = roster
         self._predicates = predicates
         self.query = Query()
-        self.id = next(_ids)
-        """Changes whenever the hits do, so that an edit cannot reach hits that the user never saw."""
-        self.scope: Entry | None = None
-        self._hits: Hits[Sample] | None = None
-        self._keys = np.zeros(0, np.int32)
-        self._error: Payload | None = None
+        self.ticks: Ticks | None = None
+        self.found: Found | None = None
+        self._ids = count()
+        self._recent: dict[int, Found] = {}
         self._ran_on: object = None
         self._packet: tuple[object, Packet] | None = None
 
     @property
-    def reads_extras(self) -> bool:
-        return bool(self.query.text) and "extras" in _depends_on(self.query)
+    def meant(self) -> Query:
+        return resolved(self.query, self._roster.extra_keys())
 
     @property
-    def reads_store(self) -> bool:
-        return self._store is not None and self.query.mode == "where"
+    def reads_extras(self) -> bool:
+        return bool(self.query.text) and "extras" in _depends_on(self.meant)
+
+    def reads_store(self, meant: Query) -> bool:
+        return self._store is not None and meant.mode == "where"
 
     def update(self, shown: Entry | None) -> None:
         query = self.query
         scope = None if query.everywhere else shown
-        situation = (query, scope, [self._roster.versions[aspect] for aspect in _depends_on(query)])
+        situation = (query, scope, [self._roster.versions[aspect] for aspect in _depends_on(self.meant)])
         if situation == self._ran_on:
             return
-        same_query = isinstance(self._ran_on, tuple) and self._ran_on[0] == query
-        before, keys_before = self._hits, self._keys
-        self._ran_on, self.scope = situation, scope
-        self._hits, self._error, self._packet = None, None, None
-        try:
-            self._hits = self._run() if query.text else None
-        except QueryError as error:
-            self._error = {
-                "message": error.message,
-                "offset": error.offset if error.source == query.text else None,
-            }
-        except Exception as error:
-            # A predicate is the user's own code, and may raise anything.
-            self._error = {"message": describe(error), "offset": None}
-        self._keys = self._keys_of(self._hits)
-        if not (same_query and _same_places(before, self._hits) and np.array_equal(keys_before, self._keys)):
-            self.id = next(_ids)
+        before, self._ran_on, self._packet = self.found, situation, None
+        self.found = found = self._run(query, scope) if query.text else None
+        if found and before and found.has_the_hits_of(before):
+            self.found = found = replace(found, id=before.id)
+        if found:
+            self._recent[found.id] = found
+            if len(self._recent) > _REMEMBERED:
+                del self._recent[next(iter(self._recent))]
 
-    def ticked(self, target: Ticked) -> tuple[Hits[Sample], Mask]:
-        """All the hits, and which of them are ticked."""
-        hits = self._current(target.search)
-        places = self._keys.astype(np.int64) << 32 | hits.starts
-        listed = np.isin(
-            places, [key << 32 | start for key, start in target.listed if max(key, start) < 2**31]
-        )
-        return hits, listed if target.only else ~listed
+    def ticked(self, target: Ticked) -> tuple[Found, Mask]:
+        """All the hits of the target's own query, and which of them it means."""
+        scope = None if target.query.everywhere or target.sample is None else self._roster.get(target.sample)
+        found = self.found
+        if not found or (found.query, found.scope) != (target.query, scope and scope.key):
+            found = self._run(target.query, scope)
+        if found.error:
+            raise ValueError(found.error)
+        if target.search is not None and target.search not in self._recent:
+            raise changed_hits()
+        return found, found.meant_by(target, None if target.search is None else self._recent[target.search])
 
     def rows(self, search: int, start: int, stop: int) -> list[Payload]:
         page = slice(start, min(stop, start + _MAX_ROWS))
-        every = self._current(search)
+        found = self._current(search)
+        every = found.hits
         hits = every[page]
         # Hits are in order, and few share a token, so a page's twins are all near it.
         near = every[max(0, start - _MAX_ROWS) : page.stop + _MAX_ROWS]
@@ -144,7 +119,7 @@ class Search:
                 "together": together[number, first],
             }
             for key, number, (sample, first, end), (before, match, after) in zip(
-                self._keys[page].tolist(),
+                found.keys[page].tolist(),
                 hits.numbers.tolist(),
                 hits,
                 hits.contexts(_CONTEXT_TOKENS),
@@ -159,22 +134,37 @@ class Search:
     def packet(self, shown: Entry | None) -> Packet:
         situation = (shown, self._roster.versions["other"])
         if self._packet is None or self._packet[0] != situation:
-            self._packet = situation, encode(self._payload(shown) if self.query.text else None)
+            self._packet = situation, encode(self._payload(self.found, shown) if self.found else None)
         return self._packet[1]
 
-    def _run(self) -> Hits[Sample]:
-        mode, text = self.query.mode, self.query.text
-        if mode == "predicate" and text not in self._predicates:
-            raise ValueError(f"there is no predicate named {text!r}; pass it in predicates=")
-        wanted: dict[str, Any] = {mode: _limited(self._predicates[text]) if mode == "predicate" else text}
-        searched = self.scope.sample if self.scope else self._source.root
-        store = self._store if self.reads_store else None
-        return searched.find(**wanted, within=self.query.within, timeout=TIMEOUT_SECONDS, store=store)
+    def _run(self, query: Query, scope: Entry | None) -> Found:
+        meant = resolved(query, self._roster.extra_keys())
+        mode, text = meant.mode, meant.text
+        nothing = np.zeros(0, np.int32)
+        hits: Hits[Sample] = Hits([], nothing, nothing, nothing)
+        message = offset = None
+        try:
+            if mode == "predicate" and text not in self._predicates:
+                raise ValueError(f"there is no predicate named {text!r}; pass it in predicates=")
+            wanted: dict[str, Any] = {mode: _limited(self._predicates[text]) if mode == "predicate" else text}
+            searched = scope.sample if scope else self._source.root
+            store = self._store if self.reads_store(meant) else None
+            hits = searched.find(**wanted, within=meant.within, timeout=TIMEOUT_SECONDS, store=store)
+        except QueryError as error:
+            message, offset = error.message, error.offset if error.source == text else None
+        except Exception as error:
+            message = describe(error)
+        entries = map(self._roster.find, hits.samples)
+        lengths = np.array([entry.row.length if entry else 0 for entry in entries], np.int32).take(
+            hits.numbers
+        )
+        key = scope.key if scope else None
+        return Found(next(self._ids), query, meant, key, hits, self._keys_of(hits), lengths, message, offset)
 
-    def _current(self, search: int) -> Hits[Sample]:
-        if search != self.id or self._hits is None:
-            raise ValueError("the matches have changed; check them and try again")
-        return self._hits
+    def _current(self, search: int) -> Found:
+        if self.found is None or search != self.found.id:
+            raise changed_hits()
+        return self.found
 
     def _keys_of(self, hits: Hits[Sample] | None) -> np.ndarray[Any, Any]:
         if hits is None:
@@ -182,25 +172,27 @@ class Search:
         entries = map(self._roster.find, hits.samples)
         return np.array([entry.key if entry else -1 for entry in entries], np.int32).take(hits.numbers)
 
-    def _payload(self, shown: Entry | None) -> Payload:
+    def _payload(self, found: Found, shown: Entry | None) -> Payload:
         entries = self._roster.entries
         order = np.fromiter((entry.key for entry in entries), np.int32, len(entries))
-        per_sample = np.bincount(self._keys + 1, minlength=order.max(initial=0) + 2).take(order + 1)
+        per_sample = np.bincount(found.keys + 1, minlength=order.max(initial=0) + 2).take(order + 1)
         here, earlier = np.zeros(0), 0
-        if shown and self._hits is not None:
-            inside = self._hits[self._keys == shown.key]
+        if shown and found:
+            inside = found.hits[found.keys == shown.key]
             here = np.column_stack([inside.starts, inside.ends])
             earlier = int(per_sample[: entries.index(shown)].sum())
         return {
-            "search": self.id,
+            "search": found.id,
             "query": self.query.model_dump(),
-            "error": self._error,
-            "count": len(self._keys),
+            "error": found.error and {"message": found.error, "offset": found.error_offset},
+            "meant": {"mode": found.meant.mode, "text": found.meant.text},
+            "why": " ".join(getattr(found.hits, "notes", ())) or None,
+            "count": len(found.keys),
             "sampleCount": int(np.count_nonzero(per_sample)),
             "perSample": bounded_array(per_sample.astype(np.int32)),
             "here": ranges_payload(here),
             "earlier": earlier,
-            "rows": [] if self._hits is None else self.rows(self.id, 0, _FIRST_ROWS),
+            "rows": self.rows(found.id, 0, _FIRST_ROWS),
         }
 
 
@@ -217,9 +209,3 @@ def _limited(predicate: TokenPredicate) -> TokenPredicate:
         return predicate(token)
 
     return test
-
-
-def _same_places(left: Hits[Sample] | None, right: Hits[Sample] | None) -> bool:
-    if left is None or right is None:
-        return left is right
-    return np.array_equal(left.starts, right.starts) and np.array_equal(left.ends, right.ends)

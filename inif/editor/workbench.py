@@ -14,6 +14,7 @@ from inif.editor.open_sample import Shown
 from inif.editor.results import Results
 from inif.editor.roster import Entry, Roster
 from inif.editor.search import Search
+from inif.editor.seen_tokens import SeenTokens, followed
 from inif.editor.source import Source
 from inif.search.stored import Slice
 from inif.view.tokens import stamp_of
@@ -40,6 +41,9 @@ class Workbench:
         self.selection: list[Range] = []
         self.cursor: int | None = None
         self.color_by: str | None = None
+        self.shared_scale = False
+        self.request_id = ""
+        self._seen = SeenTokens()
         self.hidden: list[str] = []
         self.last_edit: dict[str, Any] | None = None
         self.touched: list[Sample] = []
@@ -73,6 +77,7 @@ class Workbench:
             stamp = self.shown.stamp
             roster.look_at([self.shown.entry], closely=False)
             self.shown.update()
+            self._seen.remember(self.shown.stamp, self.shown.columns.codes)
             self._shown_index = roster.entries.index(self.shown.entry)
             if self.shown.stamp != stamp:
                 self.select([])
@@ -115,7 +120,7 @@ class Workbench:
             case messages.Button(kind="save"):
                 return self.save()
             case messages.Button():
-                return self._reverse(redo=request.kind == "redo")
+                return self._reverse(request.edit, redo=request.kind == "redo")
             case messages.Show():
                 self.show(self.roster.get(request.sample))
                 length = len(self.shown.columns) if self.shown else 0
@@ -126,6 +131,9 @@ class Workbench:
                     self.select(request.target.ranges, request.cursor)
             case messages.Color():
                 self.color_by = self.checked_color(request.key)
+                self.shared_scale = self.shared_scale if request.shared is None else request.shared
+            case messages.Tick():
+                self.search.ticks = request.ticks
             case messages.Hide():
                 self.hidden = list(request.names)
             case messages.Find():
@@ -144,7 +152,7 @@ class Workbench:
             self.roster.scan(closely=self.search.reads_extras)
             self.search.update(self.entry)
         step, changes = self._planner().plan(edit)
-        if in_bulk and self.search.reads_store:
+        if in_bulk and "store=store" in step.script:
             step.preamble = self.results.preamble
         if not self.history.perform(step, changes):
             return "Nothing needed changing."
@@ -175,8 +183,11 @@ class Workbench:
     def _planner(self) -> Planner:
         return Planner(self.roster, self.search, self._locate, whole=self.source.document is not None)
 
-    def _reverse(self, *, redo: bool) -> str | None:
+    def _reverse(self, edit: str | None, *, redo: bool) -> str | None:
         self._check_writable()
+        steps = self.history.undone if redo else self.history.done
+        if edit is not None and not (steps and steps[-1].id == edit):
+            return f"Nothing was {'redone' if redo else 'undone'}."
         result = self.history.reverse(redo=redo)
         if result is None:
             return None
@@ -202,13 +213,18 @@ class Workbench:
         entry = self.roster.get(place.sample)
         codes = entry.sample.expanded_columns(extras=False).codes
         is_as_shown = self.shown and self.shown.entry is entry and self.shown.columns.codes is codes
-        if place.stamp != (self.shown.stamp if self.shown and is_as_shown else stamp_of(entry.key, codes)):
+        if place.stamp == (self.shown.stamp if self.shown and is_as_shown else stamp_of(entry.key, codes)):
+            return Hits.of_ranges(entry.sample, place.ranges)
+        seen = self._seen.get(place.stamp)
+        moved = [None] if seen is None else followed(checked(place.ranges, len(seen)), seen, codes)
+        if None in moved:
             raise ValueError(
                 f"the tokens of {entry.sample.id!r} have changed in Python, so the edit was not made"
             )
-        return Hits.of_ranges(entry.sample, place.ranges)
+        return Hits.of_ranges(entry.sample, list(filter(None, moved)))
 
     def _record(self, kind: str, step: Step) -> None:
+        step.id = step.id or self.request_id
         samples = self.touched = step.samples
         self.roster.enrol()
         self.roster.look_at(filter(None, map(self.roster.find, samples)))

@@ -45,11 +45,12 @@ export function snapshotOf(parts: Partial<Snapshot> = {}): Snapshot {
     messages: [],
     annotations: { tags: [], spans: [], template: [], shared: [] },
     heat: null,
+    coloring: null,
     lens: null,
     details: null,
     inspected: null,
     hits: null,
-    history: { skipped: 0, done: [], undone: [], unsaved: 0 },
+    history: { skipped: 0, done: [], undone: [], renames: [], unsaved: 0 },
     status: {
       version: 1,
       handled: {},
@@ -59,6 +60,8 @@ export function snapshotOf(parts: Partial<Snapshot> = {}): Snapshot {
         cursor: null,
         colorBy: null,
         query,
+        ticks: null,
+        sharedScale: false,
         hidden: [],
         revision: 0,
       },
@@ -80,7 +83,10 @@ export class BusyHost implements Host {
 
   send(command: Command, place?: Place): Promise<string | null> {
     this.sent.push(command);
-    this.pending.value = [...this.pending.value, { command, place: place ?? null }];
+    this.pending.value = [
+      ...this.pending.value,
+      { command, id: `test:${this.sent.length}`, place: place ?? null },
+    ];
     return new Promise((resolve, reject) =>
       this.waiting.push((refusal) => (refusal ? reject(new Error(refusal)) : resolve(null))),
     );

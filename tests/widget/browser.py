@@ -52,7 +52,14 @@ class Browser:
         return self.part("hits")
 
     def ticked(self, listed=(), only=False):
-        return {"search": self.part("hits")["search"], "only": only, "listed": list(listed)}
+        hits, sample = self.part("hits"), self.part("tokens")["sample"]
+        return {
+            "query": hits["query"],
+            "sample": sample,
+            "search": hits["search"],
+            "only": only,
+            "listed": list(listed),
+        }
 
 
 class Refused(Exception):

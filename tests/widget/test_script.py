@@ -10,7 +10,7 @@ from inif_widget import Explorer
 from tests.widget.browser import Browser
 from tests.widget.documents import chat, document_of, flat
 
-AWKWARD = ['"', 'it\'s "x"', "a\\", "\\d", "a\nraise SystemExit", "\r", "{x}", "🙂", "\u2028", "\0", "user"]
+AWKWARD = ['"', 'it\'s "x"', "a\\", "\\d", "a\nraise SystemExit", "\r", "{x}", "🙂", "\u2028", "\0"]
 names = st.sampled_from(["a", "a", "b", "empty"]) | st.sampled_from(AWKWARD) | st.text(min_size=1, max_size=3)
 keys = names.filter(lambda name: name not in ("id", "token"))
 values = st.recursive(
@@ -66,7 +66,7 @@ def make_edit(data, browser):
     draw, annotations = data.draw, browser.part("annotations")
     shown = browser.part("tokens")["sample"]
     present = [tag["name"] for tag in annotations["tags"]]
-    known = st.sampled_from([*present, "a", "empty", "system"])
+    known = st.sampled_from([*present, "a", "empty"])
     scope = st.sampled_from([shown, None])
     kinds = {
         "show": lambda: {"sample": browser.key(draw(st.integers(0, 2))), "ranges": []},

@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from inif import SampleScore
 from inif.editor import search
 from inif.editor.messages import Query
-from inif.editor.search import format_query, parse_query
+from inif.editor.query import format_query, parse_query
 from inif_widget import Explorer
-from tests.widget.browser import Browser, Refused
+from tests.widget.browser import Browser
 
 
 @given(
@@ -52,10 +52,9 @@ def test_matches_that_the_user_has_not_seen_are_not_tagged(doc, browser):
     browser.search("paris")
     seen = browser.ticked()
     doc.samples[2].tokens[4].token = " Paris"
-    with pytest.raises(Refused, match="matches have changed"):
-        browser.request("tag", target=seen, name="city")
+    browser.request("tag", target=seen, name="city")
     assert browser.part("hits")["count"] == 4
-    assert not any(sample.annotations for sample in doc.samples)
+    assert [len(sample.annotation_ranges("city")) for sample in doc.samples] == [2, 1, 0]
 
 
 def test_a_predicate_runs_once_for_a_search_and_its_tagging(doc):

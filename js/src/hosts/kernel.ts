@@ -67,7 +67,8 @@ export class KernelHost implements Host {
   }
 
   send(command: Command, place?: Place): Promise<string | null> {
-    return this.request(command, { command, place: place ?? null }) as Promise<string | null>;
+    const id = `${this.client}:${this.sent + 1}`;
+    return this.request(command, { command, id, place: place ?? null }) as Promise<string | null>;
   }
 
   ask<Q extends Question>(question: Q): Promise<Answers[Q["kind"]]> {

@@ -9,6 +9,7 @@ const NAMES = [
   "messages",
   "annotations",
   "heat",
+  "coloring",
   "lens",
   "details",
   "inspected",

@@ -39,7 +39,7 @@ export function History({ state: { session } }: { state: ExplorerState }) {
       {skipped > 0 && <p class="inif-summary">After {plural(skipped, "earlier edit")}</p>}
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it. */}
       <ol ref={list} class="inif-history" aria-label="Edits" start={skipped + 1} tabIndex={0}>
-        {[...done, ...undone].map((text, index) => (
+        {[...done, ...undone].map(({ text }, index) => (
           <li key={skipped + index} data-undone={index >= done.length}>
             <bdi>{oneLine(text)}</bdi>
             {index >= done.length && <small>undone</small>}

@@ -106,11 +106,16 @@ function Sync({ state: { session, host } }: { state: ExplorerState }) {
 }
 
 function CopyLink({ state: { host, session } }: { state: ExplorerState }) {
-  const copy = ({ currentTarget }: { currentTarget: HTMLElement }) =>
-    copyText(host.address?.() ?? "", currentTarget).then(
-      () => session.inform("Copied a link to this place."),
+  const copy = ({ currentTarget }: { currentTarget: HTMLElement }) => {
+    const link = host.address?.() ?? "";
+    const note = link.startsWith("http")
+      ? "Copied a link to this place."
+      : "Copied a link. Whoever has this file can paste it into the page.";
+    return copyText(link, currentTarget).then(
+      () => session.inform(note),
       (error) => session.report(error),
     );
+  };
   return (
     <button type="button" class="inif-link" title="To this sample and selection" onClick={copy}>
       Copy link

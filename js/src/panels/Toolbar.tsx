@@ -113,7 +113,7 @@ function Changes({ state }: { state: ExplorerState }) {
       <button
         type="button"
         class="inif-button"
-        title={done.at(-1) ?? "Nothing to undo"}
+        title={done.at(-1)?.text ?? "Nothing to undo"}
         disabled={off || !editing.canUndo.value}
         onClick={thenTokens(() => editing.undo())}
       >
@@ -122,7 +122,7 @@ function Changes({ state }: { state: ExplorerState }) {
       <button
         type="button"
         class="inif-button"
-        title={undone[0] ?? "Nothing to redo"}
+        title={undone[0]?.text ?? "Nothing to redo"}
         disabled={off || !editing.canRedo.value}
         onClick={thenTokens(() => editing.redo())}
       >

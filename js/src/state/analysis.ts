@@ -1,5 +1,5 @@
 /** The part of the protocol for lenses and comparisons. NaN is a value that was not stored. */
-import type { Tokens } from "./protocol";
+import type { Tokens } from "./tokensProtocol";
 
 export interface Candidate {
   /** Its id where the lens has ids, because many byte tokens decode alike. */

@@ -37,15 +37,8 @@ export class Editing {
     return place && { target: place, place };
   });
 
-  readonly canUndo = computed(
-    () => this.session.history.value.done.length > 0 || this.session.edits.value.length > 0,
-  );
-
-  readonly canRedo = computed(
-    () =>
-      this.session.history.value.undone.length > 0 ||
-      this.session.edits.value.some(({ command }) => command.kind === "undo"),
-  );
+  readonly canUndo = computed(() => this.session.next.value.undo !== null);
+  readonly canRedo = computed(() => this.session.next.value.redo !== null);
 
   /** The visible tags that touch the selection. */
   readonly selectedTags = computed(() =>
@@ -97,11 +90,13 @@ export class Editing {
   }
 
   undo(): void {
-    if (this.canUndo.value) void this.apply({ kind: "undo" });
+    const edit = this.session.next.value.undo;
+    if (edit !== null) void this.apply({ kind: "undo", edit });
   }
 
   redo(): void {
-    if (this.canRedo.value) void this.apply({ kind: "redo" });
+    const edit = this.session.next.value.redo;
+    if (edit !== null) void this.apply({ kind: "redo", edit });
   }
 
   /** Says so if the document is read-only. */

@@ -4,6 +4,8 @@ import type { Answers, Command, Place, Question, Snapshot } from "./protocol";
 /** A command that Python has not dealt with yet. */
 export interface Pending {
   command: Command;
+  /** The id under which the history will list it, if it becomes an edit. */
+  id?: string;
   /** The shown tokens that an edit touches, so that it can be drawn at once. */
   place: Place | null;
 }

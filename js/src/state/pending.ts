@@ -1,6 +1,6 @@
 /** Draws unconfirmed commands over Python's last word, so a refused one simply disappears. */
 import type { Pending } from "./host";
-import type { Annotations, Command, Extra, Heat, Tag, Tokens, View } from "./protocol";
+import type { Annotations, Command, Extra, Heat, History, Tag, Tokens, View } from "./protocol";
 import { overlaps, type Ranges, subtract, union } from "./ranges";
 
 const LEAVE_DOCUMENT = new Set<Command["kind"]>([
@@ -9,6 +9,7 @@ const LEAVE_DOCUMENT = new Set<Command["kind"]>([
   "color",
   "hide",
   "search",
+  "tick",
   "save",
 ]);
 
@@ -24,11 +25,31 @@ export function viewWith(view: View, pending: readonly Pending[], tokens: Tokens
     } else if (command.kind === "select" && command.target.stamp === tokens?.stamp) {
       next.selection = command.target.ranges;
       next.cursor = command.cursor;
-    } else if (command.kind === "color") next.colorBy = command.key;
+    } else if (command.kind === "color") {
+      next.colorBy = command.key;
+      next.sharedScale = command.shared ?? next.sharedScale;
+    } else if (command.kind === "tick") next.ticks = command.ticks;
     else if (command.kind === "hide") next.hidden = command.names;
     else if (command.kind === "search") next.query = command.query;
   }
   return next;
+}
+
+/** The edits that an undo and a redo would name, once the pending ones have been made. */
+export function nextInHistory(history: History, edits: readonly Pending[]) {
+  const done = history.done.map(({ id }) => id);
+  let undone = history.undone.map(({ id }) => id);
+  for (const { command, id } of edits) {
+    if (command.kind === "undo") {
+      if (done.at(-1) === command.edit) undone.unshift(...done.splice(-1));
+    } else if (command.kind === "redo") {
+      if (undone[0] === command.edit) done.push(...undone.splice(0, 1));
+    } else {
+      done.push(id ?? "");
+      undone = [];
+    }
+  }
+  return { undo: done.at(-1) ?? null, redo: undone[0] ?? null };
 }
 
 /** The shown tokens that an edit covers. */

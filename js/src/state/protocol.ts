@@ -1,8 +1,9 @@
 /** What Python publishes and what it accepts. Every position is an expanded one. */
 import type { AnalysisAnswers, AnalysisQuestion } from "./analysis";
-import type { GraphQuestion, PrunedGraph } from "./graph";
+import type { GraphQuestion, PrunedGraph } from "./graphProtocol";
 import type { Pair, Ranges } from "./ranges";
 import type { StoredAnswers, StoredQuestion, StoreNote } from "./stored";
+import type { Tokens } from "./tokensProtocol";
 
 export interface Options {
   height: number;
@@ -39,18 +40,11 @@ export interface Catalog {
   annotations: string[];
   extras: { key: string; scalar: boolean }[];
   scorers: string[];
+  /** Chat roles and padding, which no edit from the page may change. */
+  protected?: string[];
 }
 
-export interface Tokens {
-  sample: number;
-  /** Changes whenever the sample's tokens do, so that a stale edit can be refused. */
-  stamp: number;
-  /** More than `codes.length` while only the first screen has arrived. */
-  length: number;
-  codes: Uint16Array | Int32Array;
-  strings: string[];
-  ids: Int32Array | string[];
-}
+export type { Tokens };
 
 export interface Section {
   start: number;
@@ -86,6 +80,7 @@ export interface Annotations {
   spans: Span[];
   template: Ranges;
   shared: Ranges;
+  padding?: Ranges;
 }
 
 export interface Heat {
@@ -129,10 +124,12 @@ export interface Details {
   id: string;
   error: string | null;
   brief: Fact[];
+  /** For each extra, the model that made it. */
+  makers?: Record<string, string>;
   sections: { title: string; facts: Fact[] }[];
 }
 
-export type Mode = "text" | "regex" | "token_regex" | "where" | "predicate";
+export type Mode = "auto" | "text" | "regex" | "token_regex" | "where" | "predicate";
 
 export interface Query {
   mode: Mode;
@@ -156,6 +153,10 @@ export interface HitRow {
 export interface Hits {
   search: number;
   query: Query;
+  /** What the query stands for, if its mode is `auto`. */
+  meant?: { mode: Mode; text: string };
+  /** Why a name found nothing. */
+  why?: string | null;
   error: { message: string; offset: number | null } | null;
   count: number;
   sampleCount: number;
@@ -169,9 +170,25 @@ export interface Hits {
 export interface History {
   /** How many older edits are not listed. */
   skipped: number;
-  done: string[];
-  undone: string[];
+  done: { id: string; text: string }[];
+  undone: { id: string; text: string }[];
+  renames: { name: string; to: string; sample: number | null }[];
   unsaved: number;
+}
+
+export interface ParsedColor {
+  key: string;
+  name: string;
+  layer: number | null;
+  slice: { column: string; picks: (string | number)[]; shifted: boolean } | null;
+  note: string | null;
+}
+
+export interface Ticks {
+  mode: Mode;
+  text: string;
+  only: boolean;
+  listed: Pair[];
 }
 
 export interface View {
@@ -180,6 +197,8 @@ export interface View {
   cursor: number | null;
   colorBy: string | null;
   query: Query;
+  ticks: Ticks | null;
+  sharedScale: boolean;
   hidden: string[];
   revision: number;
 }
@@ -199,6 +218,7 @@ export interface Snapshot {
   messages: Message[];
   annotations: Annotations;
   heat: Heat | null;
+  coloring: ParsedColor | null;
   lens: LensNote | null;
   details: Details | null;
   inspected: Inspected | null;
@@ -215,7 +235,11 @@ export interface Place {
 
 /** The hits of a search apart from `listed`, or only those. Each is [sample, start]. */
 export interface Ticked {
-  search: number;
+  query: Query;
+  /** The sample to search, unless the query is for all. */
+  sample: number | null;
+  /** The hits on screen, of whichever query. */
+  search: number | null;
   only: boolean;
   listed: Pair[];
 }
@@ -234,13 +258,14 @@ export type Edit =
   | { kind: "set_metadata"; sample: number; name: string; text: string }
   | { kind: "compute_lens"; target: Place; every: number }
   | { kind: "prompt"; text: string; tokens: number; chat: boolean; every: number }
-  | { kind: "undo" }
-  | { kind: "redo" };
+  | { kind: "undo"; edit: string }
+  | { kind: "redo"; edit: string };
 
 export type Navigation =
   | { kind: "show"; sample: number; ranges: Pair[] }
   | { kind: "select"; target: Place; cursor: number | null }
-  | { kind: "color"; key: string | null }
+  | { kind: "color"; key: string | null; shared?: boolean }
+  | { kind: "tick"; ticks: Ticks | null }
   | { kind: "hide"; names: string[] }
   | { kind: "search"; query: Query };
 

@@ -124,7 +124,13 @@ export class Review {
       return null;
     const { only, listed } = this.ticks.value;
     return {
-      target: { search, only, listed: placesOf([...listed.values()]) },
+      target: {
+        query: this.search.query.value,
+        sample: this.session.sample.value,
+        search,
+        only,
+        listed: placesOf([...listed.values()]),
+      },
       place: this.session.placeOf(fuse(toPairs(this.shown.value.ticked))),
     };
   }
@@ -154,7 +160,13 @@ export class Review {
   private recount(rows: HitRow[]): number {
     const { search, inquiry } = this.pages.value;
     if (rows.length === 0 || search === undefined) return 0;
-    const target = { search, only: true, listed: placesOf(rows) };
+    const target = {
+      query: this.search.query.value,
+      sample: this.session.sample.value,
+      search,
+      only: true,
+      listed: placesOf(rows),
+    };
     return inquiry.get({ kind: "count_ticked", target }).answer ?? hitsIn(rows);
   }
 

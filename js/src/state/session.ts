@@ -1,6 +1,6 @@
 import { computed, type ReadonlySignal, signal } from "@preact/signals";
 import type { Host } from "./host";
-import { annotationsWith, heatWith, isEdit, rangesOf, viewWith } from "./pending";
+import { annotationsWith, heatWith, isEdit, nextInHistory, rangesOf, viewWith } from "./pending";
 import type { Command, Place, Snapshot } from "./protocol";
 import { NO_RANGES, type Pair, type Ranges, union } from "./ranges";
 import { sameItems, stable } from "./stable";
@@ -20,6 +20,7 @@ export class Session {
   readonly tokens = this.part("tokens");
   readonly messages = this.part("messages");
   readonly lens = this.part("lens");
+  readonly coloring = this.part("coloring");
   readonly details = this.part("details");
   readonly inspected = this.part("inspected");
   readonly hits = this.part("hits");
@@ -36,11 +37,16 @@ export class Session {
 
   readonly edits = stable(() => this.host.pending.value.filter(isEdit), sameItems);
 
+  /** The ids of the edits to undo and to redo, if there are any. */
+  readonly next = computed(() => nextInHistory(this.history.value, this.edits.value));
+
   readonly view = computed(() =>
     viewWith(this.host.snapshot.value.status.view, this.host.pending.value, this.tokens.value),
   );
   readonly sample = computed(() => this.view.value.sample);
   readonly colorBy = computed(() => this.view.value.colorBy);
+  readonly sharedScale = computed(() => this.view.value.sharedScale);
+  readonly ticks = stable(() => this.view.value.ticks);
   readonly revision = computed(() => this.view.value.revision);
   readonly hidden = stable(() => this.view.value.hidden);
   readonly query = stable(() => this.view.value.query);

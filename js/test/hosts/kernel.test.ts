@@ -52,7 +52,7 @@ afterEach(() => void vi.useRealTimers());
 
 test("a command stays pending until the traits include it, even if its reply comes first", async () => {
   const { model, host } = connected();
-  const done = host.send({ kind: "undo" });
+  const done = host.send({ kind: "undo", edit: "a" });
   model.reply(1, 2);
   expect(host.pending.value).toHaveLength(1);
   model.publish(2, 1);
@@ -80,9 +80,9 @@ test("a refusal rejects with Python's words, and another page's reply is ignored
 test("a request is sent again under its number only once a later ping has been answered", () => {
   const { model, host } = connected();
   const requests = () => model.sent.filter(({ type }) => type === "request").map(({ seq }) => seq);
-  void host.send({ kind: "undo" });
+  void host.send({ kind: "undo", edit: "a" });
   vi.advanceTimersByTime(10_000);
-  void host.send({ kind: "redo" });
+  void host.send({ kind: "redo", edit: "a" });
   expect(requests()).toEqual([1, 2]);
   model.pong();
   expect(requests()).toEqual([1, 2, 1]);
@@ -90,7 +90,7 @@ test("a request is sent again under its number only once a later ping has been a
 
 test("a dropped update is asked for again", () => {
   const { model, host } = connected();
-  void host.send({ kind: "undo" });
+  void host.send({ kind: "undo", edit: "a" });
   model.reply(1, 2);
   vi.advanceTimersByTime(2_000);
   model.pong(2);
@@ -111,19 +111,19 @@ test("a head stands in for a bulk value until that comes, and other parts keep t
 test("without a kernel nothing is left pending, and the link comes back with it", async () => {
   const { model, host } = connected();
   model.alive = false;
-  await expect(host.send({ kind: "undo" })).rejects.toThrow("did not reach Python");
+  await expect(host.send({ kind: "undo", edit: "a" })).rejects.toThrow("did not reach Python");
   expect([host.link.value, host.pending.value]).toEqual(["lost", []]);
   model.alive = true;
   vi.advanceTimersByTime(2_000);
   model.pong();
-  void host.send({ kind: "undo" });
+  void host.send({ kind: "undo", edit: "a" });
   expect(model.sent.at(-1)).toMatchObject({ type: "request", seq: 1 });
 });
 
 test("a request that would break the connection is refused, and uses no number", async () => {
   const { model, host } = connected();
   await expect(host.send({ kind: "color", key: "x".repeat(4e6) })).rejects.toThrow("too large");
-  void host.send({ kind: "undo" });
+  void host.send({ kind: "undo", edit: "a" });
   expect(model.sent.at(-1)).toMatchObject({ seq: 1 });
 });
 

@@ -108,11 +108,17 @@ class Session:
         return ranges
 
     def on_selection(self, kind, names, ranges, value):
-        """It is refused if Python has changed the sample's tokens, or removed it."""
+        """It follows its tokens, and is refused if Python has changed those or removed the sample."""
 
         def effect():
-            if self.shown in self.plain.traces and self.shown.strings() == self.seen:
-                values = dict.fromkeys(positions_in(ranges), value)
+            now = self.shown.strings()
+            head = common_prefix(self.seen, now)
+            tail = common_prefix(self.seen[head:][::-1], now[head:][::-1])
+            chosen, shift = positions_in(ranges), len(now) - len(self.seen)
+            is_split = head - 1 in chosen and head in chosen and shift != 0
+            is_changed = is_split or any(head <= at < len(self.seen) - tail for at in chosen)
+            if self.shown in self.plain.traces and not is_changed:
+                values = {at if at < head else at + shift: value for at in chosen}
                 self.plain.edit([Write(self.shown, kind, name, values) for name in names])
 
         return effect
@@ -166,12 +172,22 @@ class Session:
         if len(hits := find()) < 2:
             return None
         unticked = self.rng.choice([None, 0, 1])
+        lengths = {trace: len(trace.cells) for trace in self.plain.traces}
 
         def effect():
             ticked = [hit for number, hit in enumerate(hits) if number != unticked]
-            if find() == hits:
-                places = {trace: {at: True for it, at in ticked if it is trace} for trace, _ in ticked}
-                self.plain.edit([Write(trace, "tag", name, values) for trace, values in places.items()])
+            places = {}
+            for trace in self.plain.traces:
+                seen, chosen, now = (
+                    [at for it, at in some if it is trace] for some in (hits, ticked, find())
+                )
+                if len(trace.cells) != lengths.get(trace) and chosen and now:
+                    if chosen == seen and len(seen) == len(now):
+                        chosen = now
+                    elif seen != now[: len(seen)]:
+                        return
+                places[trace] = {at: True for at in chosen if at in now}
+            self.plain.edit([Write(trace, "tag", name, values) for trace, values in places.items()])
 
         return Move(("tag_all", name), effect, [("search", word, len(hits), unticked)])
 
@@ -203,3 +219,8 @@ class Session:
 
 def positions_in(ranges):
     return sorted({at for start, end in ranges for at in range(start, end)})
+
+
+def common_prefix(left, right):
+    pairs = list(zip(left, right, strict=False))
+    return next((at for at, (one, other) in enumerate(pairs) if one != other), len(pairs))

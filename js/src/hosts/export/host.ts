@@ -22,7 +22,7 @@ import { extraAt, heatIn } from "./values";
 export const HEIGHT = 640;
 const NO_ANNOTATIONS = { tags: [], spans: [], template: [], shared: [] };
 const NO_MESSAGES: Snapshot["messages"] = [];
-const NO_HISTORY = { skipped: 0, done: [], undone: [], unsaved: 0 };
+const NO_HISTORY = { skipped: 0, done: [], undone: [], renames: [], unsaved: 0 };
 
 export class ExportHost implements Host {
   constructor(readonly data: Exported) {}
@@ -38,6 +38,8 @@ export class ExportHost implements Host {
     cursor: null,
     colorBy: this.data.colorBy,
     query: { mode: "text", text: "", everywhere: true, within: null },
+    ticks: null,
+    sharedScale: false,
     hidden: [],
     revision: 0,
   });
@@ -120,6 +122,7 @@ export class ExportHost implements Host {
       messages: page?.messages ?? NO_MESSAGES,
       annotations: page?.annotations ?? NO_ANNOTATIONS,
       heat: this.heat.value,
+      coloring: null,
       lens: this.lens.value,
       details: page?.details ?? null,
       inspected: this.inspected.value,
