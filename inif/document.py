@@ -17,7 +17,9 @@ from inif.samples import sequences as sharing
 from inif.samples.contents import Contents
 from inif.samples.hits import Hits
 from inif.samples.sample import Sample
+from inif.samples.sample_list import SampleList
 from inif.samples.tagging import PredicateTag, RegexTag, TokenPredicate
+from inif.samples.trace import as_sample_id
 from inif.search.patterns import Pattern, TextTagMode
 from inif.search.stored import Store
 from inif.tokens.arrays import integers
@@ -52,6 +54,8 @@ class InifDocument(Contents):
         `compact` leaves out fields that are at their default. `indent=None` puts JSON on one line.
         """
         files.save(self, path, compress, compact, indent)
+        if log := getattr(self, "_change_log", None):
+            log.mark_saved(path)
 
     @classmethod
     def from_dict(cls, data: dict[str, Any]) -> Self:
@@ -112,9 +116,11 @@ class InifDocument(Contents):
 
     def get_sample(self, sample_id: str | int) -> Sample:
         """The sample with this id. KeyError if there is none, ValueError if there are several."""
-        return self.samples[
-            files.find_ids([sample.id for sample in self.samples], [sample_id], "the document")[0]
-        ]
+        samples = self.samples if isinstance(self.samples, SampleList) else self.bound_samples()
+        found = samples.with_id(as_sample_id(sample_id))
+        if len(found) != 1:
+            files.find_ids([sample.id for sample in found], [sample_id], "the document")
+        return found[0]
 
     def filter_samples(self, predicate: Callable[[Sample], bool]) -> list[Sample]:
         """The live samples for which `predicate` is true."""

@@ -28,7 +28,8 @@ brief.maxlevel = 3
 
 # pydantic's slots, set directly: `model_construct` takes five times as long.
 set_fields = BaseModel.__dict__["__dict__"].__set__
-set_unknown = BaseModel.__dict__["__pydantic_extra__"].__set__
+UNKNOWN_SLOT = BaseModel.__dict__["__pydantic_extra__"]
+set_unknown = UNKNOWN_SLOT.__set__
 set_given = BaseModel.__dict__["__pydantic_fields_set__"].__set__
 set_private = BaseModel.__dict__["__pydantic_private__"].__set__
 

@@ -7,8 +7,10 @@ from pydantic import Field
 
 from inif.base.model import Model, Verbatim, collection_paused, counted, set_given
 from inif.base.records import Metadata
+from inif.samples.change_log import ChangeLog, log_of
 from inif.samples.sample import Sample
-from inif.samples.sequences import SampleList, settle
+from inif.samples.sample_list import SampleList
+from inif.samples.sequences import settle
 from inif.tokens.sequence import Sequence
 from inif.tokens.sequence_lookup import Scope
 
@@ -16,15 +18,19 @@ from inif.tokens.sequence_lookup import Scope
 class Contents(Model):
     """What a file holds. Users meet it as `InifDocument`."""
 
-    # A slot and not a field, so that it is neither saved, compared nor copied. inif/io/origin.py fills it.
-    __slots__ = ("_known_files",)
+    # Slots and not fields, so that they are neither saved, compared nor copied.
+    __slots__ = ("_change_log", "_known_files")
 
     metadata: Metadata
     sequences: list[Sequence] = Field(default_factory=list)
     samples: list[Sample] = Field(default_factory=list)
 
     def model_post_init(self, context: Any, /) -> None:
-        settle(self.bound_samples())
+        self.settled_samples()
+
+    def change_log(self) -> ChangeLog[Sample]:
+        """The record of changes to this document. It begins with the first call."""
+        return log_of(self)
 
     def bound_samples(self) -> SampleList:
         """The samples, each looking up its refs in this document."""
@@ -39,7 +45,7 @@ class Contents(Model):
     def settled_samples(self) -> SampleList:
         """The samples, with a sequence listed for each of their refs."""
         samples = self.bound_samples()
-        settle(samples)
+        settle(samples, samples.scope)
         return samples
 
     def __setattr__(self, name: str, value: Any) -> None:

@@ -9,9 +9,11 @@ from pydantic import Field
 from inif.base.model import Verbatim, brief
 from inif.base.records import Details, Span
 from inif.samples import roles, tagging
+from inif.samples.change_log import ChangeLog, log_of
 from inif.samples.hits import Hits, TokenSelection
 from inif.samples.tagging import PredicateTag, RegexTag, TokenPredicate
 from inif.samples.trace import Sequences, Trace
+from inif.samples.watched import watch_fields
 from inif.search.patterns import Pattern, TextTagMode
 from inif.search.stored import Store
 from inif.tokens.arrays import Positions, resolve_positions
@@ -26,6 +28,8 @@ class Sample(Trace):
     a sample that has neither. A match inside a ref expands that ref in this sample alone.
     """
 
+    __slots__ = ("_change_log",)
+
     target: str | None = None
     references: list[str] = Field(default_factory=list)
     choices: list[str] | None = None
@@ -36,6 +40,10 @@ class Sample(Trace):
     total_time: float | None = None
     input_tokens: int | None = None
     output_tokens: int | None = None
+
+    def change_log(self) -> "ChangeLog[Self]":
+        """The record of changes to this sample alone. It begins with the first call."""
+        return log_of(self)
 
     def get_expanded_tokens(self, sequences: Sequences = None) -> list[TokenOrSeqRef]:
         """The real tokens. Those inside a ref are read-only; see `materialize_position`."""
@@ -140,3 +148,6 @@ class Sample(Trace):
             elif name == "tokens":
                 value = self.tokens
             yield name, value
+
+
+watch_fields(Sample, "texts", "annotations", "spans", "scores", "references", "choices", "metadata")

@@ -1,14 +1,11 @@
 """Keeping refs true to their tokens as samples move between documents, and folding shared runs into them."""
 
 import copy
-import weakref
 from collections.abc import Iterable
 from itertools import count
-from typing import Any, Self, SupportsIndex
 
 from inif import dedup
 from inif.base.limits import MAX_DOCUMENT_TOKENS
-from inif.base.model import brief, counted
 from inif.base.records import walk_texts
 from inif.samples.sample import Sample
 from inif.tokens.columns import Columns
@@ -18,56 +15,6 @@ from inif.tokens.positions import PositionMap
 from inif.tokens.sequence import Sequence
 from inif.tokens.sequence_lookup import Scope
 from inif.tokens.table import TABLE
-
-
-class SampleList(list[Sample]):
-    """A document's samples. Whatever is put in learns the document's sequences, and brings its own."""
-
-    def __init__(self, samples: Iterable[Sample] = (), scope: Scope[Sequence] | None = None) -> None:
-        super().__init__()
-        self.scope = scope or Scope([])
-        self.scope.members = weakref.ref(self)
-        self.extend(samples)
-
-    def _adopted(self, samples: Iterable[Any]) -> list[Sample]:
-        valid = [
-            sample if isinstance(sample, Sample) else Sample.model_validate(sample) for sample in samples
-        ]
-        for sample in valid:
-            adopt(sample, self.scope)
-        return valid
-
-    def readopt(self) -> None:
-        """Take back samples that another document has adopted since."""
-        scope = self.scope
-        self._adopted([sample for sample in self if sample.tokens.scope is not scope])
-
-    def append(self, sample: Sample) -> None:
-        self.extend([sample])
-
-    def extend(self, samples: Iterable[Sample]) -> None:
-        super().extend(self._adopted(samples))
-
-    def insert(self, index: SupportsIndex, sample: Sample) -> None:
-        super().insert(index, *self._adopted([sample]))
-
-    def __setitem__(self, where: Any, value: Any) -> None:
-        super().__setitem__(
-            where, self._adopted(value) if isinstance(where, slice) else self._adopted([value])[0]
-        )
-
-    def __iadd__(self, samples: Iterable[Sample]) -> Self:  # type: ignore[override,misc]
-        self.extend(samples)
-        return self
-
-    def __reduce_ex__(self, protocol: SupportsIndex) -> tuple[Any, ...]:
-        return list, (), None, iter(self)
-
-    def __repr__(self) -> str:
-        if len(self) <= brief.maxlist:
-            return super().__repr__()
-        ids = [sample.id for sample in self[: brief.maxlist + 1]]
-        return f"<{counted(len(self), 'sample')}: {brief.repr(ids)}>"
 
 
 def adopt(sample: Sample, scope: Scope[Sequence]) -> None:
@@ -127,11 +74,9 @@ def check_sequences(sequences: list[Sequence]) -> None:
         seen.add(sequence.id)
 
 
-def settle(samples: SampleList) -> None:
+def settle(samples: list[Sample], scope: Scope[Sequence]) -> None:
     """Make a document's list of sequences cover every ref, or raise ValueError."""
-    scope = samples.scope
     scope.reindex()
-    samples.readopt()
     check_sequences(scope.sequences)
     if (total := sum(check_refs(sample, scope.sequences) for sample in samples)) > MAX_DOCUMENT_TOKENS:
         raise ValueError(f"the document expands to {total:,} tokens; the limit is {MAX_DOCUMENT_TOKENS:,}")
@@ -145,9 +90,10 @@ def used_names(samples: Iterable[Sample]) -> dict[str, None]:
     return {name: None for sample in samples for name in sample.tokens.columns(extras=False).ref_names()}
 
 
-def deduplicate(samples: SampleList, min_length: int) -> None:
-    """Fold the runs that all samples have into sequences, in place."""
-    scope = samples.scope
+def deduplicate(samples: list[Sample], min_length: int) -> None:
+    """Fold the runs that all samples of a document have into its sequences, in place."""
+    if not samples or (scope := samples[0].tokens.scope) is None:
+        return
     shared = {sequence.id: sequence.tokens.columns() for sequence in scope.sequences}
     reusable = {run.codes.tobytes(): name for name, run in reversed(shared.items()) if not run.extras}
     plan = dedup.plan([_foldable(sample, shared) for sample in samples], min_length, reusable.keys())

@@ -2,21 +2,24 @@
 
 import copy
 from collections.abc import Iterable
+from threading import RLock
 from typing import Annotated, Any, Self
 
 import numpy as np
 from pydantic import BeforeValidator, Field
 
 from inif.base import ranges as algebra
-from inif.base.model import Model, exclusive, set_given
+from inif.base.model import set_given
 from inif.base.ranges import Ints, Range
 from inif.base.records import SampleScore, Span, Text, TokenAnnotation, walk_texts
 from inif.base.values import plain
+from inif.samples.watched import Watched
 from inif.tokens.arrays import MaskedArray, Positions, column_of, integers, masked_array, resolve_positions
 from inif.tokens.columns import Columns, check_key
 from inif.tokens.expansion import Expansion, expanded_columns, expansion_of
 from inif.tokens.extra_column import NO_VALUES, Column
 from inif.tokens.list import TokenList
+from inif.tokens.packed import exclusive
 from inif.tokens.positions import PositionMap
 from inif.tokens.sequence import Sequence
 from inif.tokens.splices import Splices
@@ -33,7 +36,7 @@ def as_sample_id(value: Any) -> Any:
     return str(value) if type(value) is int else value
 
 
-class Trace(Model):
+class Trace(Watched):
     """Tokens with what points into them. Users meet it as `Sample`.
 
     A stored position indexes `tokens`, where a ref takes one slot; an expanded one counts real tokens.
@@ -62,11 +65,16 @@ class Trace(Model):
         super().__setstate__(state)
         self.tokens.belong_to(self)
 
+    @property
+    def _lock(self) -> RLock:
+        return self.tokens._lock
+
     def check(self) -> None:
         """Raise ValueError unless everything that points at tokens fits them."""
-        if self.texts or self.annotations or self.spans:
+        fields = self.__dict__
+        if fields["texts"] or fields["annotations"] or fields["spans"]:
             try:
-                _check_fit(self, len(self.tokens))
+                _check_fit(fields["texts"], fields["annotations"], fields["spans"], len(self.tokens))
             except ValueError as error:
                 raise ValueError(f"sample {self.id!r}: {error}") from None
 
@@ -304,6 +312,13 @@ class Trace(Model):
             return self.position_map(sequences).fold_ranges(ranges)
         return expansion.positions.fold_ranges(ranges)
 
+    @exclusive
+    def add_expanded_ranges(
+        self, name: str, ranges: list[Range], metadata: dict[str, Any], sequences: Sequences = None
+    ) -> None:
+        """`annotate` for a valid name and fused, valid expanded ranges."""
+        self.add_ranges(name, self.expand_touched(ranges, sequences), metadata)
+
     def add_ranges(self, name: str, stored: list[Range], metadata: dict[str, Any]) -> None:
         """`annotate` for a valid name and fused, valid stored ranges."""
         if annotation := self.get_annotation(name):
@@ -325,13 +340,13 @@ class Trace(Model):
         return resolve_positions(listed, self._length(expanded)) if listed.dtype.kind == "b" else listed
 
 
-def _check_fit(trace: Trace, length: int) -> None:
-    for text in walk_texts(trace.texts):
+def _check_fit(texts: list[Text], annotations: list[TokenAnnotation], spans: list[Span], length: int) -> None:
+    for text in walk_texts(texts):
         text.check()
         if text.end is not None and text.end > length:
             raise ValueError(f"text {text.name!r} ends at {text.end}, past the {length} tokens")
     names = set()
-    for annotation in trace.annotations:
+    for annotation in annotations:
         if annotation.name in names:
             raise ValueError(f"two annotations are named {annotation.name!r}")
         names.add(annotation.name)
@@ -340,7 +355,7 @@ def _check_fit(trace: Trace, length: int) -> None:
                 raise ValueError(
                     f"range ({start}, {end}) of {annotation.name!r} does not fit the {length} tokens"
                 )
-    for span in trace.spans:
+    for span in spans:
         for position in (min(span.positions), max(span.positions)) if span.positions else ():
             if not 0 <= position < length:
                 raise ValueError(f"position {position} of span {span.name!r} is outside the {length} tokens")

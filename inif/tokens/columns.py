@@ -140,7 +140,7 @@ class Columns:
         return [{"token": text, "id": token_id} for text, token_id in pairs]
 
     def extras_by_token(self) -> list[dict[str, Any]]:
-        return self._with_extras([{} for _ in range(len(self))])
+        return self._with_extras([{} for _ in range(len(self))], lazily=True)
 
     def to_dicts(self, *, compact: bool) -> list[dict[str, Any]]:
         """The opposite of `from_dicts`. With `compact`, a ref has no `id`."""
@@ -149,9 +149,9 @@ class Columns:
             del rows[slot]["id"]
         return self._with_extras(rows)
 
-    def _with_extras(self, rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    def _with_extras(self, rows: list[dict[str, Any]], *, lazily: bool = False) -> list[dict[str, Any]]:
         for key, column in self.extras.items():
-            for position, value in zip(column.positions.tolist(), column.to_list(), strict=True):
+            for position, value in zip(column.positions.tolist(), column.to_list(lazily=lazily), strict=True):
                 rows[position][key] = value
         return rows
 

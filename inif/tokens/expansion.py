@@ -1,16 +1,20 @@
 """What the refs in a list of tokens stand for."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from operator import is_
+
+import numpy as np
 
 from inif.base.errors import warn
 from inif.base.limits import MAX_SAMPLE_TOKENS
-from inif.base.ranges import Ints
+from inif.base.ranges import Ints, Mask
 from inif.tokens.columns import Columns
 from inif.tokens.list import TokenList
 from inif.tokens.positions import PositionMap
 from inif.tokens.sequence import Sequence
 from inif.tokens.token import MissingSequenceError, SharedToken, TokenOrSeqRef, unpack
+
+_LENT_AT_ONCE = 512
 
 
 class Expansion:
@@ -91,12 +95,46 @@ def tokens_at(tokens: TokenList, expansion: Expansion, expanded: Ints) -> list[T
     if not positions.slots:
         return tokens.at(expanded)
     is_shared = positions.inside_refs(expanded)
-    own = iter(tokens.at(positions.fold_all(expanded[~is_shared])))
-    shared: Iterator[TokenOrSeqRef] = iter(())
-    if is_shared.any():
-        columns = tokens.columns().expanded(positions.slots, expansion.runs(expansion.names))
-        shared = iter(unpack(columns.take(expanded[is_shared]), SharedToken))
-    return [next(shared if from_ref else own) for from_ref in is_shared.tolist()]
+    own = tokens.at(positions.fold_all(expanded[~is_shared]))
+    if not is_shared.any():
+        return own
+    columns = tokens.columns().expanded(positions.slots, expansion.runs(expansion.names))
+    return _interleaved(own, columns.take(expanded[is_shared]), is_shared)
+
+
+def _interleaved(own: list[TokenOrSeqRef], shared: Columns, is_shared: Mask) -> list[TokenOrSeqRef]:
+    sides: tuple[Iterator[TokenOrSeqRef], ...] = iter(own), iter(unpack(shared, SharedToken))
+    return [next(sides[side]) for side in is_shared.tolist()]
+
+
+def ask_tokens(
+    tokens: TokenList,
+    expanded: Ints,
+    predicate: Callable[[TokenOrSeqRef], object],
+    sequences: Iterable[Sequence] | None = None,
+) -> Mask:
+    """What `predicate` says of the tokens at ascending expanded positions.
+
+    A token stays an object afterwards only if the predicate changed it or kept it.
+    """
+    answers = np.empty(len(expanded), np.bool_)
+    columns = None
+    for start in range(0, len(expanded), _LENT_AT_ONCE):
+        block = stored = expanded[start : start + _LENT_AT_ONCE]
+        # The predicate may have expanded a ref, so they are looked up for each block.
+        if tokens.columns(extras=False).ref_slots:
+            positions = expansion_of(tokens, sequences, skip_missing=True).positions
+            is_shared = positions.inside_refs(block)
+            stored = positions.fold_all(block[~is_shared])
+        loan = tokens.lend(stored)
+        asked = loan.tokens if len(loan.tokens) == len(stored) else tokens.at(stored)
+        if len(stored) < len(block):
+            columns = columns or expanded_columns(tokens, sequences)
+            asked = _interleaved(asked, columns.take(block[is_shared]), is_shared)
+        answers[start : start + len(block)] = list(map(bool, map(predicate, asked)))
+        del asked
+        tokens.take_back(loan)
+    return answers
 
 
 def _codes_of(found: dict[str, Sequence | None]) -> dict[str, Columns]:

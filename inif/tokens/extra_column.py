@@ -12,6 +12,22 @@ from inif.base.values import check_nesting, dumps, loads, plain, same
 _NESTED = frozenset({list, dict})
 
 
+class Unparsed:
+    """A list or dict on a token object that nobody has read yet. A parsed lens is several times larger."""
+
+    __slots__ = ("json",)
+
+    def __init__(self, json: bytes) -> None:
+        self.json = json
+
+    def is_still(self, value: Any) -> bool:
+        """Whether a value that was parsed from this has not been changed since."""
+        try:
+            return (encoded := dumps(value)) == self.json or encoded == dumps(loads(self.json))
+        except (TypeError, ValueError, RecursionError):
+            return False
+
+
 class Column:
     """`values` is a float array when every value is a float, and otherwise holds objects.
 
@@ -33,7 +49,7 @@ class Column:
         if _all_floats(values):
             return cls(positions, np.array(values, np.float64))
         if not parsed:
-            values = list(map(plain, values))
+            values = [value.json if type(value) is Unparsed else plain(value) for value in values]
         if not _NESTED.isdisjoint(map(type, values)):
             values = [dumps(value) if type(value) in _NESTED else value for value in values]
             if parsed:
@@ -50,12 +66,13 @@ class Column:
     def __len__(self) -> int:
         return len(self.positions)
 
-    def to_list(self) -> list[Any]:
-        """The values, with lists and dicts unpacked afresh."""
+    def to_list(self, *, lazily: bool = False) -> list[Any]:
+        """The values, with lists and dicts parsed afresh, or `lazily` left as `Unparsed`."""
         values: list[Any] = self.values.tolist()
         if self.values.dtype != object:
             return values
-        return [loads(value) if type(value) is bytes else value for value in values]
+        parse = Unparsed if lazily else loads
+        return [parse(value) if type(value) is bytes else value for value in values]
 
     def numbers(self) -> "Column":
         """The values that are numbers or booleans, as floats."""

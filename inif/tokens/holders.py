@@ -6,37 +6,39 @@ attributes, and one dict serves all the tokens that a list hands out.
 """
 
 import weakref
-from typing import Any, TypedDict, cast
+from collections.abc import Iterable
+from typing import Any, cast
 
 from inif.base.model import set_private
 from inif.tokens.sequence_lookup import Scope
 from inif.tokens.token import TokenOrSeqRef
 
 
-class Home(TypedDict):
-    holders: tuple[weakref.ref[Any], ...]
-    scope: Scope[Any] | None
+class Holders(dict[str, Any]):
+    """Weak references to `lists`, and the `scope` in which a ref was first looked up."""
+
+    __slots__ = ()
+
+    @classmethod
+    def of(cls, lists: Iterable[object], scope: Scope[Any] | None) -> "Holders":
+        return cls(lists=tuple({id(it): weakref.ref(it) for it in lists}.values()), scope=scope)
+
+    def living(self) -> list[Any]:
+        return [held for reference in self["lists"] if (held := reference()) is not None]
 
 
-def new_home(holder: object, scope: Scope[Any] | None) -> Home:
-    return Home(holders=(weakref.ref(holder),), scope=scope)
+def holders_of(token: TokenOrSeqRef) -> Holders | None:
+    return cast("Holders | None", token.__pydantic_private__)
 
 
-def home_of(token: TokenOrSeqRef) -> Home | None:
-    return cast("Home | None", token.__pydantic_private__)
-
-
-def move_in(tokens: list[TokenOrSeqRef], home: Home) -> None:
-    """Note that a list holds these tokens. Only those that it alone holds, once, keep `home` itself."""
-    joint: dict[int, tuple[Home, Home]] = {}
+def add_holder(tokens: list[TokenOrSeqRef], new: Holders) -> None:
+    """Note that a list holds these tokens. Only those that it alone holds, once, keep `new` itself."""
+    joint: dict[int, tuple[Holders, Holders]] = {}
     for token in tokens:
-        if (old := home_of(token)) is None:
-            set_private(token, home)
+        if (old := holders_of(token)) is None:
+            set_private(token, new)
             continue
         if id(old) not in joint:
-            holders = {
-                id(held): ref for ref in old["holders"] + home["holders"] if (held := ref()) is not None
-            }
             # The old one is kept, so that no other dict can take its id.
-            joint[id(old)] = old, Home(holders=tuple(holders.values()), scope=old["scope"] or home["scope"])
+            joint[id(old)] = old, Holders.of(old.living() + new.living(), old["scope"] or new["scope"])
         set_private(token, joint[id(old)][1])

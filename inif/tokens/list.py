@@ -9,18 +9,20 @@ import numpy as np
 from pydantic import GetCoreSchemaHandler
 from pydantic_core import core_schema
 
-from inif.base.model import brief, counted, exclusive
+from inif.base.model import brief, counted
 from inif.base.ranges import position_within
 from inif.tokens.columns import Columns
-from inif.tokens.holders import home_of
-from inif.tokens.packed import TokenStore
+from inif.tokens.holders import holders_of
+from inif.tokens.loans import Loan
+from inif.tokens.packed import PackedTokens, exclusive
 from inif.tokens.sequence_lookup import Scope
 from inif.tokens.splices import Splice, Splices, splice_by_value, splices_between
 from inif.tokens.table import TABLE
 from inif.tokens.token import SharedToken, TokenOrSeqRef, pack, unpack
+from inif.tokens.watchers import Touches
 
 _NO_TOKENS = Columns.join([])
-_BLOCK = 1024
+_BLOCK = 512
 _SHOWN = 8
 
 
@@ -41,10 +43,10 @@ class Owner(Protocol):
     def follow(self, splices: Splices) -> None: ...
 
 
-class TokenList(TokenStore, MutableSequence[TokenOrSeqRef]):
+class TokenList(PackedTokens, MutableSequence[TokenOrSeqRef]):
     """Indexing hands out a real token and remembers it, so `tokens[0] is tokens[0]`."""
 
-    __slots__ = ("_owner", "expansion", "last_shift", "visits")
+    __slots__ = ("_owner", "expansion", "id_indexes", "last_shift", "moves", "visits", "watchers")
 
     shifts: ClassVar[int] = 0
     """How often tokens have moved within any list. It dates the positions that somebody keeps."""
@@ -53,6 +55,11 @@ class TokenList(TokenStore, MutableSequence[TokenOrSeqRef]):
         self.expansion: Any = None
         """Kept here by `inif.tokens.expansion`."""
         self.last_shift = 0
+        self.moves = 0
+        """How often tokens have changed places. Positions from before the last time are out of date."""
+        self.watchers: tuple[Touches, ...] = ()
+        self.id_indexes: tuple[weakref.ref[Any], ...] = ()
+        """Both are kept here for the sample, by `inif.samples.watched`."""
         self.visits = (0, 0)
         """How many refs `materialize_position` has expanded, and the last position that it did that for."""
         self._owner: weakref.ref[Owner] | None = None
@@ -67,9 +74,16 @@ class TokenList(TokenStore, MutableSequence[TokenOrSeqRef]):
         if self._owner is None or self._owner() is None:
             self._owner = weakref.ref(owner)
 
+    def _touch(self) -> None:
+        if self.watchers and self._owner:
+            for watcher in self.watchers:
+                watcher.note(id(self._owner()), tokens=True)
+
     def succeed(self, old: "TokenList") -> None:
         """Have the tags follow those tokens of the list that this one replaces which are still in it."""
-        self.last_shift = old.last_shift
+        self.last_shift, self.moves, self._lock = old.last_shift, old.moves, old._lock
+        self.watchers, self.id_indexes = old.watchers, old.id_indexes
+        self._touch()
         splices = splices_between(old._live, self._live) if old._live and self._live else None
         if splices is None and len(old) != len(self):
             splices = splice_by_value(old.columns(extras=False).codes, self.columns(extras=False).codes)
@@ -79,6 +93,7 @@ class TokenList(TokenStore, MutableSequence[TokenOrSeqRef]):
         owner = self._owner() if self._owner else None
         if owner is not None and owner.tokens is self and (moves := Splices(splices)):
             self.last_shift = TokenList.shifts = TokenList.shifts + 1
+            self.moves += 1
             owner.follow(moves)
 
     @overload
@@ -101,11 +116,25 @@ class TokenList(TokenStore, MutableSequence[TokenOrSeqRef]):
 
     def __iter__(self) -> Iterator[TokenOrSeqRef]:
         live = self._opened()
+        # A loop that reads a lens on each token would otherwise leave every one of them parsed.
+        is_heavy = any(column.values.dtype == object for column in self._base.extras.values())
+        loans: list[Loan] = []
         for position, token in enumerate(live):
             if token is None:
-                self._hand_out(np.arange(position, min(position + _BLOCK, len(live))))
+                block = np.arange(position, min(position + _BLOCK, len(live)))
+                if is_heavy:
+                    loans.append(self.lend(block))
+                else:
+                    self._hand_out(block)
+                # The caller still holds the last token of the block before this one.
+                if len(loans) > 2:
+                    self.take_back(loans.pop(0))
                 token = self[position]
+            if self.watchers:
+                self._touch()
             yield token
+        for loan in loans:
+            self.take_back(loan)
 
     def __reversed__(self) -> Iterator[TokenOrSeqRef]:
         return reversed(self[:])
@@ -131,7 +160,7 @@ class TokenList(TokenStore, MutableSequence[TokenOrSeqRef]):
     def _entering(self, token: Any) -> TokenOrSeqRef:
         """The object to hold for a token. A ref from another document brings its sequence along."""
         own = _own(token)
-        origin = home["scope"] if own.id is None and (home := home_of(own)) else None
+        origin = holders["scope"] if own.id is None and (holders := holders_of(own)) else None
         if origin is None or origin is self.scope or (run := origin.get(own.token)) is None:
             return own
         self.scope = self.scope or Scope([])

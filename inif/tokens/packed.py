@@ -1,40 +1,65 @@
 """Packed columns together with the token objects that have been handed out of them."""
 
+import functools
 from array import array
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import chain
-from typing import Any, cast
+from threading import RLock
+from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar, cast
 
 import numpy as np
 
-from inif.base.model import exclusive
 from inif.base.ranges import Ints, Mask
+from inif.base.references import parts_are_held
 from inif.tokens.columns import Columns
-from inif.tokens.extra_column import NO_VALUES, Column
-from inif.tokens.holders import Home, home_of, move_in, new_home
+from inif.tokens.extra_column import NO_VALUES, Column, Unparsed
+from inif.tokens.holders import Holders, add_holder, holders_of
+from inif.tokens.loans import Loan
 from inif.tokens.sequence_lookup import Scope
 from inif.tokens.token import TokenOrSeqRef, codes_of, extras_of, pack, unpack
 
 _LIVE = -1
 
 
-class TokenStore:
+class _HasLock(Protocol):
+    @property
+    def _lock(self) -> RLock: ...
+
+
+Locked = TypeVar("Locked", bound=_HasLock)
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+def exclusive(method: Callable[Concatenate[Locked, P], T]) -> Callable[Concatenate[Locked, P], T]:
+    """Let one thread at a time make an edit of several steps. Each list of tokens has its own lock."""
+
+    @functools.wraps(method)
+    def locked(self: Locked, /, *args: P.args, **kwargs: P.kwargs) -> T:
+        with self._lock:
+            return method(self, *args, **kwargs)
+
+    return locked
+
+
+class PackedTokens:
     """A token is live once somebody holds its object. From then on that object is the truth.
 
     Until the first is, `_base` is all there is. After that `_live` has the object or None for each
     position, and `_rows` says where in `_base` each packed one is, so list edits leave `_base` alone.
     """
 
-    __slots__ = ("__weakref__", "_bare", "_bare_renames", "_base", "_home", "_live", "_rows", "_scope")
+    __slots__ = ("__weakref__", "_bare", "_base", "_edits", "_holders", "_live", "_lock", "_rows", "_scope")
 
     def __init__(self, columns: Columns) -> None:
         self._base = columns
         self._live: list[TokenOrSeqRef | None] | None = None
         self._rows: array[int] = _NO_ROWS
         self._bare: Columns | None = None
-        self._bare_renames = 0
-        self._home: Home | None = None
+        self._edits = 0
+        self._lock = RLock()
+        self._holders: Holders | None = None
         self._scope: Scope[Any] | None = None
 
     @property
@@ -45,11 +70,25 @@ class TokenStore:
     @scope.setter
     def scope(self, scope: Scope[Any] | None) -> None:
         self._scope = scope
-        if self._home is not None:
-            self._home["scope"] = scope
+        if self._holders is not None:
+            self._holders["scope"] = scope
 
     def __len__(self) -> int:
-        return len(self._base.codes if self._live is None else self._live)
+        live = self._live
+        return len(self._base.codes if live is None else live)
+
+    def _touch(self) -> None:
+        """Called when tokens have changed, and when objects for them are handed out."""
+
+    def are_held(self) -> bool:
+        """Whether any code still has one of the token objects, or a list or dict of one."""
+        return self._live is not None and parts_are_held([self._live], ignoring=[Holders, Unparsed])
+
+    def forget_codes(self) -> None:
+        """Called by a token whose string or id has changed."""
+        with self._lock:
+            self._bare = None
+            self._edits += 1
 
     def columns(self, *, extras: bool = True) -> Columns:
         """The tokens as they are now, live ones merged in.
@@ -78,6 +117,7 @@ class TokenStore:
         """Put each run in place of the ref at its slot, keeping the live tokens around them."""
         if self._live is None:
             self._base = self._base.expanded(slots, runs)
+            self._touch()
             return
         held = np.array([slot for slot in slots if self._live[slot] is not None], np.int64)
         columns = self._packed_part().overlaid(extras_of(self.at(held), held)).expanded(slots, runs)
@@ -103,24 +143,45 @@ class TokenStore:
             written = np.unique(positions[is_live[positions]])
             self._unshare(written)
             for token in self.at(written):
-                token.pop_extra(key)
+                token._extras.pop(key, None)
             for_live = values.where(is_live[values.positions])
-            for token, value in zip(self.at(for_live.positions), for_live.to_list(), strict=True):
-                token.__pydantic_extra__[key] = value
+            for token, value in zip(self.at(for_live.positions), for_live.to_list(lazily=True), strict=True):
+                token._extras[key] = value
         column = packed.extras.get(key, NO_VALUES).without(positions).updated(values)
         if self._live is None:
             self._base = packed.with_extra(key, column)
         else:
             self._rebase(packed.with_extra(key, column), is_live)
+        self._touch()
+
+    @exclusive
+    def lend(self, positions: Ints) -> Loan:
+        """Make objects for ascending positions, which `take_back` will drop if they were only read."""
+        new, rows, tokens = self._hand_out(positions)
+        return Loan(tokens, new, rows, self._edits)
+
+    @exclusive
+    def take_back(self, loan: Loan) -> None:
+        live = self._live
+        if live is None or loan.edits != self._edits:
+            return
+        # They leave the list first, so that no other thread can pick one up after it was found unused.
+        for position in loan.positions.tolist():
+            live[position] = None
+        needed = loan.still_needed()
+        for number in needed.nonzero()[0].tolist():
+            live[loan.positions[number]] = loan.tokens[number]
+        np.frombuffer(self._rows, np.intc)[loan.positions] = np.where(needed, _LIVE, loan.rows)
 
     def _opened(self) -> list[TokenOrSeqRef | None]:
+        self._touch()
         return self._open() if self._live is None else self._live
 
     @exclusive
     def _open(self) -> list[TokenOrSeqRef | None]:
         if self._live is None:
             self._rebase(self._base)
-            self._home = new_home(self, self._scope)
+            self._holders = Holders.of([self], self._scope)
             self._live = [None] * len(self._base)
         return self._live
 
@@ -128,53 +189,50 @@ class TokenStore:
         """Give each of these live positions an object that stands nowhere else."""
         tokens = zip(positions.tolist(), self.at(positions), strict=True)
         doubtful = [
-            (position, token, home)
+            (position, token, holders)
             for position, token in tokens
-            if (home := home_of(token)) is not self._home
+            if (holders := holders_of(token)) is not self._holders
         ]
-        holders = {
-            id(held): held
-            for *_, home in doubtful
-            if home
-            for ref in home["holders"]
-            if (held := ref()) is not None
-        }
-        places = Counter(chain.from_iterable(map(id, holder._opened()) for holder in holders.values()))
+        lists = {id(held): held for *_, holders in doubtful if holders for held in holders.living()}
+        places = Counter(chain.from_iterable(map(id, held._live) for held in lists.values()))
         for position, token, _ in doubtful:
             if places[id(token)] > 1:
                 places[id(token)] -= 1
-                self._opened()[position] = unpack(pack([token]), home=self._home)[0]
+                self._opened()[position] = unpack(pack([token]), holders=self._holders)[0]
 
     @exclusive
-    def _hand_out(self, positions: Ints) -> None:
+    def _hand_out(self, positions: Ints) -> tuple[Ints, Ints, list[TokenOrSeqRef]]:
+        """Make the objects that are missing, and return their positions, their rows and them."""
         live = self._opened()
         rows = np.frombuffer(self._rows, np.intc)
         packed = positions[rows[positions] != _LIVE]
-        if not len(packed):
-            return
         wanted = rows[packed]
+        if not len(packed):
+            return packed, wanted, []
         # Rows only ever ascend, so as many as there are must be all of them in order.
         columns = self._base if len(wanted) == len(self._base) else self._base.take(wanted)
-        for position, token in zip(packed.tolist(), unpack(columns, home=self._home), strict=True):
+        tokens = unpack(columns, holders=self._holders)
+        for position, token in zip(packed.tolist(), tokens, strict=True):
             live[position] = token
         rows[packed] = _LIVE
+        return packed, wanted, tokens
 
     @exclusive
     def _replace(self, where: slice, tokens: list[TokenOrSeqRef]) -> None:
         self._opened()[where] = tokens
         self._rows[where] = array("i", [_LIVE]) * len(tokens)
-        self._bare = None
-        move_in(tokens, cast("Home", self._home))
+        self.forget_codes()
+        add_holder(tokens, cast("Holders", self._holders))
 
     @exclusive
     def _remove(self, where: slice) -> None:
         del self._opened()[where]
         del self._rows[where]
-        self._bare = None
+        self.forget_codes()
 
     def _rebase(self, columns: Columns, is_live: Mask | None = None) -> None:
         self._base = self._bare = columns
-        self._bare_renames = TokenOrSeqRef.renames
+        self._edits += 1
         rows = np.arange(len(columns), dtype=np.intc)
         if is_live is not None:
             rows[is_live] = _LIVE
@@ -185,11 +243,10 @@ class TokenStore:
         return is_live
 
     def _live_tokens(self) -> tuple[Ints, list[TokenOrSeqRef]]:
-        return self._is_live().nonzero()[0], [token for token in self._opened() if token is not None]
+        return self._is_live().nonzero()[0], [token for token in self._live or () if token is not None]
 
     def _current_codes(self) -> Columns:
-        if self._bare is None or self._bare_renames != TokenOrSeqRef.renames:
-            self._bare_renames = TokenOrSeqRef.renames
+        if self._bare is None:
             rows = np.array(self._rows, np.intc)
             codes = np.empty(len(rows), np.int32)
             codes[rows != _LIVE] = self._base.codes[rows[rows != _LIVE]]

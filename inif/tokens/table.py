@@ -2,13 +2,15 @@
 
 There is one per process, so equal codes mean equal tokens in any sample of any document.
 Like interned strings it only grows: to the size of the vocabularies in use.
+
+It has no lock, which a fork could leave held for good. Each write is one atomic step on a list or a dict,
+and the arrays are copies of the list that any reader may bring up to date.
 """
 
-import threading
 from collections.abc import Callable, Sequence
 from itertools import compress, count, repeat
 from operator import ne
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -32,26 +34,53 @@ def check_pair(text: Any, token_id: Any) -> None:
     valid_text(text)
 
 
+class _Arrays(NamedTuple):
+    """The first `size` entries. Threads that fill in later ones at once write the same values."""
+
+    size: int
+    strings: NDArray[np.object_]
+    id_objects: NDArray[np.object_]
+    ids: NDArray[np.int64]
+    lengths: NDArray[np.int32]
+    is_ref: Mask
+
+    def extended(self, strings: list[str], ids: list[int | None]) -> "_Arrays":
+        size = self.size + len(strings)
+        arrays: tuple[NDArray[Any], ...] = self[1:]
+        longer = _Arrays(size, *(_grown(it, 2 * size) if size > len(it) else it for it in arrays))
+        new = slice(self.size, size)
+        longer.strings[new], longer.id_objects[new] = strings, ids
+        longer.ids[new] = [-1 if it is None else it for it in ids]
+        longer.lengths[new] = [0 if it is None else len(text) for text, it in zip(strings, ids, strict=True)]
+        longer.is_ref[new] = [it is None for it in ids]
+        return longer
+
+
 class TokenTable:
     def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._latest_by_id: dict[int | None, int] = {}
-        self._displaced: dict[tuple[str, int | None], int] = {}
-        """The entries whose id has since come with another string."""
-        self._size = 1
-        self._strings: NDArray[np.object_] = np.array([object()])
-        self._id_objects: NDArray[np.object_] = np.array([None])
-        self._ids = np.zeros(1, np.int64)
-        self._lengths = np.zeros(1, np.int32)
-        self._is_ref = np.zeros(1, np.bool_)
+        self._entries: list[Any] = [object(), None]
+        """The string and the id of each code in turn."""
+        self._first_by_id: dict[int | None, int] = {}
+        self._others: dict[tuple[str, int | None], int] = {}
+        """The entries whose id first came with another string."""
+        self._guesses = self._first_by_id
+        """The latest code of each id. It is a dict of its own once a second vocabulary is in use."""
+        self._copied = _Arrays(
+            1,
+            np.array(self._entries[:1]),
+            np.array([None]),
+            np.zeros(1, np.int64),
+            np.zeros(1, np.int32),
+            np.zeros(1, np.bool_),
+        )
 
     def __len__(self) -> int:
-        return self._size
+        return len(self._entries) // 2
 
     def encode(self, strings: list[str], ids: Sequence[int | None]) -> Codes:
         """The code of each pair. An id of None makes a ref."""
         # An id nearly always comes with the same string, and checking that beats hashing the pair.
-        codes = np.fromiter(map(self._latest_by_id.get, ids, repeat(_UNSEEN)), np.int32, len(strings))
+        codes = np.fromiter(map(self._guesses.get, ids, repeat(_UNSEEN)), np.int32, len(strings))
         guessed = self.strings(codes)
         if guessed != strings:
             wrong = list(compress(count(), map(ne, guessed, strings)))
@@ -59,57 +88,58 @@ class TokenTable:
         return codes
 
     def code(self, text: str, token_id: int | None) -> int:
-        with self._lock:
-            latest = self._latest_by_id.get(token_id)
-            if latest and self._strings[latest] == text:
-                return latest
-            code = self._displaced.get((text, token_id)) or self._add(text, token_id)
-            if latest:
-                self._displaced[self._strings[latest], token_id] = latest
-            self._latest_by_id[token_id] = code
-            return code
+        code = self._first_by_id.get(token_id)
+        if code is None:
+            code = self._first_by_id.setdefault(token_id, self._add(text, token_id))
+        if self._entries[2 * code] != text:
+            pair = text, token_id
+            code = self._others.get(pair) or self._others.setdefault(pair, self._add(text, token_id))
+            if token_id is None:
+                return code
+            if self._guesses is self._first_by_id:
+                self._guesses = self._first_by_id.copy()
+        self._guesses[token_id] = code
+        return code
 
     def _add(self, text: str, token_id: int | None) -> int:
         check_pair(text, token_id)
-        code = self._size
-        if code == len(self._ids):
-            self._strings, self._id_objects, self._ids, self._lengths, self._is_ref = (
-                _grown(array, 2 * code)
-                for array in (self._strings, self._id_objects, self._ids, self._lengths, self._is_ref)
-            )
-        self._strings[code] = text
-        self._id_objects[code] = token_id
-        if token_id is None:
-            self._ids[code] = -1
-            self._is_ref[code] = True
-        else:
-            self._ids[code] = token_id
-            self._lengths[code] = len(text)
-        self._size += 1
-        return code
+        entries = self._entries
+        place = len(entries)
+        entries.extend((text, token_id))
+        # Another thread may have added its own entry first.
+        while entries[place] is not text or entries[place + 1] is not token_id:
+            place += 2
+        return place // 2
+
+    def _arrays(self) -> _Arrays:
+        arrays = self._copied
+        if 2 * arrays.size < len(self._entries):
+            new = self._entries[2 * arrays.size :]
+            arrays = self._copied = arrays.extended(new[0::2], new[1::2])
+        return arrays
 
     def string(self, code: int) -> str:
-        text: str = self._strings[code]
+        text: str = self._entries[2 * code]
         return text
 
     def strings(self, codes: Ints) -> list[str]:
-        strings: list[str] = self._strings.take(codes).tolist()
+        strings: list[str] = self._arrays().strings.take(codes).tolist()
         return strings
 
     def optional_ids(self, codes: Ints) -> list[int | None]:
-        ids: list[int | None] = self._id_objects.take(codes).tolist()
+        ids: list[int | None] = self._arrays().id_objects.take(codes).tolist()
         return ids
 
     def ids(self, codes: Ints) -> NDArray[np.int64]:
         """Vocabulary ids, with -1 for refs."""
-        return self._ids.take(codes)
+        return self._arrays().ids.take(codes)
 
     def lengths(self, codes: Ints) -> NDArray[np.int32]:
         """Characters of text, of which a ref has none."""
-        return self._lengths.take(codes)
+        return self._arrays().lengths.take(codes)
 
     def is_ref(self, codes: Ints) -> Mask:
-        return self._is_ref.take(codes)
+        return self._arrays().is_ref.take(codes)
 
 
 TABLE = TokenTable()
@@ -126,21 +156,20 @@ class PerEntry:
     """A fact about tokens that is worked out once for each table entry that is asked about."""
 
     def __init__(self, dtype: DTypeLike) -> None:
-        self._lock = threading.Lock()
-        self._known = np.zeros(0, np.bool_)
-        self._facts = np.zeros(0, dtype)
+        self._arrays = np.zeros(0, np.bool_), np.zeros(0, dtype)
 
     def of(self, codes: Ints, work_out: Callable[[Ints], Any]) -> NDArray[Any]:
-        with self._lock:
-            if len(self._known) < (size := len(TABLE)):
-                self._known, self._facts = _grown(self._known, 2 * size), _grown(self._facts, 2 * size)
-            codes = codes.astype(np.intp, copy=False)  # Or each use as an index converts them.
-            if not self._known.take(codes).all():
-                used = distinct(codes)
-                new = used[~self._known.take(used)]
-                self._facts[new] = work_out(new)
-                self._known[new] = True
-            return self._facts.take(codes)
+        # A fact is written before it is marked as known, and copied after, so threads need no lock.
+        known, facts = self._arrays
+        if len(known) < (size := len(TABLE)):
+            known, facts = self._arrays = _grown(known, 2 * size), _grown(facts, 2 * size)
+        codes = codes.astype(np.intp, copy=False)  # Or each use as an index converts them.
+        if not known.take(codes).all():
+            used = distinct(codes)
+            new = used[~known.take(used)]
+            facts[new] = work_out(new)
+            known[new] = True
+        return facts.take(codes)
 
 
 def _grown(array: NDArray[Any], size: int) -> NDArray[Any]:

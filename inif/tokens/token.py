@@ -1,18 +1,27 @@
 """One token as a Python object, and the passage between such objects and packed columns."""
 
+import copy
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import repeat
-from typing import Annotated, Any, ClassVar, NoReturn, Protocol, Self
+from typing import TYPE_CHECKING, Annotated, Any, NoReturn, Protocol, Self
 
 import numpy as np
 from pydantic import BeforeValidator
 
-from inif.base.model import Model, collection_paused, set_fields, set_given, set_private, set_unknown
+from inif.base.model import (
+    UNKNOWN_SLOT,
+    Model,
+    collection_paused,
+    set_fields,
+    set_given,
+    set_private,
+    set_unknown,
+)
 from inif.base.ranges import Ints
-from inif.base.values import plain, same
+from inif.base.values import loads, plain, same
 from inif.tokens.columns import RESERVED, Columns, check_key, pack_extras
-from inif.tokens.extra_column import Column
+from inif.tokens.extra_column import Column, Unparsed
 from inif.tokens.table import TABLE, Codes, check_pair
 
 _ALL_GIVEN = set(RESERVED)
@@ -52,8 +61,11 @@ class TokenOrSeqRef(Model):
     token: str
     id: Annotated[int | None, BeforeValidator(plain)] = None
 
-    renames: ClassVar[int] = 0
-    """How often any token's string or id was changed, which tells a list that its codes may be stale."""
+    if TYPE_CHECKING:
+
+        @property
+        def _extras(self) -> dict[str, Any]:
+            """The extras as they are kept, where a list or dict may still be `Unparsed`."""
 
     def model_post_init(self, context: Any, /) -> None:
         check_pair(self.token, self.id)
@@ -77,16 +89,20 @@ class TokenOrSeqRef(Model):
         if type(key) is not str or key not in _free_keys:
             key = check_key(key)
             _free_keys.add(key)
-        self.__pydantic_extra__[key] = value if type(value) is float else plain(value)
+        self._extras[key] = value if type(value) is float else plain(value)
 
     def get_extra(self, key: str, default: Any = None) -> Any:
-        return self.__pydantic_extra__.get(key, default)
+        value = self._extras.get(key, default)
+        if type(value) is Unparsed:
+            value = self._extras[key] = loads(value.json)
+        return value
 
     def has_extra(self, key: str) -> bool:
-        return key in self.__pydantic_extra__
+        return key in self._extras
 
     def pop_extra(self, key: str, default: Any = None) -> Any:
-        return self.__pydantic_extra__.pop(key, default)
+        value = self._extras.pop(key, default)
+        return loads(value.json) if type(value) is Unparsed else value
 
     def expanded_tokens(self, sequences: Iterable[NamedRun]) -> list["TokenOrSeqRef"]:
         """This token alone or, for a ref, fresh copies of its sequence's tokens."""
@@ -97,12 +113,19 @@ class TokenOrSeqRef(Model):
                 return unpack(pack([self]).expanded([0], [sequence.tokens.columns()]))
         raise MissingSequenceError(self.token)
 
+    def __getattr__(self, name: str) -> Any:
+        if name == "_extras" or name not in self._extras:
+            raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
+        return self.get_extra(name)
+
     def __setattr__(self, name: str, value: Any) -> None:
         if name in RESERVED:
             pair = TokenOrSeqRef(**(self.__dict__ | {name: value}))
             set_fields(self, pair.__dict__)
             set_given(self, _ALL_GIVEN)
-            TokenOrSeqRef.renames += 1
+            for reference in (self.__pydantic_private__ or {}).get("lists", ()):
+                if (holder := reference()) is not None:
+                    holder.forget_codes()
         elif name in _ATTRIBUTES:
             raise AttributeError(f"{name!r} is an attribute of every token; use set_extra({name!r}, value)")
         else:
@@ -113,14 +136,42 @@ class TokenOrSeqRef(Model):
             raise AttributeError(f"this token has no extra {name!r}")
         self.pop_extra(name)
 
+    def __copy__(self) -> Self:
+        twin = self.assemble(dict(self.__dict__), dict(self._extras))
+        set_given(twin, set(self.model_fields_set))
+        # A ref's copy goes on meaning the sequence that the ref means now.
+        set_private(twin, copy.copy(self.__pydantic_private__) if self.id is None else None)
+        return twin
+
+    def __deepcopy__(self, memo: dict[int, Any] | None = None) -> Self:
+        twin = self.__copy__()
+        for key, value in self._extras.items():
+            if type(value) is not Unparsed:
+                twin._extras[key] = copy.deepcopy(value, memo)
+        return twin
+
     def __getstate__(self) -> dict[Any, Any]:
         return super().__getstate__() | {"__pydantic_private__": None}
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, TokenOrSeqRef):
             return NotImplemented
+        if self is other:
+            return True
         return self.__dict__ == other.__dict__ and same(self.__pydantic_extra__, other.__pydantic_extra__)
 
+
+def _parsed_extras(token: TokenOrSeqRef) -> dict[str, Any]:
+    extras = token._extras
+    if Unparsed in map(type, extras.values()):
+        for key in extras:
+            token.get_extra(key)
+    return extras
+
+
+# pydantic reads a token's extras under its own name, and must find them parsed.
+type.__setattr__(TokenOrSeqRef, "_extras", UNKNOWN_SLOT)
+type.__setattr__(TokenOrSeqRef, "__pydantic_extra__", property(_parsed_extras, set_unknown))
 
 _ATTRIBUTES = frozenset(dir(TokenOrSeqRef))
 
@@ -164,7 +215,7 @@ class _ExtrasSnapshot(dict[str, Any]):
 
 
 def unpack(
-    columns: Columns, kind: type[TokenOrSeqRef] = TokenOrSeqRef, home: object = None
+    columns: Columns, kind: type[TokenOrSeqRef] = TokenOrSeqRef, holders: object = None
 ) -> list[TokenOrSeqRef]:
     """Make a new object for each token."""
     with collection_paused():
@@ -172,7 +223,7 @@ def unpack(
         _run(map(set_fields, tokens, columns.pairs_by_token()))
         _run(map(set_unknown, tokens, columns.extras_by_token()))
         _run(map(set_given, tokens, repeat(_ALL_GIVEN)))
-        _run(map(set_private, tokens, repeat(home)))
+        _run(map(set_private, tokens, repeat(holders)))
     return tokens
 
 
@@ -186,7 +237,7 @@ def codes_of(tokens: Sequence[TokenOrSeqRef]) -> Codes:
 
 def extras_of(tokens: Sequence[TokenOrSeqRef], positions: Ints) -> dict[str, Column]:
     """The columns of tokens that stand at these positions."""
-    rows = [token.__pydantic_extra__ for token in tokens]
+    rows = [token._extras for token in tokens]
     if not all(rows):
         positions, rows = positions[np.fromiter(map(bool, rows), np.bool_)], list(filter(None, rows))
     return pack_extras(positions, rows)

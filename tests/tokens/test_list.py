@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from inif import Sample, TokenOrSeqRef
-from inif.tokens.packed import TokenStore
+from inif.tokens.packed import PackedTokens
 from tests.builders import document, sample, shared_pair, stored, tokens
 
 
@@ -91,7 +91,7 @@ def test_a_pickled_sample_is_small_and_opens_in_another_process():
 
 
 def test_library_verbs_never_unpack_tokens(monkeypatch, tmp_path):
-    monkeypatch.setattr(TokenStore, "_hand_out", lambda *_: pytest.fail("tokens were unpacked"))
+    monkeypatch.setattr(PackedTokens, "_hand_out", lambda *_: pytest.fail("tokens were unpacked"))
     doc = document("abcdeXY", "abcdeZ").deduplicate_sequences()
     doc.tag_by_regex("X", "x")
     doc.find(regex="cd", where="id > 0").set_extra("p", 1.0)
