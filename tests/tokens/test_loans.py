@@ -38,7 +38,7 @@ def kept_by(action):
 @pytest.mark.parametrize("walk", [ask, loop])
 def test_reading_every_lens_keeps_a_few_bytes_a_token(walk):
     made = with_lens()
-    assert kept_by(lambda: all(walk(made, lambda token: token.lens["top"]))) < 50 * SIZE
+    assert kept_by(lambda: all(walk(made, lambda token: len(token.lens["top"])))) < 50 * SIZE
 
 
 @pytest.mark.parametrize("read", ["s.get_expanded_tokens()", "s.select_by_position(slice(None))"])
