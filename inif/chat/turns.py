@@ -5,6 +5,12 @@ import re
 _CONTROL_TOKEN = re.compile(r"<[^<>\s]+>|\[/?[A-Z_]+\]")
 # Besides a template's usual end of turn: those that follow a call or an earlier answer, or close a prompt.
 _OTHER_ENDS = ("<|eom_id|>", "<|call|>", "<|end|>", "<|im_end|>", "</s>", "[/INST]")
+END_MARKER = re.compile(
+    r"<[^<>\s]{,9}(?:end.?of.?(?:turn|text|sentence)|eo[tm]|im_end)(?:_id|_token)?\W?>"
+    r"|<\|(?:end|call|return)\|>|<turn\|>|</s>|<eos>|\[/INST\]|\[/SYSTEM_PROMPT\]",
+    re.I,
+)
+"""What closes a turn in the templates that we know, for where the tokenizer is not at hand."""
 _CLOSING_TAG = r"</[^<>]+>|\[/\w+\]|<\w+\|>|<\|\W\|>|<[^<>\s]*end[^<>\w]*>"
 _CLOSING_TAGS = re.compile(rf"(?:[^<>\[]*(?:{_CLOSING_TAG}))*", re.I)
 

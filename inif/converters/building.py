@@ -11,12 +11,14 @@ from typing import Any, TypeVar
 from tqdm.auto import tqdm
 
 from inif.base.model import collection_paused
-from inif.base.records import Metadata, Text
+from inif.base.ranges import subtract, to_positions
+from inif.base.records import PADDING, PADDING_SOURCE, Metadata, Text
 from inif.chat.messages import CALL, REASONING, Chat
 from inif.chat.rendering import Renderer, Rendering
 from inif.chat.structure import Ruler, Structure
 from inif.converters import logprobs, report
-from inif.converters.drafts import ODD_INPUT, Draft, Unreadable, cause_of, filled, with_own_keys
+from inif.converters.credentials import without_credentials
+from inif.converters.drafts import ODD_INPUT, Draft, TokenRow, Unreadable, cause_of, filled, with_own_keys
 from inif.document import InifDocument
 from inif.samples import roles
 from inif.samples import sequences as sharing
@@ -54,10 +56,12 @@ def with_progress(items: Iterable[T], total: int | None, verb: str = "Converting
 
 
 def new_metadata(**fields: Any) -> Metadata:
+    """Every converter's settings pass through here, which is where their secrets are taken out."""
     import transformers
 
     packages = fields.pop("packages", {}) | {"inif-widget": VERSION, "transformers": transformers.__version__}
-    return Metadata(**{"created_at": datetime.now(UTC), **filled(fields)}, packages=packages)
+    metadata = Metadata(**{"created_at": datetime.now(UTC), **filled(fields)}, packages=packages)
+    return Metadata(**without_credentials(metadata.model_dump(exclude_unset=True)))
 
 
 def finished(document: InifDocument, options: Options, problems: report.Report) -> InifDocument:
@@ -96,6 +100,10 @@ class Builder:
     def _renderer(self) -> Renderer:
         return Renderer(self._tokenizer, self._options.template_options)
 
+    @cached_property
+    def _vocabulary_size(self) -> int:
+        return len(self._tokenizer)
+
     def build(self, drafts: Iterable[Draft], total: int | None, metadata: Metadata) -> InifDocument:
         """Odd samples are kept, and counted in one warning."""
         samples, epochs = [], []
@@ -131,21 +139,40 @@ class Builder:
             if isinstance(body, Chat) and job.rendering:
                 structure = Structure(body, job.rendering, Ruler(tokens.strings, tokens.body))
                 return self._chat_sample(draft, structure, tokens)
-            if isinstance(body, list):
-                strings = decode(body, self._tokenizer)
-                return self._text_sample(draft, "".join(strings), Columns.from_pairs(strings, body))
-            return self._text_sample(draft, job.text, Columns.from_pairs(tokens.strings, tokens.ids))
+            if isinstance(body, TokenRow):
+                return self._row_sample(draft, body)
+            columns = Columns.from_pairs(tokens.strings, tokens.ids)
+            texts = [_plain_text(0, job.text, 0, len(columns))]
+            return Sample(id=draft.id, tokens=columns, texts=texts, **draft.fields)
         except ODD_INPUT as error:
             return self.problems.unreadable(
                 draft.id, cause_of(error), {"text": job.text or body, **draft.fields}
             )
 
-    def _text_sample(self, draft: Draft, text: str, columns: Columns) -> Sample:
-        whole = {"name": "text_0", "value": text, "start": 0, "end": len(columns)}
-        texts = [Text.assemble(whole | {"children": [], "metadata": {}})]
-        sample = Sample(id=draft.id, tokens=columns, texts=texts, **draft.fields)
-        if draft.generated is not None:
-            sample.annotate(GENERATED, [(draft.generated, len(columns))])
+    def _row_sample(self, draft: Draft, row: TokenRow) -> Sample:
+        length = len(row.ids)
+        real = subtract([(0, length)], row.padding)
+        strings = [""] * length
+        # Apart, so that the first real token is decoded as a first token.
+        for positions in map(to_positions, (real, row.padding)):
+            decoded = decode([row.ids[position] for position in positions], self._tokenizer)
+            for position, string in zip(positions, decoded, strict=True):
+                strings[position] = string
+        texts = [
+            _plain_text(number, "".join(strings[start:end]), start, end)
+            for number, (start, end) in enumerate(real or [(0, 0)])
+        ]
+        sample = Sample(id=draft.id, tokens=Columns.from_pairs(strings, row.ids), texts=texts, **draft.fields)
+        if row.prompt_length is not None:
+            sample.annotate(
+                GENERATED,
+                subtract(sample.checked_ranges([(row.prompt_length, length)], expanded=False), row.padding),
+            )
+        sample.annotate(PADDING, row.padding, {"source": PADDING_SOURCE})
+        if lacking := [token_id for token_id in row.ids if token_id >= self._vocabulary_size]:
+            self.problems.count(
+                report.NO_STRING, f"{lacking[0]} in {draft.id}", number=len(lacking), noun="id"
+            )
         return sample
 
     def _chat_sample(self, draft: Draft, structure: Structure, tokens: Tokens) -> Sample:
@@ -157,7 +184,8 @@ class Builder:
             **draft.fields,
         )
         if options.tag_chat_roles:
-            roles.add_roles(sample, structure)
+            for role, ranges in structure.roles().items():
+                roles.add_role(sample, role, ranges)
             roles.add_part_tag(sample, CALL, structure.of_kind(CALL))
         if options.tag_reasoning:
             roles.add_part_tag(sample, REASONING, structure.of_kind(REASONING))
@@ -181,6 +209,11 @@ class Builder:
             losses["unaligned_logprobs"] = unaligned
             self.problems.count(report.UNALIGNED, f"in {name}", number=unaligned, noun="logprob")
         return losses
+
+
+def _plain_text(number: int, value: str, start: int, end: int) -> Text:
+    fields = {"name": f"text_{number}", "value": value, "start": start, "end": end}
+    return Text.assemble(fields | {"children": [], "metadata": {}})
 
 
 def make_ids_unique(samples: list[Sample], epochs: list[Any]) -> None:

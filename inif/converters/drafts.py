@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 from pydantic import ValidationError
 from pydantic_core import to_jsonable_python
 
+from inif.base.ranges import Range
 from inif.base.values import plain
 from inif.chat.messages import Chat
 from inif.converters.logprobs import ProviderStep
@@ -30,14 +31,23 @@ class Unreadable:
 
 
 @dataclass(slots=True)
+class TokenRow:
+    """Ids that are taken as they are."""
+
+    ids: list[int]
+    padding: list[Range]
+    prompt_length: int | None
+
+
+@dataclass(slots=True)
 class Draft:
     id: str
-    body: str | Chat | list[int] | Unreadable
+    body: str | Chat | TokenRow | Unreadable
     fields: dict[str, Any] = field(default_factory=dict)
     """The sample's other fields."""
     epoch: Any = None
     generated: int | None = None
-    """The number of the message that the model wrote last, or for bare ids its first position."""
+    """The number of the message that the model wrote last."""
     predictions: dict[int, list[ProviderStep]] = field(default_factory=dict)
     """By the number of their message."""
     mended: bool = False

@@ -1,8 +1,9 @@
 """Documents from every_eval_ever records, of schema 0.2.0 to 0.3.0."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 from inif.base.optional import require
@@ -11,7 +12,7 @@ from inif.converters.building import Builder, Options, new_metadata, with_progre
 from inif.converters.drafts import ODD_INPUT, Unreadable, cause_of, drafted, filled
 from inif.converters.evaleval_records import draft_of
 from inif.converters.provenance import AUTO, Choice, choose, hub_names, is_auto
-from inif.converters.record_files import parse_json, read_records, read_text
+from inif.converters.record_files import read_json, read_records
 from inif.document import InifDocument
 from inif.io.formats import PathLike, as_path
 
@@ -31,10 +32,26 @@ def from_instance_records(
     deduplicate: bool = True,
     min_sequence_length: int = 5,
 ) -> InifDocument:
-    """One sample for each instance record. `aggregate` is the run's own record, with its model and metrics.
+    """Convert every_eval_ever instance records, with a sample for each.
 
-    "auto" loads the tokenizer of the records' model. Any other is a Hugging Face name, a folder or a loaded
-    tokenizer, and is recorded as a stand-in unless it is the model's own.
+    Args:
+        records: Instance records, as dicts.
+        aggregate: The run's own record, with its model and metrics.
+        tokenizer: A Hugging Face model id, a folder or a loaded tokenizer. "auto" or None loads that of
+            the records' model. Another model's is recorded as a stand-in.
+        revision: The tokenizer's branch, tag or commit.
+        include_messages: Keep each message as a text.
+        tag_chat_roles: Tag each token with its role, and calls with `tool_call`.
+        tag_generated: Tag the last answer as `generated`.
+        tag_reasoning: Tag reasoning as `reasoning`.
+        deduplicate: Store once the runs of tokens that all samples share.
+        min_sequence_length: The shortest such run.
+
+    Returns:
+        A document with the run's settings, less their secrets, in its metadata.
+
+    Raises:
+        ValueError: If these are not such records, or no one tokenizer can be loaded for them.
     """
     options = Options(
         deduplicate, min_sequence_length, include_messages, tag_chat_roles, tag_generated, tag_reasoning
@@ -69,30 +86,94 @@ def from_instance_records(
 
 
 def from_eval_json(
-    aggregate_path: PathLike | None, instances_path: PathLike, tokenizer: Any = AUTO, **options: Any
+    aggregate_path: PathLike | None,
+    instances_path: PathLike,
+    tokenizer: Any = AUTO,
+    *,
+    limit: int | None = None,
+    **options: Any,
 ) -> InifDocument:
-    """`from_instance_records` for a run's `.json` file, or None, and its `_samples.jsonl`."""
+    """Convert the files of an every_eval_ever run.
+
+    Args:
+        aggregate_path: The run's `.json` file, or None.
+        instances_path: Its `_samples.jsonl` file.
+        tokenizer: As for `from_instance_records`.
+        limit: Convert only this many records.
+        **options: The keyword arguments of `from_instance_records`.
+
+    Returns:
+        A document with a sample for each instance record.
+    """
     paths = [as_path(path) for path in (aggregate_path, instances_path) if path is not None]
-    aggregate = None if aggregate_path is None else parse_json(read_text(paths[0]), paths[0])
-    document = from_instance_records(read_records(paths[-1]), aggregate, tokenizer, **options)
+    aggregate = None if aggregate_path is None else read_json(paths[0])
+    document = from_instance_records(read_records(paths[-1])[:limit], aggregate, tokenizer, **options)
     document.metadata.sources = list(map(str, paths))
     return document
 
 
 def from_hf_dataset(
-    config: str, split: str = "samples", *, repo: str = DATASTORE, limit: int | None = None, **options: Any
+    config: str,
+    split: str = "samples",
+    *,
+    repo: str = DATASTORE,
+    aggregate_config: str | None = None,
+    limit: int | None = None,
+    **options: Any,
 ) -> InifDocument:
-    """`from_instance_records` for a dataset on the Hub or in a folder. Only `limit` records are fetched."""
+    """Convert every_eval_ever records from a dataset on the Hub or in a folder. Needs the `store` extra.
+
+    Args:
+        config: The dataset's configuration that holds the instance records.
+        split: The split of that configuration.
+        repo: The dataset's id on the Hub, or its folder.
+        aggregate_config: The configuration that holds aggregate records. This run's is used.
+        limit: Fetch only this many records.
+        **options: `tokenizer`, `aggregate` and the keyword arguments of `from_instance_records`.
+
+    Returns:
+        A document with a sample for each instance record.
+
+    Raises:
+        ValueError: If the dataset cannot be read, or has no aggregate for these records.
+    """
     datasets = require("datasets", extra="store")
     source = f"{repo}/{config}:{split}"
-    try:
+    with _reading(source):
         rows = datasets.load_dataset(str(repo), config, split=split, streaming=True)
         records = list(with_progress(islice(rows, limit), limit, "Fetching"))
-    except Exception as error:  # The Hub client, Arrow and the file systems have no common error type.
-        raise ValueError(f"the dataset {source} cannot be read ({cause_of(error)})") from error
+    if aggregate_config is not None:
+        if options.get("aggregate") is not None:
+            raise ValueError("give aggregate or aggregate_config, not both")
+        with _reading(f"{repo}/{aggregate_config}"):
+            splits = datasets.load_dataset(str(repo), aggregate_config, streaming=True)
+            aggregates = list(chain.from_iterable(splits.values()))
+        options["aggregate"] = _aggregate_of(records, aggregates)
     document = from_instance_records(records, **options)
     document.metadata.sources = [source]
     return document
+
+
+@contextmanager
+def _reading(source: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # The Hub client, Arrow and the file systems have no common error type.
+        raise ValueError(f"the dataset {source} cannot be read ({cause_of(error)})") from error
+
+
+def _aggregate_of(records: list[Any], aggregates: list[Any]) -> Any:
+    """One configuration holds the runs of many models, and another run's scores would be wrong here."""
+    runs, models = _distinct(records, "evaluation_id"), _distinct(records, "model_id")
+    matching = [row for row in aggregates if row.get("evaluation_id") in runs] or [
+        row for row in aggregates if (row.get("model_info") or {}).get("id") in models
+    ]
+    if len(matching) != 1:
+        raise ValueError(
+            f"{len(matching)} of the {len(aggregates)} aggregate records are of these records' run "
+            f"({', '.join(runs[:3])}); pass the right one as aggregate=, or none"
+        )
+    return matching[0]
 
 
 def _name(record: Any, number: int) -> str:

@@ -4,6 +4,7 @@ import json
 from typing import Any
 
 from inif.chat.messages import Chat, Message, read_message
+from inif.converters.credentials import with_reports_redacted, without_credentials
 from inif.converters.drafts import Draft, filled, last_answer, with_own_keys
 
 _BY_NAME = ("interaction_type", "error", "sample_hash")
@@ -45,7 +46,7 @@ def draft_of(record: Any, *, base_model: bool) -> Draft:
         "other_outputs": outputs if transcript else outputs[1:],
         "other_reasoning": traces if transcript else traces[1:],
         **{
-            key: filled(value) if isinstance(value, dict) else value
+            key: without_credentials(filled(value)) if isinstance(value, dict) else value
             for key, value in record.items()
             if key not in _MAPPED
         },
@@ -64,7 +65,7 @@ def draft_of(record: Any, *, base_model: bool) -> Draft:
         "total_time": max((float(time) / 1000 for time in milliseconds if time is not None), default=None),
         "metadata": with_own_keys(theirs, filled(own)),
     }
-    name = str(record["sample_id"])
+    name, fields = str(record["sample_id"]), with_reports_redacted(fields)
     return Draft(name, chat, fields, epoch=None if epoch is None else str(epoch), generated=last_answer(chat))
 
 

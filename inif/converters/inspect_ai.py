@@ -5,7 +5,6 @@ from typing import Any
 
 from inif.base.records import Metadata, SourceEval
 from inif.converters.building import Builder, Options, new_metadata
-from inif.converters.credentials import without_credentials
 from inif.converters.drafts import Draft, filled, savable
 from inif.converters.inspect_reading import OpenLog, open_log, whole
 from inif.converters.inspect_samples import draft_of
@@ -17,9 +16,10 @@ _LOCAL_MODEL_ARGUMENTS = ("tokenizer", "tokenizer_path", "model_path")
 
 
 def from_eval_log(
-    log: Any,
+    log: Any = None,
     tokenizer: Any = AUTO,
     *,
+    eval_log: Any = None,
     revision: str | None = None,
     include_messages: bool = True,
     tag_chat_roles: bool = True,
@@ -29,11 +29,31 @@ def from_eval_log(
     deduplicate: bool = True,
     min_sequence_length: int = 5,
 ) -> InifDocument:
-    """One sample for each sample and epoch of an `EvalLog`.
+    """Convert an Inspect log that is in memory, with a sample for each of its samples and epochs.
 
-    "auto" loads the tokenizer of the log's model. Any other is a Hugging Face name, a folder or a loaded
-    tokenizer, and is recorded as a stand-in unless it is the model's own.
+    Args:
+        log: An `EvalLog` with its samples.
+        tokenizer: A Hugging Face model id, a folder or a loaded tokenizer. "auto" or None loads that of
+            the log's model. Another model's is recorded as a stand-in.
+        eval_log: Another name for `log`.
+        revision: The tokenizer's branch, tag or commit.
+        include_messages: Keep each message as a text.
+        tag_chat_roles: Tag each token with its role, and calls with `tool_call`.
+        tag_generated: Tag the last answer as `generated`.
+        tag_reasoning: Tag reasoning as `reasoning`.
+        extract_logprobs: Put the logprobs that the provider returned on their tokens.
+        deduplicate: Store once the runs of tokens that all samples share.
+        min_sequence_length: The shortest such run.
+
+    Returns:
+        A document with the run's settings, less their secrets, in its metadata.
+
+    Raises:
+        ValueError: If this is not one whole log, or no tokenizer can be loaded.
     """
+    if (log is None) == (eval_log is None):
+        raise TypeError("from_eval_log takes one log: by position, as log= or as eval_log=")
+    log = eval_log if log is None else log
     header, samples, total = log if isinstance(log, OpenLog) else _opened(log)
     spec = header.eval
     thinking = filled({"enable_thinking": spec.model_args.get("enable_thinking")})
@@ -64,7 +84,19 @@ def from_eval_log(
 
 
 def from_eval_file(path: PathLike, tokenizer: Any = AUTO, **options: Any) -> InifDocument:
-    """`from_eval_log` for an `.eval` or `.json` log, with the same options."""
+    """Convert an Inspect log file, reading a batch of samples at a time.
+
+    Args:
+        path: An `.eval` or `.json` log.
+        tokenizer: As for `from_eval_log`.
+        **options: The keyword arguments of `from_eval_log`.
+
+    Returns:
+        A document with a sample for each of the log's samples and epochs.
+
+    Raises:
+        ValueError: If the file is not an Inspect log, or no tokenizer can be loaded.
+    """
     path = as_path(path)
     document = from_eval_log(open_log(path), tokenizer, **options)
     document.metadata.sources = [str(path)]
@@ -107,8 +139,8 @@ def _metadata(log: Any, choice: Choice) -> Metadata:
     )
     model = choice.model_info(
         spec.model,
-        generation_config=without_credentials(_dumped(log.plan.config) | _dumped(spec.model_generate_config)),
-        loading_config=without_credentials(savable(spec.model_args)[0]),
+        generation_config=_dumped(log.plan.config) | _dumped(spec.model_generate_config),
+        loading_config=savable(spec.model_args)[0],
     )
     return new_metadata(
         model=model,

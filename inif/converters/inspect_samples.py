@@ -3,6 +3,7 @@
 from typing import Any
 
 from inif.chat.messages import Chat, Message, read_message
+from inif.converters.credentials import with_reports_redacted
 from inif.converters.drafts import Draft, drafted, filled, last_answer, with_own_keys
 from inif.converters.logprobs import ProviderStep
 
@@ -85,7 +86,7 @@ def _draft(record: dict[str, Any], model: str) -> Draft:
         "total_time": record.get("total_time"),
         "metadata": with_own_keys(record["metadata"], filled(own)),
     }
-    return Draft(str(record["id"]), chat, fields, generated=generated)
+    return Draft(str(record["id"]), chat, with_reports_redacted(fields), generated=generated)
 
 
 def _message(given: dict[str, Any]) -> Message:

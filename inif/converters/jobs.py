@@ -2,7 +2,7 @@
 
 import errno
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 from dataclasses import dataclass
 from itertools import chain, count
 from pathlib import Path
@@ -36,29 +36,61 @@ class Job:
 
 
 def plan(
-    source: InputKind, inputs: list[Path], output: str | None, pattern: str | None, force: bool
+    source: InputKind,
+    inputs: list[Path],
+    output: str | None,
+    pattern: str | None,
+    force: bool,
+    also_read: Iterable[Path] = (),
 ) -> list[Job]:
     """Raise, before anything is converted, if an input is missing or an output would destroy a file."""
     found = {path: _files(source, path, pattern) for path in inputs}
     files = list({file.resolve(): file for file in chain(*found.values())}.values())
     groups = list(found.items()) if source.joined else [(file, [file]) for file in files]
+    beside = filter(None, map(aggregate_beside, files)) if source is EVALEVAL else ()
+    protected = {_identity(file) for file in chain(files, beside, also_read)} - {None}
     target = Path(output or ".").expanduser()
-    protected = {file.resolve() for file in files}
-    if output is None or output.endswith(("/", os.sep)) or target.is_dir() or not target.suffix:
+    if _is_folder(output):
         names = _free_names([_stem(path) for path, _ in groups], target, protected)
         jobs = [Job(members, name) for (_, members), name in zip(groups, names, strict=True)]
     elif source.joined or len(files) == 1:
-        format_of(target)
         jobs = [Job(files, target)]
     else:
         raise ValueError(
             f"{len(files)} inputs give {len(files)} documents, so -o must be a folder, not {target}"
         )
     for job in jobs:
-        if job.output.resolve() in protected:
-            raise ValueError(f"{job.output} is an input; choose another output with -o")
-        check_free(job.output, force)
+        _check_output(job.output, protected, force)
     return jobs
+
+
+def plan_download(name: str, output: str | None, force: bool, also_read: Iterable[Path]) -> Job:
+    """The job for a dataset that is no file of ours, such as one on the Hub."""
+    target = Path(output or ".").expanduser()
+    if _is_folder(output):
+        target /= name.replace("/", "_") + _OUTPUT_SUFFIX
+    _check_output(target, set(map(_identity, also_read)) - {None}, force)
+    return Job([], target)
+
+
+def _is_folder(output: str | None) -> bool:
+    path = Path(output or ".").expanduser()
+    return output is None or output.endswith(("/", os.sep)) or path.is_dir() or not path.suffix
+
+
+def _identity(path: Path) -> tuple[int, int] | None:
+    """The same for every name of one file: through a link, or in another case where case is ignored."""
+    if not path.exists():
+        return None
+    status = path.stat()
+    return status.st_dev, status.st_ino
+
+
+def _check_output(output: Path, inputs: Set[object], force: bool) -> None:
+    if _identity(output) in inputs:
+        raise ValueError(f"{output} is an input; choose another output with -o")
+    format_of(output)
+    check_free(output, force)
 
 
 def check_free(output: Path, force: bool) -> None:
@@ -122,12 +154,12 @@ def _stem(path: Path) -> str:
     return path.name[: len(path.name) - len(suffix)]
 
 
-def _free_names(stems: list[str], folder: Path, inputs: set[Path]) -> Iterable[Path]:
+def _free_names(stems: list[str], folder: Path, inputs: Set[object]) -> Iterable[Path]:
     # Compared without case, as some file systems do.
     taken: set[str] = set()
     for stem in stems:
         suffix = _OUTPUT_SUFFIX
-        if (folder / f"{stem}{suffix}").resolve() in inputs:
+        if _identity(folder / f"{stem}{suffix}") in inputs:
             suffix = f".converted{suffix}"
         names = chain([f"{stem}{suffix}"], (f"{stem}-{number}{suffix}" for number in count(2)))
         name = next(name for name in names if name.lower() not in taken)

@@ -14,6 +14,7 @@ from inif.base.ranges import from_positions
 from inif.base.records import ROLE_SOURCE, Metadata, Span, Text, TokenAnnotation
 from inif.converters import report
 from inif.converters.building import Options, finished, make_ids_unique, with_progress
+from inif.converters.credentials import without_credentials
 from inif.converters.drafts import ODD_INPUT, cause_of, savable
 from inif.converters.legacy_ids import UNKNOWN_ID, Vocabulary
 from inif.converters.provenance import AUTO, choose, hub_names
@@ -43,7 +44,19 @@ def from_legacy_file(
 ) -> InifDocument:
     """Convert a `.inif.json` or gzipped `.inif` file of `inif` 0.0.1.
 
-    The tokenizer that made the file recovers the ids in shared runs. Without such runs, none is loaded.
+    Args:
+        path: The old file, which is left as it is.
+        tokenizer: The one that made the file, which recovers the ids in shared runs. "auto" or None loads
+            that of the file's model. Without such runs, none is loaded.
+        revision: The tokenizer's branch, tag or commit.
+        deduplicate: Store once the runs of tokens that all samples share.
+        min_sequence_length: The shortest such run.
+
+    Returns:
+        The document in the current layout.
+
+    Raises:
+        ValueError: If the file has another layout, or the tokenizer is not the one that made it.
     """
     path = as_path(path)
     options = Options(deduplicate, min_sequence_length)
@@ -90,7 +103,7 @@ class _Converter:
         self._old_sequences = {old["id"]: old for old in fields.get("sequences") or ()}
         self._sequences: dict[str, Sequence] = {}
         self._runs: dict[tuple[str, ...], list[int]] = {}
-        self._metadata = _metadata(fields["metadata"])
+        self._metadata = _metadata(without_credentials(fields["metadata"]))
 
     def document(self) -> InifDocument:
         lists = [old["tokens"] for old in self._old_sequences.values()]

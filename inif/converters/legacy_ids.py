@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import Any
 
-from inif.tokens.tokenizing import encode
+from inif.tokens.tokenizing import decode_together, encode
 
 UNKNOWN_ID = -1
 
@@ -15,10 +15,7 @@ class Vocabulary:
 
     def __init__(self, tokenizer: Any) -> None:
         self._tokenizer = tokenizer
-        every_id = [[token_id] for token_id in range(len(tokenizer))]
-        self._strings: list[str] = tokenizer.backend_tokenizer.decode_batch(
-            every_id, skip_special_tokens=False
-        )
+        self._strings = [decode_together([token_id], tokenizer) for token_id in range(len(tokenizer))]
         self._ids: dict[str, list[int]] = defaultdict(list)
         for token_id, string in enumerate(self._strings):
             self._ids[string].append(token_id)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from inif.chat.affixes import common_prefix, common_suffix
 from inif.chat.structure import Structure
 from inif.samples.sample import Sample
-from inif.tokens.tokenizing import Tokens, decode
+from inif.tokens.tokenizing import Tokens, decode, piece_id
 
 
 class ProviderStep(NamedTuple):
@@ -58,13 +58,13 @@ def attach(
 
 def _vocabulary_ids(steps: list[ProviderStep], tokenizer: Any) -> list[int] | None:
     """Inspect's `hf` provider lists raw vocabulary pieces, with their code points as bytes."""
-    ids = [tokenizer.backend_tokenizer.token_to_id(step.token) for step in steps]
+    ids: list[Any] = [piece_id(step.token, tokenizer) for step in steps]
     is_raw = None not in ids and all(step.bytes in (None, list(map(ord, step.token))) for step in steps)
     return ids if is_raw else None
 
 
 def _readable(piece: str, tokenizer: Any) -> str:
-    token_id = tokenizer.backend_tokenizer.token_to_id(piece)
+    token_id = piece_id(piece, tokenizer)
     # The second of two, because a first token can lose its leading space.
     text = "" if token_id is None else decode([token_id, token_id], tokenizer)[1]
     return text or piece

@@ -52,7 +52,7 @@ def hub_names(model: str, *, has_provider: bool = False) -> list[str]:
 
 
 def is_auto(tokenizer: Any) -> bool:
-    return isinstance(tokenizer, str) and tokenizer == AUTO
+    return tokenizer is None or (isinstance(tokenizer, str) and tokenizer == AUTO)
 
 
 def choose(tokenizer: Any, revision: str | None, model: str, names: list[str]) -> Choice:

@@ -23,6 +23,10 @@ def parse_json(text: str | bytes, path: Path) -> Any:
         raise ValueError(f"{path}: not valid JSON: {error}") from None
 
 
+def read_json(path: Path) -> Any:
+    return parse_json(read_text(path), path)
+
+
 def read_records(path: Path) -> list[Any]:
     """The lines of a JSON Lines file, or the items of a JSON list. A damaged line is `Unreadable`."""
     text = read_text(path)

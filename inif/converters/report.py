@@ -6,6 +6,7 @@ from typing import Any
 
 from inif.base.errors import warn
 from inif.base.model import counted
+from inif.converters.credentials import without_credentials
 from inif.converters.drafts import savable
 from inif.samples.sample import Sample
 
@@ -13,6 +14,7 @@ _UNREADABLE = "{} could not be read, and got an error in place of tokens"
 PLAIN = "{} got a plain 'role: content' layout"
 DROPPED = "{} had text that the chat template leaves out, which stays in texts without a range"
 MENDED = "{} had values that cannot be saved, such as broken characters, which were replaced"
+NO_STRING = "{} that the tokenizer lacks got an empty string"
 UNALIGNED = "{} could not be matched to a token"
 
 
@@ -33,6 +35,7 @@ class Report:
     def unreadable(self, name: str, cause: str, source: Any) -> Sample:
         """Count a record that could not be read, and return the sample that keeps it."""
         self.count(_UNREADABLE, f"{name}: {cause}")
+        source = without_credentials(savable(source)[0], is_data=True)
         text = source if isinstance(source, str) else json.dumps(source, ensure_ascii=False, default=repr)
         fields = {
             "id": name,

@@ -7,12 +7,12 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from inif.base.values import plain
 from inif.chat.messages import read_chat
 from inif.converters.building import Builder, Options, new_metadata
 from inif.converters.drafts import Draft, Unreadable, drafted, last_answer
 from inif.converters.provenance import Choice
 from inif.converters.record_files import read_records, read_text
+from inif.converters.token_ids import read_rows
 from inif.document import InifDocument
 from inif.io.formats import PathLike, as_path
 from inif.samples.trace import as_sample_id
@@ -26,12 +26,13 @@ def from_texts(
     texts: Iterable[str | list[dict[str, Any]] | dict[str, Any]],
     tokenizer: Any,
     sample_ids: Iterable[str | int] | None = None,
+    min_sequence_length: int = 5,
+    deduplicate: bool = True,
     *,
     revision: str | None = None,
     tools: list[Any] | None = None,
     template_options: dict[str, Any] | None = None,
-    deduplicate: bool = True,
-    min_sequence_length: int = 5,
+    tag_chat_roles: bool = True,
 ) -> InifDocument:
     """One sample for each string or list of messages; the two may be mixed.
 
@@ -46,7 +47,9 @@ def from_texts(
         drafted(name, text, partial(_draft, name, tools=tools, renamable=sample_ids is None))
         for name, text in zip(names, texts, strict=True)
     )
-    options = Options(deduplicate, min_sequence_length, template_options=template_options)
+    options = Options(
+        deduplicate, min_sequence_length, tag_chat_roles=tag_chat_roles, template_options=template_options
+    )
     return _build(drafts, len(texts), Choice(load_tokenizer(tokenizer, revision), revision), options)
 
 
@@ -56,6 +59,7 @@ def from_text_files(
     *,
     revision: str | None = None,
     template_options: dict[str, Any] | None = None,
+    tag_chat_roles: bool = True,
     deduplicate: bool = True,
     min_sequence_length: int = 5,
 ) -> InifDocument:
@@ -66,7 +70,9 @@ def from_text_files(
     files = [as_path(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
     named = [pair for path in files for pair in _named_records(path)]
     drafts = (drafted(name, record, partial(_draft, name)) for name, record in named)
-    options = Options(deduplicate, min_sequence_length, template_options=template_options)
+    options = Options(
+        deduplicate, min_sequence_length, tag_chat_roles=tag_chat_roles, template_options=template_options
+    )
     return _build(drafts, len(named), Choice(load_tokenizer(tokenizer, revision), revision), options, files)
 
 
@@ -76,28 +82,43 @@ def from_token_ids(
     sample_ids: Iterable[str | int] | None = None,
     *,
     revision: str | None = None,
+    attention_mask: Any = None,
     prompt_length: int | Iterable[int] | None = None,
     deduplicate: bool = True,
     min_sequence_length: int = 5,
 ) -> InifDocument:
-    """One sample for each row of ids, such as `model.generate` returns. Every id stays, padding included.
+    """Make a sample of each row of ids, such as `model.generate` returns, with exactly those ids.
 
-    The tokens after `prompt_length`, one number or one for each row, are tagged `generated`.
+    The filler of a batch stays in place and is tagged `padding`. It is in no text, and no model run reads it.
+
+    Args:
+        ids: A list, array or tensor with a row for each sample, or what `generate` or a tokenizer returned.
+        tokenizer: A Hugging Face model id, a folder or a loaded tokenizer.
+        sample_ids: One id for each row. The default is `sample_0`, `sample_1` and so on.
+        revision: The tokenizer's branch, tag or commit.
+        attention_mask: 0 for padding and 1 for the rest. It may be the prompt's mask, which is shorter than
+            the ids and then gives `prompt_length` too. Where no mask reaches, padding is inferred.
+        prompt_length: Where the tag `generated` starts, counting padding: one number, or one for each row.
+        deduplicate: Store once the runs of tokens that all samples share.
+        min_sequence_length: The shortest such run.
+
+    Returns:
+        A document with a sample for each row.
+
+    Raises:
+        ValueError: If the mask or the lengths do not fit the ids, or no row can be read.
+
+    Example:
+        >>> from inif.converters.text import from_token_ids
+        >>> ids = [[464, 3797, 3332], [50256, 15496, 995]]
+        >>> doc = from_token_ids(ids, "distilbert/distilgpt2", attention_mask=[[1, 1], [0, 1]])
+        >>> short = doc.samples[1]
+        >>> short.texts[0].value, short.annotation_ranges("padding"), short.annotation_ranges("generated")
+        ('Hello world', [(0, 1)], [(2, 3)])
     """
-    rows = plain(getattr(ids, "sequences", ids))
-    if not isinstance(rows, list):
-        raise ValueError("ids must be a list, array or tensor of token ids, with a row for each sample")
-    rows = [rows] if rows and not isinstance(rows[0], list) else rows
-    lengths = plain(prompt_length)
-    lengths = lengths if isinstance(lengths, list) else [lengths] * len(rows)
-    if len(lengths) != len(rows):
-        raise ValueError(f"got {len(lengths)} prompt lengths for {len(rows)} rows of ids")
     choice = Choice(load_tokenizer(tokenizer, revision), revision)
-    size = len(choice.tokenizer)
-    drafts = (
-        Draft(name, _checked_ids(row, size), generated=length)
-        for name, row, length in zip(_sample_ids(sample_ids, len(rows)), rows, lengths, strict=True)
-    )
+    rows = read_rows(ids, attention_mask, prompt_length, choice.tokenizer)
+    drafts = map(Draft, _sample_ids(sample_ids, len(rows)), rows)
     return _build(drafts, len(rows), choice, Options(deduplicate, min_sequence_length))
 
 
@@ -128,7 +149,7 @@ def _draft(name: str, record: Any, tools: list[Any] | None = None, renamable: bo
         raise ValueError(f"{_EXPECTED}, not {record!r}")
     given = {"messages": record} if isinstance(record, list) else record
     # A table's rows have every column, with None where there is no value.
-    rest = {key: value for key, value in given.items() if value is not None}
+    rest: dict[str, Any] = {key: value for key, value in given.items() if value is not None}
     if renamable:
         own = rest.pop("id", name)
         # A table with gaps in a column of integers writes them as 7.0.
@@ -145,13 +166,6 @@ def _draft(name: str, record: Any, tools: list[Any] | None = None, renamable: bo
     target = rest.pop("target") if isinstance(rest.get("target"), str) else None
     draft.fields = {"target": target, "metadata": rest}
     return draft
-
-
-def _checked_ids(row: Any, size: int) -> list[int] | Unreadable:
-    for token_id in row if isinstance(row, list) else [[row]]:
-        if type(token_id) is not int or not 0 <= token_id < size:
-            return Unreadable(f"{token_id!r:.40} is not one of this tokenizer's {size:,} ids", row)
-    return list(row)
 
 
 def _sample_ids(given: Iterable[str | int] | None, count: int) -> list[str]:

@@ -37,8 +37,10 @@ def load_tokenizer(tokenizer: Any, revision: str | None = None) -> Any:
         # Given only a model's config, transformers makes up a tokenizer with nothing but specials.
         if len(tokenizer) <= len(tokenizer.added_tokens_decoder) + 1:
             raise ValueError(f"{name!r} has no vocabulary; give a model or folder with tokenizer files")
-    if not getattr(tokenizer, "is_fast", False):
-        raise ValueError("this needs a fast Hugging Face tokenizer, one that reports character offsets")
+    if not hasattr(tokenizer, "convert_ids_to_tokens"):
+        raise ValueError(
+            f"the tokenizer must be a model id, a folder or a loaded tokenizer, not {tokenizer!r:.60}"
+        )
     return tokenizer
 
 
@@ -46,10 +48,17 @@ def first_line(error: BaseException) -> str:
     return str(error).strip().partition("\n")[0].strip() or type(error).__name__
 
 
+def is_fast(tokenizer: Any) -> bool:
+    """Whether it is written in Rust, and reports which characters each token came from."""
+    return bool(getattr(tokenizer, "is_fast", False))
+
+
 def encode(texts: list[str], tokenizer: Any, *, add_special_tokens: bool = True) -> list[Tokens]:
     """The tokens of each text, encoded as one batch."""
     if not texts:
         return []
+    if not is_fast(tokenizer):
+        return [_without_offsets(text, tokenizer, add_special_tokens) for text in texts]
     encoded = tokenizer(
         texts,
         add_special_tokens=add_special_tokens,
@@ -66,10 +75,9 @@ def _with_strings(text: str, ids: list[int], encoding: Any) -> Tokens:
     So a character that is split over tokens goes to the first, and the others are empty. Decoding tokens
     one by one would garble it. Specials that the tokenizer added show their own names.
     """
-    is_added = encoding.special_tokens_mask
-    if 0 not in is_added:
-        return Tokens(encoding.tokens, ids, slice(len(ids), len(ids)))
-    body = slice(is_added.index(0), len(ids) - is_added[::-1].index(0))
+    body = _body(encoding.special_tokens_mask)
+    if body.start == body.stop:
+        return Tokens(encoding.tokens, ids, body)
     ends = [end for _, end in encoding.offsets[body]]
     ends[-1] = len(text)
     strings = _cut(text, ends)
@@ -79,17 +87,60 @@ def _with_strings(text: str, ids: list[int], encoding: Any) -> Tokens:
     return Tokens(strings, ids, body)
 
 
+def _body(is_added: list[int]) -> slice:
+    if 0 not in is_added:
+        return slice(len(is_added), len(is_added))
+    return slice(is_added.index(0), len(is_added) - is_added[::-1].index(0))
+
+
+def _without_offsets(text: str, tokenizer: Any, add_special_tokens: bool) -> Tokens:
+    """The same for a tokenizer that is written in Python: its decoded tokens are laid over the text."""
+    from rapidfuzz.distance import Levenshtein
+
+    encoded = tokenizer(
+        text, add_special_tokens=add_special_tokens, return_special_tokens_mask=True, verbose=False
+    )
+    ids = encoded["input_ids"]
+    body = _body(encoded["special_tokens_mask"] if add_special_tokens else [0] * len(ids))
+    strings = tokenizer.convert_ids_to_tokens(ids)
+    if decoded := decode(ids[body], tokenizer):
+        # For each offset in the decoded text, the offset in the source.
+        offsets = [0]
+        for edit in Levenshtein.opcodes("".join(decoded), text, score_hint=0):
+            steps = range(1, edit.src_end - edit.src_start + 1)
+            offsets += (min(edit.dest_start + step, edit.dest_end) for step in steps)
+        ends = [offsets[end] for end in accumulate(map(len, decoded))]
+        strings[body] = _cut(text, [*ends[:-1], len(text)])
+    return Tokens(strings, ids, body)
+
+
 def _cut(text: str, ends: list[int]) -> list[str]:
     if ends != sorted(ends):
         ends = list(accumulate(ends, max))
     return [text[start:end] for start, end in zip([0, *ends], ends, strict=False)]
 
 
+def decode_together(ids: Sequence[int], tokenizer: Any) -> str:
+    """The text of some ids, specials included. An id that the tokenizer lacks adds nothing."""
+    if is_fast(tokenizer):
+        return str(tokenizer.backend_tokenizer.decode(ids, skip_special_tokens=False))
+    known = [token_id for token_id in ids if token_id < len(tokenizer)]
+    return str(tokenizer.convert_tokens_to_string(tokenizer.convert_ids_to_tokens(known)))
+
+
+def piece_id(piece: str, tokenizer: Any) -> int | None:
+    """The id of an entry of the vocabulary, in its raw spelling such as `Ġthe`."""
+    if is_fast(tokenizer):
+        token_id: int | None = tokenizer.backend_tokenizer.token_to_id(piece)
+        return token_id
+    token_id = tokenizer.convert_tokens_to_ids(piece)
+    return token_id if token_id is not None and tokenizer.convert_ids_to_tokens(token_id) == piece else None
+
+
 def decode(ids: Sequence[int], tokenizer: Any) -> list[str]:
     """The strings of bare ids, to the same rule as `encode`."""
-    text_of = functools.cache(
-        functools.partial(tokenizer.backend_tokenizer.decode, skip_special_tokens=False)
-    )
+    text_of = functools.cache(functools.partial(decode_together, tokenizer=tokenizer))
+    drops_parts = not is_fast(tokenizer)
     strings: list[str] = []
     # Many decoders treat the first token differently, so each is decoded after those just before it.
     before: tuple[int, ...] = ()
@@ -98,8 +149,10 @@ def decode(ids: Sequence[int], tokenizer: Any) -> list[str]:
     for number, token_id in enumerate(ids, 1):
         unfinished += (token_id,)
         text = text_of(before + unfinished)[len(text_of(before)) :]
-        ends.append(len(text))
-        if not text.endswith(_UNDECODABLE) or number == len(ids) or len(ends) == _MAX_UNFINISHED:
+        # Part of a character decodes as a replacement character, or as nothing at all.
+        is_part = text.endswith(_UNDECODABLE) or (drops_parts and not text)
+        ends.append(max(len(text), is_part))
+        if not is_part or number == len(ids) or len(ends) == _MAX_UNFINISHED:
             strings += _cut(text, ends) if len(ends) > 1 else (text,)
-            before, unfinished, ends = unfinished, (), []
+            before, unfinished, ends = unfinished if text else before, (), []
     return strings

@@ -1,6 +1,7 @@
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from transformers import ByT5Tokenizer
 
 from inif.converters.text import from_texts, from_token_ids
 from inif.tokens.tokenizing import encode, load_tokenizer
@@ -39,7 +40,7 @@ def test_bare_ids_get_the_strings_that_their_text_would(name, text):
 @settings(max_examples=30)
 @given(ids=st.lists(st.integers(0, 300) | st.integers(0, 30_000), max_size=12))
 def test_any_ids_join_to_what_the_tokenizer_decodes(name, ids):
-    sample = from_token_ids([ids], tokenizer(name)).samples[0]
+    sample = from_token_ids([ids], tokenizer(name), attention_mask=[[1] * len(ids)]).samples[0]
     assert ids_of(sample) == ids
     assert "".join(strings_of(sample)) == tokenizer(name).backend_tokenizer.decode(ids, False)
 
@@ -71,3 +72,17 @@ def test_a_tokenizers_own_code_is_never_run(tmp_path):
     with pytest.raises(ValueError, match="cannot be loaded"):
         load_tokenizer(tmp_path)
     assert not (tmp_path / "ran").exists()
+
+
+@settings(max_examples=40)
+@given(text=awkward_text.filter(lambda text: "</s>" not in text))
+def test_a_tokenizer_with_no_fast_form_follows_the_same_rules(text):
+    byt5 = ByT5Tokenizer()
+    sample = from_texts([text], byt5).samples[0]
+    expected = [piece for char in text for piece in (char, *[""] * (len(char.encode()) - 1))]
+    assert (ids_of(sample), strings_of(sample)) == (byt5(text)["input_ids"], [*expected, "</s>"])
+    assert strings_of(from_token_ids([ids_of(sample)], byt5).samples[0]) == strings_of(sample)
+
+
+def test_a_slow_tokenizer_that_drops_whitespace_still_joins_to_the_source():
+    assert "".join(strings_of(from_texts(["a </s> b"], ByT5Tokenizer()).samples[0])) == "a </s> b</s>"

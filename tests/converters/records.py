@@ -68,6 +68,19 @@ AGGREGATE = {
     ],
 }
 
+
+def write_dataset(folder):
+    """Two instance records under `colours`, and under `runs` their aggregate after another run's."""
+    other = AGGREGATE | {"evaluation_id": "other", "eval_library": {"name": "helm", "version": "1"}}
+    write_lines(folder / "colours.jsonl", [instance(), instance(sample_id="sea")])
+    write_lines(folder / "runs.jsonl", [other, AGGREGATE])
+    configs = [
+        {"config_name": name, "data_files": [{"split": split, "path": f"{name}.jsonl"}]}
+        for name, split in (("colours", "samples"), ("runs", "train"))
+    ]
+    (folder / "README.md").write_text(f"---\nconfigs: {json.dumps(configs)}\n---\n")
+
+
 SHARED = "In 東京 the rain is warm"
 
 

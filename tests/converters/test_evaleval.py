@@ -13,7 +13,7 @@ from tests.chat.chats import (
     tokenizer,
     with_template,
 )
-from tests.converters.records import AGGREGATE, agent_instance, instance, write_lines
+from tests.converters.records import AGGREGATE, agent_instance, instance, write_dataset, write_lines
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 
@@ -169,3 +169,23 @@ def test_real_records_convert(shared_data, tmp_path, name, aggregate, model, cou
 
 def test_a_time_may_be_written_as_text(smol):
     assert converted(instance(performance={"latency_ms": "250"}), smol).total_time == 0.25
+
+
+def test_secrets_stay_out_of_the_document(smol):
+    details = {"model_args": "pretrained=m,api_key=SECRET,max_length=9"}
+    config = {"generation_args": {"api_key": "SECRET", "max_tokens": 7}, "additional_details": details}
+    aggregate = AGGREGATE | {
+        "model_info": {"id": SMOL, "additional_details": details},
+        "evaluation_results": [{"evaluation_name": "colours", "generation_config": config}],
+    }
+    record = instance(performance={"additional_details": {"password": "SECRET"}})
+    document = from_instance_records([record], aggregate, smol)
+    assert "SECRET" not in json.dumps(document.to_dict())
+    assert document.metadata.model.generation_config["max_tokens"] == 7
+
+
+def test_the_aggregate_of_a_dataset_is_that_of_the_records_run(tmp_path):
+    write_dataset(tmp_path)
+    document = from_hf_dataset("colours", repo=str(tmp_path), aggregate_config="runs", tokenizer=None)
+    assert document.metadata.source_eval.extra["eval_library"] == AGGREGATE["eval_library"]
+    assert document.metadata.model.name == SMOL

@@ -298,3 +298,14 @@ def test_an_early_logs_attachments_are_resolved(log):
     log.samples[0].attachments["early"] = "Long ago"
     log.samples[0].messages[0].content = "tc://early"
     assert from_eval_log(log, with_template(QWEN)).samples[0].texts[0].value == "Long ago"
+
+
+def test_secrets_in_any_setting_stay_out_of_the_document(log):
+    log.eval.task_args = {"grader_api_key": "SECRET", "answer_key": "B", "db": "postgres://me:SECRET@db/x"}
+    log.eval.metadata = {"api_keys": {"lab": "SECRET"}}
+    log.results.scores[0].params = {"hf_token": "SECRET", "max_tokens": 5}
+    log.samples[0].metadata = {"env": {"OPENAI_API_KEY": "SECRET"}, "password": "swordfish"}
+    document = from_eval_log(eval_log=log, tokenizer=with_template(QWEN))
+    assert "SECRET" not in json.dumps(document.to_dict())
+    assert document.metadata.source_eval.extra["task_args"]["answer_key"] == "B"
+    assert document.samples[0].metadata["password"] == "swordfish"

@@ -129,5 +129,19 @@ def test_what_generate_returns_keeps_its_exact_ids():
 
 def test_one_row_of_ids_is_one_sample_and_a_foreign_id_is_named(smol):
     assert list(map(ids_of, from_token_ids(np.array([5, 6]), smol).samples)) == [[5, 6]]
-    with pytest.raises(ValueError, match="-100 is not one of this tokenizer's"):
+    with pytest.raises(ValueError, match="-100 is not a token id"):
         from_token_ids([[5, -100]], smol)
+
+
+def test_an_id_that_the_tokenizer_lacks_is_kept(smol):
+    with pytest.warns(UserWarning, match="1 id that the tokenizer lacks"):
+        [sample] = from_token_ids([[*smol.encode("One"), len(smol) + 3, *smol.encode(" two")]], smol).samples
+    assert (ids_of(sample)[1], text_of(sample), sample.error) == (len(smol) + 3, "One two", None)
+
+
+def test_the_references_arguments_work(smol):
+    texts = [PREFIX + "why?", PREFIX + "how!"]
+    assert not from_texts(texts, smol, ["a", "b"], 50).sequences
+    assert [tag.name for tag in from_texts([CHAT], smol, tag_chat_roles=False).samples[0].annotations] == [
+        "generated"
+    ]
