@@ -1,4 +1,4 @@
-"""Each notebook runs in a kernel of its own, and a last cell checks what its text says of the results."""
+"""Each notebook runs in a kernel of its own, twice, and then with the changes that its text invites."""
 
 import re
 import subprocess
@@ -38,8 +38,8 @@ assert all(len(text) == 1 for text in doc.find(within="result").texts)
 failed, passed = compare(doc, "logprob", within="result", verdict=True)
 assert failed["mean"] < passed["mean"] and failed["high"] > passed["low"]
 assert doc.find(where='tagged("result") and logprob < -0.693 and score("match") == "C"')
-assert InifDocument.load("sums.inif.json") == doc
-assert Path("sums.html").is_file()
+assert InifDocument.load(saved) == doc
+assert saved.with_suffix(".html").is_file()
 """,
     "logit-lens": """
 from inif.analysis import from_prompt
@@ -72,6 +72,40 @@ assert len(mistakes) == np.count_nonzero((guesses["layer 3"] > 0.5) != labels) >
 """,
 }
 
+# Work between the two runs, and the check that the second has kept it.
+KEPT = {
+    "tour": ('doc.find("Paris").tag("mine"); w.save()', 'assert doc.find(within="mine")'),
+    "eval-log": ('doc.find("Add").tag("mine"); w.save()', 'assert doc.find(within="mine")'),
+    "logit-lens": ("", ""),
+    "probe": ("", ""),
+}
+OWN_LOG = """
+from inspect_ai.model import ModelOutput
+from inspect_ai.scorer import includes
+
+reply = ModelOutput.from_content("mockllm", "It is blue.")
+reply.usage = inspect_ai.model.ModelUsage()
+own = get_model("mockllm/HuggingFaceTB/SmolLM2-135M-Instruct", custom_outputs=lambda *_: reply)
+task = inspect_ai.Task([Sample("The sky?", target="blue"), Sample("Grass?", target="green")], scorer=includes())
+path = inspect_ai.eval(task, model=own, display="none")[0].location
+"""
+# What the reader does first, the code cell to go on from, an edit to the cells, and a check.
+VARIED = {
+    "eval-log": (OWN_LOG, 1, ("", ""), "assert len(doc.samples) == 2 and InifDocument.load(saved) == doc"),
+    "logit-lens": (
+        "doc.samples += [from_prompt(text, model, sample_id=text, layers=[0, 4]) for text in TABLED_CODE]",
+        2,
+        ("", ""),
+        'assert [row["mean"] for row in by_layer] == means',
+    ),
+    "probe": (
+        """doc.find(regex='"[^"]+"').tag("quoted")""",
+        2,
+        ('label = "remark"', 'label = "quoted"'),
+        """assert len(doc.find(where='tagged("inside") and tagged("quoted")')) == labels.sum() > 0""",
+    ),
+}
+
 each_notebook = pytest.mark.parametrize("path", [FOLDER / f"{name}.ipynb" for name in CLAIMS], ids=CLAIMS)
 
 
@@ -84,10 +118,18 @@ def prose_of(notebook):
 
 
 @each_notebook
-def test_it_runs_without_a_warning_and_its_text_is_true(path, tmp_path):
+def test_it_runs_twice_and_varied_without_a_warning_and_its_text_is_true(path, tmp_path):
     notebook = nbformat.read(path, as_version=4)
     tabled = re.findall(r"^\| `(.+?)` \|", prose_of(notebook), re.MULTILINE)
-    notebook.cells.append(nbformat.v4.new_code_cell(f"TABLED_CODE = {tabled!r}{CLAIMS[path.stem]}"))
+    cells = [cell.source for cell in notebook.cells if cell.cell_type == "code"]
+    claims, (work, is_kept) = f"TABLED_CODE = {tabled!r}{CLAIMS[path.stem]}", KEPT[path.stem]
+    # Running the eval again would only make another log.
+    again = cells[1:] if path.stem == "eval-log" else cells
+    sources = [*cells, claims, work, *again, claims, is_kept]
+    if path.stem in VARIED:
+        first, start, edit, check = VARIED[path.stem]
+        sources += [first, *(cell.replace(*edit) for cell in cells[start:]), check]
+    notebook.cells = list(map(nbformat.v4.new_code_cell, sources))
     NotebookClient(notebook, timeout=900, resources={"metadata": {"path": tmp_path}}).execute()
     printed = [output.get("text", "") for cell in notebook.cells for output in cell.get("outputs", ())]
     assert [text for text in printed if "UserWarning" in text] == []
