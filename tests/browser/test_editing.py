@@ -74,7 +74,13 @@ def test_the_tag_box_completes_names_but_keeps_what_was_typed(notebook, view):
 
 def test_extras_are_typed_changed_and_removed(notebook, view):
     view.drag(1, 2)
-    for key, text in {"n": "3", "x": "1.0", "yes": "true", "word": "hi", "data": '{"a": [1]}'}.items():
+    for key, text in {
+        "n": "3",
+        "x": "1.0",
+        "yes": "true",
+        "word": "[citation needed]",
+        "data": '{"a": [1]}',
+    }.items():
         view.press("e")
         view.enter(key)
         view.enter(text)
@@ -88,22 +94,31 @@ def test_extras_are_typed_changed_and_removed(notebook, view):
         "n": 3,
         "x": 1.0,
         "yes": True,
-        "word": "hi",
+        "word": "[citation needed]",
         "data": {"a": [1]},
         "digits": "007",
     }
     assert repr(notebook.value("dict(s.tokens[1].extras)")) == repr(expected)
 
+    assert repr(notebook.value("dict(s.tokens[2].extras)")) == repr(expected | {"logprob": -1.0})
+
+
+def test_the_inspector_changes_only_the_token_that_it_shows(notebook, view):
+    notebook.execute("s.annotate('city', [(1, 6)]); s.set_extras('n', [3] * 5, range(1, 6))")
+    view.drag(1, 5)
+    view.button("Remove logprob").click()
+    view.button("Untag city").click()
     view.root.locator('[data-extra="n"] .inif-value').click()
     view.enter("4")
-    view.button("Remove word").click()
-    assert (
-        notebook.value("[(token.n, token.has_extra('word')) for token in s.tokens[1:3]]") == [(4, False)] * 2
-    )
+    assert notebook.value("[dict(token.extras) for token in s.tokens[4:6]]") == [
+        {"logprob": -2.0, "n": 3},
+        {"n": 4},
+    ]
+    assert notebook.value(TAGS) == {"city": [(1, 5)]}
 
 
 @pytest.mark.parametrize(
-    ("key", "text", "message"), [("id", "1", "another name"), ("k", "{oops", "not JSON")]
+    ("key", "text", "message"), [("id", "1", "another name"), ("k", '{"a": 1', "not JSON")]
 )
 def test_a_bad_extra_is_explained_and_changes_nothing(notebook, view, key, text, message):
     view.token(1).click()

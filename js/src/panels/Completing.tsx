@@ -2,6 +2,7 @@ import type { InputHTMLAttributes, RefObject } from "preact";
 import { useId, useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Suggestion } from "../state/completion";
 import { oneLine } from "../tokens/glyphs";
+import { isComposing } from "./keyboard";
 
 interface Props {
   value: string;
@@ -41,10 +42,10 @@ export function Completing(props: Props) {
   };
 
   const onKeyDown = (event: KeyboardEvent) => {
-    const { key, shiftKey, isComposing } = event;
+    const { key, shiftKey } = event;
     const chosen = suggestions[active];
     const completion = chosen ?? (value === "" ? undefined : suggestions[0]);
-    if (isComposing) return;
+    if (isComposing(event)) return;
     if (key === "Enter") {
       if (chosen) accept(chosen, props.submitsPicks ?? false);
       else onEnter(input.current?.value ?? value, shiftKey);

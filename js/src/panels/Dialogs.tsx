@@ -89,16 +89,14 @@ function contentOf(state: ExplorerState, dialog: Dialog) {
 export function Modal({ state, dialog }: { state: ExplorerState; dialog: Dialog }) {
   const content = useRef<HTMLDivElement>(null);
   const { title, body } = contentOf(state, dialog);
-  const close = () => {
-    state.dialog.value = null;
-  };
+  const close = () => state.closeDialog();
 
   useLayoutEffect(() => {
     const input = content.current?.querySelector("input");
     (input ?? content.current)?.focus({ preventScroll: true });
     input?.select();
     // The text cannot take the focus until it is no longer inert.
-    return () => queueMicrotask(() => state.focus("tokens"));
+    return () => queueMicrotask(() => state.keyFocus.recover());
   }, [state]);
 
   return (

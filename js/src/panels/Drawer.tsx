@@ -7,7 +7,8 @@ import type { ExplorerState, Tab } from "../state/explorer";
 import { formatCount } from "../state/text";
 import { Grip } from "./Grip";
 import { History, HistoryActions } from "./History";
-import { HitActions, Hits } from "./Hits";
+import { HitActions } from "./HitActions";
+import { Hits } from "./Hits";
 import { IconButton } from "./Icon";
 
 interface Page {

@@ -6,7 +6,8 @@ import { Viewport } from "../tokens/viewport";
 import { Modal } from "./Dialogs";
 import { Drawer } from "./Drawer";
 import { Inspector } from "./Inspector";
-import { keepFocus, onKey, shieldKeys } from "./keyboard";
+import { keepFocus } from "./keepFocus";
+import { onKey, shieldKeys } from "./keyboard";
 import { Samples } from "./Samples";
 import { SelectionBar } from "./SelectionBar";
 import { Notice, StatusBar } from "./StatusBar";
@@ -34,7 +35,10 @@ export function Explorer({ state }: { state: ExplorerState }) {
   const viewport = useMemo(() => new Viewport(state), [state]);
   const dialog = state.dialog.value;
   const root = useRef<HTMLElement>(null);
-  useLayoutEffect(() => (root.current ? keepFocus(root.current, state) : undefined), [state]);
+  useLayoutEffect(
+    () => (root.current ? keepFocus(root.current, state.keyFocus) : undefined),
+    [state],
+  );
   useLayoutEffect(() => (root.current ? shieldKeys(root.current) : undefined), []);
   return (
     <section

@@ -1,100 +1,11 @@
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import type { Subject } from "../state/editing";
 import type { ExplorerState } from "../state/explorer";
 import type { Hits as Found } from "../state/protocol";
 import { formatCount, plural } from "../state/text";
-import { oneLine } from "../tokens/glyphs";
+import { directionOf, oneLine } from "../tokens/glyphs";
 import { Choice } from "./Choice";
-import { ExtraForm } from "./ExtraForm";
 import { IconButton } from "./Icon";
 import { KeyHint } from "./KeyHint";
-import { NameBox } from "./NameBox";
 import { rowForKey, VirtualList } from "./VirtualList";
-
-/** What can be done to the ticked matches. It sits in the tab bar. */
-export function HitActions({ state }: { state: ExplorerState }) {
-  const { session, search, review, editing, labels } = state;
-  const input = useRef<HTMLInputElement>(null);
-  const [name, setName] = useState("");
-  const [extra, setExtra] = useState(false);
-  const ticked = review.tickedCount.value;
-  const chosen = name.trim();
-
-  useLayoutEffect(
-    () =>
-      state.offerFocus("tagAll", () => {
-        input.current?.focus();
-        input.current?.select();
-      }),
-    [state],
-  );
-
-  const closeForm = () => {
-    state.focus("tokens");
-    setExtra(false);
-  };
-  const onTicked = async (edit: (subject: Subject) => void) => {
-    closeForm();
-    // Keys can outrun the kernel, and the edit is meant for the query that is in the box.
-    if (search.stale.value) await search.settled;
-    const subject = review.subject();
-    if (subject) edit(subject);
-    else session.inform("No match is ticked.");
-  };
-  const tagAll = (tag: string) => void onTicked((subject) => editing.tag(tag, subject));
-
-  if (!session.editable.value) return null;
-  if (extra) {
-    return (
-      <div class="inif-form inif-opens-up">
-        <ExtraForm
-          state={state}
-          onSet={(draft) => void onTicked((subject) => void editing.setExtra(draft, subject))}
-          onRemove={(key) => void onTicked((subject) => editing.removeExtra(key, subject))}
-        />
-        <IconButton icon="cross" label="Cancel" onClick={closeForm} />
-      </div>
-    );
-  }
-  return (
-    <div class="inif-form inif-opens-up">
-      <NameBox
-        label="Tag for all matches"
-        placeholder="Tag all as…"
-        names={labels.names.value}
-        value={name}
-        input={input}
-        submitsPicks={false}
-        onText={setName}
-        onName={tagAll}
-      />
-      <button
-        type="button"
-        class="inif-button inif-primary"
-        disabled={ticked === 0}
-        onClick={() => (chosen ? tagAll(chosen) : input.current?.focus())}
-      >
-        Tag all{ticked < review.count.value && ` ${formatCount(ticked)} ticked`}
-      </button>
-      <button
-        type="button"
-        class="inif-button"
-        disabled={ticked === 0 || !labels.names.value.includes(chosen)}
-        onClick={() => void onTicked((subject) => editing.untag([chosen], subject))}
-      >
-        Untag
-      </button>
-      <button
-        type="button"
-        class="inif-button"
-        disabled={ticked === 0}
-        onClick={() => setExtra(true)}
-      >
-        Extra…
-      </button>
-    </div>
-  );
-}
 
 function HitRow({ state, index }: { state: ExplorerState; index: number }) {
   const { review } = state;
@@ -122,12 +33,14 @@ function HitRow({ state, index }: { state: ExplorerState; index: number }) {
       >
         <bdi class="inif-match-id">{oneLine(row.id)}</bdi>
         <span class="inif-number">{formatCount(row.start)}</span>
-        <span class="inif-match-before">
-          <bdi>{oneLine(row.before)}</bdi>
-        </span>
-        <span class="inif-match-after">
-          <mark>{oneLine(row.match)}</mark>
-          <bdi>{oneLine(row.after)}</bdi>
+        <span class="inif-match-text" dir={directionOf(row.match, row.before, row.after)}>
+          <span class="inif-match-before">
+            <bdi>{oneLine(row.before)}</bdi>
+          </span>
+          <span class="inif-match-after">
+            <mark>{oneLine(row.match)}</mark>
+            {oneLine(row.after)}
+          </span>
         </span>
       </button>
     </div>
@@ -242,7 +155,7 @@ export function Hits({ state }: { state: ExplorerState }) {
               !state.session.exported
             ) {
               event.preventDefault();
-              review.toggleCurrent();
+              if (state.selectionIsReady()) review.toggleCurrent();
             }
           },
         }}

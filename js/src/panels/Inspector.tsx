@@ -19,7 +19,6 @@ function Token({ state, tokens, position }: Props) {
   const { session, labels, editing } = state;
   const covers = (ranges: ArrayLike<number>) => overlaps(ranges, position, position + 1);
   const tags = session.annotations.value.tags.filter((tag) => covers(tag.ranges));
-  const removable = session.editable.value && state.selection.place.value !== null;
   return (
     <div class="inif-section">
       <div class="inif-heading">
@@ -40,12 +39,12 @@ function Token({ state, tokens, position }: Props) {
           {tags.map(({ name }) => (
             <li key={name} style={{ "--inif-color": labels.colorOf(name) }}>
               <bdi>{oneLine(name)}</bdi>
-              {removable && (
+              {session.editable.value && (
                 <IconButton
                   icon="cross"
                   label={`Untag ${oneLine(name)}`}
                   onClick={() => {
-                    editing.untag([name]);
+                    editing.untag([name], editing.token(position));
                     state.closeBar();
                   }}
                 />
@@ -58,15 +57,15 @@ function Token({ state, tokens, position }: Props) {
   );
 }
 
-function ExtraRow({
-  state,
-  extra,
-  editable,
-}: {
-  state: ExplorerState;
-  extra: Extra;
-  editable: boolean;
-}) {
+/** The form sets an extra on the selection, so that first shrinks to the token that is shown. */
+function openExtraForm(state: ExplorerState, position: number): void {
+  state.review.abandonSteps();
+  state.selection.set([[position, position + 1]]);
+  state.openBar("extra");
+}
+
+function ExtraRow({ state, position, extra }: Omit<Props, "tokens"> & { extra: Extra }) {
+  const editable = state.session.editable.value;
   const { key, type, text, summary, truncated } = extra;
   const name = oneLine(key);
   const open = () => {
@@ -77,7 +76,7 @@ function ExtraRow({
         : { type, text };
     state.extraDraft.value = { key, ...draft };
     state.extraFocus = "value";
-    state.openBar("extra");
+    openExtraForm(state, position);
   };
   const value = <bdi>{summary === "" ? '""' : oneLine(summary)}</bdi>;
   return (
@@ -97,7 +96,7 @@ function ExtraRow({
           icon="cross"
           label={`Remove ${name}`}
           onClick={() => {
-            state.editing.removeExtra(key);
+            state.editing.removeExtra(key, state.editing.token(position));
             state.closeBar();
           }}
         />
@@ -107,17 +106,20 @@ function ExtraRow({
 }
 
 function Extras({ state, tokens, position }: Props) {
-  const { session, selection } = state;
+  const { session } = state;
   const inspected = session.inspected.value;
   const known = inspected?.position === position;
   const extras = extrasWith(known ? inspected.extras : [], session.edits.value, tokens, position);
-  const editable = session.editable.value && selection.place.value !== null;
   return (
     <div class="inif-section">
       <div class="inif-heading">
         Extras
-        {editable && (
-          <button type="button" aria-label="Add an extra" onClick={() => state.openBar("extra")}>
+        {session.editable.value && (
+          <button
+            type="button"
+            aria-label="Add an extra"
+            onClick={() => openExtraForm(state, position)}
+          >
             + Add
           </button>
         )}
@@ -125,7 +127,7 @@ function Extras({ state, tokens, position }: Props) {
       {extras.length === 0 && <p class="inif-hint">{known ? "None on this token." : "…"}</p>}
       <ul aria-label="Extras">
         {extras.map((extra) => (
-          <ExtraRow key={extra.key} {...{ state, extra, editable }} />
+          <ExtraRow key={extra.key} {...{ state, position, extra }} />
         ))}
       </ul>
     </div>

@@ -52,7 +52,7 @@ function Naming({ state, bar }: { state: ExplorerState; bar: Bar }) {
     <>
       <NameBox
         label={span ? "Span name" : "Tag name"}
-        placeholder={span ? "Span name…" : "Tag as…"}
+        placeholder={span ? "Span name…" : bar === "offer" ? "Tag as… (t)" : "Tag as…"}
         names={span ? session.annotations.value.spans.map((it) => it.name) : labels.names.value}
         value={name}
         input={input}
@@ -131,13 +131,25 @@ function Floating({
   );
 }
 
+/** Says why keys do nothing, for as long as they do. */
+function Stranded({ reason }: { reason: string }) {
+  return (
+    <div class="inif-notice inif-stranded" data-tone="info" role="status">
+      <span>
+        {reason} Keys are off until you press <kbd>Esc</kbd> or click.
+      </span>
+    </div>
+  );
+}
+
 export function SelectionBar({ state, viewport }: { state: ExplorerState; viewport: Viewport }) {
   const bar = state.bar.value;
-  const usable = state.selection.place.value !== null && !state.session.options.value.readOnly;
-
-  useLayoutEffect(() => {
-    if (bar && !usable) state.bar.value = null;
-  });
-
-  return bar && usable ? <Floating {...{ state, viewport, bar }} /> : null;
+  const stranded = state.keyFocus.stranded.value;
+  return (
+    <>
+      {/* Each opening has a form of its own, which starts afresh and takes the focus. */}
+      {bar && <Floating key={bar} {...{ state, viewport }} bar={bar.kind} />}
+      {stranded && <Stranded reason={stranded} />}
+    </>
+  );
 }

@@ -14,12 +14,9 @@ export function TagSettings({ state, name }: { state: ExplorerState; name: strin
   const sample = everywhere ? null : shown;
   const renamed = to.trim() !== "" && to.trim() !== name;
 
-  const close = () => {
-    state.dialog.value = null;
-  };
   const applyAndClose = (edit: Edit) => {
     void editing.apply(edit);
-    close();
+    state.closeDialog();
   };
 
   return (
@@ -78,7 +75,10 @@ export function TagSettings({ state, name }: { state: ExplorerState; name: strin
             onClick={async () => {
               // Stays open on a refusal, so that the text can be mended.
               const edit: Edit = { kind: "set_metadata", sample: shown, name, text: metadata };
-              if (await editing.apply(edit)) close();
+              const dialog = state.dialog.value;
+              // By the time of the answer, the user may be typing again, here or in another dialog.
+              if ((await editing.apply(edit)) && state.dialog.value === dialog)
+                state.dialog.value = null;
             }}
           >
             Set metadata

@@ -3,50 +3,84 @@ import type { ExplorerState } from "../state/explorer";
 import { runKey } from "../tokens/keymap";
 import type { Viewport } from "../tokens/viewport";
 import { copyText } from "./clipboard";
+import { isBox, isControl } from "./keepFocus";
 
-/** Running cells and saving the notebook work from inside the explorer. */
-function belongsToNotebook({ key, shiftKey, ctrlKey, metaKey, altKey }: KeyboardEvent): boolean {
-  const mod = ctrlKey || metaKey;
-  return (key === "Enter" && (shiftKey || mod || altKey)) || (mod && key.toLowerCase() === "s");
+const isSave = ({ key, ctrlKey, metaKey }: KeyboardEvent) =>
+  (ctrlKey || metaKey) && key.toLowerCase() === "s";
+
+/** Safari sends the key that ends a composition after it, marked only by this code. */
+export const isComposing = (event: KeyboardEvent) => event.isComposing || event.keyCode === 229;
+
+/** Running cells and saving the notebook work from inside the explorer. Shift+Enter is typing too. */
+function belongsToNotebook(event: KeyboardEvent, typing: boolean): boolean {
+  const { key, shiftKey, ctrlKey, metaKey, altKey } = event;
+  return (
+    isSave(event) || (key === "Enter" && (ctrlKey || metaKey || altKey || (shiftKey && !typing)))
+  );
 }
 
-function handleEscape(state: ExplorerState, typing: boolean): boolean {
-  if (state.dialog.value) state.dialog.value = null;
-  else if (typing || (state.bar.value ?? "offer") !== "offer") state.closeBar();
-  else return false;
-  return true;
+/** Keys that are meant as text never run as commands, whether or not they reach a box. */
+function onTyping(event: KeyboardEvent, state: ExplorerState): void {
+  const { keyFocus } = state;
+  event.stopPropagation();
+  if (isComposing(event)) return;
+  if (event.key === "Escape") {
+    event.preventDefault();
+    if (state.dialog.value) state.closeDialog();
+    else state.closeBar();
+  } else if (keyFocus.stranded.value || !isControl(event.target as Element)) {
+    // The browser's own keys, such as those that reload or zoom, do no harm.
+    if (!event.ctrlKey && !event.metaKey) event.preventDefault();
+    keyFocus.stranded.value ??= "There is no box to type in.";
+    keyFocus.hasTyped ||= event.key.length === 1;
+  }
 }
 
-export function onKey(event: KeyboardEvent, state: ExplorerState, viewport: Viewport): void {
-  if (belongsToNotebook(event)) return;
+function runCommand(event: KeyboardEvent, state: ExplorerState, viewport: Viewport): boolean {
   const target = event.target as HTMLElement;
-  const typing = target.matches("textarea, input:not([type=checkbox])");
+  const { key, code, shiftKey, metaKey } = event;
+  const bar = state.bar.value;
+  if (key === "Escape" && (state.dialog.value || (bar && bar.kind !== "offer"))) {
+    if (state.dialog.value) state.closeDialog();
+    else state.closeBar();
+    return true;
+  }
+  // AltGr, which some layouts need for [ and ], reports itself as Ctrl and Alt.
+  const altGraph = event.getModifierState("AltGraph");
+  if (state.dialog.value || (event.altKey && !altGraph)) return false;
+  const onTokens = target.matches(".inif-scroller");
+  // An Enter that is held down began in a box, which has closed since.
+  if (key === "Enter" && event.repeat && onTokens) return true;
+
   const copy = (text: string) =>
     copyText(text, target).then(
       () => state.session.inform("Copied the text."),
       (error) => state.session.report(error),
     );
-  // AltGr, which some layouts need for [ and ], reports itself as Ctrl and Alt.
-  const altGraph = event.getModifierState("AltGraph");
-  const { key, code, shiftKey, metaKey } = event;
   const press = { key, code, shiftKey, metaKey, ctrlKey: event.ctrlKey && !altGraph };
+  if (!runKey(press, onTokens, { state, viewport, actions: { copy } })) return false;
+  // The bar is for the mouse, and would cover the text for somebody who uses the keys.
+  if (state.bar.value?.kind === "offer") state.hideBar();
+  // Once a key has selected text, the arrows should move through it and not through a list.
+  if (target.matches(".inif-list") && ".,<>w".includes(key)) state.focus("tokens");
+  return true;
+}
 
-  let handled = key === "Escape" && handleEscape(state, typing);
-  if (!handled && !typing && !state.dialog.value && (!event.altKey || altGraph)) {
-    const offered = state.bar.value === "offer";
-    handled = runKey(press, target.matches(".inif-scroller"), {
-      state,
-      viewport,
-      actions: { copy },
-    });
-    // The bar is for the mouse, and would cover the text for somebody who uses the keys.
-    if (handled && offered && state.bar.value === "offer") state.closeBar();
-    else if (handled && !state.bar.value && target.matches(".inif-list"))
-      keepKeysOnText(key, state);
+export function onKey(event: KeyboardEvent, state: ExplorerState, viewport: Viewport): void {
+  const { keyFocus } = state;
+  // Whoever answers a refused box with an arrow has seen that it did not open.
+  if (keyFocus.stranded.value && !keyFocus.hasTyped && event.key.startsWith("Arrow"))
+    keyFocus.setTyping(false);
+  const typing = keyFocus.typing || isBox(event.target as Element);
+  if (belongsToNotebook(event, typing)) return;
+  if (typing) {
+    onTyping(event, state);
+    return;
   }
+  const handled = runCommand(event, state, viewport);
   if (handled) event.preventDefault();
   // Notebooks bind bare letters to commands that delete, cut and convert cells.
-  if (handled || typing || !(press.ctrlKey || metaKey || event.altKey)) event.stopPropagation();
+  if (handled || !(event.ctrlKey || event.metaKey || event.altKey)) event.stopPropagation();
 }
 
 /**
@@ -57,36 +91,12 @@ export function shieldKeys(root: HTMLElement): () => void {
   const attribute = "data-lm-suppress-shortcuts";
   const stop = new AbortController();
   const options = { capture: true, signal: stop.signal };
-  const mark = (on: boolean) => (event: KeyboardEvent) => {
+  const shield = (on: boolean) => (event: KeyboardEvent) => {
     const { target } = event;
     if (target instanceof Element && root.contains(target))
-      target.toggleAttribute(attribute, on && !belongsToNotebook(event));
+      target.toggleAttribute(attribute, on && !belongsToNotebook(event, isBox(target)));
   };
-  root.ownerDocument.defaultView?.addEventListener("keydown", mark(true), options);
-  root.addEventListener("keydown", mark(false), options);
+  root.ownerDocument.defaultView?.addEventListener("keydown", shield(true), options);
+  root.addEventListener("keydown", shield(false), options);
   return () => stop.abort();
-}
-
-/** Once a key has selected text, the arrows should move through it and not through a list. */
-function keepKeysOnText(key: string, state: ExplorerState): void {
-  if (".,<>w".includes(key)) state.focus("tokens");
-}
-
-/** When the focused control disappears, the focus goes to the text instead of leaving the explorer. */
-export function keepFocus(root: HTMLElement, state: ExplorerState): () => void {
-  let focused: Element | null = null;
-  const observer = new MutationObserver(() => {
-    if (focused && !focused.isConnected) state.focus("tokens");
-  });
-  observer.observe(root, { childList: true, subtree: true });
-  root.addEventListener("focusin", (event) => {
-    focused = event.target as Element;
-  });
-  root.addEventListener("focusout", ({ target }) =>
-    // Some browsers also report a removal this way, just before it happens.
-    queueMicrotask(() => {
-      if (focused === target && focused?.isConnected) focused = null;
-    }),
-  );
-  return () => observer.disconnect();
 }

@@ -22,8 +22,23 @@ export function guessType(text: string): ValueType {
   const value = text.trim();
   if (/^(true|false)$/i.test(value)) return "boolean";
   if (/^[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|nan|inf|infinity)$/i.test(value)) return "number";
-  return /^([[{]|null$)/.test(value) ? "json" : "text";
+  // What opens like an object is meant as one, and a slip in it should be pointed out.
+  return /^[[\s]*\{\s*"/.test(value) || (/^([[{]|null$)/.test(value) && isJson(value))
+    ? "json"
+    : "text";
 }
+
+/** As Python reads it, where NaN and Infinity are numbers. */
+function isJson(text: string): boolean {
+  try {
+    JSON.parse(text.replace(/\b(NaN|Infinity)\b/g, "0"));
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+const subjectAt = (place: Place | null): Subject | null => place && { target: place, place };
 
 export class Editing {
   constructor(
@@ -32,10 +47,7 @@ export class Editing {
     private readonly labels: Labels,
   ) {}
 
-  private readonly selected = computed<Subject | null>(() => {
-    const place = this.selection.place.value;
-    return place && { target: place, place };
-  });
+  private readonly selected = computed(() => subjectAt(this.selection.place.value));
 
   readonly canUndo = computed(() => this.session.next.value.undo !== null);
   readonly canRedo = computed(() => this.session.next.value.redo !== null);
@@ -48,6 +60,11 @@ export class Editing {
   readonly selectedSpans = computed(() =>
     this.touchingSelection(this.session.annotations.value.spans),
   );
+
+  /** One token of the shown sample, whatever is selected. */
+  token(position: number): Subject | null {
+    return subjectAt(this.session.placeOf([[position, position + 1]]));
+  }
 
   tag(name: string, subject = this.selected.value): void {
     if (!subject) return;

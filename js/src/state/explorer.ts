@@ -1,10 +1,12 @@
 import { batch, computed, signal } from "@preact/signals";
 import { Compare } from "./compare";
 import { Editing, type ExtraDraft } from "./editing";
+import { Focus, type FocusTarget } from "./focus";
 import { Graph } from "./graph";
 import type { Host } from "./host";
 import { Labels } from "./labels";
 import { Lens } from "./lens";
+import type { Pair } from "./ranges";
 import { Review } from "./review";
 import { SampleList } from "./samples";
 import { Search } from "./search";
@@ -20,10 +22,10 @@ export type Dialog =
   | { kind: "tag"; name: string }
   | { kind: "dropped"; sample: number; text: number };
 export type Tab = "lens" | "hits" | "compare" | "graph" | "history";
-export type Focus = "tokens" | "find" | "tagAll" | "lens";
 
 /** In a lower widget, a lens that opened by itself would leave no room for the text. */
 const MIN_LENS_HEIGHT = 400;
+const AWAITING_HIT = "Python has not found the next match yet.";
 
 /** Everything that one view of the explorer knows. */
 export class ExplorerState {
@@ -45,7 +47,16 @@ export class ExplorerState {
   );
   readonly graph = new Graph(this.session);
 
-  readonly bar = signal<Bar | null>(null);
+  readonly keyFocus = new Focus();
+
+  private readonly openedBar = signal<{ kind: Bar; pairs: Pair[] } | null>(null);
+  /** The bar goes with its selection, so that what is typed into it cannot reach other tokens. */
+  readonly bar = computed(() => {
+    const bar = this.openedBar.value;
+    return bar?.pairs === this.selection.pairs.value && this.selection.place.value ? bar : null;
+  });
+  /** Whether the matches' actions show the form for an extra. */
+  readonly bulkExtra = signal(false);
   /** Outlives its form, so that a refused value can be mended and a key reused. */
   readonly extraDraft = signal<ExtraDraft>({ key: "", type: "number", text: "" });
   extraFocus: "name" | "value" = "name";
@@ -54,23 +65,13 @@ export class ExplorerState {
   readonly tab = signal(this.restingTab());
   /** The side panel that is pulled out, at widths where they fold away. */
   readonly panel = signal<"samples" | "inspector" | null>(null);
-  private readonly focusers: Partial<Record<Focus, () => void>> = {};
-  private awaitedFocus: Focus | null = null;
 
-  focus(target: Focus): void {
-    const focuser = this.focusers[target];
-    if (focuser) focuser();
-    else this.awaitedFocus = target;
+  focus(target: FocusTarget): void {
+    this.keyFocus.moveTo(target);
   }
 
-  /** A control says how to focus it for as long as it is on screen. */
-  offerFocus(target: Focus, focuser: () => void): () => void {
-    this.focusers[target] = focuser;
-    if (this.awaitedFocus === target) {
-      this.awaitedFocus = null;
-      focuser();
-    }
-    return () => delete this.focusers[target];
+  offerFocus(target: FocusTarget, focuser: () => void): () => void {
+    return this.keyFocus.offer(target, focuser);
   }
 
   /** What the drawer shows when nothing else is wanted: the lens or a graph, unless it was shut. */
@@ -89,15 +90,44 @@ export class ExplorerState {
     this.tab.value = tab;
   }
 
-  openBar(bar: Bar): void {
-    if (!this.editing.allowed()) return;
-    if (this.selection.place.value) this.bar.value = bar;
-    else this.session.inform("Select some tokens first.");
+  /** Shows the bar without taking the keys from the text. */
+  offerBar(): void {
+    if (!this.session.options.value.readOnly)
+      this.openedBar.value = { kind: "offer", pairs: this.selection.pairs.value };
   }
 
+  /** Opens one of the bar's forms, which takes the focus as it is drawn. */
+  openBar(kind: Exclude<Bar, "offer">): void {
+    if (!this.editing.allowed()) return;
+    if (this.review.waiting) this.keyFocus.refuse(AWAITING_HIT);
+    else if (!this.selection.place.value) this.keyFocus.refuse("Select some tokens first.");
+    else {
+      this.keyFocus.setTyping(true);
+      this.panel.value = null;
+      this.openedBar.value = { kind, pairs: this.selection.pairs.value };
+    }
+  }
+
+  hideBar(): void {
+    this.openedBar.value = null;
+  }
+
+  /** Leaves whichever form is open, and gives the keys back to the text. */
   closeBar(): void {
-    this.bar.value = null;
+    this.hideBar();
+    this.bulkExtra.value = false;
     this.focus("tokens");
+  }
+
+  closeDialog(): void {
+    this.keyFocus.setTyping(false);
+    this.dialog.value = null;
+  }
+
+  /** After `n`, an edit is meant for the next hit, and must not reach the selection before it. */
+  selectionIsReady(): boolean {
+    if (this.review.waiting) this.session.inform(AWAITING_HIT);
+    return !this.review.waiting;
   }
 
   findSelection(): void {
@@ -114,9 +144,15 @@ export class ExplorerState {
   }
 
   tagHits(): void {
-    if (!this.search.active.value || !this.editing.allowed()) return;
-    this.tab.value = "hits";
-    this.focus("tagAll");
+    if (!this.editing.allowed()) return;
+    if (!this.search.active.value)
+      this.keyFocus.refuse("There are no matches to tag. Search first.");
+    else if (!this.session.editable.value) this.keyFocus.refuse("Python cannot take edits.");
+    else {
+      this.tab.value = "hits";
+      this.bulkExtra.value = false;
+      this.focus("tagAll");
+    }
   }
 
   /** Escape backs out of one thing at a time. */

@@ -44,6 +44,8 @@ export class Review {
     loaded: signal<ReadonlyMap<number, HitRow[]>>(new Map()),
   }));
   private readonly chosen = signal<Ticks | null>(null);
+  /** The steps that have not landed yet. */
+  private readonly steps = new Set<object>();
   /** Steps wait for each other, because each starts from where the last one landed. */
   private stepping: Promise<void> = Promise.resolve();
   private readonly visited = signal<{ search: number; index: number; row: HitRow } | null>(null);
@@ -52,6 +54,14 @@ export class Review {
     const query = JSON.stringify(this.search.hits.value?.query);
     const chosen = this.chosen.value;
     return chosen && chosen.query === query ? chosen : { query, only: false, listed: new Map() };
+  });
+
+  private readonly named = signal({ text: "", query: "" });
+
+  /** The name in the Tag all box. One that is left over from another search is only an offer. */
+  readonly name = computed(() => {
+    const { text, query } = this.named.value;
+    return { text, isLeftOver: text !== "" && query !== this.search.draft.value.text };
   });
 
   readonly count = computed(() => this.search.hits.value?.count ?? 0);
@@ -95,6 +105,10 @@ export class Review {
     return row;
   }
 
+  setName(text: string): void {
+    this.named.value = { text, query: this.search.draft.value.text };
+  }
+
   isTicked(sample: number, start: number): boolean {
     const { only, listed } = this.ticks.value;
     return listed.has(`${sample}:${start}`) === only;
@@ -108,9 +122,7 @@ export class Review {
   }
 
   toggleCurrent(): void {
-    this.stepping = this.stepping.then(() => {
-      if (this.current.value !== null && this.visited.value) this.toggle(this.visited.value.row);
-    });
+    if (this.current.value !== null && this.visited.value) this.toggle(this.visited.value.row);
   }
 
   tickAll(ticked: boolean): void {
@@ -135,23 +147,43 @@ export class Review {
     };
   }
 
-  async goTo(index: number): Promise<void> {
-    const search = this.searchId.value;
-    const row = this.search.hits.value?.rows[index] ?? (await this.fetchRow(index));
-    if (!row || search === undefined || search !== this.searchId.value) return;
-    this.visited.value = { search, index, row };
-    void this.session.dispatch({
-      kind: "show",
-      sample: row.sample,
-      ranges: [[row.start, row.end]],
-    });
+  /** Whether the selection is about to move to a hit that Python has yet to send. */
+  get waiting(): boolean {
+    return this.steps.size > 0;
+  }
+
+  /** The user has turned to other tokens, so a hit that arrives late must not take the selection. */
+  abandonSteps(): void {
+    this.steps.clear();
+  }
+
+  goTo(index: number): Promise<void> {
+    return this.queueStep(() => index);
   }
 
   step(direction: 1 | -1): Promise<void> {
-    this.stepping = this.stepping.then(async () => {
+    return this.queueStep(async () => {
       await this.search.settled;
       const count = this.count.value;
-      if (count > 0) await this.goTo((this.neighbour(direction) + count) % count);
+      return count > 0 ? (this.neighbour(direction) + count) % count : null;
+    });
+  }
+
+  private queueStep(destination: () => number | Promise<number | null>): Promise<void> {
+    const step = {};
+    this.steps.add(step);
+    this.stepping = this.stepping.then(async () => {
+      const index = await destination();
+      const search = this.searchId.value;
+      const row =
+        index === null
+          ? null
+          : (this.search.hits.value?.rows[index] ?? (await this.fetchRow(index)));
+      if (!this.steps.delete(step) || index === null || !row) return;
+      if (search === undefined || search !== this.searchId.value) return;
+      this.visited.value = { search, index, row };
+      const ranges: Pair[] = [[row.start, row.end]];
+      void this.session.dispatch({ kind: "show", sample: row.sample, ranges });
     });
     return this.stepping;
   }

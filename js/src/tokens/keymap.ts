@@ -27,6 +27,8 @@ export interface Binding {
   does: string;
   /** Leaves the key to buttons and lists when one of those has the focus. */
   onTokensOnly?: boolean;
+  /** Acts on the selection at once, so it must not run while that is about to move. */
+  needsSelection?: boolean;
   run(press: Press): void;
 }
 
@@ -56,6 +58,8 @@ const bind = (keys: string[], shown: string[], does: string, run: Binding["run"]
   does,
   run,
 });
+
+const onSelection = (binding: Binding): Binding => ({ ...binding, needsSelection: true });
 
 const SELECT: Binding[] = [
   move(["arrowright", "arrowleft"], ["←", "→"], "Token; Shift extends", (at, step) => at + step),
@@ -105,21 +109,26 @@ const SELECT: Binding[] = [
 
 const EDIT: Binding[] = [
   bind(["t"], ["t"], "Tag the selection", ({ state }) => state.openBar("tag")),
-  bind(DIGITS, ["1–9"], "Apply a label; with no selection, arm it", ({ state, key }) => {
-    const label = state.labels.all.value.find(({ digit }) => digit === Number(key));
-    if (!label) return state.session.inform(`No label has the key ${key} yet.`);
-    state.editing.useLabel(label.name);
-    state.bar.value = null;
-  }),
+  onSelection(
+    bind(DIGITS, ["1–9"], "Apply a label; with no selection, arm it", ({ state, key }) => {
+      const label = state.labels.all.value.find(({ digit }) => digit === Number(key));
+      if (!label) return state.session.inform(`No label has the key ${key} yet.`);
+      state.editing.useLabel(label.name);
+      state.hideBar();
+    }),
+  ),
   {
     ...bind(["enter"], ["Enter"], "Apply the armed label", ({ state }) => {
       if (state.labels.armed.value === null) state.openBar("tag");
       else state.editing.applyArmed();
     }),
+    needsSelection: true,
     onTokensOnly: true,
   },
-  bind(["backspace", "delete"], ["Backspace"], "Take tags off", ({ state }) =>
-    state.editing.untag(),
+  onSelection(
+    bind(["backspace", "delete"], ["Backspace"], "Take tags off", ({ state }) =>
+      state.editing.untag(),
+    ),
   ),
   bind(["e"], ["e"], "Set an extra", ({ state }) => state.openBar("extra")),
   bind(["s"], ["s"], "Make a span", ({ state }) => state.openBar("span")),
@@ -130,7 +139,9 @@ const EDIT: Binding[] = [
 ];
 
 const REVIEW: Binding[] = [
-  bind(["x"], ["x"], "Tick or untick this match", ({ state }) => state.review.toggleCurrent()),
+  onSelection(
+    bind(["x"], ["x"], "Tick or untick this match", ({ state }) => state.review.toggleCurrent()),
+  ),
   bind(["a"], ["a"], "Tag all ticked matches", ({ state }) => state.tagHits()),
 ];
 
@@ -151,7 +162,7 @@ const LOOK: Binding[] = [
   }),
   bind(["l"], ["l"], "Go to the lens: arrows move, Enter pins", ({ state }) => {
     if (state.session.exported && !state.lens.inDocument.value) return;
-    state.bar.value = null;
+    state.hideBar();
     state.showTab("lens");
     if (state.session.lens.value?.readable) state.focus("lens");
   }),
@@ -193,6 +204,8 @@ export function runKey(
   const binding = bindings.find(({ keys }) => key && keys.includes(key));
   if (!key || !binding || (binding.onTokensOnly && !onTokens)) return false;
   const direction = binding.keys.indexOf(key) % 2 === 0 ? 1 : -1;
+  if (SELECT.includes(binding) || key === "escape") context.state.review.abandonSteps();
+  if (binding.needsSelection && !context.state.selectionIsReady()) return true;
   binding.run({ ...context, key, direction, shift: event.shiftKey });
   return true;
 }

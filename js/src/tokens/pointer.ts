@@ -5,6 +5,7 @@ import type { Pair } from "../state/ranges";
 import { wordAt } from "../state/text";
 
 const MAX_SCROLL_STEP = 120;
+const MODIFIERS = ["Shift", "Control", "Meta", "Alt", "AltGraph"];
 
 const distance = (value: number, low: number, high: number) =>
   Math.max(low - value, value - high, 0);
@@ -33,16 +34,11 @@ function positionNear(scroller: HTMLElement, x: number, y: number): number | nul
   return positionOf(nearest(tokens, (box) => distance(x, box.left, box.right)));
 }
 
-function finish(state: ExplorerState): void {
-  state.selection.release();
-  if (state.labels.armed.value !== null) state.editing.applyArmed();
-  else state.bar.value = "offer";
-}
-
 /** Follows a press until the button is let go, scrolling while the pointer is past an edge. */
 export function startDrag(press: MouseEvent, scroller: HTMLElement, state: ExplorerState): void {
   const tokens = state.session.tokens.value;
   if (!tokens || state.session.switching.value) return;
+  state.review.abandonSteps();
   const combine = press.shiftKey ? "extend" : press.ctrlKey || press.metaKey ? "add" : "replace";
   const unitAt = (position: number): Pair =>
     press.detail > 1 ? wordAt(tokens, position) : [position, position + 1];
@@ -50,13 +46,13 @@ export function startDrag(press: MouseEvent, scroller: HTMLElement, state: Explo
   const underline = (press.target as Element).closest("[data-range]")?.getAttribute("data-range");
   if (underline) {
     state.selection.select(underline.split(",").map(Number) as Pair, combine);
-    state.bar.value = "offer";
+    state.offerBar();
     return;
   }
   const onToken = positionOf(press.target);
   const first = onToken ?? positionNear(scroller, press.clientX, press.clientY);
   if (first === null) return;
-  state.bar.value = null;
+  state.hideBar();
 
   // A press on blank space selects only if it becomes a drag; otherwise it deselects.
   let started = onToken !== null;
@@ -86,14 +82,25 @@ export function startDrag(press: MouseEvent, scroller: HTMLElement, state: Explo
     started = true;
     follow();
   };
-  const onUp = () => {
+  const end = (applies: boolean) => {
     drag.abort();
     cancelAnimationFrame(frame);
-    if (started) finish(state);
-    else if (combine === "replace") state.selection.clear();
+    state.selection.release();
+    if (!started || !applies) return;
+    if (state.labels.armed.value !== null) state.editing.applyArmed();
+    else state.offerBar();
+  };
+  const onUp = () => {
+    end(true);
+    if (!started && combine === "replace") state.selection.clear();
+  };
+  // A key ends the drag first, or letting go would act in the middle of what the key began.
+  const onKeyDown = ({ key }: KeyboardEvent) => {
+    if (!MODIFIERS.includes(key)) end(key !== "Escape");
   };
   const options = { signal: drag.signal, capture: true };
   scroller.ownerDocument.addEventListener("mousemove", onMove, options);
   scroller.ownerDocument.addEventListener("mouseup", onUp, options);
+  scroller.ownerDocument.addEventListener("keydown", onKeyDown, options);
   frame = requestAnimationFrame(scrollPastEdge);
 }

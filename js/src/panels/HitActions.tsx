@@ -1,0 +1,112 @@
+/** What can be done to the ticked hits. It sits in the tab bar. */
+import { useLayoutEffect, useRef } from "preact/hooks";
+import type { Subject } from "../state/editing";
+import type { ExplorerState } from "../state/explorer";
+import { formatCount } from "../state/text";
+import { oneLine } from "../tokens/glyphs";
+import { ExtraForm } from "./ExtraForm";
+import { IconButton } from "./Icon";
+import { NameBox } from "./NameBox";
+
+async function onTicked(state: ExplorerState, edit: (subject: Subject) => void): Promise<void> {
+  state.closeBar();
+  if (state.search.stale.value) await state.search.settled;
+  const subject = state.review.subject();
+  if (subject) edit(subject);
+  else state.session.inform("No match is ticked.");
+}
+
+function TagAll({ state }: { state: ExplorerState }) {
+  const { session, review, editing, labels } = state;
+  const input = useRef<HTMLInputElement>(null);
+  const ticked = review.tickedCount.value;
+  const { text, isLeftOver } = review.name.value;
+  const chosen = text.trim();
+
+  useLayoutEffect(
+    () =>
+      state.offerFocus("tagAll", () => {
+        input.current?.focus();
+        input.current?.select();
+      }),
+    [state],
+  );
+
+  const tagAll = (name: string) => {
+    review.setName(name);
+    void onTicked(state, (subject) => editing.tag(name, subject));
+  };
+  const onTagAll = () => {
+    if (chosen && !isLeftOver) return tagAll(chosen);
+    state.focus("tagAll");
+    if (chosen)
+      session.inform(`Press Enter to tag these as “${oneLine(chosen)}”, or type another name.`);
+  };
+
+  return (
+    <div class="inif-form inif-opens-up">
+      <NameBox
+        label="Tag for all matches"
+        placeholder="Tag all as…"
+        names={labels.names.value}
+        value={text}
+        input={input}
+        submitsPicks={false}
+        onText={(name) => review.setName(name)}
+        onName={tagAll}
+      />
+      <button
+        type="button"
+        class="inif-button inif-primary"
+        disabled={ticked === 0}
+        onClick={onTagAll}
+      >
+        Tag all{ticked < review.count.value && ` ${formatCount(ticked)} ticked`}
+      </button>
+      <button
+        type="button"
+        class="inif-button"
+        title={isLeftOver ? "Type the name of the tag to take off these matches" : undefined}
+        disabled={ticked === 0 || isLeftOver || !labels.names.value.includes(chosen)}
+        onClick={() => void onTicked(state, (subject) => editing.untag([chosen], subject))}
+      >
+        Untag
+      </button>
+      <button
+        type="button"
+        class="inif-button"
+        disabled={ticked === 0}
+        onClick={() => {
+          state.bulkExtra.value = true;
+        }}
+      >
+        Extra…
+      </button>
+    </div>
+  );
+}
+
+export function HitActions({ state }: { state: ExplorerState }) {
+  const { session, editing, bulkExtra } = state;
+
+  // A form that came back with the next search would take the focus from the find box.
+  useLayoutEffect(
+    () => () => {
+      bulkExtra.value = false;
+    },
+    [bulkExtra],
+  );
+
+  if (!session.editable.value) return null;
+  if (!bulkExtra.value) return <TagAll state={state} />;
+  return (
+    <div class="inif-form inif-opens-up">
+      <ExtraForm
+        state={state}
+        onSet={(draft) => void onTicked(state, (subject) => void editing.setExtra(draft, subject))}
+        onRemove={(key) => void onTicked(state, (subject) => editing.removeExtra(key, subject))}
+      />
+      <IconButton icon="cross" label="Cancel" onClick={() => state.closeBar()} />
+    </div>
+  );
+}
