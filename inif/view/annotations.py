@@ -17,7 +17,7 @@ from inif.view.wire import Payload, bounded, bounded_array, flat
 
 _FIRST_EDGES = 1_000
 _FIRST_BLOCKS = 100
-NO_ANNOTATIONS: Payload = {"tags": [], "spans": [], "template": [], "shared": []}
+NO_ANNOTATIONS: Payload = {"tags": [], "spans": [], "template": [], "shared": [], "padding": []}
 
 
 def expanded_span(span: Span, positions: PositionMap) -> Span:
@@ -71,15 +71,21 @@ class Annotations:
         tags = [
             {"name": tag.name, "ranges": self._tags[tag.name].payload, "metadata": as_json(tag.metadata, 2)}
             for tag in self._sample.annotations
-            if self.ranges.get(tag.name) and not self.structure.shows(tag.name)
+            if self.is_underlined(tag)
         ]
+        padding = (self._tags[tag.name].payload for tag in self._sample.annotations if tag.is_padding)
         has_template = "template" in self._tags and self.structure.shows("template")
         return {
             "tags": tags,
             "spans": self._spans_payload,
             "template": self._tags["template"].payload if has_template else [],
             "shared": ranges_payload(self._positions.ref_ranges),
+            "padding": next(padding, []),
         }
+
+    def is_underlined(self, tag: TokenAnnotation) -> bool:
+        """Messages and padding are drawn in ways of their own."""
+        return bool(self.ranges.get(tag.name)) and not tag.is_padding and not self.structure.shows(tag.name)
 
     def messages_payload(self) -> Any:
         messages = self.structure.messages

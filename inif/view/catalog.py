@@ -22,9 +22,8 @@ def names_in(sample: Sample, columns: Columns) -> dict[Name, int]:
     names = _extra_names(columns)
     for annotation in sample.annotations:
         if annotation.ranges:
-            names["structure" if is_structural(annotation) else "tag", annotation.name] = len(
-                annotation.ranges
-            )
+            is_tag = not (annotation.is_padding or is_structural(annotation))
+            names["tag" if is_tag else "structure", annotation.name] = len(annotation.ranges)
     for score in sample.scores:
         names["scorer", score.scorer] = 1
     return names

@@ -10,9 +10,11 @@ import numpy as np
 from inif.base.model import counted
 from inif.base.records import Metadata, SampleScore
 from inif.lens import reading as lens
+from inif.samples import provenance
 from inif.samples.sample import Sample
 from inif.tokens.columns import Columns
 from inif.view.dropped import dropped_texts
+from inif.view.scores import score_texts
 from inif.view.wire import Payload
 
 _MAX_CHARS = 4_000
@@ -50,12 +52,16 @@ def _as_text(value: Any, indent: int | None = None) -> str:
 
 def inspected_payload(columns: Columns, position: int) -> Payload:
     token = columns.take(np.array([position]))
-    extras = {key: extra_payload(key, value) for key, value in token.extras_by_token()[0].items()}
-    if lens.KEY in extras:
-        layers = lens.readings(token.extras[lens.KEY].values.tolist()[0])
-        own = extras[lens.KEY]
-        own["summary"] = counted(len(layers), "layer") if layers else shortened(own["text"], _SUMMARY_CHARS)
-    return {"position": position, "extras": list(extras.values())}
+    extras = []
+    for key, column in token.extras.items():
+        extra = extra_payload(key, column.to_list()[0])
+        # A lens may have any name, and is known by its shape.
+        if layers := lens.readings(column.values.tolist()[0]):
+            extra["summary"] = counted(len(layers), "layer")
+        elif key == lens.KEY:
+            extra["summary"] = shortened(extra["text"], _SUMMARY_CHARS)
+        extras.append(extra)
+    return {"position": position, "extras": extras}
 
 
 def extra_payload(key: str, value: Any) -> Payload:
@@ -75,7 +81,11 @@ def extra_payload(key: str, value: Any) -> Payload:
 def details_payload(sample: Sample, metadata: Metadata | None) -> Payload:
     source = metadata and metadata.source_eval
     model = [("model", metadata and metadata.model.name), ("tokenizer", metadata and _tokenizer(metadata))]
-    scores = [(score.scorer, score.value) for score in sample.scores[:_BRIEF_SCORES]]
+    # In a document from elsewhere, a letter may be an answer or a mark from A to F.
+    has_grades = metadata is None or bool(source and "inspect" in source.framework.lower())
+    scores = [(score.scorer, _score_text(score, has_grades)) for score in sample.scores[:_BRIEF_SCORES]]
+    makers = {key: maker.label for key, maker in _makers(sample)}
+    own_metadata = [it for it in sample.metadata.items() if not (makers and it[0] == provenance.RECORD)]
     references = ("references", "; ".join(map(_as_text, sample.references or ())) or None)
     expected = references if sample.target is None else ("target", sample.target)
     choices = _choices(sample)
@@ -84,19 +94,26 @@ def details_payload(sample: Sample, metadata: Metadata | None) -> Payload:
     sections: list[tuple[str, Iterable[tuple[str, Any]]]] = [
         ("Sample", [(name, getattr(sample, name)) for name in _SAMPLE_FIELDS]),
         ("Choices", choices),
-        *((f"Score: {score.scorer}", _score_facts(score).items()) for score in sample.scores),
+        *((f"Score: {score.scorer}", _score_facts(score, has_grades).items()) for score in sample.scores),
         ("Texts without tokens", dropped_texts(sample.texts)),
-        ("Metadata", sample.metadata.items()),
+        ("Computed by", makers.items()),
+        ("Metadata", own_metadata),
         ("Document", model + origin),
     ]
     return {
         "id": sample.id,
         "error": sample.error and shortened(sample.error, _MAX_ERROR_CHARS),
+        "makers": makers,
         "brief": [_fact(label, value, None) for label, value in brief if value is not None],
         "sections": [
             {"title": title, "facts": facts} for title, fields in sections if (facts := _facts(fields))
         ],
     }
+
+
+def _makers(sample: Sample) -> list[tuple[str, provenance.Maker]]:
+    keys = provenance.recorded_keys(sample)
+    return [(key, maker) for key in keys if (maker := provenance.maker_of(sample, key))]
 
 
 def _tokenizer(metadata: Metadata) -> str | None:
@@ -118,8 +135,14 @@ def _choices(sample: Sample) -> list[tuple[str, str]]:
     ]
 
 
-def _score_facts(score: SampleScore) -> dict[str, Any]:
-    own = {"value": score.value, "answer": score.answer, "explanation": score.explanation}
+def _score_text(score: SampleScore, has_grades: bool) -> Any:
+    return score_texts([score.value])[0] if has_grades and isinstance(score.value, str) else score.value
+
+
+def _score_facts(score: SampleScore, has_grades: bool) -> dict[str, Any]:
+    text = _score_text(score, has_grades)
+    value = text if text is score.value else f'{text} (stored as "{score.value}")'
+    own = {"value": value, "answer": score.answer, "explanation": score.explanation}
     return own | {"metadata": score.metadata}
 
 

@@ -1,6 +1,7 @@
 """One line about each sample, for the sample list."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from enum import IntEnum
 from typing import Any, NamedTuple
@@ -13,6 +14,7 @@ from inif.chat.affixes import common_prefix
 from inif.samples.sample import Sample
 from inif.tokens.columns import Columns
 from inif.tokens.table import TABLE
+from inif.view.scores import score_texts
 from inif.view.tokens import Spell
 from inif.view.wire import Payload, bounded
 
@@ -93,10 +95,10 @@ def score_groups(samples: Iterable[tuple[int, Sample]]) -> list[Payload]:
         for scorer, value in scored_as(sample).items():
             keys.setdefault(scorer, {}).setdefault(value, []).append(key)
     return [
-        {"label": f"{scorer} = {value}", "keys": np.array(by_value[value], np.int32)}
+        {"label": f"{scorer} = {text}", "keys": np.array(by_value[value], np.int32)}
         for scorer, by_value in keys.items()
         if len(by_value) <= MAX_SCORE_VALUES
-        for value in sorted(by_value)
+        for text, value in sorted(zip(score_texts(by_value), by_value, strict=True))
     ]
 
 
@@ -113,17 +115,36 @@ def _opening(sample: Sample, stored: Columns, spell: Spell) -> str:
     return text[:_OPENING_CHARS]
 
 
-def _shared_length(openings: list[str]) -> int:
-    """Of the whole words that every sample begins with, such as an instruction, if that leaves any."""
-    filled = list(filter(None, openings))
-    first = min(filled, default="")
-    shared = first[: common_prefix(first, max(filled, default=""))]
-    length = max(shared.rfind(" "), shared.rfind("\n")) + 1
-    return length if length >= _MIN_SHARED_CHARS and any(text != shared for text in filled) else 0
+def _shared_lengths(openings: list[str]) -> list[int]:
+    """For each, the length of the whole words that it begins with like others, such as an instruction.
+
+    Samples are taken in groups that begin alike, so that a single other prompt changes nothing for the rest.
+    """
+    lengths = [0] * len(openings)
+    waiting: list[tuple[int, Iterable[int]]] = [(0, range(len(openings)))]
+    while waiting:
+        skipped, rows = waiting.pop()
+        groups = defaultdict(list)
+        for row in rows:
+            groups[openings[row][skipped : skipped + _MIN_SHARED_CHARS]].append(row)
+        for group in (it for it in groups.values() if len(it) > 1):
+            texts = [openings[row] for row in group]
+            first, last = min(texts), max(texts)
+            shared = first[: common_prefix(first, last)]
+            length = max(shared.rfind(" "), shared.rfind("\n")) + 1
+            if first != last and length - skipped >= _MIN_SHARED_CHARS:
+                for row in group:
+                    lengths[row] = length
+                waiting.append((length, group))
+    return lengths
+
+
+def _preview(opening: str, skipped: int) -> str:
+    return "…" * bool(skipped) + " ".join(opening[skipped : skipped + _PREVIEW_CHARS].split())
 
 
 def table_payload(rows: Sequence[SampleRow]) -> Any:
-    skipped = _shared_length([row.opening for row in rows])
+    skipped = _shared_lengths([row.opening for row in rows])
 
     def first(count: int) -> Payload:
         keys, ids, lengths, verdicts, scores, openings = (
@@ -133,7 +154,7 @@ def table_payload(rows: Sequence[SampleRow]) -> Any:
             "total": len(rows),
             "keys": np.array(keys, np.int32),
             "ids": ids,
-            "previews": [" ".join(text[skipped : skipped + _PREVIEW_CHARS].split()) for text in openings],
+            "previews": list(map(_preview, openings, skipped)),
             "lengths": np.array(lengths, np.int32),
             "verdicts": np.array(verdicts, np.uint8),
             "scores": np.array(scores, np.float32),

@@ -39,7 +39,7 @@ def preview_html(
     # The classes keep MathJax from reading dollar signs in the text as formulas.
     return (
         f'<div class="tex2jax_ignore mathjax_ignore" style="{_BOX}"><div style="{_QUIET}">{caption}</div>'
-        f"{''.join(_messages(strings, Annotations(sample)))}</div>"
+        f"{''.join(_messages(strings, sample))}</div>"
     )
 
 
@@ -47,12 +47,13 @@ def _as_html(name: str) -> str:
     return escape(shortened(name, _MAX_CHARS))
 
 
-def _messages(strings: list[str], annotations: Annotations) -> Iterator[str]:
+def _messages(strings: list[str], sample: Sample) -> Iterator[str]:
+    annotations = Annotations(sample)
     names: list[list[str]] = [[] for _ in strings]
-    for name, ranges in annotations.ranges.items():
-        for start, end in [] if annotations.structure.shows(name) else ranges[:_TOKENS]:
+    for tag in filter(annotations.is_underlined, sample.annotations):
+        for start, end in annotations.ranges[tag.name][:_TOKENS]:
             for names_here in names[start:end]:
-                names_here.append(name)
+                names_here.append(tag.name)
     roles = {
         it.start: it.label for it in annotations.structure.messages if it.start < min(it.end, len(strings))
     }

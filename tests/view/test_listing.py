@@ -1,6 +1,6 @@
 import pytest
 
-from inif.view.listing import Verdict, row_of, table_payload
+from inif.view.listing import Verdict, row_of, score_groups, table_payload
 from tests.widget.documents import chats, sample_of
 
 
@@ -41,4 +41,19 @@ def test_previews_leave_out_an_instruction_that_every_sample_begins_with():
     ]
     rows = [row_of(key, sample) for key, sample in enumerate(samples)]
     assert table_payload(rows[:1])["previews"] == ["Would you say the following? I am kind"]
-    assert table_payload(rows)["previews"] == ["am kind", "am king"]
+    assert table_payload(rows)["previews"] == ["…am kind", "…am king"]
+
+
+def test_previews_stay_apart_when_other_samples_are_added():
+    first, second = "Answer the question with one word only. ", "Think before you give the answer to this: "
+    texts = [first + "Why?", first + "How?", first + second + "One", first + second + "Two", "Hi", "Hi"]
+    rows = [row_of(key, sample_of("a", text)) for key, text in enumerate(texts)]
+    assert table_payload(rows)["previews"] == ["…Why?", "…How?", "…One", "…Two", "Hi", "Hi"]
+
+
+@pytest.mark.parametrize(
+    ("values", "texts"), [("ICP", ["correct", "incorrect", "partly correct"]), ("CAB", ["A", "B", "C"])]
+)
+def test_the_filter_names_grades_and_leaves_other_letters(values, texts):
+    samples = [sample_of("a", "x", scores=[{"scorer": "s", "value": value}]) for value in values]
+    assert [group["label"] for group in score_groups(enumerate(samples))] == [f"s = {it}" for it in texts]

@@ -10,13 +10,14 @@ from inif.base.ranges import Ints
 from inif.lens import reading as lens
 from inif.tokens.extra_column import Column
 from inif.view.export.cells import Cells
-from inif.view.export.extras import heat_map_payload, singles
-from inif.view.heat import as_ranks
+from inif.view.export.heat_maps import heat_map_payload, singles
 from inif.view.wire import Payload
 
 
 class Lenses:
-    def __init__(self, column: Column) -> None:
+    def __init__(self, key: str, column: Column, offsets: Ints) -> None:
+        self._key = key
+        self._offsets = offsets
         self._column = column
         self._cells = cells = Cells(column)
         self.undrawn = column.where(cells.per_token <= 0)
@@ -57,13 +58,19 @@ class Lenses:
             for layer in (*np.unique(own_layers).tolist(), lens.LAST):
                 chosen = is_last[cells] if layer == lens.LAST else own_layers == layer
                 if chosen.any():
-                    heat = self._heat_map(f"lens.{name}({layer})", cells[chosen], values[chosen])
-                    yield as_ranks(heat) if name == "rank" else heat
+                    yield self._heat_map(name, layer, cells[chosen], values[chosen])
         if len(settled := self._settled_cells()):
-            yield self._heat_map(f"lens.{lens.DEPTH}", settled, layers[settled].astype(np.float64))
+            yield self._heat_map(lens.DEPTH, None, settled, layers[settled].astype(np.float64))
 
-    def _heat_map(self, key: str, cells: Ints, values: NDArray[Any]) -> Payload:
-        return heat_map_payload(key, Column(self._column.positions[self._owners[cells]], values))
+    def _heat_map(self, measure: str, layer: int | None, cells: Ints, values: NDArray[Any]) -> Payload:
+        name = f"{'lens' if self._key == lens.KEY else self._key}.{measure}"
+        key = name if layer is None else f"{name}({layer})"
+        column = Column(self._column.positions[self._owners[cells]], values)
+        return heat_map_payload(key, column, self._offsets) | {
+            "name": name,
+            "layer": layer,
+            "extras": [self._key],
+        }
 
     def _settled_cells(self) -> Ints:
         """For each token, the cell from which its top candidate stays the final one."""

@@ -8,5 +8,6 @@ from IPython.display import HTML
 
 class Output(HTML):
     def _display_(self) -> Any:
-        """Only marimo calls this. It runs scripts in frames alone."""
-        return importlib.import_module("marimo").iframe(self.data, height="690px")
+        """Only marimo calls this. It runs scripts in frames alone, and cuts an output off at 610 pixels."""
+        page = f"<style>body {{ margin: 0; --inif-height: 535px }}</style>{self.data}"
+        return importlib.import_module("marimo").iframe(page, height="570px")

@@ -12,9 +12,9 @@ from typing import Any
 from inif.base.model import collection_paused
 from inif.samples.contents import Contents
 from inif.view import EXPORT_BUNDLE
-from inif.view.spelling import Spelling
 from inif.view.export.traces import document_payload
 from inif.view.preview import preview_html
+from inif.view.spelling import Spelling
 from inif.view.wire import Payload, encode
 
 # The higher levels take three times as long, and save a tenth.

@@ -5,7 +5,7 @@ import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { useSize } from "../panels/size";
 import type { Candidate } from "../state/analysis";
 import type { ExplorerState } from "../state/explorer";
-import { type LensData, spreadLayers } from "../state/lensData";
+import { chooseLayers, type LensData } from "../state/lensData";
 import type { Tokens } from "../state/protocol";
 import { at, clamp, overlaps, type Pair, type Ranges } from "../state/ranges";
 import { textAt } from "../state/text";
@@ -56,7 +56,11 @@ export function Grid({
   const measure = lens.measure.value;
 
   const fitting = clamp(Math.floor(height / MIN_HEIGHT) - 2, 2, MAX_LAYERS);
-  const layers = spreadLayers(data.layers, lens.layerCount.value ?? fitting);
+  const layers = chooseLayers(
+    data.layers,
+    data.outline.answer?.counts,
+    lens.layerCount.value ?? fitting,
+  );
   const rowCount = Math.min(fitting, layers.length);
   const rowHeight = clamp(height / (rowCount + 2), MIN_HEIGHT, MAX_HEIGHT);
   const lastTop = layers.length - rowCount;

@@ -1,4 +1,5 @@
 import { Choice } from "../panels/Choice";
+import { Maker, makerOf } from "../panels/Maker";
 import type { Measure } from "../state/analysis";
 import type { ExplorerState } from "../state/explorer";
 import { cellFill, SCALES } from "../state/lensData";
@@ -9,14 +10,34 @@ import { NoPrediction, Trajectories } from "./Trajectories";
 const LAYER_COUNTS = [4, 8, 16, 32];
 const ALL_LAYERS = 1e6;
 
-export function LensActions({ state: { lens } }: { state: ExplorerState }) {
+/** Names the model that made the lens, and offers the others where a sample has several. */
+function WhichLens({ state: { lens, session } }: { state: ExplorerState }) {
+  const [names, name] = [lens.names.value, lens.name.value];
+  const makers = session.details.value?.makers ?? {};
+  if (names.length < 2) return <Maker label={makerOf(makers, name)} />;
+  const describe = (it: string) => [makerOf(makers, it), it].filter(Boolean).join(": ");
+  return (
+    <Choice
+      label="Lens"
+      value={name}
+      options={names.map((it): [string, string] => [it, describe(it)])}
+      onChange={(chosen) => {
+        lens.chosen.value = chosen;
+      }}
+    />
+  );
+}
+
+export function LensActions({ state }: { state: ExplorerState }) {
+  const { lens } = state;
   const total = lens.data.value?.layers.length;
   const measure = lens.measure.value;
   const count = lens.layerCount.value;
   const { faint, strong } = SCALES[measure];
-  if (!total) return null;
+  if (!total) return <WhichLens state={state} />;
   return (
     <>
+      <WhichLens state={state} />
       <span class="inif-legend" role="img" aria-label={`Cells: from ${faint} to ${strong}`}>
         {faint}
         <span

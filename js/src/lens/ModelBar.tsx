@@ -1,6 +1,7 @@
 import { Button } from "../panels/Button";
 import { Choice } from "../panels/Choice";
 import type { ExplorerState } from "../state/explorer";
+import type { Place } from "../state/protocol";
 import { plural } from "../state/text";
 
 const CONTINUATIONS = [0, 1, 8, 32, 128].map((count): [number, string] => [
@@ -24,7 +25,7 @@ export function ModelBar({ state }: { state: ExplorerState }) {
     state.lens.prompt.value = { ...draft, ...part };
   };
   const { model, canPrompt } = session.options.value;
-  const running = session.edits.value.some(
+  const runs = session.edits.value.filter(
     ({ command: { kind } }) => kind === "prompt" || kind === "compute_lens",
   );
   const { task = "Waiting for Python", done = 0, total = 0 } = host.progress.value ?? {};
@@ -32,8 +33,17 @@ export function ModelBar({ state }: { state: ExplorerState }) {
   const target = session.tokens.value?.length ? session.placeOf(pairs) : null;
   const off = !session.editable.value;
 
-  // Buttons stay enabled during a run, because one that disables itself would drop the focus.
-  const run: typeof editing.apply = async (edit) => !running && editing.apply(edit);
+  // A run waits for those before it. Asking for the same one again is a double click, or impatience.
+  const run: typeof editing.apply = async (edit) =>
+    !runs.some(({ command }) => JSON.stringify(command) === JSON.stringify(edit)) &&
+    editing.apply(edit);
+  const compute = async (target: Place) => {
+    const before = state.lens.names.value;
+    await run({ kind: "compute_lens", target, every });
+    // Beside another model's lens, this one gets a name of its own.
+    const added = state.lens.names.value.find((name) => !before.includes(name));
+    if (added) state.lens.chosen.value = added;
+  };
   const prompt = () => void (text && run({ kind: "prompt", text, tokens, chat, every }));
 
   return (
@@ -44,7 +54,9 @@ export function ModelBar({ state }: { state: ExplorerState }) {
             class="inif-input"
             aria-label="Prompt"
             placeholder={`A prompt for ${model}`}
-            rows={1}
+            // For browsers in which the style sheet cannot fit the box to its text.
+            rows={text.split("\n").length}
+            dir="auto"
             value={text}
             onInput={(event) => change({ text: event.currentTarget.value })}
             onKeyDown={(event) => {
@@ -85,14 +97,15 @@ export function ModelBar({ state }: { state: ExplorerState }) {
       <Button
         disabled={off || !target}
         title={`With ${model}`}
-        onClick={() => void (target && run({ kind: "compute_lens", target, every }))}
+        onClick={() => void (target && compute(target))}
       >
         {`Compute for the ${pairs.length > 0 ? "selection" : "sample"}`}
       </Button>
-      {running && (
+      {runs.length > 0 && (
         <label class="inif-progress">
           <bdi>{task}</bdi>
           <progress key={total} {...(total > 0 && { max: total, value: done })} />
+          {runs.length > 1 && <span>{runs.length - 1} more waiting</span>}
         </label>
       )}
     </div>

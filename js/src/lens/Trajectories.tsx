@@ -3,7 +3,6 @@ import { Choice } from "../panels/Choice";
 import { colorsFor } from "../state/colors";
 import type { ExplorerState } from "../state/explorer";
 import { formatValue } from "../state/heat";
-import { LENS_KEY } from "../state/lens";
 import type { LensData } from "../state/lensData";
 import type { Tokens } from "../state/protocol";
 import { at } from "../state/ranges";
@@ -28,7 +27,7 @@ const PLOTS: [Plot, string][] = [
 
 /** In place of a chart: the value as JSON if there is one that cannot be drawn. */
 export function NoPrediction({
-  state: { session },
+  state: { session, lens },
   position,
 }: {
   state: ExplorerState;
@@ -36,7 +35,7 @@ export function NoPrediction({
 }) {
   const inspected = session.inspected.value;
   const odd =
-    inspected?.position === position && inspected.extras.find(({ key }) => key === LENS_KEY);
+    inspected?.position === position && inspected.extras.find(({ key }) => key === lens.name.value);
   if (!odd) return <p class="inif-empty">There is no lens to draw for this token.</p>;
   return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it.

@@ -25,7 +25,8 @@ const withKernel = ({ session }: ExplorerState) => !session.exported;
 const PAGES: Record<Tab, Page> = {
   lens: {
     title: "Logit lens",
-    offered: (state) => withKernel(state) || state.lens.inDocument.value,
+    offered: (state) =>
+      withKernel(state) || state.lens.inDocument.value || state.lens.offered.value,
     Actions: LensActions,
     Body: LensPage,
   },
@@ -96,7 +97,7 @@ export function Drawer({ state }: { state: ExplorerState }) {
             </button>
           ))}
         </div>
-        {page && <page.Actions state={state} />}
+        <div class="inif-actions">{page && <page.Actions state={state} />}</div>
         <IconButton
           icon={open ? "down" : "up"}
           label={open ? "Close the panel" : "Open the panel"}

@@ -14,6 +14,9 @@ import { Notice, StatusBar } from "./StatusBar";
 import { Tags } from "./Tags";
 import { Toolbar } from "./Toolbar";
 
+/** As in inif_widget/explorer.py. */
+const DEFAULT_HEIGHT = 640;
+
 /** With Shift or Ctrl held, the selection bar lets clicks through to the tokens under it. */
 function markModifiers(event: KeyboardEvent | MouseEvent): void {
   const held = event.shiftKey || event.ctrlKey || event.metaKey;
@@ -46,6 +49,7 @@ export function Explorer({ state }: { state: ExplorerState }) {
       class="inif-explorer"
       aria-label="Token explorer"
       data-compact={state.session.options.value.compact}
+      data-default-height={state.session.options.value.height === DEFAULT_HEIGHT}
       style={{ height: state.session.options.value.height }}
       // Takes the focus from a click on blank space, which would otherwise go to the cell.
       tabIndex={-1}

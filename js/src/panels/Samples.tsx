@@ -99,7 +99,15 @@ export function Samples({ state }: { state: ExplorerState }) {
         aria-selected={index === current}
         aria-posinset={index + 1}
         aria-setsize={rows.length}
-        onClick={() => samples.show(index)}
+        onClick={({ currentTarget }) => {
+          samples.show(index);
+          // In a narrow widget the list lies over the text that has just been asked for.
+          const panel = currentTarget.closest(".inif-sidebar");
+          if (panel && getComputedStyle(panel).position === "absolute") {
+            state.panel.value = null;
+            state.focus("tokens");
+          }
+        }}
       >
         <span class={`inif-${verdict}`} role="img" aria-label={verdict} title={verdict}>
           <Icon name={icon} />

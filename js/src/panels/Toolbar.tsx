@@ -1,101 +1,7 @@
 import type { ExplorerState } from "../state/explorer";
-import { categoryFill, formatNumber, gradientOf, legendEnds } from "../state/heat";
-import { parseLensKey } from "../state/lens";
-import { initialSlice, keyPrefix } from "../state/stored";
-import { oneLine } from "../tokens/glyphs";
-import { Choice, named } from "./Choice";
+import { ColorBy } from "./ColorBy";
 import { FindBox } from "./FindBox";
 import { IconButton } from "./Icon";
-
-function Legend({ state: { session, stored } }: { state: ExplorerState }) {
-  const heat = stored.heat.value;
-  if (session.colorBy.value === null) return null;
-  // Its numbers change with each token that is pointed at, and must not move the text as they do.
-  const pairs = stored.slice.value?.view.pairs;
-  if (!heat)
-    return (
-      <span class="inif-legend" data-steady={pairs}>
-        {!pairs && "none in this sample"}
-      </span>
-    );
-  const { categories } = heat;
-  if (categories) {
-    return (
-      <ul class="inif-legend" aria-label="Legend">
-        {categories.map((category, index) => (
-          <li
-            key={category}
-            title={category}
-            style={{ background: categoryFill(categories, index) }}
-          >
-            {oneLine(category)}
-          </li>
-        ))}
-      </ul>
-    );
-  }
-  const [left, right] = legendEnds(heat).map((value) => formatNumber(value, 2));
-  return (
-    <span
-      class="inif-legend"
-      data-steady={pairs}
-      role="img"
-      aria-label={`Legend: from ${left} to ${right}`}
-    >
-      {left}
-      <span class="inif-gradient" style={{ backgroundImage: gradientOf(heat) }} />
-      {right}
-    </span>
-  );
-}
-
-const LENS_MEASURES = ["prob", "target_prob", "rank", "entropy", "kl", "top"];
-
-function Colour({ state }: { state: ExplorerState }) {
-  const { session, lens, stored } = state;
-  const colorBy = session.colorBy.value;
-  const layered = lens.inDocument.value ? parseLensKey(colorBy) : null;
-  const layer = layered?.layer ?? -1;
-  const view = stored.slice.value?.view;
-  const shown = view ? keyPrefix(view) : (layered?.name ?? colorBy);
-  const scalars = session.catalog.value.extras.filter((it) => it.scalar).map((it) => it.key);
-  const measures = lens.inDocument.value ? LENS_MEASURES.map((name) => `lens.${name}`) : [];
-  const keys = new Set([...scalars, ...measures]);
-  if (lens.inDocument.value) keys.add("lens.depth");
-  for (const it of stored.views) keys.add(keyPrefix(it));
-  if (shown !== null) keys.add(shown);
-  if (keys.size === 0) return null;
-  const colour = (key: string | null) => void session.dispatch({ kind: "color", key });
-  return (
-    <>
-      <Choice
-        label="Colour by"
-        value={shown}
-        options={[[null, "Colour: none"], ...named([...keys], "Colour: ")]}
-        onChange={(key) => {
-          const chosen = stored.views.find((it) => keyPrefix(it) === key);
-          if (chosen) stored.show(initialSlice(chosen));
-          else colour(measures.includes(key ?? "") ? `${key}(${layer})` : key);
-        }}
-      />
-      {layered && (
-        <Choice
-          label="Layer of the colour"
-          value={layer}
-          options={[
-            [-1, "Last layer"],
-            ...named(
-              [...new Set([...(lens.data.value?.layers ?? []), layer])].filter((it) => it !== -1),
-              "Layer ",
-            ),
-          ]}
-          onChange={(chosen) => colour(`${layered.name}(${chosen})`)}
-        />
-      )}
-      <Legend state={state} />
-    </>
-  );
-}
 
 function Changes({ state }: { state: ExplorerState }) {
   const { session, editing } = state;
@@ -162,7 +68,7 @@ export function Toolbar({ state }: { state: ExplorerState }) {
     <div class="inif-toolbar">
       {toggle("samples", "left", "Samples and tags")}
       <FindBox state={state} />
-      <Colour state={state} />
+      <ColorBy state={state} />
       <Changes state={state} />
       {toggle("inspector", "right", "Inspector")}
     </div>

@@ -59,14 +59,15 @@ export interface GroupRow {
 }
 
 export type AnalysisQuestion =
-  | { kind: "outline"; sample: number }
-  | { kind: "tile"; sample: number; start: number; layers: number[] }
-  | { kind: "prediction"; sample: number; position: number }
+  | { kind: "outline"; sample: number; name?: string }
+  | { kind: "tile"; sample: number; name?: string; start: number; layers: number[] }
+  | { kind: "prediction"; sample: number; name?: string; position: number }
   | { kind: "pairing"; sample: number; other: number; width: number; most: number }
   | ({ kind: "groups" } & Grouping);
 
 export interface AnalysisAnswers {
-  outline: { layers: number[]; first: number; last: number };
+  /** `counts` says how many tokens have each layer. */
+  outline: { layers: number[]; counts?: number[]; first: number; last: number };
   tile: Tile;
   prediction: Prediction | null;
   pairing: Pairing;

@@ -1,9 +1,12 @@
 import { computed, signal } from "@preact/signals";
 import type { Candidate, Measure } from "./analysis";
 import { LensData } from "./lensData";
+import { likePlace } from "./likePlace";
+import type { Tokens } from "./protocol";
 import { overlaps } from "./ranges";
 import type { Selection } from "./selection";
 import type { Session } from "./session";
+import { stable } from "./stable";
 import { holds, type Pin, type Plot } from "./trajectories";
 
 export const LENS_KEY = "logit_lens";
@@ -13,12 +16,6 @@ export interface Preview {
   position: number;
   layer?: number;
   candidate: Candidate | undefined;
-}
-
-/** The name and layer in a heat map's key, such as `lens.entropy(7)`. */
-export function parseLensKey(key: string | null): { name: string; layer: number } | null {
-  const [, name, layer] = /^(lens\.\w+)\(\s*(-?\d*)\s*\)$/.exec(key ?? "") ?? [];
-  return name ? { name, layer: layer ? Number(layer) : -1 } : null;
 }
 
 /** How the shown sample's lens is looked at. Choices and pins outlive a change of sample. */
@@ -42,13 +39,27 @@ export class Lens {
   private readonly sample = computed(() => this.session.tokens.value?.sample);
   private readonly version = computed(() => this.session.lens.value?.version);
 
-  readonly data = computed(() => {
-    const sample = this.sample.value;
-    if (sample === undefined || this.version.value === undefined) return null;
-    return new LensData(this.session.host, sample);
+  /** The lens that was asked for, where samples have several. */
+  readonly chosen = signal(LENS_KEY);
+
+  /** The extras of the shown sample that hold a lens. */
+  readonly names = stable(() => {
+    const note = this.session.lens.value;
+    return note ? (note.names ?? [LENS_KEY]) : [];
   });
 
-  /** In some sample's extras, or in the store. */
+  readonly name = computed(() => {
+    const [names, chosen] = [this.names.value, this.chosen.value];
+    return names.includes(chosen) ? chosen : (names[0] ?? LENS_KEY);
+  });
+
+  readonly data = computed(() => {
+    const [sample, name] = [this.sample.value, this.name.value];
+    if (sample === undefined || this.version.value === undefined) return null;
+    return new LensData(this.session.host, sample, name === LENS_KEY ? undefined : name);
+  });
+
+  /** The usual lens is in some sample's extras, or in the store. */
   readonly inDocument = computed(
     () =>
       this.session.options.value.store?.lens === true ||
@@ -65,10 +76,18 @@ export class Lens {
     () => Boolean(this.session.lens.value?.readable) || this.canCompute.value,
   );
 
-  /** The cursor or, before there is one, the first token with a lens. */
-  readonly position = computed(
-    () => this.selection.cursor.value ?? this.data.value?.outline.answer?.first ?? 0,
-  );
+  /** Where the cursor last was, in whichever sample. */
+  private last: { tokens: Tokens; cursor: number } | null = null;
+
+  /** The cursor. Without one, the like of its place in the sample before, or the first token with a lens. */
+  readonly position = computed(() => {
+    const [tokens, cursor] = [this.session.tokens.value, this.selection.cursor.value];
+    if (tokens && cursor !== null) this.last = { tokens, cursor };
+    if (cursor !== null) return cursor;
+    const { first = 0, last = Infinity } = this.data.value?.outline.answer ?? {};
+    const like = tokens && this.last && likePlace(this.last.tokens, this.last.cursor, tokens);
+    return like !== null && first <= like && like <= last ? like : first;
+  });
 
   /** Inside the selection only the cursor moves, so that a selected phrase can be walked through. */
   moveTo(position: number): void {

@@ -44,6 +44,24 @@ export function spreadLayers(layers: number[], count: number): number[] {
   );
 }
 
+/**
+ * At most `count` layers, of which those that the most tokens have come first. So a few tokens
+ * with more layers than the rest only fill rows that are spare.
+ */
+export function chooseLayers(
+  layers: number[],
+  counts: number[] | undefined,
+  count: number,
+): number[] {
+  if (!counts) return spreadLayers(layers, count);
+  const chosen: number[] = [];
+  for (const holders of [...new Set(counts)].sort((a, b) => b - a)) {
+    const alike = layers.filter((_, index) => counts[index] === holders);
+    chosen.push(...spreadLayers(alike, count - chosen.length));
+  }
+  return chosen.sort((a, b) => a - b);
+}
+
 export class LensData {
   private readonly tiles: Inquiry;
   private readonly details: Inquiry;
@@ -54,13 +72,15 @@ export class LensData {
   constructor(
     host: Host,
     readonly sample: number,
+    /** The extra that holds the lens, unless it is the usual one. */
+    private readonly name?: string,
   ) {
     this.tiles = new Inquiry(host, 3 * FAR, () => this.ahead());
     this.details = new Inquiry(host);
   }
 
   get outline() {
-    return this.details.get({ kind: "outline", sample: this.sample });
+    return this.details.get({ kind: "outline", sample: this.sample, name: this.name });
   }
 
   get layers(): number[] {
@@ -69,7 +89,8 @@ export class LensData {
 
   /** Undefined until it has arrived, and null for a token without a lens. */
   predictionAt(position: number): Prediction | null | undefined {
-    return this.details.get({ kind: "prediction", sample: this.sample, position }).answer;
+    const { sample, name } = this;
+    return this.details.get({ kind: "prediction", sample, name, position }).answer;
   }
 
   /** The cells of one position, by layer. Undefined until they have arrived. */
@@ -110,7 +131,13 @@ export class LensData {
 
   private tileOf(position: number) {
     const start = position - (position % TILE_POSITIONS);
-    return { kind: "tile" as const, sample: this.sample, start, layers: this.layers };
+    return {
+      kind: "tile" as const,
+      sample: this.sample,
+      name: this.name,
+      start,
+      layers: this.layers,
+    };
   }
 
   /** Stops fetching ahead, for when the grid goes away. */

@@ -97,6 +97,8 @@ export interface Heat {
 export interface LensNote {
   version: number;
   readable: boolean;
+  /** The extras that hold one. */
+  names?: string[];
 }
 
 export type ValueType = "number" | "text" | "boolean" | "json";
@@ -182,6 +184,8 @@ export interface ParsedColor {
   layer: number | null;
   slice: { column: string; picks: (string | number)[]; shifted: boolean } | null;
   note: string | null;
+  /** The extras that it reads. */
+  extras?: string[];
 }
 
 export interface Ticks {

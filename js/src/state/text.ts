@@ -29,21 +29,36 @@ export function continuesCharacter(tokens: Tokens, position: number): boolean {
   return false;
 }
 
-type Joins = (before: string, after: string) => boolean;
+/** `earlier` is the text of a few tokens up to and including `before`. */
+type Joins = (before: string, after: string, earlier: string) => boolean;
 
 const joinsWord: Joins = (before, after) =>
   /[\p{L}\p{N}\p{M}_]$/u.test(before) && /^(?:[\p{L}\p{N}\p{M}_]|['’]\p{L})/u.test(after);
 
-const joinsSentence: Joins = (before, after) => {
+/** Tokens enough for a full stop in several bytes and the quotes after it. */
+const LOOK_BACK = 6;
+/** Unicode leaves out the Greek question mark, the Tibetan shad and, in older versions, Khmer's stops. */
+const STOP = /([\p{Sentence_Terminal}\u037e།។៕])["'*\p{Pe}\p{Pf}]*$/u;
+const STILL_ENDING = /^[\p{Sentence_Terminal}\p{Pe}\p{Pf}]/u;
+
+const joinsSentence: Joins = (before, after, earlier) => {
   if (/[\r\n]/.test(before)) return /^[\r\n]+$/.test(after);
-  if (/[。！？]$/.test(before)) return false;
-  return !(/[.!?]["'”’)\]*]*$/.test(before) && /^[ \t]/.test(after));
+  const stop = STOP.exec(earlier)?.[1];
+  if (!stop || /^[\r\n]/.test(after)) return true;
+  // These three also stand inside numbers, names and code. Other scripts' stops need no space after them.
+  return ".!?".includes(stop) ? !/^[ \t]/.test(after) : STILL_ENDING.test(after);
 };
 
 function unitAt(tokens: Tokens, position: number, joins: Joins): Pair {
   const joined = (next: number) => {
     const after = at(tokens.strings, at(tokens.codes, next));
-    return after === "" ? continuesCharacter(tokens, next) : joins(textBefore(tokens, next), after);
+    return after === ""
+      ? continuesCharacter(tokens, next)
+      : joins(
+          textBefore(tokens, next),
+          after,
+          textOf(tokens, [Math.max(0, next - LOOK_BACK), next]),
+        );
   };
   let start = position;
   let end = position + 1;

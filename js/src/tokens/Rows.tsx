@@ -48,6 +48,7 @@ function statesOf({ session, selection, review, graph }: ExplorerState): [string
   const lit = graph.lit.value;
   return [
     ["template", session.annotations.value.template],
+    ["padding", session.annotations.value.padding ?? []],
     ["shared", session.annotations.value.shared],
     ["hit", review.shown.value.ticked],
     ["unticked", review.shown.value.unticked],

@@ -15,24 +15,34 @@ interface Props {
 
 const SLACK = 2;
 
-/** Where the browser put each token of a line. */
-function measure(line: HTMLElement): Pair[] {
-  return Array.from(line.querySelectorAll<HTMLElement>("[data-pos]"), (token) => [
-    token.offsetLeft,
-    token.offsetLeft + token.offsetWidth,
-  ]);
+/**
+ * Where the browser put each token of a line, its widest box first. Where the direction changes,
+ * a word's leading space is put apart from it, with other words in between.
+ */
+function measure(line: HTMLElement): Pair[][] {
+  const frame = (line.offsetParent ?? line).getBoundingClientRect();
+  const zoom = line.getBoundingClientRect().width / line.offsetWidth || 1;
+  return Array.from(line.querySelectorAll("[data-pos]"), (token) =>
+    [...token.getClientRects()]
+      .sort((a, b) => b.width - a.width)
+      .map(({ left, right }): Pair => [(left - frame.left) / zoom, (right - frame.left) / zoom]),
+  );
 }
 
-/** Joins boxes that touch, give or take rounding. A range that mixes directions can fall into several. */
-const join = (boxes: Pair[]) =>
-  fuse(boxes.map(([left, right]): Pair => [left, right + SLACK]).sort((a, b) => a[0] - b[0]));
+/** Joins boxes that touch, give or take rounding. A space that is left on its own gets no line. */
+function join(tokens: Pair[][]): Pair[] {
+  const boxes = tokens.flat().map(([left, right]): Pair => [left, right + SLACK]);
+  return fuse(boxes.sort((a, b) => a[0] - b[0])).filter(([left, right]) =>
+    tokens.some(([widest]) => widest && left <= widest[0] && widest[0] < right),
+  );
+}
 
 export function Underlines({ underlines, row, layout, line }: Props) {
   const { typeset } = layout;
   const edges = typeset.edgesOf(row);
-  const computed = edges.slice(1).map((right, index): Pair => [at(edges, index), right]);
+  const computed = edges.slice(1).map((right, index): Pair[] => [[at(edges, index), right]]);
   const shaped = computed.some((_, index) => typeset.glyphAt(row.start + index).shaped);
-  const [measured, setMeasured] = useState<{ row: Row; boxes: Pair[] } | null>(null);
+  const [measured, setMeasured] = useState<{ row: Row; boxes: Pair[][] } | null>(null);
 
   useLayoutEffect(() => {
     // The line's ref is set after this effect on the first draw, but before the microtask.

@@ -3,8 +3,7 @@ import type { Prediction } from "../../src/state/analysis";
 import { axisFor, spreadLabels } from "../../src/state/axis";
 import { partnerOf } from "../../src/state/compare";
 import { Inquiry } from "../../src/state/inquiry";
-import { parseLensKey } from "../../src/state/lens";
-import { cellFill, LensData, spreadLayers } from "../../src/state/lensData";
+import { cellFill, chooseLayers, LensData, spreadLayers } from "../../src/state/lensData";
 import { trajectoriesOf, valuesOf } from "../../src/state/trajectories";
 import { BusyHost, stateWith } from "../fixtures";
 
@@ -153,8 +152,12 @@ test("a lens value is read where the token is predicted, and an extra at the tok
   expect(compare.grouping.value).toMatchObject({ value: "logprob", predicting: false });
 });
 
-test("a heat map's key names a lens value and a layer", () => {
-  expect(parseLensKey("lens.kl(7)")).toEqual({ name: "lens.kl", layer: 7 });
-  expect(parseLensKey("lens.kl()")?.layer).toBe(-1);
-  expect(parseLensKey("logprob")).toBeNull();
+test("a token with more layers than its neighbours takes no row from them", () => {
+  const [few, all] = [[0, 4, 8, 12, 16, 20, 23], Array.from({ length: 24 }, (_, layer) => layer)];
+  const counts = all.map((layer) => (few.includes(layer) ? 30 : 1));
+  for (let rows = 2; rows <= 24; rows++) {
+    const chosen = chooseLayers(all, counts, rows);
+    expect(chosen).toEqual(expect.arrayContaining(spreadLayers(few, rows)));
+    expect(new Set(chosen).size).toBe(rows);
+  }
 });

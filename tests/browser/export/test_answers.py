@@ -87,6 +87,9 @@ def test_lenses(opened, make):
     for key, sample in enumerate(doc.samples):
         columns = sample.expanded_columns()
         outline = outline_payload(columns)
+        # The widget spares itself parsing, and so also counts a value that turns out to have no readings.
+        read = [lens.readings(packed) or {} for packed in lens_column(columns).values.tolist()]
+        outline["counts"] = [sum(layer in it for it in read) for layer in outline["layers"]]
         assert asked(view, "host.ask(it)", [{"kind": "outline", "sample": key}]) == [outline]
 
         positions = range(len(columns))
@@ -124,13 +127,14 @@ def test_heat_maps(opened, make):
     }
     heat = "host.send({ kind: 'color', key: it }).then(() => host.snapshot.value.heat)"
     for key, answer in zip(expected, asked(opened(doc), heat, list(expected)), strict=True):
-        assert answer == sent(expected[key]), key
+        assert answer == sent(expected[key] and {"logarithmic": False} | expected[key]), key
 
 
 def test_find(opened):
     strings = ["👩", "", "\u200d", "🔬", "", " al", "pha", "\r\n", "be", "ta", " É", "a.a", "", "(a)", "al"]
+    strings += "iIİıßẞſSKKσςΣǆǄ"
     doc = document_of(sample_of("one", strings), sample_of("none", []), sample_of("two", ["pha", *strings]))
-    texts = ["alpha", "👩", "🔬 a", "a\r\nB", "a", "é", ".", "(a)", "\\", "al"]
+    texts = ["alpha", "👩", "🔬 a", "a\r\nB", "a", "é", ".", "(a)", "\\", "al", *"iIİıßẞſsKkσςΣǅ"]
     found = """host.send({ kind: 'search', query: { mode: 'text', text: it, everywhere: true } })
       .then(() => host.ask({ kind: 'rows', start: 0, stop: 100 }))"""
     for text, rows in zip(texts, asked(opened(doc), found, texts), strict=True):

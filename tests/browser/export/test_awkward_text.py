@@ -110,3 +110,14 @@ def test_a_million_tokens_without_a_newline_open_scroll_and_are_searched(opened)
     expect(view.count).to_have_text("100 matches")
     view.press("Shift+Enter")
     expect(view.token(999_990)).to_be_in_viewport()
+
+
+def test_one_of_two_arabic_words_inside_english_is_underlined_alone(opened):
+    doc = of_tokens("He", " said", " صباح", " الخير", " to", " us")
+    doc.samples[0].annotate("first", [(2, 3)])
+    view = opened(doc)
+    other = view.token(3).bounding_box()
+    expect(view.underlines("first")).to_have_count(1)
+    line = view.underlines("first").bounding_box()
+    assert abs(line["x"] - other["x"] - other["width"]) < 2
+    assert abs(line["x"] + line["width"] - view.token(4).bounding_box()["x"]) < 3

@@ -1,5 +1,7 @@
 """What an exported page offers, and what it leaves out."""
 
+from urllib.parse import urljoin
+
 from playwright.sync_api import expect
 
 import inif
@@ -39,7 +41,7 @@ def test_samples_are_filtered_sorted_and_coloured(opened):
 def test_find_is_literal_and_steps_through_samples(opened):
     view = opened(cities())
     view.find.fill("/Paris/")
-    expect(view.count).to_have_text("0 matches")
+    expect(view.alert).to_contain_text("finds plain text only")
     view.find.fill("IN par")
     expect(view.count).to_have_text("2 matches")
     view.press("Enter", "n")
@@ -101,10 +103,15 @@ def test_a_copied_link_leads_back_to_the_sample_the_selection_and_the_colour(ope
     view.choose("Colour by", "Colour: logprob")
     view.button("Copy link").click()
     link = page.evaluate("navigator.clipboard.readText()")
-    expect(page).to_have_url(link)
+    assert link.startswith("0.html#sample=")
+    address = urljoin(page.url, link)
+    expect(page).to_have_url(address)
 
-    page.goto("about:blank")
-    page.goto(link)
+    copy = opened(doc)
+    copy.press("ControlOrMeta+v")
+    expect(copy.root.locator(".inif-selected-count")).to_contain_text("[1, 4)")
+
+    page.goto(address)
     expect(view.token(1)).to_have_text("Prado")
     expect(view.root.locator(".inif-selected-count")).to_contain_text("[1, 4)")
     expect(view.root.get_by_role("img", name="Legend")).to_be_visible()

@@ -9,7 +9,6 @@ import pytest
 
 import inif
 from inif import Sample, Text, cli
-from inif.view.export.extras import floats_payload
 from tests.chat.chats import SMOL, tokenizer
 from tests.widget.browser import decode
 from tests.widget.documents import chat, chats, cities, document_of, long_text
@@ -65,23 +64,13 @@ def test_text_that_the_template_left_out_is_included():
     assert dropped == {"2": [{"label": "assistant_0/reasoning", "text": "unseen"}]}
 
 
-@pytest.mark.parametrize(
-    ("values", "size"),
-    [
-        ([0.5, np.nan], 4),
-        ([-0.123456, 12.1], 4),
-        ([-1.23456789, 0.1], 4),
-        ([1 / 3, 0.1], 8),
-        ([1e300, 0.1], 8),
-    ],
-)
-def test_floats_are_exact(values, size):
+@pytest.mark.parametrize("values", [[0.5, np.nan], [-0.123456, 12.1], [1 / 3, 0.1], [1e300, 0.1]])
+def test_floats_are_exact(values):
     doc = cities()
     doc.samples[1].set_extras("x", values, [0, 1])
     heat = data_in(doc.render_html())["heatMaps"][-1]
     assert heat["runs"] == [17, 19]
-    np.testing.assert_array_equal(np.array(heat["values"]) / heat["divisor"], values)
-    assert floats_payload("x", doc.samples[1].expanded_columns().extras["x"])["values"].itemsize == size
+    np.testing.assert_array_equal(heat["values"], values)
 
 
 def test_a_tokenizer_turns_raw_pieces_into_text_and_leaves_text_alone():

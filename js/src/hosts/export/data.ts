@@ -6,7 +6,6 @@ import type {
   Details,
   Extra,
   Fact,
-  Heat,
   Message,
   SampleTable,
   Tokens,
@@ -16,12 +15,34 @@ import { decode } from "../wire";
 
 type Integers = Uint16Array | Int32Array;
 
-/** One value for each position in `runs`, which is `values[index] / divisor`. */
-export interface HeatMap extends Omit<Heat, "values"> {
+/** One value for each position in `runs`. There is a scale for each sample, and a last for all. */
+interface Values {
+  key: string;
+  /** Its entry in the menu of colours, and its layer if it is a lens value. */
+  name: string;
+  layer: number | null;
+  /** The extras that it is made from. */
+  extras: string[];
   runs: Ranges;
   values: ArrayLike<number>;
-  divisor: number;
 }
+
+interface Numbers extends Values {
+  lows: Float32Array;
+  highs: Float32Array;
+  logarithmic: boolean;
+}
+
+/** Values and legends are indices into `labels`. A value that a legend lacks belongs to its last entry. */
+interface Categories extends Values {
+  labels: string[];
+  legends: Int32Array;
+  legendEdges: Int32Array;
+  /** For the samples whose own values are all numbers. */
+  numeric: Numbers | null;
+}
+
+export type HeatMap = Numbers | Categories;
 
 /** An extra of floats has only its key, and is read from the heat map of that name. */
 export type ExtraColumn =
@@ -61,7 +82,8 @@ export interface Exported {
   pages: Page[];
   extras: ExtraColumn[];
   heatMaps: HeatMap[];
-  lenses: LensCells | null;
+  /** By the extra that holds them. */
+  lenses: Record<string, LensCells>;
   colorBy: string | null;
   compact: boolean;
   links: boolean;

@@ -31,19 +31,26 @@ function numberOf(element: Element): number {
 /** Keeps the page's address and the explorer's place in step, in both directions. */
 function followLinks(element: HTMLElement, host: ExportHost, { session }: ExplorerState): void {
   const { samples } = host.data;
-  const follow = () => {
-    const place = placeIn(location.hash, samples, numberOf(element));
+  const follow = (fragment: string) => {
+    const place = placeIn(fragment, samples, numberOf(element));
     if (typeof place === "string") session.report(place);
     else if (place && place.sample !== null) {
       session.notice.value = null;
-      if (place.colorBy !== null)
-        void session.dispatch({ kind: "color", key: place.colorBy || null });
+      const key = place.colorBy === null ? host.data.colorBy : place.colorBy || null;
+      void session.dispatch({ kind: "color", key, shared: place.sharedScale });
       void session.dispatch({ kind: "show", sample: place.sample, ranges: place.selection });
       element.scrollIntoView({ block: "nearest" });
     }
+    return place !== null;
   };
-  follow();
-  addEventListener("hashchange", follow);
+  follow(location.hash);
+  addEventListener("hashchange", () => follow(location.hash));
+  // A link to a file on disk has no folder, so it is opened by pasting it into the page.
+  addEventListener("paste", (event) => {
+    const [, fragment] =
+      /^[^\s#]*(#\S+)$/.exec(event.clipboardData?.getData("text").trim() ?? "") ?? [];
+    if (fragment && follow(fragment)) event.preventDefault();
+  });
 
   const opening = host.view.peek();
   let timer: ReturnType<typeof setTimeout> | undefined;
@@ -51,7 +58,7 @@ function followLinks(element: HTMLElement, host: ExportHost, { session }: Explor
     clearTimeout(timer);
     if (view !== opening)
       timer = setTimeout(
-        () => history.replaceState(history.state, "", host.address?.()),
+        () => history.replaceState(history.state, "", host.address?.().replace(/^[^#]*/, "")),
         ADDRESS_DELAY_MS,
       );
   });
@@ -83,7 +90,11 @@ export function define(name: string): void {
             const view = host.view.peek();
             const colorBy = view.colorBy === data.colorBy ? null : (view.colorBy ?? "");
             const fragment = fragmentOf({ ...view, colorBy }, data.samples, numberOf(this));
-            return new URL(fragment, location.href).href;
+            const url = new URL(fragment, location.href);
+            // The folder is the sender's own business, and nobody else has the file there.
+            return url.protocol === "file:"
+              ? `${url.pathname.split("/").at(-1)}${url.hash}`
+              : url.href;
           };
         }
         // A shadow root keeps the styles of the page around it out.

@@ -29,7 +29,7 @@ export class Corpus {
     const tokenAt = (char: number) =>
       bisect(last - first + 1, (index) => at(starts, first + index) > char) - 1;
     const edges: number[] = [];
-    for (const match of this.textOf(first, last).matchAll(pattern)) {
+    for (const match of this.searched(sample).matchAll(pattern)) {
       const from = at(starts, first) + match.index;
       const to = from + match[0].length;
       const reached = tokenAt(to);
@@ -40,9 +40,11 @@ export class Corpus {
 
   containing(text: string): Int32Array {
     const pattern = literal(text);
-    return this.data.samples.keys.filter(
-      (sample) => this.textOf(...this.rangeOf(sample)).search(pattern) >= 0,
-    );
+    return this.data.samples.keys.filter((sample) => this.searched(sample).search(pattern) >= 0);
+  }
+
+  private searched(sample: number): string {
+    return this.textOf(...this.rangeOf(sample)).replaceAll("I", CAPITAL_I);
   }
 
   private joined() {
@@ -55,7 +57,27 @@ export class Corpus {
   }
 }
 
-const literal = (text: string) => new RegExp(text.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&"), "giu");
+/**
+ * As in Python, i is also the lower case of İ, and I the upper case of ı. JavaScript knows neither,
+ * and cannot tell I from i in a pattern that ignores case, so a noncharacter stands in for I.
+ */
+const CAPITAL_I = "\ufdd0";
+const FORMS_OF_I: Record<string, string> = {
+  i: `[iİ${CAPITAL_I}]`,
+  I: `[iı${CAPITAL_I}]`,
+  İ: "[iİ]",
+  ı: `[ı${CAPITAL_I}]`,
+};
+
+const literal = (text: string) =>
+  new RegExp(
+    text.replace(/[\\^$.*+?()[\]{}|/iIİı]/g, (it) => FORMS_OF_I[it] ?? `\\${it}`),
+    "giu",
+  );
+
+const PATTERN_OR_CONDITION = /^\/.+\/$|^where .*[<>=([]|\\[dswb]/s;
+const ONLY_TEXT =
+  "No text reads like this. Patterns and conditions need Python, so an exported page finds plain text only.";
 
 export class Found {
   private readonly hits: number[][];
@@ -82,10 +104,11 @@ export class Found {
   }
 
   seenFrom(sample: number): Hits {
+    const isMore = PATTERN_OR_CONDITION.test(this.query.text);
     return {
       search: this.id,
       query: this.query,
-      error: null,
+      error: this.count === 0 && isMore ? { message: ONLY_TEXT, offset: null } : null,
       count: this.count,
       sampleCount: this.perSample.filter(Boolean).length,
       perSample: this.perSample,

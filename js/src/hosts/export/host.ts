@@ -45,7 +45,12 @@ export class ExportHost implements Host {
   });
 
   private readonly corpus = new Corpus(this.data);
-  private readonly lenses = this.data.lenses && new Lenses(this.data.lenses, this.data.tokens);
+  private readonly lenses = new Map(
+    Object.entries(this.data.lenses).map(([key, cells]) => [
+      key,
+      new Lenses(cells, this.data.tokens),
+    ]),
+  );
   private readonly heatMaps = new Map(this.data.heatMaps.map((it) => [it.key, it]));
   private readonly options: Options = {
     height: HEIGHT,
@@ -66,6 +71,7 @@ export class ExportHost implements Host {
   private readonly sample = this.part("sample");
   private readonly cursor = this.part("cursor");
   private readonly colorBy = this.part("colorBy");
+  private readonly sharedScale = this.part("sharedScale");
   private readonly query = this.part("query");
   private readonly range = computed(() =>
     this.sample.value === null ? null : this.corpus.rangeOf(this.sample.value),
@@ -78,25 +84,37 @@ export class ExportHost implements Host {
     return { ...this.data.tokens, sample, stamp: sample, length: codes.length, codes };
   });
 
-  private readonly heat = computed(() => {
+  private readonly coloring = computed((): Snapshot["coloring"] => {
     const key = this.colorBy.value;
+    if (key === null) return null;
+    const { name = key, layer = null, extras = [] } = this.heatMaps.get(key) ?? {};
+    return { key, name, layer, extras, slice: null, note: null };
+  });
+
+  private readonly heat = computed(() => {
+    const [key, range] = [this.colorBy.value, this.range.value];
     const map = key === null ? undefined : this.heatMaps.get(key);
-    return map && this.range.value ? heatIn(map, this.range.value) : null;
+    const scale = this.sharedScale.value ? this.data.pages.length : (this.sample.value ?? 0);
+    return map && range ? heatIn(map, range, scale) : null;
   });
 
   private readonly lens = computed(() => {
-    const note = this.range.value && this.lenses?.noteFor(this.range.value);
-    return note ? { ...note, version: 0 } : null;
+    const range = this.range.value;
+    const notes = [...this.lenses].flatMap(([name, lenses]) => {
+      const note = range && lenses.noteFor(range);
+      return note ? { name, ...note } : [];
+    });
+    const [names, readable] = [notes.map((it) => it.name), notes.some((it) => it.readable)];
+    return names.length > 0 ? { names, readable, version: 0 } : null;
   });
 
   private readonly inspected = computed(() => {
     const [position, range] = [this.cursor.value, this.range.value];
     if (position === null || !range) return null;
-    const layers = this.lenses?.layerCount(range, position);
     const extras = this.data.extras.flatMap((column): Extra | [] => {
       const { key } = column;
-      if (key !== LENS_KEY || !layers)
-        return extraAt(column, this.heatMaps.get(key), range[0] + position) ?? [];
+      const layers = this.lenses.get(key)?.layerCount(range, position);
+      if (!layers) return extraAt(column, this.heatMaps.get(key), range[0] + position) ?? [];
       const text = plural(layers, "layer");
       return { key, type: "json", text, summary: text, truncated: true };
     });
@@ -122,7 +140,7 @@ export class ExportHost implements Host {
       messages: page?.messages ?? NO_MESSAGES,
       annotations: page?.annotations ?? NO_ANNOTATIONS,
       heat: this.heat.value,
-      coloring: null,
+      coloring: this.coloring.value,
       lens: this.lens.value,
       details: page?.details ?? null,
       inspected: this.inspected.value,
@@ -143,7 +161,8 @@ export class ExportHost implements Host {
   }
 
   private answer(question: Question): Answers[Question["kind"]] {
-    const { corpus, lenses } = this;
+    const { corpus } = this;
+    const lenses = this.lenses.get(("name" in question && question.name) || LENS_KEY);
     if (question.kind === "rows")
       return this.found.peek()?.rows(question.start, question.stop) ?? [];
     if (question.kind === "containing") return corpus.containing(question.text);

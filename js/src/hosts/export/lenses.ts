@@ -38,10 +38,14 @@ export class Lenses {
   outline(range: Pair): AnalysisAnswers["outline"] {
     const [first, end] = this.holders(range);
     const { positions, layers } = this.cells;
-    if (first === end) return { layers: [], first: 0, last: -1 };
-    const found = new Set(layers.subarray(at(this.cellStarts, first), at(this.cellStarts, end)));
+    if (first === end) return { layers: [], counts: [], first: 0, last: -1 };
+    const counts = new Map<number, number>();
+    for (const layer of layers.subarray(at(this.cellStarts, first), at(this.cellStarts, end)))
+      counts.set(layer, (counts.get(layer) ?? 0) + 1);
+    const found = [...counts].sort(([a], [b]) => a - b);
     return {
-      layers: [...found].sort((a, b) => a - b),
+      layers: found.map(([layer]) => layer),
+      counts: found.map(([, count]) => count),
       first: at(positions, first) - range[0],
       last: at(positions, end - 1) - range[0],
     };

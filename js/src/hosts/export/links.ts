@@ -3,7 +3,7 @@ import type { SampleTable, View } from "../../state/protocol";
 import { at, fuse, type Pair } from "../../state/ranges";
 
 /** A colour of null is the one that the export opens with, and an empty one is none. */
-export type Place = Pick<View, "sample" | "selection" | "colorBy">;
+export type Place = Pick<View, "sample" | "selection" | "colorBy" | "sharedScale">;
 
 const MAX_RANGES = 200;
 
@@ -12,7 +12,7 @@ const rowsWithId = ({ ids }: SampleTable, id: string | null) =>
 
 /** `number` counts the exports on the page from 1, as `nth` does the samples that share an id. */
 export function fragmentOf(
-  { sample, selection, colorBy }: Place,
+  { sample, selection, colorBy, sharedScale }: Place,
   table: SampleTable,
   number: number,
 ) {
@@ -28,6 +28,7 @@ export function fragmentOf(
     nth > 1 && `nth=${nth}`,
     ranges.length > 0 && `pos=${ranges.join()}`,
     colorBy !== null && `color=${encodeURIComponent(colorBy)}`,
+    sharedScale && "scale=shared",
   ];
   return `#${fields.filter(Boolean).join("&")}`;
 }
@@ -59,5 +60,6 @@ export function placeIn(
     sample,
     selection: fuse(ranges.sort((a, b) => a[0] - b[0])),
     colorBy: fields.get("color"),
+    sharedScale: fields.get("scale") === "shared",
   };
 }

@@ -28,18 +28,31 @@ function eachIn(
   }
 }
 
-/** Null if no token in the range has a value. */
-export function heatIn(
-  { runs, values: all, divisor, ...scale }: HeatMap,
-  range: Pair,
-): Heat | null {
+/** On the scale with that number. Null if no token in the range has a value. */
+export function heatIn(map: HeatMap, range: Pair, scale: number): Heat | null {
+  const { key, runs } = map;
   const values = new Float32Array(range[1] - range[0]).fill(Number.NaN);
   let any = false;
   eachIn(runs, range, (position, index) => {
-    values[position - range[0]] = at(all, index) / divisor;
+    values[position - range[0]] = at(map.values, index);
     any = true;
   });
-  return any ? { ...scale, values } : null;
+  if (!any) return null;
+  if ("lows" in map) {
+    const [low, high] = [at(map.lows, scale), at(map.highs, scale)];
+    return { key, values, categories: null, low, high, logarithmic: map.logarithmic };
+  }
+  const isShared = scale === map.legendEdges.length - 2;
+  const numeric = !isShared && map.numeric && heatIn(map.numeric, range, scale);
+  if (numeric) return numeric;
+  const legend = map.legends.subarray(at(map.legendEdges, scale), at(map.legendEdges, scale + 1));
+  const placeOf = (value: number) => (legend.indexOf(value) + legend.length) % legend.length;
+  return {
+    key,
+    values: values.map((value) => (Number.isNaN(value) ? value : placeOf(value))),
+    categories: Array.from(legend, (label) => at(map.labels, label)),
+    ...{ low: 0, high: 0, logarithmic: false },
+  };
 }
 
 const SUMMARY_CHARS = 10;
@@ -60,7 +73,7 @@ export function extraAt(column: ExtraColumn, heat: HeatMap | undefined, position
     });
   } else if (heat) {
     eachIn(heat.runs, range, (_, index) => {
-      extra = floatExtra(column.key, at(heat.values, index) / heat.divisor);
+      extra = floatExtra(column.key, at(heat.values, index));
     });
   }
   return extra;

@@ -5,8 +5,8 @@ import { snapshotOf } from "../../fixtures";
 const table = { ...snapshotOf().samples, ids: ["a b+c&d", "twin", "", "twin"] };
 
 test.each<Place>([
-  { sample: 0, selection: [[3, 4]], colorBy: "lens.kl(-1)" },
-  { sample: 2, selection: [], colorBy: "" },
+  { sample: 0, selection: [[3, 4]], colorBy: "lens.kl(-1)", sharedScale: true },
+  { sample: 2, selection: [], colorBy: "", sharedScale: false },
   {
     sample: 3,
     selection: [
@@ -14,6 +14,7 @@ test.each<Place>([
       [5, 30],
     ],
     colorBy: null,
+    sharedScale: false,
   },
 ])("a place comes back from its fragment, in its own export only", (place) => {
   const fragment = fragmentOf(place, table, 2);
