@@ -4,20 +4,31 @@ from typing import Any
 
 import numpy as np
 
+from inif.base.errors import warn
 from inif.base.ranges import Mask, Range, checked, to_arrays, to_mask
 from inif.document import InifDocument
 from inif.samples.hits import Hits
 from inif.samples.sample import Sample
+from inif.search.names import Names
 from inif.tokens.expansion import expansion_of
 
 Source = InifDocument | Sample | list[Sample] | Hits[Sample]
 
 
-def chosen_tokens(source: Source, within: str | None) -> list[tuple[Sample, Mask]]:
-    """Each sample that has chosen tokens, with a mask of them by expanded position."""
+def chosen_tokens(
+    source: Source, within: str | None, names: Names | None = None
+) -> list[tuple[Sample, Mask]]:
+    """Each sample that has chosen tokens, with a mask of them by expanded position.
+
+    That the tag `within` is absent is noted in `names`. A verb that has no notes to return gets a warning.
+    """
+    checked_names = names or names_of(source)
+    checked_names.check_within(within)
+    if names is None and within is not None and not checked_names.in_document("tag", within):
+        warn(f"no tokens are chosen, because no sample has the tag {within!r}")
     groups: list[tuple[Sample, list[Range] | None]]
     if isinstance(source, Hits):
-        groups = list(source.by_sample())
+        groups = list(source.checked_by_sample())
     else:
         groups = [(sample, None) for sample in samples_of(source)]
     chosen = []
@@ -33,6 +44,16 @@ def chosen_tokens(source: Source, within: str | None) -> list[tuple[Sample, Mask
         if mask.any():
             chosen.append((sample, mask))
     return chosen
+
+
+def names_of(source: Source) -> Names:
+    """For the names in a query about these tokens. Hits also pass on why their search found nothing."""
+    if not isinstance(source, Hits):
+        return Names(samples_of(source))
+    names = Names(source.samples)
+    for note in source.notes:
+        names.note(note)
+    return names
 
 
 def samples_of(source: object) -> list[Sample]:

@@ -4,7 +4,8 @@ A token's lens describes the prediction of the next token. `layer_0` is the firs
 """
 
 import re
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Collection
 from functools import lru_cache
 from typing import Any
 
@@ -12,7 +13,6 @@ import msgspec
 import numpy as np
 from msgspec import Raw
 
-from inif.base.model import collection_paused
 from inif.base.values import loads
 from inif.tokens.extra_column import Column
 
@@ -109,15 +109,27 @@ def readings(packed: Any) -> dict[int, Reading] | None:
     return None if is_foreign else found
 
 
+def layer_numbers(packed: Any) -> Collection[int]:
+    """The layers in a value of a lens column. There are none if it has no shape that we know."""
+    try:
+        return _layers(packed).keys()
+    except ValueError:
+        return ()
+
+
 def layers_in(column: Column) -> list[int]:
     """Every layer that some token has."""
-    found: set[int] = set()
-    for packed in column.values.tolist():
-        try:
-            found.update(_layers(packed))
-        except ValueError:
-            continue
-    return sorted(found)
+    return sorted(set().union(*map(layer_numbers, column.values)))
+
+
+def has_layer(column: Column, layer: int) -> bool:
+    """Whether any token has it. A negative layer counts back from the token's last."""
+    by_token = map(layer_numbers, column.values)
+    return any(layers and counted_back(layer, max(layers)) in layers for layers in by_token)
+
+
+def counted_back(layer: int, last: int) -> int:
+    return layer if layer >= 0 else last + 1 + layer
 
 
 MEASURES: dict[str, Callable[[Reading], Any]] = {
@@ -142,17 +154,28 @@ def measure(column: Column, name: str, layer: int = LAST) -> Column:
             layers = _layers(packed)
             if name == DEPTH:
                 return _depth(layers)
-            wanted = layer if layer >= 0 else max(layers) + 1 + layer
-            return MEASURES[name](_reading(layers.get(wanted)))
+            return MEASURES[name](_reading(layers.get(counted_back(layer, max(layers)))))
         except ValueError:
             return None
 
-    with collection_paused():
-        values = list(map(of, column.values.tolist()))
+    values = list(map(of, column.values.tolist()))
     present = np.array([value is not None for value in values], np.bool_)
     return Column.pack(
         column.positions[present], [value for value in values if value is not None], parsed=True
     )
+
+
+def measure_by_layer(column: Column, name: str) -> dict[int, Column]:
+    """`measure` at every layer, from one reading of each token's lens."""
+    found: dict[int, dict[int, Any]] = defaultdict(dict)
+    for position, packed in zip(column.positions.tolist(), column.values.tolist(), strict=True):
+        for layer, reading in (readings(packed) or {}).items():
+            if (value := MEASURES[name](reading)) is not None:
+                found[layer][position] = value
+    return {
+        layer: Column.pack(np.fromiter(values, np.int32), list(values.values()), parsed=True)
+        for layer, values in found.items()
+    }
 
 
 def _depth(layers: dict[int, Any]) -> float | None:

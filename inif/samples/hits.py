@@ -1,5 +1,6 @@
 """What selecting and searching return."""
 
+import copy
 import html
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -8,14 +9,13 @@ from typing import Any, Generic, Self, TypeVar, overload
 
 import numpy as np
 
-from inif.base.model import brief, collection_paused, counted, exclusive
+from inif.base.model import brief, collection_paused, counted
 from inif.base.ranges import Ints, Range, checked, from_arrays, fuse_arrays, spread, to_arrays
 from inif.base.records import TokenAnnotation
 from inif.base.values import plain
 from inif.samples.trace import Sequences, Trace
 from inif.tokens.columns import check_key
 from inif.tokens.extra_column import Column
-from inif.tokens.list import TokenList
 from inif.tokens.table import TABLE
 from inif.tokens.token import TokenOrSeqRef
 
@@ -29,7 +29,17 @@ _POSITION_BITS = 32
 
 @dataclass
 class TokenSelection:
-    """Tokens of one sample, with their positions."""
+    """Some tokens of one sample, as its `select_by_` methods return them.
+
+    Attributes:
+        sample_id: The id of the sample.
+        tokens: The tokens. They are live, so an extra that is set on one is set in the sample.
+        positions: The position of each token: a stored one, or an expanded one if that was asked for.
+
+    Example:
+        >>> inif.example().samples[0].select_by_position([7, 6], expanded=True).positions
+        [7, 6]
+    """
 
     sample_id: str
     tokens: list[TokenOrSeqRef]
@@ -44,21 +54,47 @@ class TokenSelection:
 
 
 class Hits(Generic[S]):
-    """Places in samples, as `(sample, start, end)` in expanded positions.
+    """What `find` returns: places in samples, which show as a concordance and can be tagged.
 
-    Hit i is `[starts[i], ends[i])` of `samples[numbers[i]]`. Hits stay right when refs fold or expand.
+    Hits have a length, and iterate as `(sample, start, end)` in expanded positions. A slice, a list of
+    indices or a mask narrows them. They stay right when refs fold or expand.
+
+    Args:
+        samples: The samples that were searched.
+        numbers: For each hit, the index of its sample in `samples`.
+        starts: For each hit, its first position.
+        ends: For each hit, the position after its last.
+        notes: Sentences that say why a name in the search found nothing. They are shown with the hits.
+
+    Example:
+        >>> hits = inif.example().find("eiffel tower", within="user")
+        >>> hits.texts
+        [' Eiffel Tower']
+        >>> hits.tag("landmark")
     """
 
-    def __init__(self, samples: Sequence[S], numbers: Ints, starts: Ints, ends: Ints) -> None:
+    def __init__(
+        self, samples: Sequence[S], numbers: Ints, starts: Ints, ends: Ints, notes: tuple[str, ...] = ()
+    ) -> None:
+        self.notes = notes
         self.samples = samples
         self.numbers = numbers
         self.starts = starts
         self.ends = ends
-        self._shifts = TokenList.shifts
+        # A list counts the edits that move its tokens, which tells whether these positions still hold.
+        self._moves = [sample.tokens.moves for sample in samples]
 
     @classmethod
     def of_ranges(cls, sample: S, ranges: Sequence[Range]) -> Self:
-        """Hits for expanded ranges of one sample."""
+        """Make hits from ranges of one sample.
+
+        Args:
+            sample: The sample.
+            ranges: Half-open ranges of expanded positions. Those that touch become one hit.
+
+        Returns:
+            The hits, in order.
+        """
         starts, ends = to_arrays(checked(ranges, sample.position_map().expanded_length))
         return cls([sample], np.zeros(len(starts), np.int64), starts, ends)
 
@@ -79,16 +115,35 @@ class Hits(Generic[S]):
             which = which.tolist()
         if isinstance(which, int):
             return self.samples[self.numbers[which]], int(self.starts[which]), int(self.ends[which])
-        picked = type(self)(self.samples, self.numbers[which], self.starts[which], self.ends[which])
-        picked._shifts = self._shifts
-        return picked
+        return self._at(self.numbers[which], self.starts[which], self.ends[which])
+
+    def _at(self, numbers: Ints, starts: Ints, ends: Ints) -> Self:
+        """Other places that come from the same search."""
+        hits = copy.copy(self)
+        hits.numbers, hits.starts, hits.ends = numbers, starts, ends
+        return hits
 
     def without(self, indices: Sequence[int]) -> Self:
-        """All hits but those at these indices."""
+        """Leave some hits out.
+
+        Args:
+            indices: The indices of the hits to leave out.
+
+        Returns:
+            The other hits.
+        """
         return self[np.delete(np.arange(len(self)), list(indices))]
 
     def joined(self) -> Self:
-        """One hit for each stretch of hits that touch or overlap, in order."""
+        """Join the hits that touch or overlap.
+
+        Returns:
+            One hit for each stretch, in order.
+
+        Example:
+            >>> len(inif.example().samples[0].find(within="generated").joined())
+            1
+        """
         if not len(self):
             return self
         bases = self.numbers.astype(np.int64) << _POSITION_BITS
@@ -96,7 +151,7 @@ class Hits(Generic[S]):
         starts, ends = fuse_arrays((bases + self.starts)[order], (bases + self.ends)[order])
         numbers = starts >> _POSITION_BITS
         bases = numbers << _POSITION_BITS
-        return type(self)(self.samples, numbers, starts - bases, ends - bases)
+        return self._at(numbers, starts - bases, ends - bases)
 
     @property
     def texts(self) -> list[str]:
@@ -104,7 +159,14 @@ class Hits(Generic[S]):
         return [text for _, text, _ in self.contexts(0)]
 
     def contexts(self, width: int = 8) -> list[tuple[str, str, str]]:
-        """Each hit's text, between that of the `width` tokens before it and after it."""
+        """Give each hit's text with the text around it.
+
+        Args:
+            width: How many tokens to take on each side.
+
+        Returns:
+            For each hit, the text before it, its own, and the text after it.
+        """
         rows = []
         current = codes = None
         for sample, start, end in self:
@@ -117,7 +179,11 @@ class Hits(Generic[S]):
         return rows
 
     def by_sample(self) -> Iterator[tuple[S, list[Range]]]:
-        """Each sample that has hits, with their fused ranges."""
+        """Group the hits by sample.
+
+        Returns:
+            Each sample that has hits, with their fused ranges of expanded positions.
+        """
         joined = self.joined()
         numbers, ranges = joined.numbers, from_arrays(joined.starts, joined.ends)
         firsts = np.diff(numbers, prepend=-1).nonzero()[0]
@@ -126,34 +192,78 @@ class Hits(Generic[S]):
             yield self.samples[number], ranges[first:last]
 
     def tag(self, name: str, metadata: dict[str, Any] | None = None) -> None:
-        """Add every hit to the tag `name`."""
+        """Tag the tokens of every hit.
+
+        Args:
+            name: The tag. A sample that lacks it gets it.
+            metadata: The metadata of the tag, in the samples where it is new.
+
+        Raises:
+            ValueError: A sample's tokens have moved since the search.
+
+        Example:
+            >>> doc = inif.example()
+            >>> doc.find("eiffel tower", within="user").tag("landmark")
+            >>> doc.find(within="landmark").joined().texts
+            [' Eiffel Tower']
+        """
         template = TokenAnnotation(name=name, metadata=metadata or {})
         with collection_paused():
-            add_tag(self._still_inside(), template)
+            add_tag(self.checked_by_sample(), template)
 
     def untag(self, name: str) -> None:
-        """Take the tag `name` off every hit."""
-        for sample, ranges in self._still_inside():
+        """Take a tag off the tokens of every hit.
+
+        Args:
+            name: The tag.
+
+        Raises:
+            ValueError: A sample's tokens have moved since the search.
+        """
+        for sample, ranges in self.checked_by_sample():
             sample.unannotate(name, ranges, expanded=True)
 
     def set_extra(self, key: str, value: Any) -> None:
-        """Give every token of every hit this extra."""
+        """Give every token of every hit the same extra.
+
+        Args:
+            key: The name of the extra.
+            value: Its value, which may be anything that JSON can hold.
+
+        Raises:
+            ValueError: A sample's tokens have moved since the search.
+        """
         key, packed = check_key(key), Column.pack(np.zeros(1, np.int32), [value]).values
-        for sample, ranges in self._still_inside():
+        for sample, ranges in self.checked_by_sample():
             positions = spread(*to_arrays(ranges))
             sample.write_extra(key, positions, Column(positions, packed.repeat(len(positions))))
 
     def remove_extra(self, key: str) -> None:
-        """Remove this extra from every token of every hit."""
-        for sample, ranges in self._still_inside():
+        """Remove an extra from every token of every hit.
+
+        Args:
+            key: The name of the extra.
+
+        Raises:
+            ValueError: A sample's tokens have moved since the search.
+        """
+        for sample, ranges in self.checked_by_sample():
             sample.remove_extras(key, spread(*to_arrays(ranges)))
 
-    def _still_inside(self) -> list[tuple[S, list[Range]]]:
+    def checked_by_sample(self) -> list[tuple[S, list[Range]]]:
+        """`by_sample`, for whatever writes to these tokens or computes from them.
+
+        Returns:
+            Each sample that has hits, with their fused ranges.
+
+        Raises:
+            ValueError: A sample's tokens have moved since the search.
+        """
         groups = list(self.by_sample())
-        for sample, ranges in groups:
-            if sample.tokens.last_shift > self._shifts:
+        for number, (sample, ranges) in zip(np.unique(self.numbers).tolist(), groups, strict=True):
+            if sample.tokens.moves != self._moves[number]:
                 raise ValueError(
-                    f"sample {sample.id!r} has gained or lost tokens since these hits were found"
+                    f"sample {sample.id!r} has moved, gained or lost tokens since these hits were found"
                 )
             # The stored length is nearly always enough to tell, and needs no look at the refs.
             if (end := ranges[-1][1]) > len(sample.tokens) and end > sample.position_map().expanded_length:
@@ -172,16 +282,19 @@ class Hits(Generic[S]):
         lines = [
             f"  {name} {place}  {before}[{hit}]{after}" for name, place, before, hit, after in self._rows()
         ]
-        return "\n".join([f"<{self._summary()}>", *lines, *["  ..."] * (len(self) > _SHOWN_HITS)])
+        return "\n".join(
+            [f"<{self._summary()}>", *self.notes, *lines, *["  ..."] * (len(self) > _SHOWN_HITS)]
+        )
 
     def _repr_html_(self) -> str:
         rows = "".join(_HTML_ROW.format(*map(html.escape, row)) for row in self._rows())
         more = f", the first {_SHOWN_HITS} shown" if len(self) > _SHOWN_HITS else ""
+        notes = "".join(f"<br>{html.escape(note)}" for note in self.notes)
         # The classes keep MathJax from reading dollar signs in the text as formulas.
         return (
             '<table class="tex2jax_ignore mathjax_ignore">'
             '<caption style="text-align:left;white-space:nowrap">'
-            f"{self._summary()}{more}</caption>{rows}</table>"
+            f"{self._summary()}{more}{notes}</caption>{rows}</table>"
         )
 
 
@@ -194,11 +307,10 @@ _HTML_ROW = (
 )
 
 
-@exclusive
 def add_tag(
     groups: Sequence[tuple[S, list[Range]]], template: TokenAnnotation, sequences: Sequences = None
 ) -> None:
     """Tag fused expanded ranges that are known to fit their samples."""
     name, metadata = template.name, template.metadata
     for sample, ranges in groups:
-        sample.add_ranges(name, sample.expand_touched(ranges, sequences), plain(metadata) if metadata else {})
+        sample.add_expanded_ranges(name, ranges, plain(metadata) if metadata else {}, sequences)

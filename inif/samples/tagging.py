@@ -6,16 +6,17 @@ from typing import Any
 import numpy as np
 
 from inif.base.model import collection_paused
-from inif.base.ranges import Ints, Mask
+from inif.base.ranges import Mask
 from inif.base.records import TokenAnnotation
 from inif.samples.hits import Hits, S, add_tag
 from inif.samples.trace import Sequences, Trace
 from inif.search.corpus import Corpus
-from inif.search.patterns import Pattern, TextTagMode, compiled, literal
-from inif.search.query import HitArrays, Query
+from inif.search.expression import Expression
+from inif.search.names import Names
+from inif.search.patterns import Deadline, Pattern, RunawayGuard, TextTagMode, compiled, literal
+from inif.search.query import HitArrays, Progress, Query
 from inif.search.stored import Store, checked_store
-from inif.search.where import Expression
-from inif.tokens.expansion import expansion_of, tokens_at
+from inif.tokens.expansion import ask_tokens
 from inif.tokens.table import TABLE
 from inif.tokens.token import TokenOrSeqRef
 
@@ -26,42 +27,42 @@ PredicateTag = tuple[TokenPredicate, str]
 
 def find(
     samples: Sequence[S],
-    text: str | None,
-    regex: Pattern | None,
-    token_regex: Pattern | None,
-    where: str | None,
-    within: str | None,
-    predicate: TokenPredicate | None,
-    timeout: float | None,
+    text: str | None = None,
+    regex: Pattern | None = None,
+    token_regex: Pattern | None = None,
+    where: str | None = None,
+    within: str | None = None,
+    predicate: TokenPredicate | None = None,
+    timeout: float | None = None,
     store: Store | None = None,
+    *,
+    stop_runaway: bool = False,
+    progress: Progress | None = None,
 ) -> Hits[S]:
+    """`InifDocument.find`. With `stop_runaway`, a pattern has as long as it makes headway."""
     samples = list(samples)
+    names = Names(samples)
     if store is not None and all(row is None for row in map(checked_store(store).row_of, samples)):
-        # That is no fault, as long as the store is of their document.
-        store.check(with_their_documents(samples))
+        # Samples may lack a row, as long as the store is of their document.
+        store.check(list(names.everywhere()))
     if text is not None and regex is not None:
         raise ValueError("give text or regex, not both")
     if text is not None and not isinstance(text, str):
         raise ValueError("text must be a string; pass a pattern as regex=, or a function as predicate=")
-    if not isinstance(within, str | None):
-        raise ValueError("within takes the name of one tag; for several, use tagged(...) in where")
+    if not isinstance(where, str | None):
+        raise ValueError("where takes an expression as text; pass a function as predicate=")
+    names.check_within(within)
     query = Query(
         text=literal(text) if text is not None else None if regex is None else compiled(regex),
         token=None if token_regex is None else compiled(token_regex),
-        where=None
-        if where is None
-        else Expression(where, lambda: extra_keys(with_their_documents(samples)), store),
+        where=None if where is None else Expression(where, names, store),
         within=within,
         filters=[] if predicate is None else [_asking(predicate, samples, None)],
     )
     if query == Query():
         raise ValueError("say what to find: text, regex, token_regex, where, within or predicate")
-    return Hits(samples, *query.run(samples, timeout=timeout))
-
-
-def extra_keys(samples: Iterable[Trace]) -> list[str]:
-    """The names of all extras in these samples."""
-    return list({key: None for sample in samples for key in sample.expanded_columns().extras})
+    found = query.run(samples, None, RunawayGuard() if stop_runaway else Deadline(timeout), progress)
+    return Hits(samples, *found, notes=names.notes)
 
 
 def tag_by_regexes(
@@ -123,23 +124,10 @@ def _asking(
     if not callable(predicate):
         raise ValueError(f"a predicate is a function of one token, not a {type(predicate).__name__}")
 
-    def answers(sample: Trace, positions: Ints) -> Mask:
-        expansion = expansion_of(sample.tokens, sequences, skip_missing=True)
-        return np.fromiter(
-            map(bool, map(predicate, tokens_at(sample.tokens, expansion, positions))), np.bool_
-        )
-
     def narrow(corpus: Corpus, allowed: Mask) -> Mask:
         for number, in_sample in enumerate(np.split(allowed, corpus.offsets[1:-1]), corpus.first):
             if len(positions := in_sample.nonzero()[0]):
-                in_sample[positions] = answers(samples[number], positions)
+                in_sample[positions] = ask_tokens(samples[number].tokens, positions, predicate, sequences)
         return allowed
 
     return narrow
-
-
-def with_their_documents(samples: Sequence[Trace]) -> list[Trace]:
-    """An extra that only other samples of the document have is no misspelling."""
-    scopes = dict.fromkeys(sample.tokens.scope for sample in samples)
-    related = [*samples, *(member for scope in scopes if scope for member in scope.members() or ())]
-    return list({id(sample): sample for sample in related}.values())

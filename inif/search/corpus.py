@@ -1,20 +1,27 @@
 """Samples laid end to end, so that one pass over arrays searches them all."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any, Protocol
 
 import numpy as np
 
 from inif.base.ranges import Ints, Mask, Range, offsets_of, to_arrays, to_mask
-from inif.base.records import SampleScore
+from inif.base.records import SampleScore, TokenAnnotation
 from inif.tokens.batches import batched
 from inif.tokens.columns import Columns
+from inif.tokens.list import TokenList
 from inif.tokens.table import TABLE, Codes
 
 
 class Searchable(Protocol):
     """What a search reads of one sample. All positions are expanded."""
+
+    @property
+    def tokens(self) -> TokenList: ...
+
+    @property
+    def annotations(self) -> list[TokenAnnotation]: ...
 
     @property
     def scores(self) -> list[SampleScore]: ...
@@ -37,7 +44,8 @@ class Corpus:
 
     @cached_property
     def columns(self) -> Columns:
-        return Columns.join([source.expanded_columns() for source in self.sources])
+        parts = [source.expanded_columns() for source in self.sources]
+        return parts[0] if len(parts) == 1 else Columns.join(parts)
 
     @cached_property
     def owners(self) -> Ints:
@@ -54,11 +62,26 @@ class Corpus:
         """Refs that could not be expanded. Nothing may match them."""
         return TABLE.is_ref(self.codes)
 
+    @cached_property
+    def is_padding(self) -> Mask:
+        names = (next((tag.name for tag in it.annotations if tag.is_padding), None) for it in self.sources)
+        return to_mask(*self._ranges_of(names), len(self))
+
+    def tag_ranges(self, name: str) -> tuple[Ints, Ints]:
+        """The starts and ends of a tag's ranges."""
+        return self._ranges_of([name] * len(self.sources))
+
     def tagged(self, name: str) -> Mask:
-        by_source = [source.annotation_ranges(name, expanded=True) for source in self.sources]
+        return to_mask(*self.tag_ranges(name), len(self))
+
+    def _ranges_of(self, names: Iterable[str | None]) -> tuple[Ints, Ints]:
+        by_source = [
+            [] if name is None else source.annotation_ranges(name, expanded=True)
+            for source, name in zip(self.sources, names, strict=True)
+        ]
         starts, ends = to_arrays([pair for ranges in by_source for pair in ranges])
         shifts = self.offsets[:-1].repeat(list(map(len, by_source)))
-        return to_mask(starts + shifts, ends + shifts, len(self))
+        return starts + shifts, ends + shifts
 
     def split(self, starts: Ints, ends: Ints) -> tuple[Ints, Ints, Ints]:
         """Turn ranges of the corpus into sample numbers with ranges in those samples."""

@@ -1,4 +1,4 @@
-"""The values that a `where` expression computes with: one for each token, or none where it is unknown."""
+"""The values that an expression computes with: one for each token, or none where it is unknown."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -8,6 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from inif.base.ranges import Ints, Mask
+from inif.search.bounds import ANY, UNIT, Bounds
+from inif.tokens.extra_column import Column
 
 _EXACT_IN_FLOAT = 2**53
 
@@ -24,11 +26,16 @@ class Operand:
     index: Ints | None = None
     is_typed: bool = False
     """Whether its type is the same in every document, which makes a clash of types the writer's mistake."""
+    bounds: Bounds = ANY
+    is_role: bool = False
+    """Whether its labels are chat roles, so that a string beside it is a name to check."""
 
     @classmethod
     def constant(cls, value: Any) -> Self:
         is_number = type(value) in (bool, float) or (type(value) is int and abs(value) <= _EXACT_IN_FLOAT)
-        return cls.total(np.array([value]) if is_number else objects([value]))
+        if is_number:
+            return replace(cls.total(np.array([value])), bounds=(float(value), float(value)))
+        return cls.total(objects([value]))
 
     @classmethod
     def total(cls, labels: NDArray[Any], index: Ints | None = None) -> Self:
@@ -40,6 +47,15 @@ class Operand:
         """An operand that is unknown where the index is -1."""
         known = np.arange(len(labels) + 1) < len(labels)
         return cls(np.append(labels, np.zeros(1, labels.dtype)), known, index)
+
+    @classmethod
+    def of_column(cls, column: Column, length: int, bounds: Bounds = ANY) -> Self:
+        labels = objects(column.to_list()) if column.values.dtype == object else column.values
+        return replace(cls.partial(labels, column.index_by_position(length)), bounds=bounds)
+
+    @property
+    def is_condition(self) -> bool:
+        return self.is_typed and self.labels.dtype == np.bool_
 
     @property
     def is_constant(self) -> bool:
@@ -55,19 +71,40 @@ class Operand:
         return replace(self, labels=self.labels[self.index], known=self.known[self.index], index=None)
 
     def at(self, positions: Ints) -> "Operand":
-        """For each token, the value at another position; unknown where that is -1."""
+        """For each token, the value at another position, where -1 stands for no token."""
         index = np.zeros_like(positions) if self.is_constant else positions
         index = np.where(
             positions < 0, -1, index if self.index is None else self.index[index] % len(self.labels)
         )
-        moved = Operand.partial(self.labels, index)
-        return replace(moved, known=np.append(self.known, False), is_typed=self.is_typed)
+        labels = np.append(self.labels, np.zeros(1, self.labels.dtype))
+        # Where there is no token, a condition does not hold, and any other value is unknown.
+        return replace(self, labels=labels, known=np.append(self.known, self.is_condition), index=index)
+
+    def to_list(self) -> list[Any]:
+        """Each token's value, or None where that is unknown."""
+        found = self.per_token()
+        pairs = zip(found.labels.tolist(), found.known.tolist(), strict=True)
+        return [value if is_known else None for value, is_known in pairs]
+
+    def numbers(self) -> "Operand":
+        """As floats, and unknown wherever it is neither a number nor a yes or no."""
+        return as_floats(replace(self, is_typed=False))
+
+    def kinds(self) -> set[type]:
+        """The types of its known values, with `float` for any number."""
+        if self.is_numeric:
+            return {float} if self.known.any() else set()
+        return kinds_of(self.labels[self.known].tolist())
 
     def truth(self) -> tuple[Mask, Mask]:
         """Where it is true, and where it is false."""
         true = self.labels.astype(np.bool_)
         yes, no = true & self.known, ~true & self.known
         return (yes, no) if self.index is None else (yes[self.index], no[self.index])
+
+
+def kinds_of(values: list[Any]) -> set[type]:
+    return {float if kind in (int, bool) else kind for kind in set(map(type, values))}
 
 
 def objects(values: list[Any]) -> NDArray[np.object_]:
@@ -111,7 +148,8 @@ def combine(
 def as_floats(operand: Operand) -> Operand:
     """Arithmetic is done in floats, where no expression can ask for unbounded memory or time."""
     floats = combine(_as_float, [operand], lambda labels: labels)
-    return replace(floats, labels=floats.labels.astype(np.float64))
+    bounds = UNIT if operand.labels.dtype == np.bool_ else operand.bounds
+    return replace(floats, labels=floats.labels.astype(np.float64), bounds=bounds)
 
 
 def _as_float(value: Any) -> float:

@@ -2,10 +2,11 @@
 
 import functools
 import re
-import time
 from collections.abc import Iterator
+from contextlib import contextmanager
 from enum import StrEnum
-from itertools import chain, pairwise, repeat
+from itertools import chain, pairwise
+from time import monotonic
 from typing import Any
 
 import numpy as np
@@ -14,10 +15,15 @@ import regex
 from inif.base.limits import MAX_PATTERN_REPEATS
 from inif.base.ranges import Ints, Mask
 from inif.search.corpus import Corpus
+from inif.search.errors import QueryError as QueryError
 from inif.tokens.table import TABLE, PerEntry
 
 Compiled = re.Pattern[str] | regex.Pattern[str]
 Pattern = str | Compiled
+
+RUNAWAY_SECONDS = 2.0
+# Several times what a pattern needs that matches at every character.
+_SECONDS_PER_CHAR = 2e-6
 
 
 class TextTagMode(StrEnum):
@@ -28,49 +34,48 @@ class TextTagMode(StrEnum):
     LAST = "last"
 
 
-class QueryError(ValueError):
-    """A mistake in a pattern or an expression, with its place as `source[offset:end]`."""
-
-    def __init__(self, message: str, source: str = "", offset: int = 0, end: int | None = None) -> None:
-        super().__init__(message, source, offset, end)
-        self.message = message
-        self.source = source
-        self.offset = min(offset, len(source))
-        self.end = max(end or 0, self.offset + 1)
-
-    def __str__(self) -> str:
-        if not self.source:
-            return self.message
-        start = max(0, self.offset - 60)
-        pointer = " " * (self.offset - start) + "^" * min(self.end - self.offset, 60)
-        return f"{self.message}\n    {self.source[start : self.offset + 60]}\n    {pointer}"
-
-
 class Deadline:
     """One time limit for all the pattern matching of a search."""
 
     def __init__(self, seconds: float | None) -> None:
         self.seconds = seconds
-        self._end = time.monotonic() + (seconds or 0)
+        self._end = monotonic() + (seconds or 0)
 
     def bind(self, pattern: Compiled, method: str) -> Any:
         """A method of the pattern that raises TimeoutError when time is up. `re` offers no such thing."""
         call = getattr(pattern, method)
         if self.seconds is None or isinstance(pattern, re.Pattern):
             return call
-        return lambda text: call(text, timeout=self.remaining())
+        return lambda text: call(text, timeout=self._remaining())
 
-    def search_each(self, pattern: Compiled, tokens: list[str]) -> Iterator[object]:
-        if self.seconds is None and isinstance(pattern, regex.Pattern):
-            # The last argument keeps the interpreter's lock, whose release costs as much as a short search.
-            return map(pattern.search, tokens, repeat(None), repeat(None), repeat(False))
-        return map(self.bind(pattern, "search"), tokens)
+    @contextmanager
+    def matching(self, chars: int) -> Iterator[None]:
+        """Surrounds the matching of this many characters."""
+        try:
+            yield
+        except TimeoutError:
+            raise QueryError(
+                f"the pattern was stopped after {self.seconds:g} seconds; try a simpler one"
+            ) from None
 
-    def remaining(self) -> float:
-        left = self._end - time.monotonic()
+    def _remaining(self) -> float:
+        left = self._end - monotonic()
         if left <= 0:
             raise TimeoutError
         return left
+
+
+class RunawayGuard(Deadline):
+    """Stops only a pattern that makes no headway. Each batch gets its own time, which grows with its text."""
+
+    def __init__(self) -> None:
+        super().__init__(RUNAWAY_SECONDS)
+
+    @contextmanager
+    def matching(self, chars: int) -> Iterator[None]:
+        self._end = monotonic() + RUNAWAY_SECONDS + chars * _SECONDS_PER_CHAR
+        with super().matching(chars):
+            yield
 
 
 def compiled(pattern: Pattern) -> Compiled:
@@ -132,9 +137,9 @@ def token_matches(codes: Ints, pattern: Compiled, deadline: Deadline) -> Mask:
     def work_out(entries: Ints) -> Mask:
         is_token = ~TABLE.is_ref(entries)
         found = np.zeros(len(entries), np.bool_)
-        found[is_token] = np.fromiter(
-            deadline.search_each(pattern, TABLE.strings(entries[is_token])), np.bool_
-        )
+        strings = TABLE.strings(entries[is_token])
+        with deadline.matching(int(TABLE.lengths(entries).sum())):
+            found[is_token] = np.fromiter(map(deadline.bind(pattern, "search"), strings), np.bool_)
         return found
 
     return _verdicts(pattern).of(codes, work_out)
@@ -149,10 +154,11 @@ def text_matches(corpus: Corpus, pattern: Compiled, deadline: Deadline) -> tuple
     bounds = np.unique(np.concatenate([corpus.offsets, refs, refs + 1]))
     hidden = set(refs.tolist())
     finditer = deadline.bind(pattern, "finditer")
-    spans = [
-        () if start in hidden else [match.span() for match in finditer("".join(strings[start:end]))]
-        for start, end in pairwise(bounds.tolist())
-    ]
+    with deadline.matching(int(char_offsets[-1])):
+        spans = [
+            () if start in hidden else [match.span() for match in finditer("".join(strings[start:end]))]
+            for start, end in pairwise(bounds.tolist())
+        ]
     stretch = np.arange(len(spans)).repeat(list(map(len, spans)))
     chars = np.fromiter(chain.from_iterable(chain.from_iterable(spans)), np.int64).reshape(-1, 2)
     chars += char_offsets[bounds[stretch], None]

@@ -8,11 +8,14 @@ import numpy as np
 
 from inif.base.ranges import Ints, Mask
 from inif.search.corpus import Corpus, Searchable, batches
-from inif.search.patterns import Compiled, Deadline, QueryError, text_matches, token_matches
-from inif.search.where import Expression
+from inif.search.expression import Expression
+from inif.search.patterns import Compiled, Deadline, text_matches, token_matches
 
 HitArrays = tuple[Ints, Ints, Ints]
 """Sample numbers, starts and ends, in order."""
+
+Progress = Callable[[int, int], object]
+"""Told how many samples are searched, and of how many. It may raise to stop the search."""
 
 _NONE = np.zeros(0, np.int64)
 
@@ -29,17 +32,20 @@ class Query:
     """Costly conditions, each told which tokens are still in question."""
 
     def run(
-        self, sources: Sequence[Searchable], sequences: Any = None, timeout: float | None = None
+        self,
+        sources: Sequence[Searchable],
+        sequences: Any = None,
+        deadline: Deadline | None = None,
+        progress: Progress | None = None,
     ) -> HitArrays:
-        deadline = Deadline(timeout)
-        try:
-            found = [corpus.split(*self._ranges(corpus, deadline)) for corpus in batches(sources, sequences)]
-        except TimeoutError:
-            if timeout is None:
-                raise
-            raise QueryError(
-                f"the pattern was stopped after {timeout:g} seconds; try a simpler one"
-            ) from None
+        deadline = deadline or Deadline(None)
+        found = []
+        for corpus in batches(sources, sequences):
+            if progress is not None and corpus.first:
+                progress(corpus.first, len(sources))
+            found.append(corpus.split(*self._ranges(corpus, deadline)))
+        if self.where is not None:
+            self.where.finish()
         numbers, starts, ends = map(np.concatenate, zip(*found, strict=True))
         return numbers, starts, ends
 
@@ -59,10 +65,11 @@ class Query:
         masks = []
         if self.token is not None:
             masks.append(token_matches(corpus.codes, self.token, deadline))
+        within = None if self.within is None else corpus.tagged(self.within) & ~corpus.is_ref
         if self.where is not None:
-            masks.append(self.where.mask(corpus, deadline))
-        if self.within is not None:
-            masks.append(corpus.tagged(self.within) & ~corpus.is_ref)
+            masks.append(self.where.mask(corpus, deadline, within))
+        if within is not None:
+            masks.append(within)
         if not masks and not self.filters:
             return None
         allowed = masks.pop() if masks else ~corpus.is_ref

@@ -4,6 +4,7 @@ A slice is written as a call with one pick for each axis besides the tokens, suc
 """
 
 import json
+import keyword
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
@@ -14,6 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from inif.base.ranges import Ints
+from inif.search.errors import QueryError
 from inif.tokens.extra_column import NO_VALUES, Column
 
 Pick = int | str
@@ -32,6 +34,8 @@ class Store(Protocol):
 
     @property
     def schema(self) -> Mapping[str, Any]: ...
+
+    def __len__(self) -> int: ...
 
     def check(self, source: Any) -> None: ...
 
@@ -54,17 +58,21 @@ class Axis:
     labels: Sequence[Pick] | None
     """None if its size differs from row to row."""
     summaries: tuple[str, ...] = ()
+    has_end: bool = True
+    """Whether a negative pick counts back from its last entry."""
 
     @property
     def initial(self) -> Pick:
         if (usual := _USUAL_SUMMARY.get(self.name)) in self.summaries:
             return usual
-        return self.labels[-1 if self.name == "layer" else 0] if self.labels else 0
+        place = -1 if self.name == "layer" else 0
+        return self.labels[place] if self.labels else place
 
     def resolved(self, pick: Pick) -> Pick:
         """A label or a summary. A negative number counts back from the last label."""
         labels = self.labels
-        if pick in self.summaries or (pick in labels if labels else type(pick) is int and pick >= 0):
+        is_place = type(pick) is int and (pick >= 0 or self.has_end)
+        if pick in self.summaries or (pick in labels if labels else is_place):
             return pick
         if labels and type(pick) is int and -len(labels) <= pick < 0:
             return labels[pick]
@@ -72,7 +80,7 @@ class Axis:
         if labels and len(labels) > 9:
             listed[-1:] = "...", json.dumps(labels[-1])
         choices = ", ".join([*listed, *map(json.dumps, self.summaries)])
-        raise ValueError(f"there is no {self.name} {json.dumps(pick)}; try {choices}")
+        raise QueryError(f"there is no {self.name} {json.dumps(pick)}; try {choices}")
 
     def index(self, pick: Pick) -> int | None:
         """None for a summary."""
@@ -91,6 +99,7 @@ class StoredColumn:
         textual.sort(key=lambda number: self._names[number] != _TOKEN)
         self._textual = textual[:2]
         self._free = [number for number in range(len(self._names)) if number not in self._textual]
+        self._nesting: int = config.by_hook + config.per_latent
         self.on_tokens = bool(textual)
         self.is_pairs = len(textual) > 1
         self._summaries = () if config.dtype == "string" else tuple(_SUMMARIES)
@@ -100,25 +109,71 @@ class StoredColumn:
         """Those that need a pick, in the order of a call."""
         config = self.config
         axes = [Axis("hook", config.hooks)] if config.by_hook else []
-        axes += [Axis("latent", config.latents or None, ("max",))] if config.per_latent else []
+        axes += [Axis("latent", config.latents or None, ("max",), has_end=False)] if config.per_latent else []
         for number in self._free:
             name, size = self._names[number], config.shape[number]
             axes.append(Axis(name, config.labels.get(name, size and range(size)), self._summaries))
         return axes
 
-    def checked(self, picks: Sequence[Pick]) -> list[Pick]:
-        """The picks of a value for each token. A column of pairs needs a last one for the source."""
-        axes = [*self.axes, *[Axis(_SOURCE, None, self._summaries)] * self.is_pairs]
-        if len(picks) != len(axes):
-            usage = f"({', '.join(axis.name for axis in axes)})" if axes else " without brackets"
-            raise ValueError(f"write {self.name}{usage}")
-        return list(map(Axis.resolved, axes, picks))
-
     def completed(self, picks: Sequence[Pick]) -> list[Pick]:
-        """With the usual pick for each of `axes` that has none."""
-        picks = [*picks, *(axis.initial for axis in self.axes[len(picks) :])]
-        is_whole = len(picks) == len(self.axes)
-        return list(map(Axis.resolved, self.axes, picks)) if is_whole else self.checked(picks)
+        """With the usual pick for each of `axes` that has none. A last one may name the source of a pair."""
+        axes = [*self.axes, *[Axis(_SOURCE, None, self._summaries, has_end=False)] * self.is_pairs]
+        if len(picks) > len(axes):
+            raise QueryError(f"write {self.usage}")
+        return list(map(Axis.resolved, axes, [*picks, *(axis.initial for axis in self.axes[len(picks) :])]))
+
+    @property
+    def reference(self) -> str:
+        """How an expression names it, whatever extras there are."""
+        is_plain = self.name.isidentifier() and not keyword.iskeyword(self.name)
+        return PREFIX + self.name if is_plain else f"store[{json.dumps(self.name, ensure_ascii=False)}]"
+
+    @property
+    def usage(self) -> str:
+        names = [axis.name for axis in self.axes] + [_SOURCE] * self.is_pairs
+        return f"{self.name}({', '.join(names)})" if names else f"{self.name} without brackets"
+
+    def size(self, place: int, row: int, picks: Sequence[Pick]) -> int:
+        """How many entries a row has along one of the `axes` of its array."""
+        array = self._array(row, picks)
+        return 0 if array is None else int(array.shape[self._free[place - self._nesting]])
+
+    def check_picks(self, picks: Sequence[Pick]) -> None:
+        """Raise QueryError for a pick that no row has, along an axis whose size differs from row to row."""
+        rows = range(len(self.store))
+        for place, (axis, pick) in enumerate(zip(self.axes, picks, strict=False)):
+            if place >= self._nesting and axis.labels is None and isinstance(pick, int):
+                most = 0
+                for row in rows:
+                    if -(most := max(most, self.size(place, row, picks))) <= pick < most:
+                        break
+                else:
+                    if most:
+                        raise QueryError(f"there is no {axis.name} {pick}; try 0 to {most - 1}")
+        source = picks[-1] if len(picks) > len(self.axes) else None
+        if isinstance(source, int) and rows and not any(self._has_source(row, picks, source) for row in rows):
+            raise QueryError(f"no row of {self.name} has a source at position {source}")
+        count, latent = self._latent_count(picks), self._latent(picks)
+        if latent is not None and count is not None and latent >= count:
+            raise QueryError(f"there is no latent {latent}; try 0 to {count - 1}")
+
+    def has_latent(self, picks: Sequence[Pick]) -> bool:
+        """False if the store does not say how many latents there are, and has only lower ones."""
+        if (latent := self._latent(picks)) is None or self.config.latents or self._latent_count(picks):
+            return True
+        by_row = (self._unnested(row, picks[:1]) for row in range(len(self.store)))
+        return any(found is not None and found.ids.max(initial=-1) >= latent for found in by_row)
+
+    def _latent(self, picks: Sequence[Pick]) -> int | None:
+        return picks[1] if self.config.per_latent and isinstance(picks[1], int) else None
+
+    def _latent_count(self, picks: Sequence[Pick]) -> int | None:
+        counts: Sequence[int] = getattr(self.config, "latent_counts", ())
+        return counts[self.config.hooks.index(picks[0])] if counts else None
+
+    def _has_source(self, row: int, picks: Sequence[Pick], source: int) -> bool:
+        array = self._array(row, picks)
+        return array is not None and source in self._positions(row, 1, array.shape[self._textual[1]])
 
     def scalar(self, row: int, picks: Sequence[Pick]) -> Any:
         """The value of a column that is about a whole sample, or None."""
@@ -151,12 +206,8 @@ class StoredColumn:
 
     def _sliced(self, row: int, picks: Sequence[Pick], position: int | None = None) -> NDArray[Any] | None:
         """With only the axes of tokens left. Summaries come last, so that only the slice is read."""
-        nesting = len(self.axes) - len(self._free)
-        if (value := self._unnested(row, picks[:nesting])) is None:
+        if (array := self._array(row, picks)) is None:
             return None
-        array = np.asarray(value, object if self.config.dtype == "string" else None)
-        if array.ndim != len(self._names):
-            return None  # An empty list of lists has lost its inner axes.
         array = array.transpose([*self._textual, *self._free])
         if position is not None:
             [places] = np.nonzero(self._positions(row, 0, len(array)) == position)
@@ -164,9 +215,9 @@ class StoredColumn:
                 return None
             array = array[places[0] : places[0] + 1]
         summaries, kept = [], len(self._textual)
-        for axis, pick in zip(self.axes[nesting:], picks[nesting:], strict=True):
+        for axis, pick in zip(self.axes[self._nesting :], picks[self._nesting :], strict=True):
             index = axis.index(pick)
-            if (index or 0) >= array.shape[kept]:
+            if not -array.shape[kept] <= (index or 0) < array.shape[kept]:
                 return None
             if index is None:
                 summaries.append(_SUMMARIES[str(pick)])
@@ -176,6 +227,13 @@ class StoredColumn:
         for summary in reversed(summaries):
             array = np.asarray(summary(array.astype(np.result_type(array, np.float32), copy=False), axis=-1))
         return array
+
+    def _array(self, row: int, picks: Sequence[Pick]) -> NDArray[Any] | None:
+        if (value := self._unnested(row, picks[: self._nesting])) is None:
+            return None
+        array = np.asarray(value, object if self.config.dtype == "string" else None)
+        # An empty list of lists has lost its inner axes.
+        return array if array.ndim == len(self._names) else None
 
     def _unnested(self, row: int, picks: Sequence[Pick]) -> Any:
         value = self.store.array(self.name, row)
@@ -208,7 +266,7 @@ class Slice:
     @property
     def key(self) -> str:
         listed = ", ".join(json.dumps(pick, ensure_ascii=False) for pick in self.picks)
-        key = f"{PREFIX}{self.column.name}{listed and f'({listed})'}"
+        key = f"{self.column.reference}{listed and f'({listed})'}"
         return f"prev({key})" if self.shifted else key
 
     @property

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from inif.lens import reading as lens
 from inif.search.stored import Store, column_of
-from inif.tokens.extra_column import Column
+from inif.tokens.extra_column import NO_VALUES, Column
 
 
 def lens_layers(store: Store) -> Sequence[int]:
@@ -19,16 +19,12 @@ def lens_layers(store: Store) -> Sequence[int]:
     return layers
 
 
-def measure(own: Column, store: Store | None, row: int | None, name: str, layer: int = lens.LAST) -> Column:
-    """`lens.measure` of a row's lens and, at the tokens that the row lacks, of the sample's `own`."""
-    if store is None or row is None or not (layers := lens_layers(store)):
-        return lens.measure(own, name, layer)
-    measured = lens.measure(own.without(store.positions(row)), name, layer)
-    wanted = layer if layer >= 0 else max(layers) + 1 + layer
-    if wanted not in layers:
-        return measured
-    values = _values(store, row, name, layers, layers.index(wanted))
-    return measured.updated(column_of(store.positions(row), values))
+def measure(store: Store, row: int, name: str, layer: int = lens.LAST) -> Column:
+    """`lens.measure` of a row's lens."""
+    layers = lens_layers(store)
+    if (wanted := lens.counted_back(layer, max(layers))) not in layers:
+        return NO_VALUES
+    return column_of(store.positions(row), _values(store, row, name, layers, layers.index(wanted)))
 
 
 def _values(store: Store, row: int, name: str, layers: Sequence[int], index: int) -> NDArray[Any]:

@@ -1,20 +1,21 @@
-"""What the names and functions of a `where` expression mean."""
+"""What the names and functions of an expression mean."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from inif.base.records import ROLES
 from inif.lens import reading as lens
-from inif.search import stored_lens
+from inif.search.bounds import FROM_ZERO, UNIT, absolute, named_bounds
 from inif.search.corpus import Corpus
+from inif.search.layered import LENS_VALUES, lens_value
 from inif.search.operands import Operand, as_floats, combine, objects
-from inif.search.patterns import Deadline, compiled, token_matches
-from inif.search.stored import Pick, Store, StoredColumn
-from inif.tokens.extra_column import NO_VALUES, Column
+from inif.search.patterns import compiled, token_matches
+from inif.search.setting import Setting
+from inif.tokens.extra_column import NO_VALUES
 from inif.tokens.table import TABLE, distinct
 
 TEXT_METHODS = (
@@ -22,17 +23,7 @@ TEXT_METHODS = (
     *("isalpha", "isdigit", "islower", "isupper", "isspace"),
 )
 
-
-@dataclass(frozen=True)
-class Setting:
-    corpus: Corpus
-    deadline: Deadline
-    store: Store | None = None
-
-    @cached_property
-    def rows(self) -> list[int | None]:
-        """Each sample's row in the store."""
-        return [None if self.store is None else self.store.row_of(source) for source in self.corpus.sources]
+Value = Callable[[Setting], Operand]
 
 
 @dataclass(frozen=True)
@@ -40,8 +31,10 @@ class Function:
     usage: str
     call: Callable[..., Operand]
     parameters: tuple[type, ...]
-    """`Operand` for any expression, or the type of a literal."""
+    """The type of each literal, or `Operand` for any expression, which is handed over as a `Value`."""
     optional: int = 0
+    takes_exact: bool = False
+    """Whether `exact=True` may say that its name is meant, however much it is like another."""
 
 
 def _by_entry(corpus: Corpus, labels_of: Callable[[Any], Any]) -> Operand:
@@ -52,114 +45,118 @@ def _by_entry(corpus: Corpus, labels_of: Callable[[Any], Any]) -> Operand:
     return replace(operand, known=~TABLE.is_ref(entries))
 
 
-def _role(corpus: Corpus) -> Operand:
+def _role(setting: Setting) -> Operand:
+    corpus = setting.corpus
+    setting.reads.asked.setdefault("role", set())
+    others = (tag.name for sample in corpus.sources for tag in sample.annotations if tag.is_role)
+    roles = list(dict.fromkeys([*ROLES, *others]))
     index = np.full(len(corpus), -1)
-    for number, role in enumerate(ROLES):
+    for number, role in enumerate(roles):
         index[corpus.tagged(role)] = number
-    return replace(Operand.partial(objects(list(ROLES)), index), is_typed=True)
+    index[corpus.is_padding] = -1
+    return replace(Operand.partial(objects(roles), index), is_typed=True, is_role=True)
 
 
-def extra(setting: Setting, key: str) -> Operand:
-    return _sparse(setting, setting.corpus.columns.extras.get(key, NO_VALUES))
+def extra(setting: Setting, key: str, exact: bool = False) -> Operand:
+    setting.reads.ask("extra", key, exact=exact)
+    corpus = setting.corpus
+    return Operand.of_column(corpus.columns.extras.get(key, NO_VALUES), len(corpus), named_bounds(key))
 
 
-def lens_value(name: str, setting: Setting, layer: int = lens.LAST) -> Operand:
-    if setting.store is None:
-        return _sparse(
-            setting, lens.measure(setting.corpus.columns.extras.get(lens.KEY, NO_VALUES), name, layer)
-        )
-    lenses = (source.expanded_columns().extras.get(lens.KEY, NO_VALUES) for source in setting.corpus.sources)
-    by_sample = zip(lenses, setting.rows, strict=True)
-    return _joined(
-        setting, [stored_lens.measure(own, setting.store, row, name, layer) for own, row in by_sample]
-    )
-
-
-def stored(setting: Setting, column: StoredColumn, picks: list[Pick]) -> Operand:
-    if column.on_tokens:
-        return _joined(
-            setting, [NO_VALUES if row is None else column.values(row, picks) for row in setting.rows]
-        )
-    return _by_sample(setting, [None if row is None else column.scalar(row, picks) for row in setting.rows])
-
-
-def _joined(setting: Setting, columns: list[Column]) -> Operand:
-    """From a column for each sample. Empty ones are left out, or they would turn integers into floats."""
-    filled = [number for number, column in enumerate(columns) if len(column)]
-    offsets = setting.corpus.offsets[filled].tolist()
-    return _sparse(
-        setting, Column.join([columns[number] for number in filled], offsets) if filled else NO_VALUES
-    )
-
-
-def _by_sample(setting: Setting, values: list[Any]) -> Operand:
-    known = np.array([value is not None for value in values], np.bool_)
-    return Operand(objects(values), known, setting.corpus.owners)
-
-
-def _sparse(setting: Setting, column: Column) -> Operand:
-    index = column.index_by_position(len(setting.corpus))
-    return Operand.partial(
-        objects(column.to_list()) if column.values.dtype == object else column.values, index
-    )
-
-
-def _has(setting: Setting, key: str) -> Operand:
+def _has(setting: Setting, key: str, exact: bool = False) -> Operand:
+    setting.reads.ask("extra", key, exact=exact)
     present = np.zeros(len(setting.corpus), np.bool_)
     present[setting.corpus.columns.extras.get(key, NO_VALUES).positions] = True
     return Operand.total(present)
+
+
+def _tagged(setting: Setting, name: str, exact: bool = False) -> Operand:
+    setting.reads.ask("tag", name, exact=exact)
+    return Operand.total(setting.corpus.tagged(name))
+
+
+def _tag_use(measure: str, setting: Setting, name: str, exact: bool = False) -> Operand:
+    """Whether a sample's chosen tokens have the tag, in how many ranges, or what share of them do."""
+    setting.reads.ask("tag", name, exact=exact)
+    setting.reads.uses_chosen = True
+    corpus = setting.corpus
+    chosen = next(mask for mask in (setting.chosen, setting.wanted, ~corpus.is_padding) if mask is not None)
+    before = np.append(0, np.cumsum(chosen))
+    starts, ends = corpus.tag_ranges(name)
+    sizes, totals = before[ends] - before[starts], np.diff(before[corpus.offsets])
+    sums = np.bincount(corpus.owners[starts], sizes if measure == "share" else sizes > 0, len(totals))
+    labels = {"any": sums > 0, "count": sums.astype(np.int64), "share": sums / totals.clip(1)}[measure]
+    bounds = FROM_ZERO if measure == "count" else UNIT
+    return Operand(labels, totals > 0, corpus.owners, is_typed=True, bounds=bounds)
 
 
 def _matches(setting: Setting, pattern: str) -> Operand:
     return Operand.total(token_matches(setting.corpus.codes, compiled(pattern), setting.deadline))
 
 
-def _score(setting: Setting, scorer: str) -> Operand:
-    found = [
-        next((score for score in source.scores if score.scorer == scorer), None)
-        for source in setting.corpus.sources
-    ]
-    return _by_sample(setting, [score and score.value for score in found])
+def _score(setting: Setting, scorer: str, exact: bool = False) -> Operand:
+    setting.reads.ask("scorer", scorer, exact=exact)
+    return setting.by_sample(
+        [
+            next((score.value for score in sample.scores if score.scorer == scorer), None)
+            for sample in setting.corpus.sources
+        ]
+    )
 
 
-def _neighbour(setting: Setting, operand: Operand, distance: int) -> Operand:
+def _metadata(setting: Setting, key: str, exact: bool = False) -> Operand:
+    setting.reads.ask("metadata key", key, exact=exact)
+    return setting.by_sample([getattr(sample, "metadata", {}).get(key) for sample in setting.corpus.sources])
+
+
+def _neighbour(direction: int, setting: Setting, value: Value, distance: int = 1) -> Operand:
     corpus = setting.corpus
-    positions = np.arange(len(corpus)) + max(-len(corpus), min(distance, len(corpus)))
+    step = max(-len(corpus), min(direction * distance, len(corpus)))
+    positions = np.arange(len(corpus)) + step
     inside = (positions >= corpus.offsets[corpus.owners]) & (positions < corpus.offsets[corpus.owners + 1])
-    return operand.at(np.where(inside, positions, -1))
+    return value(replace(setting, shift=setting.shift + step)).at(np.where(inside, positions, -1))
 
 
-NAMES: dict[str, Callable[[Setting], Operand]] = {
+def _abs(setting: Setting, value: Value) -> Operand:
+    numbers = as_floats(value(setting))
+    return replace(combine(abs, [numbers], np.abs), bounds=absolute(numbers.bounds))
+
+
+def _len(setting: Setting, value: Value) -> Operand:
+    return replace(combine(len, [value(setting)]), bounds=FROM_ZERO)
+
+
+def _lens(name: str, setting: Setting, layer: int = lens.LAST) -> Operand:
+    return lens_value(setting, lens.KEY, name, layer)
+
+
+def _naming(usage: str, call: Callable[..., Operand]) -> Function:
+    return Function(usage, call, (str,), takes_exact=True)
+
+
+NAMES: dict[str, Value] = {
     "token": lambda setting: _by_entry(setting.corpus, lambda entries: objects(TABLE.strings(entries))),
-    "id": lambda setting: _by_entry(setting.corpus, TABLE.ids),
-    "position": lambda setting: Operand.total(setting.corpus.positions),
-    "role": lambda setting: _role(setting.corpus),
-    f"lens.{lens.DEPTH}": partial(lens_value, lens.DEPTH),
+    "id": lambda setting: replace(_by_entry(setting.corpus, TABLE.ids), bounds=FROM_ZERO),
+    "position": lambda setting: replace(Operand.total(setting.corpus.positions), bounds=FROM_ZERO),
+    "role": _role,
+    f"lens.{lens.DEPTH}": partial(_lens, lens.DEPTH),
 }
 
 FUNCTIONS = {
-    "extra": Function('extra("key")', extra, (str,)),
-    "has": Function('has("key")', _has, (str,)),
-    "tagged": Function(
-        'tagged("name")', lambda setting, name: Operand.total(setting.corpus.tagged(name)), (str,)
-    ),
+    "extra": _naming('extra("key")', extra),
+    "has": _naming('has("key")', _has),
+    "tagged": _naming('tagged("name")', _tagged),
     "matches": Function('matches("regex")', _matches, (str,)),
-    "score": Function('score("scorer")', _score, (str,)),
-    "prev": Function(
-        "prev(value) or prev(value, 2)",
-        lambda setting, operand, distance=1: _neighbour(setting, operand, -distance),
-        (Operand, int),
-        optional=1,
-    ),
-    "next": Function(
-        "next(value) or next(value, 2)",
-        lambda setting, operand, distance=1: _neighbour(setting, operand, distance),
-        (Operand, int),
-        optional=1,
-    ),
-    "abs": Function("abs(value)", lambda _, operand: combine(abs, [as_floats(operand)], np.abs), (Operand,)),
-    "len": Function("len(value)", lambda _, operand: combine(len, [operand]), (Operand,)),
-} | {
-    f"lens.{name}": Function(f"lens.{name}(layer)", partial(lens_value, name), (int,), optional=1)
-    for name in lens.MEASURES
+    "score": _naming('score("scorer")', _score),
+    "metadata": _naming('metadata("key")', _metadata),
+    "prev": Function("prev(value) or prev(value, 2)", partial(_neighbour, -1), (Operand, int), optional=1),
+    "next": Function("next(value) or next(value, 2)", partial(_neighbour, 1), (Operand, int), optional=1),
+    "abs": Function("abs(value)", _abs, (Operand,)),
+    "len": Function("len(value)", _len, (Operand,)),
+    **{f"tag.{it}": _naming(f'tag.{it}("name")', partial(_tag_use, it)) for it in ("any", "count", "share")},
+    **{
+        f"lens.{name}": Function(f"lens.{name}(layer)", partial(_lens, name), (int,), optional=1)
+        for name in LENS_VALUES
+        if name != lens.DEPTH
+    },
 }

@@ -3,6 +3,7 @@
 `edges` says where the values of each sample start, and where those of the last end.
 """
 
+import re
 from itertools import pairwise
 from typing import Any
 
@@ -23,6 +24,7 @@ _OUTLIER_SHARE = 0.02
 # A scale that ended short of this would make a sample of likely tokens look surprising.
 _SURPRISING_LOGPROB = -5.0
 _LEAST_TOP_RANK = 10
+_RANK = re.compile(r"\w+\.rank\(-?\d+\)")
 _MAX_SAMPLED = 20_000
 _LARGEST = float(np.finfo(np.float32).max)
 
@@ -51,7 +53,7 @@ def heat_numbers(key: str, values: NDArray[Any], scale: Payload | None = None) -
 
 def is_logarithmic(key: str) -> bool:
     """Ranks run into the thousands, and the first few matter most."""
-    return key.startswith("lens.rank(") and key.index(")") == len(key) - 1
+    return _RANK.fullmatch(key) is not None
 
 
 def as_numbers(values: NDArray[Any]) -> Floats | None:
@@ -79,7 +81,7 @@ def fitted_ends(key: str, numbers: Floats, edges: Ints) -> tuple[Floats, Floats]
     high = np.where(is_mixed, reach, np.where(from_zero & (most <= 0), 0.0, high))
     if is_logarithmic(key):
         return np.ones(len(low)), np.maximum(high, _LEAST_TOP_RANK)
-    if key.removeprefix("store.") == "logprob":
+    if "logprob" in key.removeprefix("store.").split("_"):
         return np.where(high <= 0, np.minimum(low, _SURPRISING_LOGPROB), low), np.maximum(high, 0.0)
     return low, high
 

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from inif.search.stored import Axis, Slice, Store, StoredColumn
-from inif.view.heat import heat_numbers
 from inif.view.inspector import shortened
+from inif.view.scale import heat_numbers
 from inif.view.wire import Payload
 
 _MAX_LISTED_LABELS = 256
@@ -20,6 +20,7 @@ def views_payload(store: Store, hidden: Collection[str]) -> list[Payload]:
     return [
         {
             "name": column.name,
+            "reference": column.reference,
             "description": column.config.description,
             "pairs": column.is_pairs,
             "latents": column.config.per_latent,
@@ -110,7 +111,7 @@ def _token_facts(chosen: Slice, row: int, position: int) -> Iterator[Payload]:
             own = Slice(column, [chosen.picks[0], latent], chosen.shifted)
             yield _fact(f"{chosen.picks[0]} #{latent}", value, own.key)
     elif position >= chosen.shifted:
-        label = chosen.key.replace("store.", "", 1).replace('"', "")
+        label = chosen.key.replace(column.reference, column.name, 1).replace('"', "")
         for value in column.values(row, chosen.picks, position - chosen.shifted).values.tolist():
             yield _fact(label, value, chosen.key)
 

@@ -88,7 +88,6 @@ def example():
         ('prev(lens.top(4)) == "x"', "c"),
         ("lens.depth == 1", "a"),
         ("lens.depth == 7", "b"),
-        ("lens.rank(99) > 0", ""),
     ],
 )
 def test_lens_values_work_in_where(where, expected):
@@ -99,7 +98,7 @@ def test_lens_values_work_in_where(where, expected):
     ("where", "cause"),
     [
         ("lens.entrpy(3) > 1", r"did you mean lens\.entropy"),
-        ("lens.kl > 1", r"write lens\.kl\(layer\)"),
+        ("lens.kl(1, 2) > 1", r"write lens\.kl\(layer\)"),
         ('lens.kl("a")', r"write lens\.kl\(layer\)"),
         ("lens.depth(3)", "without brackets"),
     ],

@@ -1,6 +1,11 @@
+import itertools
+
 import pytest
 
 from inif import Hits, QueryError
+from inif.samples.tagging import find
+from inif.search import patterns
+from inif.tokens.batches import BATCH_TOKENS
 from tests.builders import document, sample, shared_pair, stored
 
 
@@ -60,7 +65,7 @@ def test_hits_refuse_a_sample_whose_tokens_have_moved(edit):
     hits = doc.find("a")
     exec(edit, {"s": doc.samples[1]})
     with pytest.raises(ValueError, match="lost tokens"):
-        hits[:].tag("t")
+        hits[:].joined().tag("t")
     assert doc.samples[0].annotations == []
     doc.find("a").tag("t")
     assert doc.samples[0].annotation_ranges("t") == [(0, 2)]
@@ -79,6 +84,31 @@ def test_a_runaway_pattern_is_stopped():
     for query in ({"regex": "(a|aa)+$"}, {"token_regex": "(a|aa)+$"}, {"where": 'matches("(a|aa)+$")'}):
         with pytest.raises(QueryError, match="stopped after"):
             doc.find(**query, timeout=0.05)
+
+
+def test_only_a_runaway_is_stopped_when_each_batch_has_its_own_time(monkeypatch):
+    doc = document("1" + "a" * BATCH_TOKENS)
+    monkeypatch.setattr(patterns, "RUNAWAY_SECONDS", 0.05)
+    with pytest.raises(QueryError, match="stopped after"):
+        find([sample(["a" * 60 + "!"])], regex="(a|aa)+$", stop_runaway=True)
+    monkeypatch.setattr(patterns, "RUNAWAY_SECONDS", 2)
+    monkeypatch.setattr(patterns, "monotonic", itertools.count().__next__)
+    assert len(find(doc.samples * 5, regex=r"\d+", stop_runaway=True)) == 5
+    with pytest.raises(QueryError, match="stopped after"):
+        find(doc.samples * 5, regex=r"\d+", timeout=2)
+
+
+def test_a_search_reports_progress_between_batches_and_can_be_cancelled():
+    samples, told = document("a" * BATCH_TOKENS).samples * 4, []
+
+    def progress(done, total):
+        told.append((done, total))
+        if done == 2:
+            raise InterruptedError
+
+    with pytest.raises(InterruptedError):
+        find(samples, "b", progress=progress)
+    assert told == [(1, 4), (2, 4)]
 
 
 @pytest.mark.parametrize(

@@ -1,9 +1,10 @@
 """A store's columns in `where` and in `compare`."""
 
+import numpy as np
 import pytest
 
-from inif.analysis import ColCfg, compare, write_store
-from inif.search.patterns import QueryError
+from inif.analysis import ColCfg, compare, tabulate, write_store
+from inif.search.errors import QueryError
 from tests.widget.documents import cities, document_of, sample_of
 from tests.widget.stores import city_store
 
@@ -37,7 +38,8 @@ def places(hits):
         ("near(0) == 200", "e2"),
         ('latents("early", 7) > 0', "e2 l2"),
         ('latents("late", "max") == 8', "e3 l3"),
-        ('latents("late", 12345) == 0 and position == 4', "e4 l4"),
+        ('latents("late", 5) == 0 and position == 4', "e4 l4"),
+        ("norm == 1102 and states == 10 and latents == 2", "e2 l2"),
         ('shape == "upper" and store["is odd"] and position < 6', "e1"),
         ("reward > 0.5 and position < 2", "l0 l1"),
     ],
@@ -65,12 +67,13 @@ def test_positions_are_expanded_ones(tmp_path):
 @pytest.mark.parametrize(
     ("where", "message"),
     [
-        ("norm > 1", r"write norm\(layer\)"),
+        ("norm(0, 0) > 1", r"write norm\(layer\)"),
         ("attention(0, 0) > 1", r"write attention\(layer, head, source\)"),
         ("surprise(1) > 1", "write surprise without brackets"),
         ("norm(4) > 1", 'there is no layer 4; try 0, 5, 11, "mean"'),
         ("states(0, 300) > 1", r"there is no width 300; try 0, 1, .*7, \.\.\., 299"),
         ('latents("mid", 1) > 1', 'there is no hook "mid"; try "early", "late"'),
+        ("attention(0, 0, 99) > 1", "no row of attention has a source at position 99"),
         ("norm(1.5) > 1", "a whole number or a quoted string"),
         ("suprise > 1", "did you mean surprise"),
         ("store.nrom(0) > 1", "did you mean norm"),
@@ -116,3 +119,53 @@ def test_groups_are_compared_by_layer_or_in_one_slice(store):
     assert means("store.norm(5)") == [(None, 503, 2)]
     assert means("loss", predicting=True) == [(None, 12.25, 2)]
     assert means("logprob") == [(None, -1.5, 3)]
+    assert means("abs(norm - norm(0))") == [(0, 0, 2), (5, 500, 2), (11, 1100, 2)]
+
+
+@pytest.fixture(scope="module")
+def unlabelled(tmp_path_factory):
+    """One sample has two layers and the other three. Neither axis has a size in the schema."""
+    doc = document_of(sample_of("x", "One two"), sample_of("y", "One two"))
+    rows = [
+        (made, {"acts": np.arange(layers)[:, None, None] + np.zeros((layers, 2, 4))})
+        for made, layers in zip(doc.samples, (2, 3), strict=True)
+    ]
+    schema = {"acts": ColCfg("float32", axes=("layer", "token", "width"))}
+    return doc, write_store(tmp_path_factory.mktemp("stores") / "acts", schema, rows)
+
+
+def test_layers_without_labels_are_all_compared_and_the_last_is_the_usual_one(unlabelled):
+    doc, store = unlabelled
+    rows = compare(doc, "acts", store=store)
+    assert [(row["layer"], row["mean"], row["n_samples"]) for row in rows] == [
+        (0, 0, 2),
+        (1, 2, 2),
+        (2, 4, 1),
+    ]
+    assert rows.sample_sets == (0, 0, 1)
+    assert [row["acts"] for row in tabulate(doc, "acts", store=store)] == [2, 2, 4, 4]
+
+
+@pytest.mark.parametrize(
+    ("value", "message"), [("acts(3)", "no layer 3; try 0 to 2"), ("acts(0, 4)", "no width 4")]
+)
+def test_a_pick_that_no_row_has_is_refused(unlabelled, value, message):
+    doc, store = unlabelled
+    with pytest.raises(QueryError, match=message):
+        tabulate(doc, value, store=store)
+
+
+def test_layers_that_have_names_are_all_compared(tmp_path):
+    doc = document_of(sample_of("x", "One two"))
+    schema = {"acts": ColCfg("float32", axes=("token", "layer"), labels={"layer": ("late", "early")})}
+    store = write_store(tmp_path / "store", schema, [(doc.samples[0], {"acts": [[1, 2], [1, 2]]})])
+    assert [(row["layer"], row["mean"]) for row in compare(doc, "acts", store=store)] == [
+        ("late", 1),
+        ("early", 2),
+    ]
+
+
+def test_a_latent_beyond_all_that_are_stored_is_not_taken_for_zero(store):
+    hits = cities().find(where='latents("late", 12345) == 0', store=store)
+    assert not hits
+    assert "no such latent" in repr(hits)

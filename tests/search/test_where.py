@@ -18,6 +18,7 @@ def example():
     first.annotate("user", [(0, 2)])
     first.annotate("assistant", [(2, 4)])
     second = sample(["No", "."], "second", scores=[SampleScore(scorer="ok", value=False)])
+    second.metadata = {"split": "train", "sizes": {"k": 2}}
     return document(first, second, sample([], "empty"))
 
 
@@ -49,6 +50,12 @@ def example():
         ("logprob < prev(logprob)", " 12| sat"),
         ('prev(prev(token)) == "The" and prev(token, 2) == "The"', " 12"),
         ("next(True)", "The| cat| 12| sat|No"),
+        ('not next(tagged("assistant"))', "The| sat|.|No|."),
+        ('not prev(tagged("user") or tagged("assistant"), 2)', "The| cat|No|."),
+        ('not next(token) == "."', "The| cat| 12"),
+        ('metadata("split") == "train" and metadata("sizes")["k"] == 2', "No|."),
+        ('tag.any("user") and tag.count("user") == 1 and position == 4', "."),
+        ('tag.share("user") < 0.4', "No|."),
         ('score("ok")', "The| cat| 12| sat|."),
         ('score("ok") == False', "No|."),
         ('not score("unknown")', ""),
@@ -92,6 +99,13 @@ def test_an_expression_selects(where, expected):
         ("(lambda: 1)()", "not part of", "(lambda: 1)()"),
         ("id in [id]", "expected a number", "id"),
         ("  ", "empty", ""),
+        ('logprob < "-5"', "without quotes", '"-5"'),
+        ('"-1" == prev(logprob)', "without quotes", '"-1"'),
+        ('id in ["46"]', "without quotes", '["46"]'),
+        ('score("ok") == "True"', "without quotes", '"True"'),
+        ("token != 12", "text with a number", "12"),
+        ("tag.any", r'write tag.any\("name"\)', "tag.any"),
+        ('tagged("user", quiet=True)', "write tagged", 'tagged("user", quiet=True)'),
     ],
 )
 def test_a_mistake_is_pointed_at(where, cause, marked):

@@ -64,5 +64,5 @@ def test_the_call_that_is_shown_gives_the_rows_that_are_drawn(doc, explorer, bro
 
 
 def test_an_unknown_lens_value_is_refused(browser):
-    with pytest.raises(Refused, match="unknown lens value"):
+    with pytest.raises(Refused, match="unknown name"):
         browser.request("groups", value="lens.x", **GROUPING)

@@ -6,11 +6,12 @@ from typing import Any, Self, SupportsIndex, TypeVar, overload
 
 import numpy as np
 
-from inif.analysis.chosen_tokens import Source, chosen_tokens
-from inif.samples.tagging import extra_keys, with_their_documents
+from inif.analysis.chosen_tokens import Source, chosen_tokens, names_of
+from inif.search.bare_names import value_expression
 from inif.search.corpus import batches
+from inif.search.expression import Expression
 from inif.search.stored import Store, checked_store
-from inif.search.where import Expression
+from inif.search.vocabulary import NAMES
 
 R = TypeVar("R", bound=Mapping[str, Any])
 
@@ -19,17 +20,27 @@ _SHOWN_CHARS = 80
 
 
 class RowTable(list[R]):
-    """Rows as dicts, so `pandas.DataFrame(table)` works."""
+    """A list of dicts that shows as a table and fits `pandas.DataFrame`.
 
-    _EMPTY = "No tokens were chosen; check the names of the tags."
+    Attributes:
+        notes: Sentences that say why a name found nothing. They are shown with the table.
+    """
+
+    _EMPTY = "No tokens were chosen."
+    notes: tuple[str, ...] = ()
 
     @overload
     def __getitem__(self, which: SupportsIndex) -> R: ...
     @overload
     def __getitem__(self, which: slice) -> Self: ...
     def __getitem__(self, which: Any) -> R | Self:
-        found = super().__getitem__(which)
-        return type(self)(found) if isinstance(found, list) else found
+        row: R | Self = self._part(which) if isinstance(which, slice) else super().__getitem__(which)
+        return row
+
+    def _part(self, which: slice) -> Self:
+        part = type(self)(super().__getitem__(which))
+        part.notes = self.notes
+        return part
 
     def _names(self) -> list[str]:
         return list(self[0])
@@ -40,22 +51,26 @@ class RowTable(list[R]):
 
     def __repr__(self) -> str:
         if not self:
-            return self._EMPTY
+            return "\n".join([self._EMPTY, *self.notes])
         rows = self._cells()
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         lines = ["  ".join(map(str.rjust, row, widths)) for row in rows]
-        return "\n".join(lines + ["..."] * (len(self) > _SHOWN_ROWS))
+        return "\n".join([*lines, *["..."] * (len(self) > _SHOWN_ROWS), *self.notes])
 
     def _repr_html_(self) -> str:
-        if not self:
-            return self._EMPTY
+        notes = "".join(f"<p>{html.escape(note)}</p>" for note in self.notes)
+        table = self._table() if self else self._EMPTY
+        # The classes keep MathJax from reading dollar signs in the text as formulas.
+        return f'<div class="tex2jax_ignore mathjax_ignore">{table}{notes}</div>'
+
+    def _table(self) -> str:
         rows = (
             "".join(f"<{tag}>{html.escape(cell)}</{tag}>" for cell in row)
             for number, row in enumerate(self._cells())
             for tag in ["td" if number else "th"]
         )
         more = f"<caption>The first {_SHOWN_ROWS} of {len(self)} rows</caption>" * (len(self) > _SHOWN_ROWS)
-        return f'<table class="tex2jax_ignore mathjax_ignore">{more}<tr>{"</tr><tr>".join(rows)}</tr></table>'
+        return f"<table>{more}<tr>{'</tr><tr>'.join(rows)}</tr></table>"
 
 
 def _shown(value: Any) -> str:
@@ -67,27 +82,47 @@ def _shown(value: Any) -> str:
 def tabulate(
     source: Source, *values: str, within: str | None = None, store: Store | None = None
 ) -> RowTable[dict[str, Any]]:
-    """A row for each chosen token: `sample_id`, `position`, `token`, and each of `values`.
+    """Make a table with a row for each chosen token.
 
-    A value is any `where` expression, such as `logprob` or `prev(lens.depth)`, and is None where unknown.
+    Args:
+        source: A document, a sample, a list of samples, or hits.
+        *values: For each further column, the name of an extra or any expression, such as `prev(lens.depth)`.
+        within: Use only the tokens of this tag.
+        store: An `AnalysisStore`, whose columns and lens the values may then use.
+
+    Returns:
+        Rows with `sample_id`, `position`, `token` and each of `values`, which is None where it is unknown.
+
+    Raises:
+        QueryError: A value has a mistake, or a name is a slip away from one that the document has.
+
+    Example:
+        >>> from inif.analysis import tabulate
+        >>> rows = tabulate(inif.example().find(" Paris", within="generated"), "logprob > -20")
+        >>> rows[0]["token"], rows[0]["logprob > -20"]
+        (' Paris', True)
     """
     if not all(isinstance(value, str) for value in values):
         raise ValueError("give each value as a string of its own, as in tabulate(hits, 'id', 'logprob')")
-    chosen = chosen_tokens(source, within)
+    names = names_of(source)
+    chosen = chosen_tokens(source, within, names)
     samples = [sample for sample, _ in chosen]
-    table: RowTable[dict[str, Any]] = RowTable()
-    if not samples:
-        return table
-    if store is not None:
+    if store is not None and samples:
         checked_store(store).check(samples)
     expressions = {
-        value: Expression(value, lambda: extra_keys(with_their_documents(samples)), store)
+        value: (Expression if value in NAMES else value_expression)(value, names, store)
         for value in ("position", "token", *values)
     }
+    table: RowTable[dict[str, Any]] = RowTable()
     for corpus in batches(samples):
         own = chosen[corpus.first : corpus.first + len(corpus.sources)]
-        places = np.concatenate([mask for _, mask in own]).nonzero()[0]
+        wanted = np.concatenate([np.zeros(0, np.bool_), *(mask for _, mask in own)])
+        places = wanted.nonzero()[0]
         columns = {"sample_id": [own[number][0].id for number in corpus.owners[places].tolist()]}
-        columns |= {value: expression.values(corpus, places) for value, expression in expressions.items()}
+        for value, expression in expressions.items():
+            columns[value] = expression.evaluate(expression.setting(corpus, wanted)).at(places).to_list()
         table.extend(dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
+    for expression in expressions.values():
+        expression.finish()
+    table.notes = names.notes
     return table

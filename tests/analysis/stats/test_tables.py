@@ -30,8 +30,8 @@ def test_stored_slices_are_values_too(tmp_path):
 
 
 def test_mistakes_are_named():
-    assert "No tokens" in repr(tabulate(cities(), "id", within="nothing"))
-    with pytest.raises(ValueError, match="did you mean logprob"):
+    assert "has the tag 'nothing'" in repr(tabulate(cities(), "id", within="nothing"))
+    with pytest.raises(ValueError, match="did you mean 'logprob'"):
         tabulate(cities(), "logprb")
     with pytest.raises(ValueError, match="a string of its own"):
         tabulate(cities(), ["id"])
