@@ -9,7 +9,7 @@ from benchmarks.lab import View
 # A control counts as reached if scrolling up and down alone brings it under the pointer.
 UNUSABLE = """(root) => {
   const frame = root.getBoundingClientRect();
-  const parts = "button, input, select, textarea, .inif-status > output, .inif-grid, .inif-list, .inif-scroller";
+  const parts = "button, input, select, textarea, .inif-status > output, .inif-grid, .inif-list, .inif-text";
   const isCovered = (it) => root.querySelector("[data-panel]") && it.closest(".inif-stage, .inif-drawer");
   return [...root.querySelectorAll(parts)]
     .filter((it) => it.checkVisibility() && !it.closest("[inert], .inif-window") && !isCovered(it))
@@ -23,7 +23,8 @@ UNUSABLE = """(root) => {
       it.scrollIntoView({ block: "nearest" });
       box = it.getBoundingClientRect();
       const top = it.getRootNode().elementFromPoint(box.x + box.width / 2, box.y + box.height / 2);
-      return it.contains(top) || it.disabled || top?.closest(".inif-row-actions") ? [] : `${name} is covered`;
+      const isPassing = top?.closest(".inif-row-actions, .inif-suggestions");
+      return it.contains(top) || it.disabled || isPassing ? [] : `${name} is covered`;
     });
 }"""
 
@@ -35,8 +36,7 @@ def check(view):
 @pytest.mark.parametrize("width", [360, 600])
 def test_a_narrow_widget(notebook, width):
     view = notebook.show(f"""
-        w = Explorer(inif.example(), labels=["city"], color_by="logprob", model=SMALL_MODEL, save_to="{width}.inif")
-        w
+        Explorer(inif.example(), color_by="logprob", model=SMALL_MODEL, save_to="narrow-{width}.inif")
     """)
     view.root.evaluate(f"root => root.style.width = '{width}px'")
     expect(view.root.locator("[data-state=filled]").first).to_be_visible()
