@@ -23,6 +23,8 @@ _FIRST_ROWS = 100
 _PREVIEW_CHARS = 60
 _OPENING_CHARS = 500
 _MIN_SHARED_CHARS = 20
+# A few samples that begin alike keep those words, unless they would fill the line.
+_VISIBLE_CHARS = 30
 _OPENING_TOKENS = 32
 _LARGEST_GRADE = 1e38
 _GRADES = {"c": 1.0, "correct": 1.0, "pass": 1.0, "p": 0.5, "i": 0.0, "incorrect": 0.0, "fail": 0.0, "n": 0.0}
@@ -121,7 +123,7 @@ def _shared_lengths(openings: list[str]) -> list[int]:
     Samples are taken in groups that begin alike, so that a single other prompt changes nothing for the rest.
     """
     lengths = [0] * len(openings)
-    waiting: list[tuple[int, Iterable[int]]] = [(0, range(len(openings)))]
+    waiting: list[tuple[int, Sequence[int]]] = [(0, range(len(openings)))]
     while waiting:
         skipped, rows = waiting.pop()
         groups = defaultdict(list)
@@ -132,7 +134,8 @@ def _shared_lengths(openings: list[str]) -> list[int]:
             first, last = min(texts), max(texts)
             shared = first[: common_prefix(first, last)]
             length = max(shared.rfind(" "), shared.rfind("\n")) + 1
-            if first != last and length - skipped >= _MIN_SHARED_CHARS:
+            least = _MIN_SHARED_CHARS if 2 * len(group) >= len(rows) else _VISIBLE_CHARS
+            if first != last and length - skipped >= least:
                 for row in group:
                     lengths[row] = length
                 waiting.append((length, group))

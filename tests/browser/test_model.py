@@ -53,3 +53,17 @@ def test_a_lesson_starts_from_a_model_alone(notebook):
     view.button("Run").click()
     expect(view.cell(5, 5)).to_have_text("four")
     assert notebook.value("list(w.sample.tokens[0].logit_lens)") == ["layer_0", "layer_4", "layer_5"]
+
+
+def test_the_prompt_box_grows_and_prompts_wait_their_turn(notebook):
+    view = notebook.show("w = Explorer(model=SMALL_MODEL); w")
+    box = view.root.get_by_role("textbox", name="Prompt")
+    one_line = box.bounding_box()["height"]
+    box.fill("word " * 60)
+    assert box.bounding_box()["height"] > 1.5 * one_line
+    notebook.start("time.sleep(2)")
+    for text in ("one, two", "red, green"):
+        box.fill(text)
+        box.press("Enter")
+    notebook.finish()
+    expect(view.root.locator(".inif-sample-preview")).to_have_text(["one, two", "red, green"])

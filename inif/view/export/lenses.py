@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from inif.base.ranges import Ints
 from inif.lens import reading as lens
 from inif.tokens.extra_column import Column
-from inif.view.export.cells import Cells
+from inif.view.export.lens_cells import LensCells
 from inif.view.export.heat_maps import heat_map_payload, singles
 from inif.view.wire import Payload
 
@@ -19,7 +19,7 @@ class Lenses:
         self._key = key
         self._offsets = offsets
         self._column = column
-        self._cells = cells = Cells(column)
+        self._cells = cells = LensCells(column)
         self.undrawn = column.where(cells.per_token <= 0)
         """The values with no layers to draw, which the inspector shows as any other extra."""
         self._owners = np.arange(len(column)).repeat(cells.per_token.clip(0))

@@ -12,7 +12,7 @@ from typing import Any
 from inif.base.model import collection_paused
 from inif.samples.contents import Contents
 from inif.view import EXPORT_BUNDLE
-from inif.view.export.traces import document_payload
+from inif.view.export.document import document_payload
 from inif.view.preview import preview_html
 from inif.view.spelling import Spelling
 from inif.view.wire import Payload, encode
@@ -57,9 +57,9 @@ def whole_page(document: Contents, look: Look) -> str:
 def cell_output(document: Contents, look: Look) -> Any:
     """Without links, because a notebook's address is not the export's to change."""
     # Imported late, because IPython is slow to load.
-    from inif.view.export.output import Output
+    from inif.view.export.cell_output import CellOutput
 
-    return Output(_piece(document, look, look.title, links=False))  # type: ignore[no-untyped-call]
+    return CellOutput(_piece(document, look, look.title, links=False))  # type: ignore[no-untyped-call]
 
 
 def _piece(document: Contents, look: Look, title: str | None, *, links: bool) -> str:

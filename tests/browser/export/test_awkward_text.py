@@ -8,6 +8,15 @@ from inif.tokens.list import TokenList
 from tests.browser.test_awkward_text import MARKUP, SIGNS, copied
 from tests.widget.documents import document_of, long_text, sample_of
 
+LEFTS = """(root, words) => words.map((word) => {
+  const texts = document.createTreeWalker(root, NodeFilter.SHOW_TEXT);
+  while (texts.nextNode() && !texts.currentNode.data.includes(word));
+  const range = new Range();
+  range.setStart(texts.currentNode, texts.currentNode.data.indexOf(word));
+  range.setEnd(texts.currentNode, range.startOffset + word.length);
+  return range.getBoundingClientRect().left;
+})"""
+
 
 def of_tokens(*strings):
     return document_of(sample_of("a", list(strings)))
@@ -121,3 +130,12 @@ def test_one_of_two_arabic_words_inside_english_is_underlined_alone(opened):
     line = view.underlines("first").bounding_box()
     assert abs(line["x"] - other["x"] - other["width"]) < 2
     assert abs(line["x"] + line["width"] - view.token(4).bounding_box()["x"]) < 3
+
+
+def test_a_match_in_arabic_reads_from_right_to_left(opened):
+    view = opened(of_tokens("He", " said", " ذهب", " الولد", " إلى", " المدرسة"))
+    view.find.fill("الولد")
+    row = view.root.locator(".inif-match-text")
+    expect(row).to_contain_text("الولد")
+    lefts = row.evaluate(LEFTS, ["said", "ذهب", "الولد", "إلى", "المدرسة"])
+    assert lefts == sorted(lefts, reverse=True)

@@ -6,7 +6,7 @@ from typing import Any
 from IPython.display import HTML
 
 
-class Output(HTML):
+class CellOutput(HTML):
     def _display_(self) -> Any:
         """Only marimo calls this. It runs scripts in frames alone, and cuts an output off at 610 pixels."""
         page = f"<style>body {{ margin: 0; --inif-height: 535px }}</style>{self.data}"

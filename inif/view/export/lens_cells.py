@@ -23,7 +23,7 @@ _decode_usual = msgspec.json.Decoder(dict[str, Reading]).decode
 _TOP_K = attrgetter("top_k")
 
 
-class Cells:
+class LensCells:
     """The lists of candidates and of tracked probabilities are laid end to end, with a count per cell."""
 
     def __init__(self, column: Column) -> None:
