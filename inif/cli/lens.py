@@ -1,15 +1,23 @@
 """`inif lens`."""
 
+from itertools import count
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from inif import analysis
+from inif.analysis.model.ownership import check_name
+from inif.analysis.model.padding import padding_mask
 from inif.cli.options import File, Force, Model, Within
 from inif.cli.reporting import say, size_of
 from inif.converters import jobs
 from inif.document import InifDocument
+from inif.io.origin import FileVersion, may_replace
+from inif.lens.reading import KEY
+from inif.samples.provenance import by_maker, maker_of, record
+from inif.samples.sample import Sample
+from inif.tokens.extra_column import NO_VALUES, Column
 
 
 def lens(
@@ -20,6 +28,9 @@ def lens(
     layer: Annotated[
         list[int] | None, typer.Option(metavar="N", help="A layer to keep; repeat it. [default: all]")
     ] = None,
+    name: Annotated[
+        str, typer.Option("--name", metavar="NAME", help="The extra to write. A second model needs its own.")
+    ] = KEY,
     output: Annotated[
         Path | None,
         typer.Option("--output", "-o", metavar="FILE", help="[default: ./<stem>.lens.<FILE's suffix>]"),
@@ -28,22 +39,81 @@ def lens(
 ) -> None:
     """Add a logit lens: what each layer predicts for the next token.
 
-    After Ctrl-C, the samples that were finished are saved.
+    With --within, the token that predicts a tagged one gets a lens too. After Ctrl-C or SIGTERM, the
+    samples that were finished are saved.
 
     Example: inif lens run.inif -m openai-community/gpt2 --within generated
     """
     target = output.expanduser() if output else jobs.named_after(file, "lens")
     jobs.check_writable(target, force)
+    check_name(name, KEY)
+    replaceable = _version(target)
     document = InifDocument.load(file)
     if within is not None and not len(document.find(within=within)):
         raise ValueError(f"{file}: no token has the tag {within!r}; 'inif info' lists the tags")
     loaded = analysis.load_model(model)
+    before = [_column(sample, name) for sample in document.samples]
+
+    def save() -> tuple[InifDocument, Path]:
+        if _version(target) in (replaceable, None):
+            result: InifDocument | None = document
+        else:
+            result = _merged(document, before, name, target) if target.samefile(file) else None
+        path = _beside(target) if result is None else target
+        (result or document).save(path)
+        if result is None:
+            say("warning", f"it changed during the run and is left alone; the lens is in {path}", target)
+        return result or document, path
+
     try:
-        analysis.add_logit_lens(document, loaded, top_k=top_k, layers=layer or None, within=within)
-    except KeyboardInterrupt:
-        document.save(target)
-        say("warning", "interrupted; only the samples that were finished have their lens", target)
+        analysis.add_logit_lens(document, loaded, top_k=top_k, layers=layer or None, within=within, name=name)
+    except BaseException:
+        # Running out of memory on a late sample must not cost the finished ones either.
+        if any(_column(sample, name) != old for sample, old in zip(document.samples, before, strict=True)):
+            say("warning", "interrupted; only the samples that were finished have their lens", save()[1])
         raise
-    document.save(target)
-    with_lens = len(document.find(where='has("logit_lens")'))
-    typer.echo(f"{target}: {size_of(document)}, {with_lens:,} with a lens")
+    saved, path = save()
+    with_lens = sum(len(_column(sample, name)) for sample in saved.samples)
+    typer.echo(f"{path}: {size_of(saved)}, {with_lens:,} with a lens")
+
+
+def _version(path: Path) -> FileVersion | None:
+    return FileVersion.of(path) if path.exists() else None
+
+
+def _column(sample: Sample, name: str) -> Column:
+    return sample.expanded_columns().extras.get(name, NO_VALUES)
+
+
+def _merged(ours: InifDocument, before: list[Column], name: str, path: Path) -> InifDocument | None:
+    """What somebody saved to the file during the run, with our lens. None if the two do not fit together."""
+    try:
+        theirs = InifDocument.load(path)
+    except ValueError:
+        return None
+    unmatched: dict[tuple[str, bytes], list[Sample]] = {}
+    for sample in reversed(theirs.samples):
+        unmatched.setdefault(_identity(sample), []).append(sample)
+    for sample, old in zip(ours.samples, before, strict=True):
+        twins, new = unmatched.get(_identity(sample)), _column(sample, name)
+        twin = twins.pop() if twins else None
+        if new == old:
+            continue
+        if twin is None or (_column(twin, name) != old and len(by_maker([sample, twin], name)) > 1):
+            return None
+        record(twin, name, maker_of(sample, name))
+        twin.write_extra(name, new.positions, new)
+    is_mixed = len(by_maker(theirs.samples, name)) > len(by_maker(ours.samples, name))
+    return theirs if may_replace(theirs, path) and not is_mixed else None
+
+
+def _identity(sample: Sample) -> tuple[str, bytes]:
+    """What a sample's lens depends on."""
+    codes = sample.expanded_columns(extras=False).codes
+    return sample.id, codes.tobytes() + padding_mask(sample).tobytes()
+
+
+def _beside(path: Path) -> Path:
+    labels = ("lens" if number == 1 else f"lens{number}" for number in count(1))
+    paths = (path.parent / jobs.named_after(path, label) for label in labels)
+    return next(free for free in paths if not free.exists())

@@ -1,12 +1,13 @@
 """A document in a few lines of text."""
 
-import json
 from collections import Counter, defaultdict
 from typing import Any
 
 from inif.base.model import counted
 from inif.samples.contents import Contents
+from inif.samples.provenance import by_maker, recorded_keys
 from inif.samples.sample import Sample
+from inif.view.scores import score_texts
 
 _SHOWN = 12
 
@@ -38,6 +39,7 @@ def facts(document: Contents) -> list[tuple[str, str]]:
         ("tokens", f"{tokens:,}{sharing if document.sequences else ''}"),
         ("tags", _listed([name for name, _ in tags.most_common()])),
         ("extras", _listed(list(extras))),
+        *_makers(samples),
         *_scores(samples),
         ("errors", failed and f"{len(failed):,} ({_listed(failed, 3)})"),
     ]
@@ -52,6 +54,15 @@ def _listed(names: list[str], limit: int = _SHOWN) -> str:
     return ", ".join(names[:limit]) + (", ..." if len(names) > limit else "")
 
 
+def _makers(samples: list[Sample]) -> list[tuple[str, str]]:
+    rows = []
+    for key in dict.fromkeys(key for sample in samples for key in recorded_keys(sample)):
+        groups = by_maker(samples, key)
+        counts = [f"{label} in {counted(len(members), 'sample')}" for label, members in groups.items()]
+        rows.append(("computed", f"{key} by {_listed(counts if len(groups) > 1 else list(groups))}"))
+    return rows
+
+
 def _scores(samples: list[Sample]) -> list[tuple[str, str]]:
     by_scorer: dict[str, list[Any]] = defaultdict(list)
     for sample in samples:
@@ -63,5 +74,5 @@ def _scores(samples: list[Sample]) -> list[tuple[str, str]]:
 def _summary(values: list[Any]) -> str:
     if all(isinstance(value, int | float) for value in values):
         return f"mean {sum(values) / len(values):.4g} of {len(values):,}"
-    counts = Counter(value if isinstance(value, str) else json.dumps(value) for value in values)
+    counts = Counter(score_texts(values))
     return _listed([f"{value:.40} × {number:,}" for value, number in counts.most_common()], 5)

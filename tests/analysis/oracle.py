@@ -1,5 +1,7 @@
 """The lens computed the plain way, from hooks on the blocks, one whole sample at a time."""
 
+import copy
+
 import pytest
 import torch
 
@@ -24,10 +26,35 @@ def plain_logprobs(model, ids):
     return torch.stack(logits).double().log_softmax(-1)
 
 
-def assert_matches(sample, model, *, positions=None, layers=None, top_k=5):
+@torch.no_grad()
+def substituted_logprobs(model, ids):
+    """The same for any family: the model's own logits, with each block's output in place of the last's."""
+    lists = [module for module in model.modules() if isinstance(module, torch.nn.ModuleList)]
+    blocks = next(found for found in lists if len(found) == model.config.get_text_config().num_hidden_layers)
+    outputs = []
+
+    def logits(block, hook):
+        with block.register_forward_hook(hook):
+            return model.eval()(input_ids=torch.tensor([ids]), use_cache=False).logits[0, -len(ids) :]
+
+    for block in blocks:
+        logits(block, lambda _, __, output: outputs.append(copy.deepcopy(output)))
+    layers = [logits(blocks[-1], lambda *_, output=output: output) for output in outputs]
+    return torch.stack(layers).double().log_softmax(-1)
+
+
+def assert_logprobs_match(sample, model, positions=None, *, oracle=plain_logprobs):
+    ids = [token.id for token in sample.get_expanded_tokens()]
+    final = oracle(model, ids)[-1]
+    positions = range(1, len(ids)) if positions is None else positions
+    expected = [final[at - 1, ids[at]].item() if at in positions else None for at in range(len(ids))]
+    assert sample.get_extras("logprob").tolist() == pytest.approx(expected, abs=2e-3)
+
+
+def assert_matches(sample, model, *, positions=None, layers=None, top_k=5, oracle=plain_logprobs):
     tokens = sample.get_expanded_tokens()
     ids = [token.id for token in tokens]
-    logprobs = plain_logprobs(model, ids)
+    logprobs = oracle(model, ids)
     layers = range(len(logprobs)) if layers is None else layers
     with_lens = [position for position, token in enumerate(tokens) if token.has_extra("logit_lens")]
     assert with_lens == list(range(len(ids)) if positions is None else positions)

@@ -1,9 +1,11 @@
+import signal
 from pathlib import Path
 
 import pytest
 
 from inif import InifDocument, analysis, cli
 from inif.converters.text import from_texts
+from inif.samples.provenance import maker_of
 from tests.analysis.oracle import assert_matches
 
 
@@ -54,16 +56,62 @@ def test_a_failure_is_one_line_and_writes_nothing(model, capsys, options, cause)
     assert sorted(path.name for path in Path().iterdir()) == ["run.inif", "tiny"]
 
 
-def test_ctrl_c_saves_the_finished_samples(model, monkeypatch):
+def during_the_run(monkeypatch, act):
+    """Act after the first sample has its lens."""
     add_logit_lens = analysis.add_logit_lens
 
-    def interrupted(document, *arguments, **options):
+    def in_two_steps(document, *arguments, **options):
         add_logit_lens(document.samples[0], *arguments, **options)
-        raise KeyboardInterrupt
+        act()
+        add_logit_lens(document, *arguments, **options)
 
-    monkeypatch.setattr(analysis, "add_logit_lens", interrupted)
-    assert run("lens run.inif -m tiny") == 130
-    assert [made.get_extras("logit_lens").count() for made in InifDocument.load("run.lens.inif").samples] == [
-        2,
-        0,
-    ]
+    monkeypatch.setattr(analysis, "add_logit_lens", in_two_steps)
+
+
+def lens_counts(path):
+    return [sample.get_extras("logit_lens").count() for sample in InifDocument.load(path).samples]
+
+
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM"])
+def test_a_signal_saves_the_finished_samples(model, monkeypatch, name):
+    during_the_run(monkeypatch, lambda: signal.raise_signal(getattr(signal, name)))
+    assert run("lens run.inif -m tiny") >= 130
+    assert lens_counts("run.lens.inif") == [2, 0]
+
+
+def test_tags_saved_during_the_run_are_kept_with_the_lens(model, monkeypatch):
+    def tag():
+        theirs = InifDocument.load("run.inif")
+        theirs.annotate("late", [(1, 2)])
+        theirs.samples.reverse()
+        theirs.save("run.inif")
+
+    during_the_run(monkeypatch, tag)
+    assert run("lens run.inif -m tiny -o run.inif --force") == 0
+    for sample in InifDocument.load("run.inif").samples:
+        assert sample.annotation_positions("late") == [1]
+        assert maker_of(sample, "logit_lens").model == "tiny"
+        assert_matches(sample, model)
+
+
+@pytest.mark.parametrize(("output", "beside"), [("run.inif", "run.lens.inif"), ("new.inif", "new.lens.inif")])
+def test_a_file_that_no_longer_fits_the_lens_is_left_alone(model, monkeypatch, capsys, output, beside):
+    theirs = InifDocument.load("run.inif")
+    del theirs.samples[0].tokens[0]
+    during_the_run(monkeypatch, lambda: theirs.save(output))
+    assert run(f"lens run.inif -m tiny -o {output} --force") == 0
+    assert InifDocument.load(output) == theirs
+    assert lens_counts(beside) == [2, 2]
+    assert f"the lens is in {beside}" in capsys.readouterr().err
+
+
+def test_a_second_model_needs_a_name_and_info_shows_both(model, tokenizer, capsys):
+    tokenizer.save_pretrained("other")
+    type(model)(model.config).save_pretrained("other")
+    assert run("lens run.inif -m tiny -o run.inif --force") == 0
+    assert run("lens run.inif -m other") == 1
+    assert "--name logit_lens_other" in capsys.readouterr().err
+    assert run("lens run.inif -m other --name second") == run("info run.lens.inif") == 0
+    shown = capsys.readouterr().out
+    assert "logit_lens by tiny" in shown
+    assert "second by other" in shown

@@ -1,16 +1,20 @@
 """What one forward pass hands to those who read it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import torch
 
+Tap = tuple[str, str]
+"""A module's dotted name in the model, and "input" or "output"."""
+
 
 class Needs(NamedTuple):
-    """The layers whose block outputs and attention weights are kept. The final state always is."""
+    """The layers whose block outputs and attention weights are kept. The final prediction always is."""
 
     outputs: Sequence[int] = ()
     attention: Sequence[int] = ()
+    taps: Sequence[Tap] = ()
 
 
 class Activations(NamedTuple):
@@ -22,21 +26,26 @@ class Activations(NamedTuple):
     """By layer, the block's output as [..., width]."""
     attention: dict[int, torch.Tensor]
     """By layer, the weights as [..., head, source]."""
+    taps: dict[Tap, torch.Tensor]
+    """By tap, the states as [..., width]."""
+    logits: torch.Tensor | None = None
+    """The model's own logits, if the pass went through its head, where hooks may have changed them."""
 
-    def picked(self, wanted: torch.Tensor, seen: int) -> "Activations":
-        """The wanted positions, on one device. The pass ended after `seen` tokens."""
+    def mapped(self, change: Callable[[torch.Tensor], torch.Tensor]) -> "Activations":
+        return Activations(
+            change(self.normed),
+            {layer: change(output) for layer, output in self.outputs.items()},
+            {layer: change(weights) for layer, weights in self.attention.items()},
+            {tap: change(states) for tap, states in self.taps.items()},
+            None if self.logits is None else change(self.logits),
+        )
 
-        def pick(values: torch.Tensor) -> torch.Tensor:
-            return values[wanted.to(values.device)].to(self.normed.device)
-
-        # The cache of a sliding window has dropped the earliest sources.
+    def picked(self, rows: torch.Tensor, positions: torch.Tensor, seen: int) -> "Activations":
+        """These places, on one device. The pass ended after `seen` tokens."""
+        picked = self.mapped(lambda values: values[rows, positions].to(self.normed.device))
+        # The cache of a sliding window has dropped the earliest sources, and a learned prefix adds some.
         attention = {
-            layer: torch.nn.functional.pad(pick(weights), (seen - weights.shape[-1], 0))
-            for layer, weights in self.attention.items()
+            layer: torch.nn.functional.pad(weights, (seen - weights.shape[-1], 0))
+            for layer, weights in picked.attention.items()
         }
-        outputs = {layer: pick(output) for layer, output in self.outputs.items()}
-        return Activations(pick(self.normed), outputs, attention)
-
-    def for_lens(self, earlier_layers: Sequence[int]) -> torch.Tensor:
-        """States as [position, layer, width]: of these layers, and then the normed last one."""
-        return torch.stack([*(self.outputs[layer] for layer in earlier_layers), self.normed], dim=1)
+        return picked._replace(attention=attention)

@@ -1,4 +1,7 @@
-"""Forward passes over many samples: short ones batched, long ones in chunks, shared prefixes once."""
+"""Forward passes over many samples: short ones batched, long ones in chunks, shared prefixes once.
+
+A sample for which any of that could change the results is read whole and alone.
+"""
 
 import copy
 from collections import defaultdict
@@ -10,7 +13,7 @@ import numpy as np
 import torch
 
 from inif.analysis.model.activations import Activations, Needs
-from inif.analysis.model.language_model import LanguageModel
+from inif.analysis.model.language_model import LanguageModel, repeated
 from inif.base.ranges import Ints, Mask
 
 NO_TARGET = -1
@@ -21,6 +24,8 @@ _STEP_WEIGHTS = 1 << 26
 _BATCH_TOKENS = 2048
 # A shorter prefix saves less than it costs in smaller batches.
 _MIN_PREFIX = 16
+# Positions times layers that are read between two reports of progress, at which a run can be cancelled.
+_READ_STATES = 640
 
 
 @dataclass(eq=False)
@@ -52,8 +57,28 @@ class Forward:
 
     def run(self, jobs: list[ForwardJob]) -> Iterator[ForwardJob]:
         """Yield each job as soon as its results are complete. Call it while the model is `inferring`."""
+        longest = self._model.longest_in_parts()
+        jobs = [job for job in jobs if job.length]
+        yield from self._run_whole([job for job in jobs if len(job.ids) > longest])
+        yield from self._run_in_parts([job for job in jobs if len(job.ids) <= longest])
+
+    def _run_whole(self, jobs: list[ForwardJob]) -> Iterator[ForwardJob]:
+        limit, length = self._model.context_length, max((len(job.ids) for job in jobs), default=0)
+        if limit and length > limit and self._model.hooks():
+            raise ValueError(
+                f"a model with hooks reads each sample whole, and one has {length:,} tokens where "
+                f"{self._model.name} has room for {limit:,}; shorten it or leave it out"
+            )
+        for job in jobs:
+            ids, targets, wanted = (
+                torch.from_numpy(row[None, :limit].copy()) for row in (job.ids, job.targets, job.wanted)
+            )
+            self._collect([job], self._model.whole(ids.long(), self._needs), targets, wanted, ids.shape[1])
+            yield job
+
+    def _run_in_parts(self, jobs: list[ForwardJob]) -> Iterator[ForwardJob]:
         # Each entry has jobs that agree up to a position, and the cache up to there.
-        pending: list[tuple[list[ForwardJob], int, Any]] = [([job for job in jobs if job.length], 0, None)]
+        pending: list[tuple[list[ForwardJob], int, Any]] = [(jobs, 0, None)]
         while pending:
             group, start, past = pending.pop()
             if (end := _shared_until(group, start)) >= start + _MIN_PREFIX:
@@ -70,10 +95,7 @@ class Forward:
             branches, alone = _branches(group, start)
             pending += [(branch, start, past) for branch in reversed(branches)]
             for batch in _batches(alone):
-                own_past = copy.deepcopy(past)
-                if own_past is not None:
-                    own_past.batch_repeat_interleave(len(batch))
-                self._pass(batch, start, own_past, keep_past=False)
+                self._pass(batch, start, repeated(copy.deepcopy(past), len(batch)), keep_past=False)
                 yield from batch
 
     def _pass(self, batch: list[ForwardJob], start: int, past: Any, *, keep_past: bool) -> Any:
@@ -86,28 +108,39 @@ class Forward:
         step = max(1, self._step_tokens(end) // len(batch))
         for at in range(0, end - start, step):
             here = slice(at, at + step)
-            is_wanted = bool(wanted[:, here].any())
-            activations, past = self._model.activations(
+            activations, past = self._model.part(
                 ids[:, here],
-                self._needs if is_wanted else Needs(),
+                self._needs if wanted[:, here].any() else Needs(),
                 past,
                 keep_past=keep_past or at + step < end - start,
             )
-            if not is_wanted:
-                continue
-            activations = activations.picked(wanted[:, here], min(start + at + step, end))
-            own_targets = targets[:, here][wanted[:, here]].to(activations.normed.device)
-            results = iter(self._read(activations, own_targets))
-            for job, count in zip(batch, wanted[:, here].sum(dim=1).tolist(), strict=True):
-                job.results += [next(results) for _ in range(count)]
-            self._advance(int(wanted[:, here].sum()))
+            self._collect(batch, activations, targets[:, here], wanted[:, here], min(start + at + step, end))
         return past
+
+    def _collect(
+        self,
+        batch: list[ForwardJob],
+        activations: Activations,
+        targets: torch.Tensor,
+        wanted: torch.Tensor,
+        seen: int,
+    ) -> None:
+        """Read the wanted places of a pass, and hand each result to its job."""
+        self._advance(0)
+        places = wanted.nonzero()
+        size = max(1, _READ_STATES // (len(self._needs.outputs) + 1))
+        for first in range(0, len(places), size):
+            rows, positions = places[first : first + size].unbind(1)
+            picked = activations.picked(rows, positions, seen)
+            results = self._read(picked, targets[rows, positions].to(picked.normed.device))
+            for row, result in zip(rows.tolist(), results, strict=True):
+                batch[row].results.append(result)
+            self._advance(len(rows))
 
     def _step_tokens(self, context: int) -> int:
         if not self._needs.attention:
             return _STEP_TOKENS
-        per_token = self._model.layer_count * self._model.head_count * context
-        return min(_STEP_TOKENS, _STEP_WEIGHTS // per_token)
+        return min(_STEP_TOKENS, _STEP_WEIGHTS // (sum(self._model.attention_heads.values()) * context))
 
 
 def _rows(job: ForwardJob, start: int) -> tuple[Ints, Ints, Mask]:

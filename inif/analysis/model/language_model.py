@@ -1,75 +1,146 @@
 """A Hugging Face causal model, checked to be one whose hidden states we can read out."""
 
+import hashlib
 import inspect
+import logging
 import os
-import unicodedata
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from functools import cache, cached_property
+from contextlib import contextmanager
+from functools import cached_property
 from typing import Any
 
-import numpy as np
 import torch
 
+from inif.analysis.model import adapters, context
 from inif.analysis.model.activations import Activations, Needs
-from inif.base.ranges import Ints
-from inif.tokens.table import TABLE
+from inif.analysis.model.anatomy import Anatomy, agree
+from inif.analysis.model.hooks import hooked_places, unhooked
+from inif.analysis.model.loading import ModelMemoryError, explaining_memory, load_by_name
+from inif.analysis.model.vocabulary import ModelVocabulary
+from inif.samples.provenance import Maker
 from inif.tokens.tokenizing import first_line, load_tokenizer
 
-_FINAL_NORMS = ("ln_f", "final_layer_norm", "norm", "final_layernorm", "final_norm")
 _SUPPORTED = "GPT-2, GPT-NeoX, Llama, Qwen, Gemma and models built like them"
-_SLICE = 1024
-_HAS_ONEDNN: bool = torch.backends.mkldnn.is_available()  # type: ignore[no-untyped-call]
 _PROBE = "The quick brown fox jumps over"
-_UNDECODABLE = "\ufffd"
+_RECORDED_PROBE_VALUES = 8
+# transformers renamed the first partway through version 5, and recurrent models have the last.
+_CACHE_NAMES = ("cache", "past_key_values", "cache_params")
+
+_log = logging.getLogger(__name__)
 
 
 class LanguageModel:
-    """Layer i is the output of block i. The last one, read out, is the model's own logits."""
+    """A model with its tokenizer. Layer i is the output of block i, and the last gives the model's logits."""
 
     def __init__(self, model: Any, tokenizer: Any = None) -> None:
         if isinstance(model, str | os.PathLike):
-            model = _loaded(os.path.expanduser(model))
+            model = load_by_name(os.path.expanduser(model))
         if not hasattr(model, "get_output_embeddings"):
             raise ValueError(
                 f"model must be a Hugging Face causal model or its name, not a {type(model).__name__}"
             )
         self.model = model
-        self.name: str = self.model.name_or_path or type(self.model).__name__
-        if tokenizer is None and not self.model.name_or_path:
+        self.name: str = model.name_or_path or type(adapters.unwrapped(model)).__name__
+        if tokenizer is None and not model.name_or_path:
             raise ValueError("this model was not loaded by name, so pass its tokenizer as tokenizer=")
-        self.tokenizer = load_tokenizer(self.model.name_or_path if tokenizer is None else tokenizer)
-        config = self.model.config.get_text_config()
-        self.layer_count: int = getattr(config, "num_hidden_layers", 0)
-        self.context_length = _context_length(config)
-        self._soft_cap: float | None = getattr(config, "final_logit_softcapping", None)
-        self._head = self.model.get_output_embeddings()
-        self._decoder = self.model.get_decoder()
-        self._norm: Any = next(
-            filter(None, (getattr(self._decoder, name, None) for name in _FINAL_NORMS)), None
+        self.tokenizer = load_tokenizer(model.name_or_path if tokenizer is None else tokenizer)
+        adapters.check_wrapped(model)
+        try:
+            self._examine()
+        except ModelMemoryError:
+            raise
+        except Exception as error:  # A model that is built otherwise can fail in any way.
+            raise ValueError(
+                f"{type(model).__name__} is not supported: {first_line(error)}. Supported are {_SUPPORTED}"
+            ) from error
+        self.width = self.anatomy.width
+        self.vocabulary_size = self.anatomy.vocabulary_size
+        vocabulary = ModelVocabulary(self.tokenizer, min(self._input_size, self.vocabulary_size))
+        self.label, self.first_foreign = vocabulary.label, vocabulary.first_foreign
+
+    def _examine(self) -> None:
+        if self.model.config.is_encoder_decoder:
+            raise ValueError("it has an encoder")
+        self._config = self.model.config.get_text_config()
+        self._input_size: int = self.model.get_input_embeddings().weight.shape[0]
+        limit = context.switching_length(self._config) or self.context_length
+        self._probe = torch.tensor([self.tokenizer.encode(_PROBE)[:limit]]) % self._input_size
+        with self._probing():
+            self.anatomy = Anatomy(self.model, self._placed(self._probe))
+            self.layer_count = self.anatomy.layer_count
+            parameters = inspect.signature(self.anatomy.decoder.forward).parameters
+            self._cache_name = next((name for name in _CACHE_NAMES if name in parameters), _CACHE_NAMES[0])
+            # 8-bit products choose their outliers from all the tokens at hand, so batches would change them.
+            is_8bit = getattr(self.model, "is_loaded_in_8bit", False)
+            self._can_read_parts = not is_8bit and self._reads_parts_alike()
+            if not self._can_read_parts and not is_8bit and self._looks_ahead():
+                raise ValueError("its predictions depend on later tokens")
+
+    def _reads_parts_alike(self) -> bool:
+        """Whether its decoder gives the same states for a text in two parts, and in a batch."""
+        ids = self._probe
+        try:
+            whole, _ = self.part(ids, Needs(), None, keep_past=False)
+            early, past = self.part(ids[:, :2], Needs(), None, keep_past=True)
+            late, _ = self.part(ids[:, 2:].repeat(2, 1), Needs(), repeated(past, 2), keep_past=False)
+        except Exception:
+            _log.debug("%s has no cache that we can use, so it reads whole samples", self.name, exc_info=True)
+            return False
+        # Rounding grows through the layers.
+        tolerance = max(2e-3, 32 * torch.finfo(self.anatomy.dtype).eps)
+        return agree(torch.cat([early.normed[0], late.normed[1]]), whole.normed[0], tolerance) and (
+            adapters.needs_wrapper(self.model)
+            or agree(whole.normed, self.whole(ids, Needs()).normed, tolerance)
         )
-        if self._head is None or self._norm is None or config.is_encoder_decoder:
-            raise self._unsupported("it has no final norm and output head of a causal decoder")
-        # transformers renamed it partway through version 5.
-        is_renamed = "cache" in inspect.signature(self._decoder.forward).parameters
-        self._cache_name = "cache" if is_renamed else "past_key_values"
-        self.input_size: int = self.model.get_input_embeddings().weight.shape[0]
-        lead_in = self.tokenizer.encode("a", add_special_tokens=False)
-        self._lead_in = lead_in, len(self.tokenizer.backend_tokenizer.decode(lead_in))
-        self.label = cache(self._label)
-        self.vocabulary_size = self._verify()
+
+    def _looks_ahead(self) -> bool:
+        other = torch.cat([self._probe[:, :2], (self._probe[:, 2:] + 1) % self._input_size], dim=1)
+        one, two = (self.whole(ids, Needs()).normed[0, :2] for ids in (self._probe, other))
+        return not agree(one, two, max(1e-4, 8 * torch.finfo(self.anatomy.dtype).eps))
+
+    @property
+    def context_length(self) -> int | None:
+        """The most tokens that a sample may have, if there is a limit."""
+        length = context.context_length(self._config)
+        return length and length - adapters.virtual_tokens(self.model)
+
+    @property
+    def blocks(self) -> Any:
+        """The list of the model's blocks."""
+        return self.anatomy.blocks
+
+    def hooks(self) -> tuple[str, ...]:
+        """The modules in which the user's code runs at present."""
+        return hooked_places(self.model)
+
+    def longest_in_parts(self) -> float:
+        """The longest sample that may be batched, chunked or shared. A longer one is read whole and alone."""
+        adapters.check_wrapped(self.model)
+        if adapters.needs_wrapper(self.model) or not self._can_read_parts or self.hooks():
+            return 0
+        limits = (
+            context.switching_length(self._config),
+            context.unmasked_window(self._config, self.anatomy.decoder),
+        )
+        return min(filter(None, limits), default=float("inf"))
 
     @contextmanager
     def inferring(self) -> Iterator[None]:
         """No dropout and no gradients, with the model left in the mode that it was in."""
         training = [module for module in self.model.modules() if module.training]
-        self.model.eval()
         try:
-            with torch.no_grad():
+            for module in training:
+                module.training = False
+            with torch.no_grad(), explaining_memory(self.name):
                 yield
         finally:
             for module in training:
                 module.training = True
+
+    @contextmanager
+    def _probing(self) -> Iterator[None]:
+        with self.inferring(), unhooked(self.model):
+            yield
 
     @contextmanager
     def attending(self) -> Iterator[None]:
@@ -81,190 +152,96 @@ class LanguageModel:
         finally:
             self.model.set_attn_implementation(usual)
 
-    def activations(
-        self, ids: torch.Tensor, needs: Needs, past: Any, *, keep_past: bool
-    ) -> tuple[Activations, Any]:
-        """What is needed of a pass over ids as [row, position], and the cache for what follows."""
-        last = self.layer_count - 1
-        before_norm: list[torch.Tensor] = []
-        with ExitStack() as stack:
-            if last in needs.outputs:
-                # transformers gives the last block's output only after the final norm.
-                hook = self._norm.register_forward_pre_hook(lambda _, given: before_norm.append(given[0]))
-                stack.enter_context(hook)
-            output = self._decoder(
-                input_ids=ids.to(self.model.device),
+    def part(self, ids: torch.Tensor, needs: Needs, past: Any, *, keep_past: bool) -> tuple[Activations, Any]:
+        """A pass of the decoder alone over ids as [row, position], and the cache for what follows."""
+        with (
+            self.anatomy.keeping(needs.outputs) as outputs,
+            self.anatomy.tapping(needs.taps, len(ids)) as taps,
+        ):
+            output = self.anatomy.decoder(
+                input_ids=self._placed(ids),
                 use_cache=keep_past or past is not None,
-                output_hidden_states=any(layer != last for layer in needs.outputs),
                 output_attentions=bool(needs.attention),
                 **{self._cache_name: past},
             )
-        outputs = {
-            layer: before_norm[0] if layer == last else output.hidden_states[layer + 1]
-            for layer in needs.outputs
-        }
-        attention = {layer: output.attentions[layer].transpose(1, 2) for layer in needs.attention}
-        return Activations(output.last_hidden_state, outputs, attention), output.get(self._cache_name)
+        activations = Activations(output.last_hidden_state, outputs, self._attention(output, needs), taps)
+        return activations, output.get(self._cache_name)
 
-    def _final_states(self, ids: torch.Tensor, past: Any, *, keep_past: bool) -> tuple[torch.Tensor, Any]:
-        activations, past = self.activations(ids, Needs(), past, keep_past=keep_past)
-        return activations.normed[:, :, None], past
+    def whole(self, ids: torch.Tensor, needs: Needs) -> Activations:
+        """A plain call of the model, as its user would make it."""
+        last = self.layer_count - 1
+        options = {"output_attentions": True} if needs.attention else {}
+        with (
+            self.anatomy.keeping({*needs.outputs, last}) as outputs,
+            self.anatomy.tapping(needs.taps, 1) as taps,
+        ):
+            output = self.model(input_ids=self._placed(ids), use_cache=False, **options)
+        normed = self.anatomy.normed(outputs[last])
+        activations = Activations(normed, outputs, self._attention(output, needs), taps, output.logits)
+        # A learned prompt comes first, and its positions are none of the sample's.
+        return activations.mapped(lambda values: values[:, -ids.shape[1] :])
+
+    def _placed(self, ids: torch.Tensor) -> torch.Tensor:
+        # An offloaded weight is on no device, and accelerate moves the ids to where it will be.
+        weight = self.model.get_input_embeddings().weight
+        return ids if weight.is_meta else ids.to(weight.device)
+
+    def _attention(self, output: Any, needs: Needs) -> dict[int, torch.Tensor]:
+        return {
+            layer: output.attentions[list(self.attention_heads).index(layer)].transpose(1, 2)
+            for layer in needs.attention
+        }
 
     @cached_property
-    def head_count(self) -> int:
-        """The attention heads in each layer, or 0 unless every layer shows its weights."""
-        ids = self._probe_ids()
-        with self.inferring(), self.attending():
-            found = self._decoder(input_ids=ids.to(self.model.device), output_attentions=True).get(
-                "attentions"
-            )
+    def attention_heads(self) -> dict[int, int]:
+        """The number of heads in each layer that has attention weights. Hybrid models have few such."""
+        with self._probing(), self.attending():
+            found = self.model(input_ids=self._placed(self._probe), output_attentions=True).get("attentions")
         shapes = [tuple(getattr(weights, "shape", ())) for weights in found or ()]
-        heads = shapes[0][1] if shapes and shapes[0] else 0
-        return heads if shapes == [(1, heads, ids.shape[1], ids.shape[1])] * self.layer_count else 0
+        layers = list(range(self.layer_count))
+        if len(shapes) < self.layer_count:
+            kinds = enumerate(getattr(self._config, "layer_types", None) or ())
+            layers = [layer for layer, kind in kinds if kind in ("full_attention", "sliding_attention")]
+        length = self._probe.shape[1]
+        lengths = {length, length + adapters.virtual_tokens(self.model)}
+        if len(shapes) != len(layers) or any(len(own) != 4 or set(own[2:]) - lengths for own in shapes):
+            return {}
+        return {layer: shape[1] for layer, shape in zip(layers, shapes, strict=True)}
 
     def probe_state(self) -> torch.Tensor:
-        """The final state for a fixed text. Hooks and settings show in it, as well as weights."""
-        with self.inferring():
-            return self._final_states(self._probe_ids(), None, keep_past=False)[0][0, -1, 0].float().cpu()
+        """The final state for a fixed text, without the user's hooks. Settings and weights show in it."""
+        with self._probing():
+            if self._can_read_parts and not adapters.needs_wrapper(self.model):
+                return self.part(self._probe, Needs(), None, keep_past=False)[0].normed[0, -1].float().cpu()
+            return self.whole(self._probe, Needs()).normed[0, -1].float().cpu()
 
-    def _probe_ids(self) -> torch.Tensor:
-        return torch.tensor([self.tokenizer.encode(_PROBE)]) % self.input_size
-
-    def logits(self, states: torch.Tensor, out: torch.Tensor | None = None) -> torch.Tensor:
-        """Float32 logits of states as [position, layer, width], whose last layer is the model's last."""
-        normed = torch.cat([self._norm(states[:, :-1]).to(states.dtype), states[:, -1:]], dim=1)
-        head = self._head
-        if out is not None and out.is_cpu and _is_plain(head) and _HAS_ONEDNN:
-            # On AMD processors oneDNN is twice as quick as torch's default. Slices stay in the cache.
-            rows, logits = normed.flatten(0, 1).to_mkldnn(), out
-            for weights, part in zip(
-                head.weight.split(_SLICE), torch.split(out.flatten(0, 1), _SLICE, 1), strict=True
-            ):
-                part.copy_(torch.nn.functional.linear(rows, weights).to_dense())
-        else:
-            logits = head(normed).float()
-        if self._soft_cap:
-            logits.div_(self._soft_cap).tanh_().mul_(self._soft_cap)
-        return logits
-
-    def continued(self, ids: list[int], count: int) -> list[int]:
-        """The ids with up to `count` more, each the model's top token, as the lens's last layer shows it."""
-        stops = {self.tokenizer.eos_token_id, *np.ravel(self.model.generation_config.eos_token_id).tolist()}
-        ids, unseen, past = list(ids), ids, None
-        with self.inferring():
-            for _ in range(count):
-                states, past = self._final_states(torch.tensor([unseen]), past, keep_past=True)
-                unseen = [int(self.logits(states[0, -1:]).argmax())]
-                ids += unseen
-                if unseen[0] in stops:
-                    break
-        return ids
-
-    def _verify(self) -> int:
-        """Check our readout against the model's own logits, and return how many there are."""
-        ids = self._probe_ids()
-        normed = []
-        hook = self._norm.register_forward_hook(lambda _, __, output: normed.append(output))
-        with self.inferring(), hook:
-            try:
-                own = self.model(input_ids=ids.to(self.model.device), output_hidden_states=True)
-                ours = self.logits(normed[0][0, :, None])[:, 0]
-                early, past = self._final_states(ids[:, :2], None, keep_past=True)
-                past.batch_repeat_interleave(2)
-                late, _ = self._final_states(ids[:, 2:].repeat(2, 1), past, keep_past=False)
-            except (AttributeError, TypeError, IndexError, ValueError, NotImplementedError) as error:
-                raise self._unsupported(first_line(error)) from error
-        rounding = torch.finfo(early.dtype).eps
-        if len(own.hidden_states) != self.layer_count + 1 or not _agree(
-            ours, own.logits[0], max(1e-5, 2 * rounding)
-        ):
-            raise self._unsupported("reading out its last layer does not reproduce its logits")
-        # Rounding grows through the layers, so this allows more. It catches a cache that does not work.
-        if not _agree(torch.cat([early[0], late[1]])[:, 0], normed[0][0], max(1e-2, 32 * rounding)):
-            raise self._unsupported("it gives other results when it reads a text in two parts")
-        return int(ours.shape[-1])
-
-    def _unsupported(self, reason: str) -> ValueError:
-        return ValueError(
-            f"{type(self.model).__name__} is not supported: {reason}. Supported are {_SUPPORTED}"
+    def maker(self, kind: str = "") -> Maker:
+        """The model as it is at present, for the record of an extra of this kind."""
+        probe = self.probe_state()[:_RECORDED_PROBE_VALUES].nan_to_num().tolist()
+        return Maker(
+            self.name,
+            kind,
+            precision=str(self.model.dtype).removeprefix("torch."),
+            adapters=tuple(adapters.active_adapters(self.model)),
+            hooks=self.hooks(),
+            weights=_checksum(self.model),
+            probe=tuple(float(f"{value:.5g}") for value in probe),
         )
 
-    def _label(self, token_id: int) -> str:
-        """A token's text in the middle of a sentence. Some models have more logits than tokens."""
-        decode = self.tokenizer.backend_tokenizer.decode
-        if self.tokenizer.backend_tokenizer.id_to_token(token_id) is None:
-            return f"<id {token_id}>"
-        # Alone, a token loses its leading space in some decoders.
-        before, length = self._lead_in
-        label: str = decode([*before, token_id], skip_special_tokens=False)[length:]
-        return label
 
-    def first_foreign(self, entries: Ints) -> tuple[int, str] | None:
-        """Among table entries, one that shows them to be another tokenizer's, and the reason."""
-        doubts, compared = [], 0
-        for code, text, token_id in zip(
-            entries.tolist(), TABLE.strings(entries), TABLE.ids(entries).tolist(), strict=True
-        ):
-            if not 0 <= token_id < min(self.input_size, self.vocabulary_size):
-                return code, f"{text!r} has id {token_id}, and the model has {self.input_size:,} tokens"
-            label = self.label(token_id)
-            ours, theirs = _spelling(text), _spelling(label)
-            # Pieces of characters, unknowns and bare spaces are shown in too many ways to compare.
-            if (
-                not text
-                or not theirs
-                or _UNDECODABLE in ours + theirs
-                or token_id == self.tokenizer.unk_token_id
-            ):
-                continue
-            compared += 1
-            if ours != theirs and text != self.tokenizer.convert_ids_to_tokens(token_id):
-                doubts.append((code, f"id {token_id} is {text!r} in the sample but {label!r} to the model"))
-                if text.isascii() and label.isascii():
-                    return doubts[-1]
-        # A normaliser may respell a few characters outside ASCII, but not most tokens.
-        return doubts[0] if 2 * len(doubts) > compared else None
+def repeated(past: Any, count: int) -> Any:
+    """Turn a cache of one row into one of `count` rows. Beam search does this, so every cache can."""
+    if past is not None:
+        past.reorder_cache(torch.zeros(count, dtype=torch.long))
+    return past
 
 
-def _agree(ours: torch.Tensor, theirs: torch.Tensor, tolerance: float) -> bool:
-    ours, theirs = ours.cpu().double(), theirs.cpu().double()
-    return ours.shape == theirs.shape and bool((ours - theirs).norm() <= tolerance * theirs.norm())
-
-
-def _context_length(config: Any) -> int | None:
-    rotary = getattr(config, "rope_parameters", None) or {}
-    # Past its original length, LongRoPE changes every earlier position too, which a cache cannot follow.
-    original = (
-        rotary.get("original_max_position_embeddings") if rotary.get("rope_type") == "longrope" else None
-    )
-    return original or getattr(config, "max_position_embeddings", None)
-
-
-def _spelling(text: str) -> str:
-    return unicodedata.normalize("NFKC", text).strip().casefold()
-
-
-def _is_plain(head: Any) -> bool:
-    """Whether calling it would do no more than multiply by float32 weights."""
-    is_untouched = not (head._forward_hooks or head._forward_pre_hooks or "forward" in vars(head))
-    return (
-        type(head) is torch.nn.Linear
-        and is_untouched
-        and head.bias is None
-        and head.weight.dtype == torch.float32
-        and head.weight.is_cpu
-    )
-
-
-def _loaded(name: str) -> Any:
-    from transformers import AutoModelForCausalLM
-
-    # Half precision is slow on most processors.
-    device, dtype = ("cuda", "auto") if torch.cuda.is_available() else ("cpu", torch.float32)
-    try:
-        model: Any = AutoModelForCausalLM.from_pretrained(name, dtype=dtype, trust_remote_code=False)
-    except Exception as error:  # The Hub client and the loaders have no common error type.
-        raise ValueError(
-            f"the model {name!r} cannot be loaded as a causal language model ({first_line(error)})"
-        ) from error
-    return model.to(device)
+def _checksum(model: torch.nn.Module) -> str:
+    """Sums of the weights' bits notice an edit at the speed of memory, and are the same on every device."""
+    sums = []
+    for weight in model.parameters():
+        if not weight.is_meta:
+            bits = weight.detach().reshape(-1).view(torch.uint8)
+            words = bits.view(torch.int32) if len(bits) % 4 == bits.storage_offset() % 4 == 0 else bits
+            sums.append(words.sum(dtype=torch.int32))
+    return hashlib.sha256(str(list(map(int, sums))).encode()).hexdigest()[:16]

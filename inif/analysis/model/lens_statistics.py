@@ -1,11 +1,12 @@
 """From hidden states to what a lens reports, as arrays and in float32 whatever the model's precision."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import torch
 from numpy.typing import NDArray
 
+from inif.analysis.model.activations import Activations
 from inif.analysis.model.language_model import LanguageModel
 
 # Logits in one matrix product, which needs a few hundred rows to be efficient.
@@ -33,31 +34,46 @@ class Statistics:
         self._model = model
         self._buffers: dict[str, torch.Tensor] = {}
 
-    def logprobs(self, states: torch.Tensor, targets: torch.Tensor) -> NDArray[Any]:
+    def logprobs(self, activations: Activations, targets: torch.Tensor) -> NDArray[Any]:
         """The model's log-probability of each target."""
         parts = []
-        for logits, ids in self._logits(states[:, -1:], targets):
+        for logits, ids in self._logits(activations, [], targets):
             logits -= logits.amax(dim=-1, keepdim=True)
             own = logits[:, 0].gather(1, ids[:, None])[:, 0]
             parts.append(own - logits[:, 0].exp_().sum(dim=-1).log())
         return torch.cat(parts).cpu().numpy()
 
-    def lens(self, states: torch.Tensor, targets: torch.Tensor, top_k: int) -> LensArrays:
-        parts = [self._lens(logits, ids, top_k) for logits, ids in self._logits(states, targets)]
+    def lens(
+        self, activations: Activations, earlier: Sequence[int], targets: torch.Tensor, top_k: int
+    ) -> LensArrays:
+        """The lens at these earlier layers, and then at the last."""
+        parts = [
+            self._lens(logits, ids, top_k) for logits, ids in self._logits(activations, earlier, targets)
+        ]
         return LensArrays(*(torch.cat(values).cpu().numpy() for values in zip(*parts, strict=True)))
 
     def _logits(
-        self, states: torch.Tensor, targets: torch.Tensor
+        self, activations: Activations, earlier: Sequence[int], targets: torch.Tensor
     ) -> Iterator[tuple[torch.Tensor, torch.Tensor]]:
         """Logits of a few positions at a time, in memory that is reused, with their targets."""
+        anatomy, states = self._model.anatomy, activations.normed[:, None]
+        if earlier:
+            outputs = torch.stack([activations.outputs[layer] for layer in earlier], dim=1)
+            states = torch.cat([anatomy.normed(outputs).to(states), states], dim=1)
         count, layers, _ = states.shape
-        per_position = layers * self._model.vocabulary_size
+        per_position = layers * anatomy.vocabulary_size
         chunks = -(-count // max(1, _CHUNK_LOGITS // per_position))
-        for chunk, ids in zip(
-            states.tensor_split(chunks), targets.clamp(min=0).tensor_split(chunks), strict=True
+        for number, (chunk, ids) in enumerate(
+            zip(states.tensor_split(chunks), targets.clamp(min=0).tensor_split(chunks), strict=True)
         ):
-            shape = (len(chunk), layers, self._model.vocabulary_size)
-            logits = self._model.logits(chunk, self._buffer("logits", shape, chunk.device))
+            shape = (len(chunk), layers, anatomy.vocabulary_size)
+            own = None if activations.logits is None else activations.logits.tensor_split(chunks)[number]
+            if own is not None and not earlier:
+                logits = own[:, None].to(torch.float32, copy=True)
+            else:
+                logits = anatomy.logits(chunk, self._buffer("logits", shape, chunk.device))
+                if own is not None:
+                    logits[:, -1] = own
             size = max(1, _CACHED_LOGITS // per_position) if logits.is_cpu else len(logits)
             yield from zip(torch.split(logits, size), torch.split(ids.to(logits.device), size), strict=True)
 
@@ -75,6 +91,8 @@ class Statistics:
         rank = torch.gt(logits, logits.gather(2, of_target), out=scratch).sum(dim=-1).long() + 1
         # With the largest at 0, sums of products keep their precision.
         logits -= top_logits[..., :1]
+        # A hook may ban a token with minus infinity, whose product with a weight of 0 must be 0.
+        logits.clamp_(min=torch.finfo(logits.dtype).min)
         weights = torch.exp(logits, out=scratch)
         total = weights.sum(dim=-1)
         log_total = total.log()

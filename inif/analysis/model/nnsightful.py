@@ -6,12 +6,16 @@ from typing import Any
 import numpy as np
 from pydantic import BaseModel, ValidationError
 
+from inif.analysis.model.ownership import check_name
 from inif.base.values import plain
 from inif.lens import reading as lens
+from inif.samples.provenance import Maker, maker_of, record
 from inif.samples.sample import Sample
 from inif.tokens.table import TABLE
 
 _UNDECODABLE = "\ufffd"
+# Its results do not say which model it ran.
+_IMPORTED = Maker("a model run by nnsightful", lens.KEY)
 
 
 class _Lens(BaseModel):
@@ -22,16 +26,30 @@ class _Lens(BaseModel):
     entropy: list[list[float | None]] | None = None
 
 
-def add_nnsightful_lens(sample: Sample, data: Any, *, start: int = 0) -> None:
-    """Set `logit_lens` from nnsightful's result, or its JSON form, on the tokens from expanded `start`."""
+def add_nnsightful_lens(sample: Sample, data: Any, *, start: int = 0, name: str = lens.KEY) -> None:
+    """Put a lens that nnsightful computed on a sample's tokens.
+
+    Args:
+        sample: The sample whose text nnsightful read.
+        data: nnsightful's result, or its JSON form.
+        start: The expanded position of the lens's first token.
+        name: The extra to write.
+
+    Raises:
+        ValueError: The data is no such lens, its tokens are not the sample's, or the extra holds a lens
+            that a model run made.
+    """
+    check_name(name, lens.KEY)
+    if (maker := maker_of(sample, name)) and maker != _IMPORTED:
+        raise ValueError(f"{name!r} already holds the values of {maker.label}; pass another name=")
     names = _Lens.model_fields
     fields = (
         data
         if isinstance(data, Mapping)
-        else {name: getattr(data, name) for name in names if hasattr(data, name)}
+        else {field: getattr(data, field) for field in names if hasattr(data, field)}
     )
     try:
-        given = _Lens.model_validate({name: plain(fields[name]) for name in names if name in fields})
+        given = _Lens.model_validate({field: plain(fields[field]) for field in names if field in fields})
     except ValidationError as error:
         first = error.errors()[0]
         place = ".".join(map(str, first["loc"]))
@@ -42,7 +60,8 @@ def add_nnsightful_lens(sample: Sample, data: Any, *, start: int = 0) -> None:
         {lens.layer_name(layer): _reading(given, row, position) for row, layer in enumerate(given.layers)}
         for position in range(len(given.input))
     ]
-    sample.set_extras(lens.KEY, values, np.arange(len(values)) + start)
+    sample.set_extras(name, values, np.arange(len(values)) + start)
+    record(sample, name, _IMPORTED)
 
 
 def _check_shape(given: _Lens) -> None:

@@ -20,3 +20,13 @@ def without_padding(chosen: list[tuple[Sample, Mask]]) -> list[tuple[Sample, Mas
     """The chosen tokens that are not padding, in the samples that have any."""
     masks = ((sample, mask & ~padding_mask(sample)) for sample, mask in chosen)
     return [(sample, mask) for sample, mask in masks if mask.any()]
+
+
+def with_predictors(chosen: list[tuple[Sample, Mask]]) -> list[tuple[Sample, Mask]]:
+    """The chosen tokens and the token before each, whose lens predicts it. Padding is skipped."""
+    widened = []
+    for sample, mask in without_padding(chosen):
+        real = np.flatnonzero(~padding_mask(sample))
+        mask[real[:-1]] |= mask[real[1:]]
+        widened.append((sample, mask))
+    return widened

@@ -1,12 +1,27 @@
 """From a prompt to a sample with its lens."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
 from operator import index
 from typing import TYPE_CHECKING, Any
 
-from inif.analysis.model.runs import Progress, add_logit_lens, add_logprobs, check_fit, load_model
+import numpy as np
+
+from inif.analysis.model.ownership import LOGPROB, check_name
+from inif.analysis.model.runs import (
+    Progress,
+    add_logit_lens,
+    add_logprobs,
+    advancing,
+    lens_layers,
+    load_model,
+)
+from inif.analysis.model.sample_jobs import check_fit
 from inif.base.records import ROLE_SOURCE, Text
+from inif.converters.building import GENERATED
 from inif.converters.text import from_texts
+from inif.lens import reading as lens
+from inif.samples import roles
 from inif.samples.sample import Sample
 from inif.tokens.columns import Columns
 from inif.tokens.list import TokenList
@@ -26,46 +41,128 @@ def from_prompt(
     sample_id: str = "prompt",
     top_k: int = 5,
     layers: Iterable[int] | None = None,
+    name: str = lens.KEY,
+    logprob_name: str = LOGPROB,
     tokenizer: Any = None,
     progress: Progress | None = None,
 ) -> Sample:
-    """A new sample with its logprobs and lens: the prompt, and the model's greedy continuation of it.
+    """Make a sample from a prompt and the model's greedy continuation, with logprobs and a lens.
 
-    With `chat`, the prompt is a user's message in the model's chat template.
+    Args:
+        prompt: The text.
+        model: A Hugging Face causal model, its name, or what `load_model` returned.
+        max_new_tokens: The most tokens to generate. The reply is tagged `generated`.
+        chat: Whether the prompt is a user's message in the model's chat template.
+        sample_id: The new sample's id.
+        top_k: How many candidates the lens keeps at each layer.
+        layers: The layers that the lens keeps, by default all.
+        name: The extra for the lens.
+        logprob_name: The extra for the logprobs.
+        tokenizer: The model's tokenizer, if the model was not loaded by name.
+        progress: Called with `(done, total)` tokens in place of the progress bar. It may raise to stop.
+
+    Returns:
+        A sample that belongs to no document yet.
+
+    Raises:
+        ValueError: The prompt is empty or too long, or `chat` is set and the model has no template.
+
+    Example:
+        >>> from inif.analysis import from_prompt
+        >>> from_prompt("One, two,", "distilbert/distilgpt2", max_new_tokens=1).texts[0].value
+        'One, two, three'
     """
     if not isinstance(prompt, str) or not prompt:
         raise ValueError("the prompt must be some text")
     if index(max_new_tokens) < 0:
         raise ValueError(f"max_new_tokens cannot be {max_new_tokens}")
+    check_name(name, lens.KEY)
+    check_name(logprob_name, LOGPROB)
     model = load_model(model, tokenizer)
+    layers = lens_layers(model, layers, top_k)
     if chat and not model.tokenizer.chat_template:
         raise ValueError(f"{model.name} has no chat template, so give it the prompt as plain text")
-    messages = [{"role": "user", "content": prompt}]
+    text = [{"role": "user", "content": prompt}] if chat else prompt
     options = {"add_generation_prompt": True}
-    document = from_texts(
-        [messages if chat else prompt], model.tokenizer, [sample_id], template_options=options
-    )
-    [sample] = document.samples
-    if max_new_tokens:
-        check_fit(sample, len(sample.tokens) + max_new_tokens, model)
-        _continue(sample, model, max_new_tokens, chat)
-    add_logit_lens(sample, model, top_k=top_k, layers=layers, progress=progress)
-    add_logprobs(sample, model, progress=lambda *_: None)
+    [sample] = from_texts([text], model.tokenizer, [sample_id], template_options=options).samples
+    start = len(sample.tokens)
+    check_fit(sample, start + max_new_tokens, model)
+    # Each new token is worked on twice: it is generated, and then it gets its lens.
+    with advancing(start + 2 * max_new_tokens, name, progress) as advance:
+        if max_new_tokens:
+            end = _continue(sample, model, max_new_tokens, advance)
+            advance(2 * (start + max_new_tokens - len(sample.tokens)))
+            _describe_reply(sample, start, end, _reply_opening(prompt, model, start) if chat else None)
+        add_logit_lens(sample, model, top_k=top_k, layers=layers, name=name, progress=_forwarding(advance))
+        add_logprobs(sample, model, name=logprob_name, progress=lambda *_: advance(0))
     return sample
 
 
-def _continue(sample: Sample, model: "LanguageModel", count: int, chat: bool) -> None:
+def _forwarding(advance: Callable[[int], object]) -> Progress:
+    reported = 0
+
+    def progress(done: int, _total: int) -> None:
+        nonlocal reported
+        advance(done - reported)
+        reported = done
+
+    return progress
+
+
+def _continue(sample: Sample, model: "LanguageModel", count: int, advance: Callable[[int], object]) -> int:
+    """Append up to `count` tokens, and return where the reply ends, which is before an end marker."""
+    listed = getattr(getattr(model.model, "generation_config", None), "eos_token_id", None)
+    stops = {model.tokenizer.eos_token_id, *np.ravel([listed]).tolist()}
     prompt = sample.tokens.columns()
-    ids = model.continued(TABLE.ids(prompt.codes).tolist(), count)
-    start, end = len(prompt), len(ids)
-    new = Columns.from_pairs(decode(ids, model.tokenizer)[start:], ids[start:])
+    ids = TABLE.ids(prompt.codes).tolist()
+    with model.inferring():
+        for token_id in islice(_top_tokens(model, ids.copy()), count):
+            ids.append(token_id)
+            advance(1)
+            if token_id in stops:
+                break
+    new = Columns.from_pairs(decode(ids, model.tokenizer)[len(prompt) :], ids[len(prompt) :])
     sample.tokens = TokenList(Columns.join([prompt, new]))
-    sample.annotate("generated", [(start, end)])
-    reply = "".join(TABLE.strings(new.codes))
-    if chat:
-        sample.annotate("assistant", [(start, end)], {"source": ROLE_SOURCE})
-        opened = max(text.end or 0 for text in sample.texts)
-        sample.texts.append(Text(name="assistant_0", value=reply, start=opened, end=end))
-    else:
+    return len(ids) - (ids[-1] in stops)
+
+
+def _top_tokens(model: "LanguageModel", ids: list[int]) -> Iterator[int]:
+    """The model's top token again and again, as the last layer of a lens shows it."""
+    import torch
+
+    from inif.analysis.model.activations import Needs
+
+    longest, seen, past = model.longest_in_parts(), 0, None
+    while True:
+        if len(ids) > longest:
+            logits = model.whole(torch.tensor([ids]), Needs()).logits
+        else:
+            activations, past = model.part(torch.tensor([ids[seen:]]), Needs(), past, keep_past=True)
+            logits, seen = model.anatomy.logits(activations.normed[:, -1:]), len(ids)
+        assert logits is not None
+        ids.append(int(logits[0, -1].argmax()))
+        yield ids[-1]
+
+
+def _reply_opening(prompt: str, model: "LanguageModel", start: int) -> int:
+    """Where the reply's turn begins, with its header, as in a converted chat. Its content is at `start`."""
+    messages = [{"role": "user", "content": prompt}, {"role": "assistant", "content": "Yes."}]
+    opening = from_texts([messages], model.tokenizer).samples[0].texts[-1].start
+    return min(opening or start, start)
+
+
+def _describe_reply(sample: Sample, start: int, end: int, opening: int | None) -> None:
+    """Give the reply the tags and the text that a converted one has. Plain text has no `opening`."""
+    length = len(sample.tokens)
+    reply = "".join(TABLE.strings(sample.tokens.columns().codes[start:end]))
+    content, marker = [(start, end)] * (start < end), [(end, length)] * (end < length)
+    if opening is None:
+        sample.annotate(GENERATED, [(start, length)])
         sample.texts[0].value += reply
-        sample.texts[0].end = end
+        sample.texts[0].end = length
+        return
+    roles.add_part_tag(sample, GENERATED, content)
+    sample.annotate("assistant", content, {"source": ROLE_SOURCE})
+    sample.annotate("template", marker, {"source": ROLE_SOURCE})
+    sample.texts[-1].end = opening
+    sample.texts.append(Text(name="assistant_0", value=reply, start=opening, end=length))

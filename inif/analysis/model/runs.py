@@ -3,34 +3,53 @@
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from operator import index
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
 from tqdm.auto import tqdm
 
-from inif.analysis.chosen_tokens import Source, chosen_tokens
+from inif.analysis.chosen_tokens import Source, chosen_tokens, samples_of
 from inif.analysis.model.lens_writing import packed_lenses
-from inif.base.errors import warn
+from inif.analysis.model.ownership import LOGPROB, check_name, other_owner, refusal
+from inif.analysis.model.padding import with_predictors, without_padding
+from inif.analysis.model.sample_jobs import Chosen, SampleJobs, check_readable
+from inif.analysis.model.sample_jobs import check_fit as check_fit
+from inif.analysis.model.sample_jobs import foreign_error as foreign_error
 from inif.base.optional import require
-from inif.base.ranges import Mask
 from inif.lens import reading as lens
-from inif.samples.sample import Sample
-from inif.tokens.extra_column import Column
-from inif.tokens.table import TABLE, distinct
+from inif.samples.hits import Hits
+from inif.samples.provenance import record
 
 if TYPE_CHECKING:
     from inif.analysis.model.forward import Read
     from inif.analysis.model.language_model import LanguageModel
 
 Progress = Callable[[int, int], object]
-"""Told how many tokens are done, and of how many."""
+"""Told how many tokens are done, and of how many. An exception that it raises stops the run."""
 
-LOGPROB = "logprob"
 _QUIET_SECONDS = 2
 
 
 def load_model(model: Any, tokenizer: Any = None) -> "LanguageModel":
-    """Load a causal model by name, or take a loaded one, and check it. The result serves as `model=`."""
+    """Load a causal model by name, or take a loaded one, and check that its layers can be read.
+
+    A name is loaded onto the CUDA GPUs or Apple's GPU in its own precision, or else onto the processor in
+    float32, and never with remote code.
+
+    Args:
+        model: A Hugging Face causal model, its name or its folder.
+        tokenizer: The model's tokenizer or its name, if the model was not loaded by name.
+
+    Returns:
+        What serves as `model=` in many calls. It has `model`, `tokenizer`, `name` and `layer_count`.
+
+    Raises:
+        ValueError: The model cannot be loaded, or its last layer does not read out as its own logits.
+
+    Example:
+        >>> from inif.analysis import load_model
+        >>> load_model("distilbert/distilgpt2").layer_count
+        6
+    """
     require("torch", extra="models")
     from inif.analysis.model.language_model import LanguageModel
 
@@ -42,20 +61,45 @@ def add_logprobs(
     model: Any,
     *,
     within: str | None = None,
+    name: str = LOGPROB,
     tokenizer: Any = None,
     progress: Progress | None = None,
 ) -> None:
-    """Give each token the model's log-probability of it, as the extra `logprob`. The first has none."""
-    chosen = _chosen(source, within)
+    """Give each token the model's log-probability of it. The first token and padding get none.
+
+    Each sample records which model made its values. If interrupted, finished samples keep them.
+
+    Args:
+        source: A document, a sample, a list of samples, or hits.
+        model: A Hugging Face causal model, its name, or what `load_model` returned.
+        within: A tag. Only its tokens get values, though the model reads everything before them.
+        name: The extra to write. A second model needs its own.
+        tokenizer: The model's tokenizer, if the model was not loaded by name.
+        progress: Called with `(done, total)` tokens in place of the progress bar. It may raise to stop.
+
+    Raises:
+        ValueError: The extra holds another model's values, or a sample has another tokenizer's tokens or
+            is too long for the model. Nothing is written then.
+
+    Example:
+        >>> from inif.analysis import add_logprobs
+        >>> from inif.converters.text import from_texts
+        >>> doc = from_texts(["One, two, three"], "distilbert/distilgpt2")
+        >>> add_logprobs(doc, "distilbert/distilgpt2")
+        >>> doc.samples[0].tokens[-1].logprob > -2
+        True
+    """
+    check_name(name, LOGPROB)
+    chosen = without_padding(chosen_tokens(source, within))
     model = load_model(model, tokenizer)
     from inif.analysis.model.lens_statistics import Statistics
 
     statistics = Statistics(model)
 
     def read(activations: Any, targets: Any) -> Any:
-        return statistics.logprobs(activations.for_lens([]), targets).tolist()
+        return statistics.logprobs(activations, targets).tolist()
 
-    _run(chosen, model, [], read, LOGPROB, progress, shift=1)
+    _run(source, chosen, model, [], read, LOGPROB, name, progress)
 
 
 def add_logit_lens(
@@ -65,15 +109,38 @@ def add_logit_lens(
     top_k: int = 5,
     layers: Iterable[int] | None = None,
     within: str | None = None,
+    name: str = lens.KEY,
     tokenizer: Any = None,
     progress: Progress | None = None,
 ) -> None:
-    """Give each token what every layer predicts for the next one, as the extra `logit_lens`.
+    """Give each token what every layer predicts for the next one. Padding gets no lens.
 
-    `source` is a document, a sample or hits, and `within` names a tag. `model` is a Hugging Face causal
-    model or its name. The last layer is always included. If interrupted, finished samples keep their lens.
+    Each sample records which model made its lens. If interrupted, finished samples keep it.
+
+    Args:
+        source: A document, a sample, a list of samples, or hits.
+        model: A Hugging Face causal model, its name, or what `load_model` returned.
+        top_k: How many candidates to keep at each layer.
+        layers: The layers to keep, by default all. Negative ones count from the end. The last is always kept.
+        within: A tag. Only its tokens get a lens, and the token before each, whose lens predicts it.
+        name: The extra to write. A second model needs its own.
+        tokenizer: The model's tokenizer, if the model was not loaded by name.
+        progress: Called with `(done, total)` tokens in place of the progress bar. It may raise to stop.
+
+    Raises:
+        ValueError: The extra holds another model's values, or a sample has another tokenizer's tokens or
+            is too long for the model. Nothing is written then.
+
+    Example:
+        >>> from inif.analysis import add_logit_lens
+        >>> from inif.converters.text import from_texts
+        >>> doc = from_texts(["One, two,"], "distilbert/distilgpt2")
+        >>> add_logit_lens(doc, "distilbert/distilgpt2")
+        >>> doc.samples[0].tokens[-1].logit_lens["layer_5"]["top_k"][0]["token"]
+        ' three'
     """
-    chosen = _chosen(source, within)
+    check_name(name, lens.KEY)
+    chosen = (without_padding if within is None else with_predictors)(chosen_tokens(source, within))
     model = load_model(model, tokenizer)
     from inif.analysis.model.lens_statistics import Statistics
 
@@ -81,10 +148,10 @@ def add_logit_lens(
     statistics = Statistics(model)
 
     def read(activations: Any, targets: Any) -> Any:
-        arrays = statistics.lens(activations.for_lens(numbers[:-1]), targets, top_k)
+        arrays = statistics.lens(activations, numbers[:-1], targets, top_k)
         return packed_lenses(arrays, numbers, (targets >= 0).tolist(), model.label)
 
-    _run(chosen, model, numbers[:-1], read, lens.KEY, progress, shift=0)
+    _run(source, chosen, model, numbers[:-1], read, lens.KEY, name, progress)
 
 
 def lens_layers(model: "LanguageModel", layers: Iterable[int] | int | None, top_k: int) -> list[int]:
@@ -104,57 +171,29 @@ def layer_numbers(layers: Iterable[int] | int | None, count: int) -> list[int]:
     return sorted({layer % count for layer in asked})
 
 
-def _chosen(source: Source, within: str | None) -> list[tuple[Sample, Mask]]:
-    chosen = chosen_tokens(source, within)
-    if within is not None and not chosen:
-        warn(f"no token has the tag {within!r}, so nothing was computed")
-    return chosen
-
-
-class _Limited(Protocol):
-    name: str
-    context_length: int | None
-
-
-def check_fit(sample: Sample, length: int, model: _Limited) -> None:
-    if model.context_length and length > model.context_length:
-        raise ValueError(
-            f"sample {sample.id!r} needs {length:,} tokens of context, and {model.name} has "
-            f"{model.context_length:,}; choose earlier tokens with within=, or leave the sample out"
-        )
-
-
-def foreign_error(chosen: list[tuple[Sample, Mask]], model: str, code: int, reason: str) -> ValueError:
-    holder = next(sample for sample, _ in chosen if code in sample.expanded_columns(extras=False).codes)
-    return ValueError(f"sample {holder.id!r} does not have the tokens of {model}: {reason}")
-
-
 def _run(
-    chosen: list[tuple[Sample, Mask]],
+    source: Source,
+    chosen: Chosen,
     model: "LanguageModel",
     layers: list[int],
     read: "Read",
-    key: str,
+    kind: str,
+    name: str,
     progress: Progress | None,
-    *,
-    shift: int,
 ) -> None:
-    """Write on each chosen token the result of the position `shift` before it."""
-    from inif.analysis.model.activations import Needs
-    from inif.analysis.model.forward import Forward, ForwardJob
-
-    codes = [sample.expanded_columns(extras=False).codes for sample, _ in chosen]
-    if codes and (foreign := model.first_foreign(distinct(np.concatenate(codes)))):
-        raise foreign_error(chosen, model.name, *foreign)
-    jobs = {}
-    for (sample, mask), own in zip(chosen, codes, strict=True):
-        check_fit(sample, int(np.flatnonzero(mask)[-1]) + 1, model)
-        jobs[ForwardJob(TABLE.ids(own), np.append(mask[shift:], [False] * shift).astype(np.bool_))] = sample
-    with advancing(sum(int(job.wanted.sum()) for job in jobs), key, progress) as advance, model.inferring():
-        for job in Forward(model, Needs(layers), read, advance).run(list(jobs)):
-            positions = np.flatnonzero(job.wanted) + shift
-            jobs[job].write_extra(key, positions, Column(positions, np.fromiter(job.results, object)))
-            job.results.clear()
+    if not chosen:
+        return
+    check_readable(chosen, model)
+    jobs, maker = SampleJobs(chosen, shift=int(kind == LOGPROB)), model.maker(kind)
+    written = [sample for sample, _ in chosen]
+    others = list(source.samples) if isinstance(source, Hits) else samples_of(source)
+    with advancing(jobs.total, name, progress) as advance, model.inferring():
+        if owner := other_owner(written, others, name, model, maker, lambda: advance(0)):
+            raise refusal(name, owner, maker)
+        for sample, values in jobs.run(model, layers, read, advance):
+            # The record goes first, so that an interrupt leaves no values without one.
+            record(sample, name, maker)
+            sample.write_extra(name, values.positions, values)
 
 
 @contextmanager

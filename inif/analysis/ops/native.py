@@ -41,7 +41,7 @@ class Logprobs(Readout):
         self._statistics = Statistics(model)
 
     def read(self, activations: Activations, targets: torch.Tensor) -> Sequence[Any]:
-        return list(self._statistics.logprobs(activations.for_lens([]), targets))
+        return list(self._statistics.logprobs(activations, targets))
 
     def values(self, results: list[Any], positions: Ints, length: int) -> dict[str, Any]:
         return {"logprob": np.array([np.nan] * (len(positions) - len(results)) + results, np.float32)}
@@ -60,7 +60,7 @@ class LogitLens(Readout):
         return _with_layers(declared, self._layers, rank=top_k, candidate=top_k * len(self._layers))
 
     def read(self, activations: Activations, targets: torch.Tensor) -> Sequence[Any]:
-        arrays = self._statistics.lens(activations.for_lens(self.outputs), targets, self._top_k)
+        arrays = self._statistics.lens(activations, self.outputs, targets, self._top_k)
         return list(zip(*arrays, strict=True))
 
     def values(self, results: list[Any], positions: Ints, length: int) -> dict[str, Any]:
@@ -75,7 +75,7 @@ class LogitLens(Readout):
 class HiddenStates(Readout):
     def __init__(self, model: LanguageModel, *, layers: Layers = None, dtype: str = "float32") -> None:
         self.outputs = _some_layers(layers, model)
-        self._width = len(model.probe_state())
+        self._width = model.width
         self._dtype = _precision(dtype)
 
     def column(self, declared: ColCfg) -> ColCfg:
@@ -92,8 +92,13 @@ class HiddenStates(Readout):
 
 class Attention(Readout):
     def __init__(self, model: LanguageModel, *, layers: Layers = None, dtype: str = "float32") -> None:
-        self.attention = _some_layers(layers, model)
-        self._heads = model.head_count
+        heads = model.attention_heads
+        self.attention = list(heads) if layers is None else _some_layers(layers, model)
+        if not heads.keys() >= set(self.attention):
+            raise ValueError(f"{model.name} has attention weights only in the layers {list(heads)}")
+        self._heads, *others = {heads[layer] for layer in self.attention}
+        if others:
+            raise ValueError(f"choose layers that have equally many heads; by layer, there are {heads}")
         self._dtype = _precision(dtype)
 
     def column(self, declared: ColCfg) -> ColCfg:

@@ -12,7 +12,7 @@ from inif.analysis.ops.readout import OpInput, Readout
 from inif.analysis.store.rows import Row, checked_values, new_row
 from inif.analysis.store.schema import OpSchema
 from inif.base.errors import naming
-from inif.base.ranges import Ints, Mask
+from inif.base.ranges import Ints
 from inif.samples.sample import Sample
 
 if TYPE_CHECKING:
@@ -29,8 +29,6 @@ class Work(NamedTuple):
     positions: Ints
     sample: Sample | None
     """Only ops that are functions need it."""
-    padding: Mask | None = None
-    """Which of its tokens the model must not read."""
 
 
 def is_readout(op: AnalysisOp) -> bool:
@@ -120,6 +118,7 @@ class Pipeline:
         needs = Needs(
             sorted({layer for readout in readouts for layer in readout.outputs}),
             sorted({layer for readout in readouts for layer in readout.attention}),
+            sorted({tap for readout in readouts for tap in readout.taps}),
         )
 
         def read(activations: Any, targets: Any) -> list[Any]:
@@ -171,4 +170,6 @@ def _guarded(value: Any) -> Any:
 def _offers(model: "LanguageModel | None", capability: str) -> bool:
     if model is None:
         return False
-    return capability in ("logits", "hidden_states") or (capability == "attention" and model.head_count > 0)
+    return capability in ("logits", "hidden_states") or (
+        capability == "attention" and bool(model.attention_heads)
+    )

@@ -55,6 +55,8 @@ class Readout:
     """The layers whose block outputs it reads."""
     attention: Sequence[int] = ()
     """The layers whose attention weights it reads."""
+    taps: Sequence[tuple[str, str]] = ()
+    """The submodules that it reads, each as its dotted name and "input" or "output"."""
     shift = 0
     """A token's value comes from the position this far before it."""
     fingerprint = ""

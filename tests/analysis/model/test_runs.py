@@ -12,18 +12,10 @@ from inif.analysis import add_logit_lens, add_logprobs, from_prompt, load_model
 from inif.analysis.model import forward
 from inif.converters.text import from_texts, from_token_ids
 from tests.analysis.conftest import GPT2
-from tests.analysis.oracle import assert_matches, plain_logprobs
+from tests.analysis.oracle import assert_logprobs_match, assert_matches
 
 SHARED = "Landmarks of Europe, by city and by country, one to a line, for revision. The"
 TEXTS = [f"{SHARED} Eiffel Tower is in the city of", f"{SHARED} 東京 🙂"]
-
-
-def assert_logprobs_match(sample, model, positions=None):
-    ids = [token.id for token in sample.get_expanded_tokens()]
-    final = plain_logprobs(model, ids)[-1]
-    positions = range(1, len(ids)) if positions is None else positions
-    expected = [final[at - 1, ids[at]].item() if at in positions else None for at in range(len(ids))]
-    assert sample.get_extras("logprob").tolist() == pytest.approx(expected, abs=2e-3)
 
 
 @pytest.mark.parametrize("name", [GPT2, "EleutherAI/pythia-70m", "HuggingFaceTB/SmolLM2-135M-Instruct"])
@@ -94,17 +86,22 @@ def test_batches_chunks_and_nested_prefixes_do_not_change_results(tiny, tokenize
     add_logprobs(doc, model, tokenizer=tokenizer, within="some")
     for sample in filter(lambda sample: len(sample.tokens), doc.samples):
         chosen = sample.annotation_positions("some", expanded=True)
-        assert_matches(sample, model, positions=chosen, layers=[0, 2])
+        assert_matches(
+            sample, model, positions=sorted({*chosen, *(at - 1 for at in chosen if at)}), layers=[0, 2]
+        )
         assert_logprobs_match(sample, model, set(chosen) - {0})
     assert seen == sorted(seen)
-    assert seen[-1] == (len(doc.find(within="some")),) * 2
+    assert seen[-1] == (len(doc.find(where='has("logit_lens")')),) * 2
 
 
-def test_a_shared_prefix_goes_through_the_model_once(tiny, tokenizer):
+def test_a_shared_prefix_goes_through_the_model_once(tiny, tokenizer, monkeypatch):
     model, counts = load_model(tiny(), tokenizer), []
-    model.model.get_input_embeddings().register_forward_hook(lambda _, ids, __: counts.append(ids[0].numel()))
-    add_logit_lens(from_token_ids([[*range(1, 101), end] for end in range(10)], tokenizer), model)
-    assert counts == [99, 10 * 2]
+    part = model.part
+    monkeypatch.setattr(
+        model, "part", lambda ids, *rest, **named: counts.append(ids.numel()) or part(ids, *rest, **named)
+    )
+    add_logit_lens(from_token_ids([[*range(1, 101), end] for end in range(1, 11)], tokenizer), model)
+    assert counts[-2:] == [99, 10 * 2]
 
 
 def test_a_half_precision_model_gets_float32_statistics(tiny, tokenizer):
@@ -144,7 +141,8 @@ def test_mistakes_are_refused_before_anything_is_written(tiny, tokenizer):
         (tiny(), {"top_k": 0}, "top_k"),
         (tiny(), {"tokenizer": None}, "tokenizer="),
         (tiny(), {"tokenizer": GPT2}, "sample '.*' does not have the tokens of .*: id"),
-        (tiny("cohere"), {}, "does not reproduce its logits"),
+        (tiny(), {"name": "my lens"}, "letters, digits"),
+        (tiny(), {"name": "logprob"}, "means something else"),
         (masked, {}, "BertLMHeadModel is not supported"),
         (tiny().base_model, {}, "not supported"),
         (object(), {}, "must be a Hugging Face causal model"),
@@ -154,7 +152,7 @@ def test_mistakes_are_refused_before_anything_is_written(tiny, tokenizer):
             add_logit_lens(doc, model, **{"tokenizer": tokenizer} | options)
     with pytest.raises(ValueError, match="the model has 1,000 tokens"):
         add_logprobs(from_texts(["Paris"], GPT2), tiny(), tokenizer=tokenizer)
-    with pytest.warns(UserWarning, match="no token has the tag 'typo'"):
+    with pytest.warns(UserWarning, match="has the tag 'typo'"):
         add_logprobs(doc, tiny(), tokenizer=tokenizer, within="typo")
     assert doc == before
 
@@ -182,6 +180,51 @@ def test_a_prompt_becomes_a_sample_with_the_models_own_continuation(tiny, tokeni
     assert_matches(sample, model)
     assert_logprobs_match(sample, model)
     InifDocument(metadata={"model": {"name": "tiny"}}, samples=[sample]).to_dict()
+
+
+@pytest.mark.parametrize("reply", ["Hello there", ""])
+def test_a_chats_reply_is_described_as_a_converted_one(tiny, reply):
+    tokenizer = transformers.AutoTokenizer.from_pretrained("HuggingFaceTB/SmolLM2-135M-Instruct")
+    messages = [{"role": "user", "content": "Hi"}, {"role": "assistant", "content": reply}]
+    [converted] = from_texts([messages], tokenizer).samples
+    del converted.tokens[-1]  # The template ends with a newline, which no model generates.
+    ids, model = torch.tensor([token.id for token in converted.tokens]), tiny()
+    model.resize_token_embeddings(len(tokenizer), mean_resizing=False)
+
+    def recite(_, __, logits):
+        logits[0, -1, ids[logits.shape[1] % len(ids)]] = 100
+
+    model.lm_head.register_forward_hook(recite)
+    sample = from_prompt("Hi", model, tokenizer=tokenizer, max_new_tokens=9, chat=True, layers=[])
+    assert [token.id for token in sample.tokens] == ids.tolist()
+    assert sample.texts == converted.texts
+    assert {tag.name: tag for tag in sample.annotations} == {tag.name: tag for tag in converted.annotations}
+
+
+def test_a_prompt_reports_progress_throughout_and_can_be_stopped_at_each_report(tiny, tokenizer):
+    model, seen = load_model(tiny(), tokenizer), []
+    sample = from_prompt("import", model, max_new_tokens=3, progress=lambda *both: seen.append(both))
+    assert seen == sorted(seen)
+    assert seen[:4] == [(done, len(sample.tokens) + 3) for done in range(4)]
+    assert seen[-1][0] == seen[-1][1]
+    for last in range(len(seen)):
+        calls = iter(range(last))
+        with pytest.raises(ZeroDivisionError):
+            from_prompt("import", model, max_new_tokens=3, progress=lambda *_, c=calls: 1 / (next(c, -1) + 1))
+        assert (model.hooks(), model.model.training, torch.is_grad_enabled()) == ((), True, True)
+
+
+def test_the_token_that_predicts_a_one_token_answer_gets_a_lens(tiny, tokenizer):
+    doc, model = from_token_ids([[5, 6, 7, 8]], tokenizer, prompt_length=3), tiny()
+    add_logit_lens(doc, model, tokenizer=tokenizer, within="generated")
+    assert_matches(doc.samples[0], model, positions=[2, 3])
+
+
+def test_a_tokenizer_without_a_fast_form_labels_the_candidates(tiny):
+    [sample] = from_texts(["hi"], transformers.ByT5Tokenizer()).samples
+    add_logit_lens(sample, tiny(), tokenizer=transformers.ByT5Tokenizer(), top_k=1000, layers=[])
+    labels = {top["id"]: top["token"] for top in sample.tokens[0].logit_lens["layer_2"]["top_k"]}
+    assert (labels[999], labels[sample.tokens[0].id]) == ("<id 999>", "h")
 
 
 def test_without_torch_the_error_gives_the_install_command():

@@ -1,0 +1,168 @@
+"""Where a model's blocks are, and how a block's output becomes logits.
+
+Both are found by watching one pass, and checked against that pass's logits, so no family is named here.
+"""
+
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from typing import Any
+
+import torch
+
+from inif.analysis.model.activations import Tap
+from inif.analysis.model.hooks import in_this_thread
+
+# Families differ in whether they multiply or divide their logits by these settings.
+_SCALES = ("logit_scale", "logits_scaling", "lm_head_multiplier", "output_multiplier")
+_SOFT_CAPS = ("final_logit_softcapping", "logits_soft_cap", "output_logit_soft_cap")
+_SLICE = 1024
+_HAS_ONEDNN: bool = torch.backends.mkldnn.is_available()  # type: ignore[no-untyped-call]
+
+
+class Anatomy:
+    """Parts are looked up at each use, because a user may replace or wrap them between runs.
+
+    Raises:
+        ValueError: The model is not a stack of blocks whose outputs can be read out. The message says why.
+    """
+
+    def __init__(self, model: Any, ids: torch.Tensor) -> None:
+        self._model = model
+        if model.get_output_embeddings() is None:
+            raise ValueError("it has no output head")
+        self.decoder, self._blocks_name = _stack_of(model.get_decoder())
+        self.layer_count = len(self.blocks)
+        config = model.config.get_text_config()
+        self._soft_cap: float | None = next(filter(None, (getattr(config, n, 0) for n in _SOFT_CAPS)), None)
+        self._scale = 1.0
+        own, last, self._closing_names = self._watch(ids)
+        self.width: int = last.shape[-1]
+        self.vocabulary_size: int = own.shape[-1]
+        normed = self.normed(last)
+        self.dtype = last.dtype if model.dtype.itemsize > last.dtype.itemsize else model.dtype
+        settings = filter(None, (getattr(config, name, None) for name in _SCALES))
+        for scale in [1.0, *(factor for setting in settings for factor in (setting, 1 / setting))]:
+            self._scale = scale
+            if agree(self.logits(normed), own, max(1e-5, 2 * torch.finfo(self.dtype).eps)):
+                return
+        raise ValueError("reading out its last layer does not reproduce its logits")
+
+    @property
+    def blocks(self) -> Any:
+        return getattr(self.decoder, self._blocks_name)
+
+    def _watch(self, ids: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor, list[str]]:
+        """A pass's logits, the last block's output, and the parts of the decoder that ran after that."""
+        calls: list[int | str] = []
+        with ExitStack() as stack:
+            for name, part in [*self.decoder.named_children(), *enumerate(self.blocks)]:
+                note = in_this_thread(lambda *_, name=name: calls.append(name))
+                stack.enter_context(part.register_forward_hook(note))
+            outputs = stack.enter_context(self.keeping(range(self.layer_count)))
+            own = self._model(input_ids=ids, use_cache=False).logits
+        if [call for call in calls if isinstance(call, int)] != list(range(self.layer_count)):
+            raise ValueError("its blocks do not run once each and in order")
+        last = outputs[self.layer_count - 1]
+        if any(output.shape != (1, output.shape[1], last.shape[-1]) for output in outputs.values()):
+            raise ValueError("its blocks do not give one vector for each token")
+        return own, last, list(map(str, calls[calls.index(self.layer_count - 1) + 1 :]))
+
+    @contextmanager
+    def keeping(self, layers: Iterable[int]) -> Iterator[dict[int, torch.Tensor]]:
+        """Collect these blocks' outputs. Our hooks are the newest, so they see what the user's have done."""
+        outputs: dict[int, torch.Tensor] = {}
+
+        def keep(layer: int, _block: Any, _given: Any, output: Any) -> None:
+            outputs[layer] = _states(output)
+
+        with ExitStack() as stack:
+            for layer in layers:
+                stack.enter_context(
+                    self.blocks[layer].register_forward_hook(in_this_thread(partial(keep, layer)))
+                )
+            yield outputs
+
+    @contextmanager
+    def tapping(self, taps: Iterable[Tap], rows: int) -> Iterator[dict[Tap, torch.Tensor]]:
+        """Collect what goes into or comes out of these modules, as [row, position, width]."""
+        found: dict[Tap, torch.Tensor] = {}
+
+        def keep(tap: Tap, _module: Any, given: Any, named: Any, output: Any = None) -> None:
+            states = _states(output if tap[1] == "output" else given or named["hidden_states"])
+            # Some blocks flatten rows and positions before their MLP.
+            found[tap] = states.reshape(rows, -1, states.shape[-1])
+
+        with ExitStack() as stack:
+            for tap in taps:
+                module = self._model.get_submodule(tap[0])
+                register = (
+                    module.register_forward_hook if tap[1] == "output" else module.register_forward_pre_hook
+                )
+                stack.enter_context(register(in_this_thread(partial(keep, tap)), with_kwargs=True))
+            yield found
+
+    def normed(self, states: torch.Tensor) -> torch.Tensor:
+        """Block outputs after the final norm, and whatever else the decoder closes with."""
+        for name in self._closing_names:
+            # `forward` skips the user's hooks, which expect the positions of a pass.
+            states = getattr(self.decoder, name).forward(states)
+        return states
+
+    def logits(self, normed: torch.Tensor, out: torch.Tensor | None = None) -> torch.Tensor:
+        """Float32 logits of normed states. They may be written to `out`, which has their shape."""
+        head = self._model.get_output_embeddings()
+        if out is not None and out.is_cpu and _is_plain(head) and _HAS_ONEDNN:
+            # On AMD processors oneDNN is twice as quick as torch's default. Slices stay in the cache.
+            rows, logits = normed.flatten(0, 1).float().to_mkldnn(), out
+            for weights, part in zip(
+                head.weight.split(_SLICE), torch.split(out.flatten(0, 1), _SLICE, 1), strict=True
+            ):
+                part.copy_(torch.nn.functional.linear(rows, weights).to_dense())
+        else:
+            # Some families keep their states in float32 and their head in half precision.
+            logits = head.forward(normed.to(head.weight.dtype) if _is_linear(head) else normed).float()
+        if self._scale != 1:
+            logits.mul_(self._scale)
+        if self._soft_cap:
+            logits.div_(self._soft_cap).tanh_().mul_(self._soft_cap)
+        return logits
+
+
+def agree(ours: torch.Tensor, theirs: torch.Tensor, tolerance: float) -> bool:
+    ours, theirs = ours.cpu().double(), theirs.cpu().double()
+    return ours.shape == theirs.shape and bool((ours - theirs).norm() <= tolerance * theirs.norm())
+
+
+def _states(value: Any) -> torch.Tensor:
+    """A copy of a module's input or output, which a later module or hook may change in place."""
+    states: torch.Tensor = value if isinstance(value, torch.Tensor) else value[0]
+    return states.clone()
+
+
+def _stack_of(decoder: torch.nn.Module) -> tuple[Any, str]:
+    """The module that holds the blocks, and its name for them. They are the list with the most weights."""
+    lists = [
+        (sum(weight.numel() for weight in child.parameters()), parent, name)
+        for parent in decoder.modules()
+        for name, child in parent.named_children()
+        if isinstance(child, torch.nn.ModuleList)
+    ]
+    if not lists:
+        raise ValueError("it has no list of blocks")
+    return max(lists, key=lambda found: found[0])[1:]
+
+
+def _is_linear(head: Any) -> bool:
+    return type(head) is torch.nn.Linear
+
+
+def _is_plain(head: Any) -> bool:
+    """Whether calling it would do no more than multiply by float32 weights."""
+    return (
+        _is_linear(head)
+        and "forward" not in vars(head)
+        and head.bias is None
+        and head.weight.dtype == torch.float32
+        and head.weight.is_cpu
+    )

@@ -1,0 +1,136 @@
+"""Keeping two models' values from mixing under one name.
+
+A record says which model made an extra. Where it cannot settle that, the model has to reproduce the values
+that are there: those without a record, those of a provider, and those made under hooks, which can change.
+"""
+
+import math
+import re
+from collections.abc import Callable, Iterable
+from itertools import count
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from inif.analysis.model.padding import without_padding
+from inif.analysis.model.sample_jobs import SampleJobs, check_readable
+from inif.lens import reading as lens
+from inif.samples.provenance import UNRECORDED, Maker, by_maker, maker_of
+from inif.samples.sample import Sample
+from inif.tokens.extra_column import Column
+
+if TYPE_CHECKING:
+    from inif.analysis.model.language_model import LanguageModel
+
+LOGPROB = "logprob"
+_COMPARED_TOKENS = 64
+# The typical difference in nats that rounding explains. One token may differ by ten times as much.
+_ROUNDING = {"float32": 0.02, "float64": 0.02}
+_HALF_ROUNDING = 0.125
+# Stands for minus infinity, from which nothing can be subtracted.
+_IMPOSSIBLE = -1e4
+
+
+def check_name(name: str, kind: str) -> None:
+    """Refuse a name that `where` could not read, or that other programs take for something else."""
+    if not isinstance(name, str) or not name.isidentifier():
+        raise ValueError(f"name must be letters, digits and underscores, such as '{kind}_2', not {name!r}")
+    if name != kind and name in (LOGPROB, lens.KEY, "lens", "id", "token"):
+        raise ValueError(f"{name!r} means something else, so choose another name, such as '{kind}_2'")
+
+
+def free_name(samples: Iterable[Sample], model: "LanguageModel", kind: str) -> str:
+    """The name under which a model may add `logprob` or `logit_lens`: that one, or one after the model."""
+    samples, maker = list(samples), model.maker(kind)
+    names = (_suggestion(maker, number) for number in count())
+    return next(name for name in names if other_owner([], samples, name, model, maker, lambda: None) is None)
+
+
+def refusal(name: str, owner: str, maker: Maker) -> ValueError:
+    suggestion = _suggestion(maker, 1 + (name == _suggestion(maker, 1)))
+    return ValueError(
+        f"{name!r} already holds {owner}; give those of {maker.label} another name, as in "
+        f"name={suggestion!r} or --name {suggestion}, or first call remove_extras({name!r}) on each sample"
+    )
+
+
+def _suggestion(maker: Maker, number: int) -> str:
+    model = re.sub(r"[^a-z0-9]+", "_", re.split(r"[/\\]", maker.model.rstrip("/\\"))[-1].lower()).strip("_")
+    return "_".join([maker.kind, model, str(number)][: number + 1])
+
+
+def other_owner(
+    written: list[Sample],
+    others: list[Sample],
+    name: str,
+    model: "LanguageModel",
+    maker: Maker,
+    tick: Callable[[], object],
+) -> str | None:
+    """Words for another model's values under this name, in the samples to be written or in the others."""
+    writing = set(map(id, written))
+    for label, members in by_maker([*written, *(it for it in others if id(it) not in writing)], name).items():
+        theirs = maker_of(members[0], name)
+        if theirs and theirs.weights:
+            if theirs.kind != maker.kind:
+                return f"values of another kind ({theirs.kind})"
+            if not theirs.is_same_model(maker):
+                difference = ", with other weights, precision, settings or hooks" * (label == maker.label)
+                return f"the values of {label}{difference}"
+            if not maker.hooks:
+                continue
+        witnesses = [sample for sample in members if id(sample) in writing]
+        # Under a name of the user's choice, each sample may have its own hook, as in activation patching.
+        if not maker.hooks or name == maker.kind:
+            witnesses += members[len(witnesses) :][:1]
+        if not _reproduces(witnesses, name, model, maker, tick):
+            source = f"from {label}" if label == UNRECORDED else f"of {label}"
+            return f"values {source}, which this model does not reproduce"
+    return None
+
+
+def _reproduces(
+    samples: list[Sample], name: str, model: "LanguageModel", maker: Maker, tick: Callable[[], object]
+) -> bool:
+    from inif.analysis.model.lens_statistics import Statistics
+
+    # A hook may change only a few late tokens, so then all are compared.
+    limit = None if maker.hooks else _COMPARED_TOKENS
+    stored = {id(sample): _logprobs(sample, name, maker.kind, limit) for sample in samples}
+    if not all(map(len, stored.values())):
+        return False
+    lengths = [sample.position_map().expanded_length for sample in samples]
+    masks = [column.index_by_position(n) >= 0 for column, n in zip(stored.values(), lengths, strict=True)]
+    chosen = without_padding(list(zip(samples, masks, strict=True)))
+    try:
+        check_readable(chosen, model)
+    except ValueError:
+        return False
+    statistics = Statistics(model)
+
+    def read(activations: Any, targets: Any) -> Any:
+        if maker.kind == LOGPROB:
+            return statistics.logprobs(activations, targets).tolist()
+        return statistics.lens(activations, [], targets, 1).top_logprobs.ravel().tolist()
+
+    rounding = _ROUNDING.get(maker.precision, _HALF_ROUNDING)
+    jobs = SampleJobs(chosen, shift=int(maker.kind == LOGPROB))
+    with model.inferring():
+        for sample, ours in jobs.run(model, [], read, lambda _: tick()):
+            theirs = stored[id(sample)].take(ours.positions).values
+            differences = np.abs(np.maximum(ours.values, _IMPOSSIBLE) - np.maximum(theirs, _IMPOSSIBLE))
+            if not (differences.mean() <= rounding and differences.max() <= 10 * rounding):
+                return False
+    return True
+
+
+def _logprobs(sample: Sample, name: str, kind: str, limit: int | None) -> Column:
+    """The first stored values as log-probabilities. Of a lens, that of the last layer's top token."""
+    column = sample.expanded_columns().extras[name]
+    column = Column(column.positions[:limit], column.values[:limit])
+    if kind == LOGPROB:
+        return column.numbers()
+    by_layer = [lens.readings(packed) for packed in column.values.tolist()]
+    tops = [layers[max(layers)].top if layers else None for layers in by_layer]
+    logprobs = np.array([math.log(top.prob) if top and top.prob and top.prob > 0 else np.nan for top in tops])
+    return Column(column.positions, logprobs).where(~np.isnan(logprobs))
