@@ -8,8 +8,8 @@ from inif.base.ranges import Ints, Mask, Range, fuse, offsets_of, spread, to_arr
 from inif.tokens.batches import batched
 from inif.tokens.columns import Columns
 from inif.tokens.table import TABLE
+from inif.tokens.windows import window_hashes
 
-_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 _SPARE_BITS = 5
 _MAX_BITS = 24
 
@@ -56,9 +56,7 @@ class _Batch:
             if sample.cuts:
                 self.is_cut[offset:][sample.cuts] = True
         self.starts = self._window_starts(blocked)
-        self.hashes = (_window_hashes(self.codes, width)[self.starts] >> np.uint64(64 - bits)).astype(
-            np.int32
-        )
+        self.hashes = (window_hashes(self.codes, width)[self.starts] >> np.uint64(64 - bits)).astype(np.int32)
 
     def _window_starts(self, blocked: Mask) -> Ints:
         if len(self.codes) < self.width:
@@ -118,13 +116,3 @@ def candidate_stretches(samples: list[Foldable], width: int) -> list[list[Stretc
     for batch in batches:
         batch.keep(is_candidate[batch.hashes])
     return [stretches for batch in batches for stretches in batch.stretches()]
-
-
-def _window_hashes(codes: Ints, width: int) -> np.ndarray[tuple[int, ...], np.dtype[np.uint64]]:
-    """A hash of each window, built by doubling so that a wide one costs little more."""
-    hashes, covered = codes.astype(np.uint64) * _MULTIPLIER, 1
-    while covered < width:
-        step = min(covered, width - covered)
-        hashes = (hashes[:-step] ^ (hashes[:-step] >> np.uint64(29))) * _MULTIPLIER + hashes[step:]
-        covered += step
-    return hashes
