@@ -10,16 +10,16 @@ from inif.base.model import collection_paused
 from inif.base.ranges import Range, from_positions
 from inif.base.records import ScoreValue, Span
 from inif.io import arrow, files
-from inif.io.atomic import replacing
+from inif.io.by_products import save_page
 from inif.io.formats import PathLike
 from inif.samples import roles, tagging
 from inif.samples import sequences as sharing
 from inif.samples.contents import Contents
+from inif.samples.fields import as_sample_id
 from inif.samples.hits import Hits
 from inif.samples.sample import Sample
 from inif.samples.sample_list import SampleList
 from inif.samples.tagging import PredicateTag, RegexTag, TokenPredicate
-from inif.samples.trace import as_sample_id
 from inif.search.patterns import Pattern, TextTagMode
 from inif.search.stored import Store
 from inif.tokens.arrays import integers
@@ -53,6 +53,7 @@ class InifDocument(Contents):
 
         `compact` leaves out fields that are at their default. `indent=None` puts JSON on one line.
         """
+        self.forget_removed_tokens()
         files.save(self, path, compress, compact, indent)
         if log := getattr(self, "_change_log", None):
             log.mark_saved(path)
@@ -65,6 +66,7 @@ class InifDocument(Contents):
 
     def to_dict(self, compact: bool = True) -> dict[str, Any]:
         """The JSON values that `save` would write."""
+        self.forget_removed_tokens()
         return files.json_values(self, compact)
 
     def to_arrow(self) -> "pyarrow.Table":
@@ -84,6 +86,7 @@ class InifDocument(Contents):
         `compact` folds the side panels away, and `color_by` names the heat map to open with. With a
         `tokenizer`, raw pieces such as `Ċ` are shown as the text that they stand for.
         """
+        self.forget_removed_tokens()
         return page.whole_page(self, page.Look(compact, title, tokenizer, color_by))
 
     def save_html(
@@ -100,8 +103,7 @@ class InifDocument(Contents):
         if title is None and source is not None:
             title = Path(source).name
         html = self.render_html(compact, title, tokenizer, color_by=color_by)
-        with replacing(Path(path).expanduser()) as file:
-            file.write(html.encode())
+        save_page(html, path)
 
     def show(
         self,
@@ -112,14 +114,19 @@ class InifDocument(Contents):
         color_by: str | None = None,
     ) -> Any:
         """`render_html` as a cell's output, which is saved with the notebook and works without a kernel."""
+        self.forget_removed_tokens()
         return page.cell_output(self, page.Look(compact, title, tokenizer, color_by))
 
     def get_sample(self, sample_id: str | int) -> Sample:
         """The sample with this id. KeyError if there is none, ValueError if there are several."""
         samples = self.samples if isinstance(self.samples, SampleList) else self.bound_samples()
-        found = samples.with_id(as_sample_id(sample_id))
-        if len(found) != 1:
-            files.find_ids([sample.id for sample in found], [sample_id], "the document")
+        found = samples.with_id(name := as_sample_id(sample_id))
+        if not found:
+            raise KeyError(f"the document has no sample with the id {name!r}")
+        if len(found) > 1:
+            raise ValueError(
+                f"the document has {len(found)} samples with the id {name!r}; pick one by its index"
+            )
         return found[0]
 
     def filter_samples(self, predicate: Callable[[Sample], bool]) -> list[Sample]:

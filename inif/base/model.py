@@ -7,10 +7,11 @@ import reprlib
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Annotated, Any, ParamSpec, Self, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, ParamSpec, Self, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, PlainSerializer
 
+from inif.base.completion import internal, offered
 from inif.base.values import plain
 
 T = TypeVar("T")
@@ -26,7 +27,8 @@ brief = reprlib.Repr()
 brief.maxstring = brief.maxother = 80
 brief.maxlevel = 3
 
-# pydantic's slots, set directly: `model_construct` takes five times as long.
+# pydantic's slots are set directly, since `model_construct` takes five times as long.
+# tests/base/test_pydantic_slots.py fails if they change.
 set_fields = BaseModel.__dict__["__dict__"].__set__
 UNKNOWN_SLOT = BaseModel.__dict__["__pydantic_extra__"]
 set_unknown = UNKNOWN_SLOT.__set__
@@ -34,13 +36,24 @@ set_given = BaseModel.__dict__["__pydantic_fields_set__"].__set__
 set_private = BaseModel.__dict__["__pydantic_private__"].__set__
 
 
-class Model(BaseModel):
+if TYPE_CHECKING:
+    from pydantic._internal._model_construction import ModelMetaclass as _Tidy
+else:
+
+    class _Tidy(type(BaseModel)):
+        # IPython completes an object with the names of its class too.
+        def __dir__(cls) -> list[str]:
+            return offered(super().__dir__(), cls)
+
+
+class InifModel(BaseModel, metaclass=_Tidy):
     model_config = ConfigDict(
         extra="allow", validate_assignment=True, ser_json_inf_nan="constants", hide_input_in_errors=True
     )
     __pydantic_extra__: dict[str, Savable[Any]]
 
     @classmethod
+    @internal
     def assemble(cls, fields: dict[str, Any], unknown: dict[str, Any] | None = None) -> Self:
         """Build a model from all of its fields, which are known to be valid."""
         model = object.__new__(cls)
@@ -50,6 +63,7 @@ class Model(BaseModel):
         set_private(model, None)
         return model
 
+    @internal
     def replaced(self, **fields: Any) -> Self:
         """A shallow copy with some fields swapped for values that are known to be valid."""
         return self.assemble(self.__dict__ | fields, dict(self.__pydantic_extra__))
@@ -63,6 +77,15 @@ class Model(BaseModel):
         return twin
 
     def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
+        """Copy this, and check each updated value as an assignment would.
+
+        Args:
+            update: New values, by the name of the field.
+            deep: Whether to copy the lists and dicts inside too.
+
+        Returns:
+            The copy.
+        """
         # pydantic would store the updates unchecked, leaving a plain list where packed tokens belong.
         twin = super().model_copy(deep=deep)
         for name, value in (update or {}).items():
@@ -71,7 +94,7 @@ class Model(BaseModel):
 
     def __eq__(self, other: object) -> bool:
         # To pydantic, a NaN in a score would make a document differ from the file that it was saved to.
-        if not isinstance(other, Model):
+        if not isinstance(other, InifModel):
             return NotImplemented
         return (
             type(self) is type(other)
@@ -79,6 +102,9 @@ class Model(BaseModel):
             and _equal(self.__pydantic_extra__, other.__pydantic_extra__)
             and self.__pydantic_private__ == other.__pydantic_private__
         )
+
+    def __dir__(self) -> list[str]:
+        return offered([*super().__dir__(), *self.__pydantic_extra__], type(self))
 
     def __str__(self) -> str:
         return repr(self)
@@ -111,8 +137,8 @@ def _equal(left: Any, right: Any) -> bool:
     if isinstance(left, dict) and isinstance(right, dict):
         return left.keys() == right.keys() and all(_equal(item, right[key]) for key, item in left.items())
     if isinstance(left, list) and isinstance(right, list) and len(left) == len(right):
-        # Models have had their say.
-        return not isinstance(left[0], Model) and all(map(_equal, left, right))
+        # A list of models was compared above, by their own equality, which allows for NaN.
+        return not isinstance(left[0], InifModel) and all(map(_equal, left, right))
     return False
 
 
@@ -124,6 +150,17 @@ def _clone(value: Any, memo: dict[int, Any]) -> Any:
     if type(value) is tuple and _IMMUTABLE.issuperset(map(type, value)):
         return value
     return copy.deepcopy(value, memo)
+
+
+def after(preparation: str, method: Callable[..., T]) -> Callable[..., T]:
+    """One of pydantic's methods with its own signature and help, which first calls a method of ours."""
+
+    @functools.wraps(method)
+    def prepared(self: InifModel, *args: Any, **kwargs: Any) -> T:
+        getattr(self, preparation)()
+        return method(self, *args, **kwargs)
+
+    return prepared
 
 
 def exclusive(edit: Callable[P, T]) -> Callable[P, T]:

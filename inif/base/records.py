@@ -7,8 +7,9 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PlainSerializer
 
+from inif.base.completion import internal
 from inif.base.limits import MAX_TEXT_NESTING
-from inif.base.model import Model, Savable
+from inif.base.model import InifModel, Savable
 from inif.base.ranges import Range, fuse
 
 ROLES = ("system", "user", "assistant", "tool", "template")
@@ -44,7 +45,7 @@ Positions = Annotated[
 ]
 
 
-class ModelInfo(Model):
+class ModelInfo(InifModel):
     """The model whose tokens a document holds."""
 
     name: str
@@ -54,7 +55,7 @@ class ModelInfo(Model):
     loading_config: Details = Field(default_factory=dict)
 
 
-class SourceEval(Model):
+class SourceEval(InifModel):
     """The evaluation run that a document was converted from."""
 
     framework: str
@@ -66,7 +67,7 @@ class SourceEval(Model):
     extra: Details = Field(default_factory=dict)
 
 
-class Metadata(Model):
+class Metadata(InifModel):
     """Where a document came from."""
 
     model: ModelInfo
@@ -79,7 +80,7 @@ class Metadata(Model):
     extra: Details = Field(default_factory=dict)
 
 
-class Text(Model):
+class Text(InifModel):
     """A named piece of source text, such as a message, and the stored positions that render it."""
 
     name: str
@@ -92,6 +93,7 @@ class Text(Model):
     def model_post_init(self, context: Any, /) -> None:
         self.check()
 
+    @internal
     def check(self) -> None:
         start, end = self.start, self.end
         if start is None and end is None:
@@ -115,7 +117,7 @@ def walk_texts(texts: Iterable[Text], levels: int = MAX_TEXT_NESTING) -> Iterato
             yield from walk_texts(text.children, levels - 1)
 
 
-class TokenAnnotation(Model):
+class TokenAnnotation(InifModel):
     """A tag: a name over half-open ranges of stored positions, kept sorted and fused."""
 
     name: str
@@ -136,7 +138,7 @@ class TokenAnnotation(Model):
         return self.metadata.get("source") == PADDING_SOURCE
 
 
-class Span(Model):
+class Span(InifModel):
     """A named list of stored positions. Spans never merge, and their names may repeat."""
 
     name: str
@@ -145,7 +147,7 @@ class Span(Model):
     metadata: Details = Field(default_factory=dict)
 
 
-class SampleScore(Model):
+class SampleScore(InifModel):
     """What one scorer made of a sample."""
 
     scorer: str

@@ -165,6 +165,8 @@ class ChangeLog(Generic[S]):
             for key, digest in self._digests.items():
                 if self._clock > 1 and digest.columns.ref_slots:
                     self._record(key, ["tokens", "extras"])
+                    self._samples[key].settle_texts()
+                    self._touches.records.add(key)
         described = digest_of([metadata, [(it.id, it.text, it.model_extra) for it in sequences]])
         if described != self._metadata:
             self._metadata, self._metadata_changed = described, self._clock
@@ -178,7 +180,7 @@ class ChangeLog(Generic[S]):
         if (sample := self._samples.get(key)) is not None:
             is_held = sample.tokens.are_held() if tokens else _records_are_held(sample)
             old = self._digests[key]
-            new = old._replace(columns=sample.tokens.columns()) if tokens else Digest.of(sample, old.columns)
+            new = Digest.of(sample, None if tokens else old.columns)
             self._digests[key] = new
             if aspects := new.differences(old):
                 self._record(key, aspects)

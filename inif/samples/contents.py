@@ -1,21 +1,22 @@
 """The fields of a document, and the bond between its samples and its sequences."""
 
 from collections.abc import Iterator
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from pydantic import Field
 
-from inif.base.model import Model, Verbatim, collection_paused, counted, set_given
+from inif.base.completion import internal
+from inif.base.model import InifModel, Verbatim, after, collection_paused, counted, set_given
 from inif.base.records import Metadata
 from inif.samples.change_log import ChangeLog, log_of
 from inif.samples.sample import Sample
 from inif.samples.sample_list import SampleList
-from inif.samples.sequences import settle
+from inif.samples.sequences import settle, used_names
 from inif.tokens.sequence import Sequence
 from inif.tokens.sequence_lookup import Scope
 
 
-class Contents(Model):
+class Contents(InifModel):
     """What a file holds. Users meet it as `InifDocument`."""
 
     # Slots and not fields, so that they are neither saved, compared nor copied.
@@ -26,12 +27,15 @@ class Contents(Model):
     samples: list[Sample] = Field(default_factory=list)
 
     def model_post_init(self, context: Any, /) -> None:
-        self.settled_samples()
+        samples = self.bound_samples()
+        settle(samples, samples.scope)
 
+    @internal
     def change_log(self) -> ChangeLog[Sample]:
         """The record of changes to this document. It begins with the first call."""
         return log_of(self)
 
+    @internal
     def bound_samples(self) -> SampleList:
         """The samples, each looking up its refs in this document."""
         samples = self.samples
@@ -42,11 +46,33 @@ class Contents(Model):
         samples.scope.metadata = self.metadata
         return samples
 
+    @internal
     def settled_samples(self) -> SampleList:
-        """The samples, with a sequence listed for each of their refs."""
+        """The samples, with a sequence listed for each of their refs, and texts that are true to their tokens."""
         samples = self.bound_samples()
         settle(samples, samples.scope)
+        self._settle_texts(samples)
         return samples
+
+    def _settle_texts(self, samples: SampleList) -> None:
+        every = samples.scope.has_edits()
+        for sample in samples:
+            if every or sample.tokens.spellings is not None:
+                sample.settle_texts()
+
+    @internal
+    def forget_removed_tokens(self) -> None:
+        """Before the document leaves this process, drop what still spells tokens that it no longer has."""
+        self._settle_texts(samples := self.bound_samples())
+        if self.sequences:
+            used = used_names(samples)
+            samples.scope.reindex()
+            self.sequences[:] = [it for it in self.sequences if it.id in used or not it.tokens.was_referenced]
+
+    if not TYPE_CHECKING:
+        model_dump = after("forget_removed_tokens", InifModel.model_dump)
+        model_dump_json = after("forget_removed_tokens", InifModel.model_dump_json)
+        __getstate__ = after("forget_removed_tokens", InifModel.__getstate__)
 
     def __setattr__(self, name: str, value: Any) -> None:
         if name not in ("samples", "sequences"):
@@ -67,6 +93,10 @@ class Contents(Model):
         return twin
 
     def __deepcopy__(self, memo: dict[int, Any] | None = None) -> Self:
+        self._settle_texts(samples := self.bound_samples())
+        # This tells the samples that they need not each look for edited sequences.
+        scope, memo = samples.scope, {} if memo is None else memo
+        memo[id(scope)] = scope
         with collection_paused():
             twin = super().__deepcopy__(memo)
             twin.bound_samples()

@@ -5,7 +5,7 @@ from typing import Any, Literal, NamedTuple
 import msgspec
 import numpy as np
 
-from inif.base.model import Model
+from inif.base.model import InifModel
 from inif.base.values import plain
 from inif.samples.trace import Trace
 from inif.tokens.columns import Columns
@@ -22,6 +22,8 @@ class Digest(NamedTuple):
 
     @classmethod
     def of(cls, sample: Trace, columns: Columns | None = None) -> "Digest":
+        if sample.tokens.spellings is not None:
+            sample.settle_texts()
         fields = dict(sample.__dict__)
         tokens, tags = fields.pop("tokens"), fields.pop("annotations")
         other = digest_of([*fields.values(), sample.__pydantic_extra__])
@@ -39,7 +41,7 @@ class Digest(NamedTuple):
 
 
 def _contents(value: Any) -> Any:
-    if isinstance(value, Model):
+    if isinstance(value, InifModel):
         return [*value.__dict__.values(), value.__pydantic_extra__]
     try:
         return plain(value)

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from typing import Any, Self
 
 import numpy as np
-from pydantic import Field
+from pydantic import ConfigDict, Field
 
+from inif.base.completion import internal
 from inif.base.model import Verbatim, brief
-from inif.base.records import Details, Span
+from inif.base.records import Details
 from inif.samples import roles, tagging
 from inif.samples.change_log import ChangeLog, log_of
 from inif.samples.hits import Hits, TokenSelection
@@ -30,6 +31,8 @@ class Sample(Trace):
 
     __slots__ = ("_change_log",)
 
+    model_config = ConfigDict(defer_build=False)
+
     target: str | None = None
     references: list[str] = Field(default_factory=list)
     choices: list[str] | None = None
@@ -41,6 +44,7 @@ class Sample(Trace):
     input_tokens: int | None = None
     output_tokens: int | None = None
 
+    @internal
     def change_log(self) -> "ChangeLog[Self]":
         """The record of changes to this sample alone. It begins with the first call."""
         return log_of(self)
@@ -79,10 +83,6 @@ class Sample(Trace):
         """Select the tokens of all spans of this name, each once and in the order of the text."""
         spans = [span for span in self.spans if span.name == span_name]
         return self.select_by_position(sorted({position for span in spans for position in span.positions}))
-
-    def create_span_from_tag(self, tag: str, span_name: str) -> Span:
-        """Append a span over every position that `tag` covers."""
-        return self.add_span(span_name, self.annotation_positions(tag), tags=[tag])
 
     def find(
         self,

@@ -10,7 +10,6 @@ from inif.base.records import walk_texts
 from inif.samples.sample import Sample
 from inif.tokens.columns import Columns
 from inif.tokens.expansion import expansion_of
-from inif.tokens.list import TokenList
 from inif.tokens.positions import PositionMap
 from inif.tokens.sequence import Sequence
 from inif.tokens.sequence_lookup import Scope
@@ -19,6 +18,9 @@ from inif.tokens.table import TABLE
 
 def adopt(sample: Sample, scope: Scope[Sequence]) -> None:
     """Bring along the sequences that `scope` lacks, and expand refs whose id means something else there."""
+    if sample.tokens.scope not in (None, scope):
+        sample.settle_texts()
+        sample.tokens.runs_seen = None
     foreign = _foreign_sequences(sample, scope)
     _expand_named(sample, {name for name in foreign if scope.get(name)})
     for name, sequence in foreign.items():
@@ -29,6 +31,7 @@ def adopt(sample: Sample, scope: Scope[Sequence]) -> None:
 
 def fitted(sample: Sample, scope: Scope[Sequence]) -> Sample:
     """The sample, or a copy with those refs expanded that `scope` does not give the same tokens."""
+    sample.settle_texts()
     if foreign := _foreign_sequences(sample, scope):
         sample = copy.copy(sample)
         _expand_named(sample, set(foreign))
@@ -102,7 +105,8 @@ def deduplicate(samples: list[Sample], min_length: int) -> None:
     for run in sorted(new_runs, key=len, reverse=True):
         tokens = Columns(dedup.codes_of(run))
         reusable[run] = next(free_ids)
-        scope.add(Sequence(id=reusable[run], n_tokens=len(tokens), tokens=tokens))
+        scope.add(sequence := Sequence(id=reusable[run], n_tokens=len(tokens), tokens=tokens))
+        sequence.tokens.was_referenced = True
     # A sample that is listed twice must still be folded only once.
     once = {id(sample): (sample, folds) for sample, folds in zip(samples, plan, strict=True) if folds}
     for sample, folds in once.values():
@@ -125,8 +129,5 @@ def _fold(sample: Sample, folds: list[tuple[int, int, str]]) -> None:
     starts, widths, names = zip(*folds, strict=True)
     step = PositionMap.of_folds(len(sample.tokens), starts, widths)
     moved = step.moved(sample.texts, sample.annotations, sample.spans, folding=True)
-    sample.tokens = TokenList(
-        sample.tokens.columns().folded(step, [TABLE.code(name, None) for name in names])
-    )
-    for field, records in moved.items():
-        getattr(sample, field)[:] = records
+    folded = sample.tokens.columns().folded(step, [TABLE.code(name, None) for name in names])
+    sample.restate(folded, moved)

@@ -4,19 +4,25 @@ import weakref
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
 
-from inif.base.model import Model
+from pydantic import ConfigDict
+
+from inif.base.model import InifModel
 from inif.tokens.list import TokenList
 
 if TYPE_CHECKING:
     from pydantic.main import TupleGenerator
 
 
-class Watched(Model):
+class Watched(InifModel):
     """Notes each assignment, and each time that it hands out a list or a dict that can be edited in place."""
+
+    model_config = ConfigDict(defer_build=True)
 
     if TYPE_CHECKING:
         id: str
         tokens: TokenList
+
+        def settle_texts(self) -> None: ...
 
     def _touch(self) -> None:
         for watcher in self.tokens.watchers:
@@ -65,8 +71,11 @@ class _WatchedField:
         if sample is None:
             raise AttributeError(self._name)  # Or pydantic would take this for a subclass's default.
         fields = sample.__dict__
-        if fields["tokens"].watchers:
+        tokens = fields["tokens"]
+        if tokens.watchers:
             sample._touch()
+        if tokens.spellings is not None and self._name == "texts":
+            sample.settle_texts()
         return fields[self._name]
 
     def __set__(self, sample: Watched, value: Any) -> None:

@@ -27,6 +27,8 @@ class Expansion:
         self.found = found
         self.missing = [name for name, sequence in found.items() if sequence is None]
         self._codes_of_runs = _codes_of(found)
+        for sequence in filter(None, found.values()):
+            sequence.tokens.was_referenced = True
         slots, self.names = stored.ref_slots, stored.ref_names()
         if self.missing:
             slots = [slot for slot, name in zip(slots, self.names, strict=True) if found[name]]

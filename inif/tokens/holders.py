@@ -9,33 +9,39 @@ import weakref
 from collections.abc import Iterable
 from typing import Any, cast
 
-from inif.base.model import set_private
-from inif.tokens.sequence_lookup import Scope
-from inif.tokens.token import TokenOrSeqRef
+from inif.base.model import InifModel, set_private
 
 
 class Holders(dict[str, Any]):
-    """Weak references to `lists`, and the `scope` in which a ref was first looked up."""
+    """Weak references to `lists`, and the `scope` in which a ref was first looked up.
+
+    Until a copy of a token enters a list, it also has its `original`, whose tags it can then take over.
+    """
 
     __slots__ = ()
 
     @classmethod
-    def of(cls, lists: Iterable[object], scope: Scope[Any] | None) -> "Holders":
+    def of(cls, lists: Iterable[object], scope: object) -> "Holders":
         return cls(lists=tuple({id(it): weakref.ref(it) for it in lists}.values()), scope=scope)
 
     def living(self) -> list[Any]:
         return [held for reference in self["lists"] if (held := reference()) is not None]
 
 
-def holders_of(token: TokenOrSeqRef) -> Holders | None:
+def holders_of(token: InifModel) -> Holders | None:
     return cast("Holders | None", token.__pydantic_private__)
 
 
-def add_holder(tokens: list[TokenOrSeqRef], new: Holders) -> None:
+def original_of(token: InifModel) -> InifModel:
+    original: InifModel = (token.__pydantic_private__ or {}).get("original", token)
+    return original
+
+
+def add_holder(tokens: Iterable[InifModel], new: Holders) -> None:
     """Note that a list holds these tokens. Only those that it alone holds, once, keep `new` itself."""
     joint: dict[int, tuple[Holders, Holders]] = {}
     for token in tokens:
-        if (old := holders_of(token)) is None:
+        if (old := holders_of(token)) is None or not (old["lists"] or token.__dict__["id"] is None):
             set_private(token, new)
             continue
         if id(old) not in joint:

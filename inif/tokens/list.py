@@ -3,22 +3,24 @@
 import copy
 import weakref
 from collections.abc import Callable, Iterable, Iterator, MutableSequence
-from typing import Any, ClassVar, Protocol, Self, overload
+from typing import Any, Protocol, Self, overload
 
 import numpy as np
 from pydantic import GetCoreSchemaHandler
 from pydantic_core import core_schema
 
+from inif.base.completion import internal, offered
 from inif.base.model import brief, counted
-from inif.base.ranges import position_within
+from inif.base.ranges import Ints, position_within
 from inif.tokens.columns import Columns
-from inif.tokens.holders import holders_of
+from inif.tokens.edits import Replacement
+from inif.tokens.holders import holders_of, original_of
 from inif.tokens.loans import Loan
 from inif.tokens.packed import PackedTokens, exclusive
 from inif.tokens.sequence_lookup import Scope
-from inif.tokens.splices import Splice, Splices, splice_by_value, splices_between
+from inif.tokens.splices import Splices
 from inif.tokens.table import TABLE
-from inif.tokens.token import SharedToken, TokenOrSeqRef, pack, unpack
+from inif.tokens.token import SharedToken, TokenOrSeqRef, codes_of, pack, unpack
 from inif.tokens.watchers import Touches
 
 _NO_TOKENS = Columns.join([])
@@ -35,33 +37,43 @@ class SetAside:
 
 
 class Owner(Protocol):
-    """What a list needs of the sample whose tokens it is."""
+    """What a list needs of the sample or sequence whose tokens it is."""
 
     @property
     def tokens(self) -> "TokenList": ...
 
-    def follow(self, splices: Splices) -> None: ...
+    def before_edit(self) -> None: ...
+
+    def follow(self, edit: Splices | Replacement) -> None: ...
 
 
 class TokenList(PackedTokens, MutableSequence[TokenOrSeqRef]):
     """Indexing hands out a real token and remembers it, so `tokens[0] is tokens[0]`."""
 
-    __slots__ = ("_owner", "expansion", "id_indexes", "last_shift", "moves", "visits", "watchers")
-
-    shifts: ClassVar[int] = 0
-    """How often tokens have moved within any list. It dates the positions that somebody keeps."""
+    __slots__ = (
+        "_owner",
+        "expansion",
+        "id_indexes",
+        "moves",
+        "runs_seen",
+        "spellings",
+        "was_referenced",
+        "watchers",
+    )
 
     def __init__(self, tokens: Iterable[TokenOrSeqRef] | Columns = _NO_TOKENS) -> None:
         self.expansion: Any = None
         """Kept here by `inif.tokens.expansion`."""
-        self.last_shift = 0
         self.moves = 0
         """How often tokens have changed places. Positions from before the last time are out of date."""
         self.watchers: tuple[Touches, ...] = ()
         self.id_indexes: tuple[weakref.ref[Any], ...] = ()
         """Both are kept here for the sample, by `inif.samples.watched`."""
-        self.visits = (0, 0)
-        """How many refs `materialize_position` has expanded, and the last position that it did that for."""
+        self.spellings: Any = None
+        self.runs_seen: dict[str, Columns] | None = None
+        """Both are kept here for the sample, by `inif.samples.token_edits`."""
+        self.was_referenced = False
+        """For a sequence's tokens, whether a ref has ever stood for them."""
         self._owner: weakref.ref[Owner] | None = None
         if isinstance(tokens, Columns):
             super().__init__(tokens)
@@ -69,6 +81,7 @@ class TokenList(PackedTokens, MutableSequence[TokenOrSeqRef]):
             super().__init__(_NO_TOKENS)
             self.extend(tokens)
 
+    @internal
     def belong_to(self, owner: Owner) -> None:
         """Have a sample's tags follow the edits of this list, unless it is another's already."""
         if self._owner is None or self._owner() is None:
@@ -79,22 +92,36 @@ class TokenList(PackedTokens, MutableSequence[TokenOrSeqRef]):
             for watcher in self.watchers:
                 watcher.note(id(self._owner()), tokens=True)
 
-    def succeed(self, old: "TokenList") -> None:
-        """Have the tags follow those tokens of the list that this one replaces which are still in it."""
-        self.last_shift, self.moves, self._lock = old.last_shift, old.moves, old._lock
+    @internal
+    def take_over(self, old: "TokenList") -> None:
+        """Carry on what a sample keeps in the list that this one replaces."""
+        self._owner, self._lock, self.moves = old._owner, old._lock, old.moves
         self.watchers, self.id_indexes = old.watchers, old.id_indexes
+        self.spellings, self.runs_seen = old.spellings, old.runs_seen
         self._touch()
-        splices = splices_between(old._live, self._live) if old._live and self._live else None
-        if splices is None and len(old) != len(self):
-            splices = splice_by_value(old.columns(extras=False).codes, self.columns(extras=False).codes)
-        self._spliced(splices or [])
 
-    def _spliced(self, splices: list[Splice]) -> None:
+    @internal
+    def sources_of(self, tokens: list[Any], start: int = 0, end: int | None = None) -> Ints:
+        """Where each object, or the one that it was copied from, stands in a slice of this list, or -1."""
+        old = (self._live or [])[start:end]
+        places = dict(zip(map(id, reversed(old)), reversed(range(len(old))), strict=True))
+        found = (
+            places.get(id(it), places.get(id(original_of(it)), -1)) if type(it) is TokenOrSeqRef else -1
+            for it in tokens
+        )
+        return np.fromiter(found, np.int64, len(tokens))
+
+    def _current_owner(self) -> Owner | None:
         owner = self._owner() if self._owner else None
-        if owner is not None and owner.tokens is self and (moves := Splices(splices)):
-            self.last_shift = TokenList.shifts = TokenList.shifts + 1
-            self.moves += 1
-            owner.follow(moves)
+        return owner if owner is not None and owner.tokens is self else None
+
+    def before_edit(self) -> None:
+        if self.spellings is None and (owner := self._current_owner()) is not None:
+            owner.before_edit()
+
+    def _edited(self, edit: Splices | Replacement) -> None:
+        if (owner := self._current_owner()) is not None:
+            owner.follow(edit)
 
     @overload
     def __getitem__(self, where: int) -> TokenOrSeqRef: ...
@@ -151,11 +178,22 @@ class TokenList(PackedTokens, MutableSequence[TokenOrSeqRef]):
 
     @exclusive
     def _splice(self, where: slice, tokens: list[TokenOrSeqRef]) -> None:
-        start, _, step = where.indices(length := len(self))
-        old = self._opened()[where]
-        self._replace(where, tokens)
-        if step == 1 and start < length and (len(old), len(tokens)) != (1, 1):
-            self._spliced(splices_between(old, tokens, start) or [(start, start + len(old), len(tokens))])
+        places = range(*where.indices(length := len(self)))
+        start, end = places.start, places.start + len(places)
+        if places.step != 1:
+            if not places and not tokens:
+                return
+            whole = self[:]
+            whole[where] = tokens
+            start, end, tokens = 0, length, whole
+        edit: Splices | Replacement = Splices([(start, end, len(tokens))] if start < length else [])
+        if start < length:
+            self.before_edit()
+        if start < end and tokens and end - start + len(tokens) > 2:
+            old, sources = self._codes_between(start, end), self.sources_of(tokens, start, end)
+            edit = Replacement(start, old, codes_of(tokens), sources)
+        self._replace(slice(start, end), tokens)
+        self._edited(edit)
 
     def _entering(self, token: Any) -> TokenOrSeqRef:
         """The object to hold for a token. A ref from another document brings its sequence along."""
@@ -167,6 +205,7 @@ class TokenList(PackedTokens, MutableSequence[TokenOrSeqRef]):
         name = self.scope.name_for(run)
         return own if name == own.token else TokenOrSeqRef.model_validate(own.model_dump() | {"token": name})
 
+    @internal
     def enter(self, scope: Scope[Any]) -> None:
         """Look refs up in `scope` from now on, keeping their meaning and their number."""
         slots = self.columns(extras=False).ref_slots if self.scope not in (None, scope) else []
@@ -174,20 +213,21 @@ class TokenList(PackedTokens, MutableSequence[TokenOrSeqRef]):
         self.scope = scope
         for slot, ref in zip(slots, refs, strict=True):
             if (entering := self._entering(ref)) is not ref:
-                self[slot] = entering
+                self._replace(slice(slot, slot + 1), [entering])
 
     @exclusive
     def __delitem__(self, where: int | slice) -> None:
         if not isinstance(where, slice):
             where = slice(position := position_within(where, len(self)), position + 1)
         gone = range(*where.indices(len(self)))
+        self.before_edit()
         self._remove(where)
         runs = (
             [(gone.start, gone.start + len(gone))]
             if gone.step == 1
             else [(at, at + 1) for at in sorted(gone)]
         )
-        self._spliced([(start, end, 0) for start, end in runs])
+        self._edited(Splices([(start, end, 0) for start, end in runs]))
 
     def insert(self, index: int, value: TokenOrSeqRef) -> None:
         self[index:index] = [value]
@@ -236,16 +276,24 @@ class TokenList(PackedTokens, MutableSequence[TokenOrSeqRef]):
         shown = [*map(brief.repr, strings), *["..."] * (len(self) > _SHOWN)]
         return f"<{counted(len(self), 'token')}{': ' if shown else ''}{' '.join(shown)}>"
 
+    def __dir__(self) -> list[str]:
+        return offered(set(super().__dir__()) - set(TokenList.__slots__), type(self))
+
     def __copy__(self) -> Self:
         twin = type(self)(self.columns())
         twin.scope = self.scope
         return twin
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "TokenList":
-        return _restored(type(self), self.columns(), [copy.deepcopy(run, memo) for run in self._sequences()])
+        return _restored(
+            type(self),
+            self.columns(),
+            [copy.deepcopy(run, memo) for run in self._sequences()],
+            self.was_referenced,
+        )
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _restored, (type(self), self.columns(), self._sequences())
+        return _restored, (type(self), self.columns(), self._sequences(), self.was_referenced)
 
     def _sequences(self) -> list[Any]:
         return self.scope.restricted(self.columns(extras=False).ref_names()) if self.scope else []
@@ -267,8 +315,11 @@ def _own(token: Any) -> TokenOrSeqRef:
     return copy.copy(token) if isinstance(token, SharedToken) else TokenOrSeqRef.model_validate(token)
 
 
-def _restored(kind: type[TokenList], columns: Columns, sequences: list[Any]) -> TokenList:
+def _restored(
+    kind: type[TokenList], columns: Columns, sequences: list[Any], was_referenced: bool = False
+) -> TokenList:
     tokens = kind(columns)
+    tokens.was_referenced = was_referenced
     tokens.scope = Scope(sequences) if sequences else None
     return tokens
 

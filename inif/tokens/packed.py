@@ -10,6 +10,7 @@ from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar, cast
 
 import numpy as np
 
+from inif.base.completion import internal
 from inif.base.ranges import Ints, Mask
 from inif.base.references import parts_are_held
 from inif.tokens.columns import Columns
@@ -17,6 +18,7 @@ from inif.tokens.extra_column import NO_VALUES, Column, Unparsed
 from inif.tokens.holders import Holders, add_holder, holders_of
 from inif.tokens.loans import Loan
 from inif.tokens.sequence_lookup import Scope
+from inif.tokens.table import Codes
 from inif.tokens.token import TokenOrSeqRef, codes_of, extras_of, pack, unpack
 
 _LIVE = -1
@@ -63,6 +65,7 @@ class PackedTokens:
         self._scope: Scope[Any] | None = None
 
     @property
+    @internal
     def scope(self) -> Scope[Any] | None:
         """Where its refs are looked up."""
         return self._scope
@@ -80,16 +83,23 @@ class PackedTokens:
     def _touch(self) -> None:
         """Called when tokens have changed, and when objects for them are handed out."""
 
+    @internal
+    def before_edit(self) -> None:
+        """Called before tokens are removed, replaced or given another string."""
+
+    @internal
     def are_held(self) -> bool:
         """Whether any code still has one of the token objects, or a list or dict of one."""
         return self._live is not None and parts_are_held([self._live], ignoring=[Holders, Unparsed])
 
+    @internal
     def forget_codes(self) -> None:
         """Called by a token whose string or id has changed."""
         with self._lock:
             self._bare = None
             self._edits += 1
 
+    @internal
     def columns(self, *, extras: bool = True) -> Columns:
         """The tokens as they are now, live ones merged in.
 
@@ -105,6 +115,7 @@ class PackedTokens:
         return self._packed_part().overlaid(extras_of(tokens, positions))
 
     @exclusive
+    @internal
     def at(self, positions: Ints) -> list[TokenOrSeqRef]:
         """Hand out the tokens at valid, non-negative positions."""
         is_ascending = (positions[1:] > positions[:-1]).all()
@@ -113,6 +124,7 @@ class PackedTokens:
         return cast("list[TokenOrSeqRef]", [live[position] for position in positions.tolist()])
 
     @exclusive
+    @internal
     def expand_refs(self, slots: Sequence[int], runs: Sequence[Columns]) -> None:
         """Put each run in place of the ref at its slot, keeping the live tokens around them."""
         if self._live is None:
@@ -135,6 +147,7 @@ class PackedTokens:
         self._rebase(columns, is_live.repeat(widths))
 
     @exclusive
+    @internal
     def write_extra(self, key: str, positions: Ints, values: Column) -> None:
         """Clear an extra at `positions`, then give it `values`, which lie among them."""
         packed = self._packed_part()
@@ -155,12 +168,14 @@ class PackedTokens:
         self._touch()
 
     @exclusive
+    @internal
     def lend(self, positions: Ints) -> Loan:
         """Make objects for ascending positions, which `take_back` will drop if they were only read."""
         new, rows, tokens = self._hand_out(positions)
         return Loan(tokens, new, rows, self._edits)
 
     @exclusive
+    @internal
     def take_back(self, loan: Loan) -> None:
         live = self._live
         if live is None or loan.edits != self._edits:
@@ -247,13 +262,17 @@ class PackedTokens:
 
     def _current_codes(self) -> Columns:
         if self._bare is None:
-            rows = np.array(self._rows, np.intc)
-            codes = np.empty(len(rows), np.int32)
-            codes[rows != _LIVE] = self._base.codes[rows[rows != _LIVE]]
-            positions, tokens = self._live_tokens()
-            codes[positions] = codes_of(tokens)
-            self._bare = Columns(codes)
+            self._bare = Columns(self._codes_between(0, len(self)))
         return self._bare
+
+    def _codes_between(self, start: int, end: int) -> Codes:
+        if (whole := self._base if self._live is None else self._bare) is not None:
+            return whole.codes[start:end]
+        rows = np.array(self._rows[start:end], np.intc)
+        codes = np.empty(len(rows), np.int32)
+        codes[rows != _LIVE] = self._base.codes[rows[rows != _LIVE]]
+        codes[rows == _LIVE] = codes_of([it for it in (self._live or [])[start:end] if it is not None])
+        return codes
 
     def _packed_part(self) -> Columns:
         """Every code, and the extras of the tokens that are not live."""

@@ -8,10 +8,12 @@ from typing import Any, Self, TypeVar
 
 import numpy as np
 
-from inif.base.ranges import Ints, Mask, Range, fuse, to_arrays
+from inif.base.ranges import Ints, Mask, Range, from_arrays, fuse, to_arrays
 from inif.base.records import Span, Text, TokenAnnotation
 
 Record = TypeVar("Record", Text, TokenAnnotation, Span)
+
+_MANY_RANGES = 50
 
 
 class PositionMap:
@@ -112,7 +114,9 @@ class PositionMap:
         move = self.fold if folding else self.expand
         return {
             "texts": [_moved_text(text, move) for text in texts],
-            "annotations": [_with(tag, "ranges", _moved_ranges(tag.ranges, move)) for tag in annotations],
+            "annotations": [
+                _with(tag, "ranges", self._moved_tag(tag.ranges, folding)) for tag in annotations
+            ],
             "spans": [
                 _with(
                     span,
@@ -122,6 +126,15 @@ class PositionMap:
                 for span in spans
             ],
         }
+
+    def _moved_tag(self, ranges: list[Range], folding: bool) -> list[Range]:
+        if folding or len(ranges) < _MANY_RANGES:
+            return _moved_ranges(ranges, self.fold if folding else self.expand)
+        starts, ends = (
+            it + np.take(self._growth, np.searchsorted(self.slots, it)) for it in to_arrays(ranges)
+        )
+        is_fused = (starts < ends).all() and (ends[:-1] < starts[1:]).all()
+        return from_arrays(starts, ends) if is_fused else fuse(from_arrays(starts, ends))
 
 
 def _moved_ranges(ranges: Iterable[Range], move: Callable[[int], int]) -> list[Range]:

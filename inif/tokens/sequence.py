@@ -1,13 +1,23 @@
 """A run of tokens that samples share."""
 
-from typing import Any
+from typing import Any, Self
 
-from inif.base.model import Model
+from inif.base.completion import internal
+from inif.base.model import InifModel
 from inif.tokens.list import TokenList
 
 
-class Sequence(Model):
-    """Tokens that are stored once, and that samples refer to by this id."""
+class Sequence(InifModel):
+    """Tokens that are stored once, and that samples refer to by this id.
+
+    An edit of its tokens is an edit of every sample that refers to it.
+
+    Args:
+        id: The name that a ref has as its `token`.
+        n_tokens: The number of tokens.
+        tokens: The tokens, none of which may be a ref.
+        text: What the tokens spell, for display. It becomes None when they are edited.
+    """
 
     id: str
     n_tokens: int
@@ -16,7 +26,37 @@ class Sequence(Model):
 
     def model_post_init(self, context: Any, /) -> None:
         self.check()
+        self.tokens.belong_to(self)
 
+    @classmethod
+    def assemble(cls, fields: dict[str, Any], unknown: dict[str, Any] | None = None) -> Self:
+        sequence = super().assemble(fields, unknown)
+        fields["tokens"].belong_to(sequence)
+        return sequence
+
+    def __setstate__(self, state: dict[Any, Any]) -> None:
+        super().__setstate__(state)
+        self.tokens.belong_to(self)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        old = self.tokens
+        super().__setattr__(name, value)
+        if self.tokens is not old:
+            self.tokens.belong_to(self)
+            self.tokens.was_referenced = old.was_referenced
+            if self.tokens != old:
+                self.before_edit()
+                self.follow(None)
+
+    @internal
+    def before_edit(self) -> None:
+        self.__dict__["text"] = None
+
+    @internal
+    def follow(self, edit: object) -> None:
+        self.__dict__["n_tokens"] = len(self.tokens)
+
+    @internal
     def check(self) -> None:
         if self.n_tokens != len(self.tokens):
             raise ValueError(

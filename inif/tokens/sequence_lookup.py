@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Iterable
 from itertools import count
-from typing import Any, Generic, Self, TypeVar
+from typing import Any, Generic, TypeVar
 
 from inif.base.records import Metadata
+from inif.tokens.columns import Columns
 from inif.tokens.token import NamedRun
 
 Run = TypeVar("Run", bound=NamedRun)
@@ -22,12 +23,21 @@ class Scope(Generic[Run]):
         """The samples of the document, while it lives."""
         self.metadata: Metadata | None = None
         """The document's, so that a sample which is saved alone can name its model."""
+        self.first_seen: dict[str, Columns] = {}
+        """The tokens that each id stood for when it came, which is what the samples' texts spell."""
         self._known: dict[str, tuple[int, Run]] = {}
         self.reindex()
 
     def reindex(self) -> None:
         self._indexed = list(self.sequences)
         self._known.update({run.id: (index, run) for index, run in enumerate(self.sequences)})
+        for run in self.sequences:
+            self.first_seen.setdefault(run.id, run.tokens.columns(extras=False))
+
+    def has_edits(self) -> bool:
+        """Whether the tokens of some sequence may have changed since it came."""
+        runs = [*self.sequences, *(run for _, run in self._known.values())]
+        return any(self.first_seen.get(run.id) is not run.tokens.columns(extras=False) for run in runs)
 
     def get(self, name: str) -> Run | None:
         if listed := self.listed(name):
@@ -47,6 +57,7 @@ class Scope(Generic[Run]):
 
     def add(self, run: Run) -> None:
         self._known[run.id] = (len(self.sequences), run)
+        self.first_seen.setdefault(run.id, run.tokens.columns(extras=False))
         self.sequences.append(run)
         self._indexed.append(run)
 
@@ -65,10 +76,6 @@ class Scope(Generic[Run]):
             if own is None or own is run or own.tokens == run.tokens:
                 break
         return name
-
-    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
-        # Only a ref's memory of its home is ever copied this way, and that should stay the same home.
-        return self
 
     def restricted(self, names: Iterable[str]) -> list[Run]:
         """The known sequences among `names`."""

@@ -1,12 +1,11 @@
-"""Where texts, tags and spans go when tokens are put into a list, or taken out of it."""
+"""Where texts, tags and spans go when tokens are put into a list, taken out of it or moved in it."""
 
 from bisect import bisect_left, bisect_right
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from itertools import accumulate
 from typing import Any
 
-from inif.base.ranges import Ints, Range, fuse
+from inif.base.ranges import Range, from_positions, fuse, subtract
 from inif.base.records import Span, Text, TokenAnnotation
 
 Splice = tuple[int, int, int]
@@ -16,7 +15,12 @@ Splice = tuple[int, int, int]
 class Splices:
     """Ascending edits of one list. New tokens join a range that is around them, or had all they replace."""
 
-    def __init__(self, splices: Iterable[Splice]) -> None:
+    def __init__(self, splices: Iterable[Splice], moves: dict[int, int] | None = None) -> None:
+        """`moves` has the old and the new position of each token that left one splice for another."""
+        self._moves = moves or {}
+        self._movers = sorted(self._moves)
+        self._arrived = set(self._moves.values())
+        self._arrivals = from_positions(self._moves.values()) if moves else []
         # A token that is put in the place of another takes over what pointed there.
         self._splices = [(start, end, count) for start, end, count in splices if end - start != count]
         self._starts = [start for start, _, _ in self._splices]
@@ -26,7 +30,7 @@ class Splices:
         )
 
     def __bool__(self) -> bool:
-        return bool(self._splices)
+        return bool(self._splices or self._moves)
 
     def moved(
         self, texts: list[Text], annotations: list[TokenAnnotation], spans: list[Span]
@@ -63,8 +67,12 @@ class Splices:
         return text.replaced(start=start, end=end, children=children)
 
     def _tag(self, tag: TokenAnnotation) -> TokenAnnotation | None:
-        moved = [(self._start(start), self._end(end)) for start, end in fuse(tag.ranges)]
-        ranges = fuse([(start, end) for start, end in moved if start < end])
+        old = fuse(tag.ranges)
+        ranges = fuse([(self._start(start), self._end(end)) for start, end in old])
+        if movers := self._movers:
+            own = (movers[bisect_left(movers, start) : bisect_left(movers, end)] for start, end in old)
+            arrived = from_positions(self._moves[position] for part in own for position in part)
+            ranges = fuse(subtract(ranges, self._arrivals) + arrived)
         if ranges == tag.ranges:
             return tag
         return tag.replaced(ranges=ranges) if ranges else None
@@ -75,61 +83,16 @@ class Splices:
         for position in span.positions:
             passed = bisect_right(self._ends, position)
             moved = position + self._growth[passed]
-            if passed == len(self._starts) or position < self._starts[passed]:
-                positions.append(moved)
+            if position in self._moves:
+                positions.append(self._moves[position])
+            elif passed == len(self._starts) or position < self._starts[passed]:
+                positions += self._unless_arrived([moved])
             elif position == self._starts[passed] and held.issuperset(range(position, self._ends[passed])):
-                positions += range(moved, moved + self._splices[passed][2])
+                positions += self._unless_arrived(range(moved, moved + self._splices[passed][2]))
         if positions == span.positions:
             return span
         return span.replaced(positions=positions) if positions else None
 
-
-def splices_between(old: Sequence[object], new: Sequence[object], offset: int = 0) -> list[Splice] | None:
-    """The edits around the objects that both lists hold. None if there are none, or for a mere reordering."""
-    places = defaultdict(list)
-    for position, token in enumerate(old):
-        if token is not None:
-            places[id(token)].append(position)
-    splices: list[Splice] = []
-    used = set()
-    after_old = after_new = 0
-    for position, token in enumerate(new):
-        if not (own := places.get(id(token))):
-            continue
-        if own[-1] >= after_old:
-            found = own[bisect_left(own, after_old)]
-            if found > after_old or position > after_new:
-                splices.append((offset + after_old, offset + found, position - after_new))
-            after_old, after_new = found + 1, position + 1
-            used.add(id(token))
-        elif id(token) not in used:
-            return None if len(old) == len(new) else splices_between(old, _in_order(new, places), offset)
-    return [*splices, (offset + after_old, offset + len(old), len(new) - after_new)] if used else None
-
-
-def _in_order(new: Sequence[object], places: dict[int, list[int]]) -> list[object]:
-    """The most tokens that have kept their order, with None for the others."""
-    ends: list[int] = []
-    # For each length, the run that ends earliest: its last position, and the run before that.
-    runs: list[Any] = [None]
-    for position, token in enumerate(new):
-        if own := places.get(id(token)):
-            length = bisect_left(ends, own[0])
-            if ends[length : length + 1] != own[:1]:
-                ends[length : length + 1] = own[:1]
-                runs[length + 1 : length + 2] = [(position, runs[length])]
-    kept: list[object] = [None] * len(new)
-    run = runs[-1]
-    while run:
-        position, run = run
-        kept[position] = new[position]
-    return kept
-
-
-def splice_by_value(old: Ints, new: Ints) -> list[Splice]:
-    """For copies of the tokens: the one run of codes that was put in or taken out, if that is all."""
-    size = min(len(old), len(new))
-    differing = (old[:size] != new[:size]).nonzero()[0]
-    start = int(differing[0]) if len(differing) else size
-    old_end, new_end = len(old) - size + start, len(new) - size + start
-    return [(start, old_end, new_end - start)] if (old[old_end:] == new[new_end:]).all() else []
+    def _unless_arrived(self, positions: Iterable[int]) -> list[int]:
+        """A token that has moved here has its own records, and takes over none."""
+        return [position for position in positions if position not in self._arrived]

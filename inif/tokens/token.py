@@ -11,7 +11,7 @@ from pydantic import BeforeValidator
 
 from inif.base.model import (
     UNKNOWN_SLOT,
-    Model,
+    InifModel,
     collection_paused,
     set_fields,
     set_given,
@@ -22,6 +22,7 @@ from inif.base.ranges import Ints
 from inif.base.values import loads, plain, same
 from inif.tokens.columns import RESERVED, Columns, check_key, pack_extras
 from inif.tokens.extra_column import Column, Unparsed
+from inif.tokens.holders import Holders, holders_of
 from inif.tokens.table import TABLE, Codes, check_pair
 
 _ALL_GIVEN = set(RESERVED)
@@ -29,7 +30,7 @@ _free_keys: set[str] = set()
 
 
 class _HasColumns(Protocol):
-    def columns(self) -> Columns: ...
+    def columns(self, *, extras: bool = True) -> Columns: ...
 
 
 class NamedRun(Protocol):
@@ -52,7 +53,7 @@ class MissingSequenceError(ValueError):
         return f"a ref names sequence {self.args[0]!r}, which is not among the sequences"
 
 
-class TokenOrSeqRef(Model):
+class TokenOrSeqRef(InifModel):
     """A token of the vocabulary or, without an id, a ref to the `Sequence` that `token` names.
 
     Any other field is an extra. Set and read extras with the methods or as attributes.
@@ -121,11 +122,13 @@ class TokenOrSeqRef(Model):
     def __setattr__(self, name: str, value: Any) -> None:
         if name in RESERVED:
             pair = TokenOrSeqRef(**(self.__dict__ | {name: value}))
+            lists = holders.living() if (holders := holders_of(self)) else []
+            for holder in lists:
+                holder.before_edit()
             set_fields(self, pair.__dict__)
             set_given(self, _ALL_GIVEN)
-            for reference in (self.__pydantic_private__ or {}).get("lists", ()):
-                if (holder := reference()) is not None:
-                    holder.forget_codes()
+            for holder in lists:
+                holder.forget_codes()
         elif name in _ATTRIBUTES:
             raise AttributeError(f"{name!r} is an attribute of every token; use set_extra({name!r}, value)")
         else:
@@ -140,7 +143,8 @@ class TokenOrSeqRef(Model):
         twin = self.assemble(dict(self.__dict__), dict(self._extras))
         set_given(twin, set(self.model_fields_set))
         # A ref's copy goes on meaning the sequence that the ref means now.
-        set_private(twin, copy.copy(self.__pydantic_private__) if self.id is None else None)
+        known = self.__pydantic_private__ or {}
+        set_private(twin, Holders(lists=(), scope=known.get("scope"), original=known.get("original", self)))
         return twin
 
     def __deepcopy__(self, memo: dict[int, Any] | None = None) -> Self:
@@ -173,7 +177,7 @@ def _parsed_extras(token: TokenOrSeqRef) -> dict[str, Any]:
 type.__setattr__(TokenOrSeqRef, "_extras", UNKNOWN_SLOT)
 type.__setattr__(TokenOrSeqRef, "__pydantic_extra__", property(_parsed_extras, set_unknown))
 
-_ATTRIBUTES = frozenset(dir(TokenOrSeqRef))
+_ATTRIBUTES = frozenset(type.__dir__(TokenOrSeqRef))
 
 
 class SharedToken(TokenOrSeqRef):

@@ -100,7 +100,7 @@ def test_materializing_every_position_is_linear():
 
 
 @pytest.mark.parametrize("step", [1, -1])
-def test_materializing_every_position_is_linear_in_the_refs_too(step):
+def test_materializing_every_position_takes_the_same_steps_for_each_ref(step):
     def work(refs):
         made = Sample(id="s", tokens=[{"token": "r"}, *tokens("x")] * refs)
         made.annotate_positions("x", range(1, 2 * refs, 2))
@@ -111,4 +111,12 @@ def test_materializing_every_position_is_linear_in_the_refs_too(step):
         assert made.annotation_positions("x") == list(range(2, 3 * refs, 3))
         return calls
 
-    assert work(1_000) < 11 * work(100)
+    assert work(400) < 4.4 * work(100)
+
+
+def test_materializing_expands_no_other_ref_however_often_it_is_done():
+    made = Sample(id="s", tokens=[{"token": "r"}] * 100)
+    document(made, sequences=[sequence("r", "ab")])
+    for position in range(0, 180, 2):
+        made.materialize_position(position)
+    assert len(made.select_by_sequence_id("r").positions) == 10

@@ -2,7 +2,6 @@
 
 import copy
 import pickle
-from itertools import combinations
 
 import pytest
 from hypothesis import given
@@ -57,11 +56,19 @@ def covered(made):
         ("k = s.tokens; k *= 2; del k[0]", ("cdef", "ef", "cdg", "db")),
         ("k = s.tokens; s.tokens = [k[7], *k[2:7]]", ("cdef", "ef", "cdg", "d")),
         ("k = s.tokens; k[:] = [*k[2:7], k[0]]", ("cdef", "ef", "cdg", "d")),
+        ("s.tokens = [it.model_copy() for it in s.tokens if it.token not in 'ace']", ("df", "f", "dg", "db")),
+        ("s.tokens = tokens('bdfgh')", ("df", "f", "dg", "db")),
+        ("s.tokens = s.tokens[-1:] + s.tokens[:-1]", ("cdef", "ef", "cdg", "db")),
+        ("s.tokens = tokens('gabcdefh')", ("cdef", "ef", "gcd", "db")),
+        ("s.tokens = tokens('agcdefbh')", ("cdef", "ef", "gcd", "db")),
+        ("s.tokens = tokens('abXYefgh')", ("XYef", "ef", "XYg", "Yb")),
+        ("s.tokens[1::2] = tokens('BDFH')", ("cDeF", "eF", "cDg", "DB")),
         ("s.tokens = tokens('bcdefgh')", ("cdef", "ef", "cdg", "db")),
         ("s.tokens = tokens('aXYbcdefgh')", ("cdef", "ef", "cdg", "db")),
         ("s.tokens = tokens('abc')", ("c", "", "c", "b")),
-        ("s.tokens.reverse()", ("fedc", "dc", "feb", "eg")),
-        ("s.tokens = tokens('ABCDEFGHI')", ("CDEF", "EF", "CDG", "DB")),
+        ("s.tokens.sort(key=lambda it: it.token == 'b')", ("cdef", "ef", "cdg", "db")),
+        ("s.tokens = tokens('ABCDEFGH')", ("CDEF", "EF", "CDG", "DB")),
+        ("s.tokens = tokens('ABCDEFGHI')", ("", "", "", "")),
         ("old = s.tokens; s.tokens = old[:]; del old[0]", ("cdef", "ef", "cdg", "db")),
     ],
 )
@@ -123,13 +130,27 @@ def test_the_tokens_that_remain_keep_their_marks_and_gain_none(fates):
     ]
 
 
-@given(st.permutations(range(8)), st.integers(1, 7))
-def test_dropping_and_reordering_at_once_follows_as_many_tokens_as_keep_their_order(order, kept):
-    made = sample(LETTERS, spans=[Span(name=letter, positions=[at]) for at, letter in enumerate(LETTERS)])
-    made.tokens = [made.tokens[at] for at in order[:kept]]
+@given(st.text("ab", min_size=8, max_size=8), st.permutations(range(8)), st.integers(1, 8), st.booleans())
+def test_each_token_keeps_its_own_records_among_equal_ones(text, order, kept, as_copies):
+    made = sample(text, spans=[Span(name=str(at), positions=[at]) for at in range(8)])
+    for at in range(8):
+        made.annotate_positions(str(at), [at])
+    made.tokens = [copy.deepcopy(made.tokens[at]) if as_copies else made.tokens[at] for at in order[:kept]]
     made.check()
-    followed = [span for span in made.spans if [stored(made)[at] for at in span.positions] == [span.name]]
-    in_order = (
-        run for size in range(9) for run in combinations(order[:kept], size) if list(run) == sorted(run)
-    )
-    assert len(followed) >= max(map(len, in_order))
+    expected = {str(old): [new] for new, old in enumerate(order[:kept])}
+    assert {span.name: span.positions for span in made.spans} == expected
+    assert {tag.name: made.annotation_positions(tag.name) for tag in made.annotations} == expected
+
+
+def test_records_follow_the_tokens_that_a_ref_stands_for():
+    doc = shared_pair()
+    made = doc.samples[0]
+    made.annotate("both", [(0, 2)])
+    made.tokens = [token for token in made.get_expanded_tokens() if token.token not in "bY"]
+    assert made.find(within="both").joined().texts == ["acdeX"]
+    made.annotate("part", [(1, 2)])
+    made.tokens = [{"token": "seq_0"}, *tokens("X")]
+    assert [made.find(within=name).joined().texts for name in ("both", "part")] == [["abcdeX"], ["c"]]
+    made.remove_annotation("part")
+    made.tokens[:5] = [{"token": "seq_0"}]
+    assert (stored(made), made.annotation_ranges("both")) == (["seq_0", "X"], [(0, 2)])

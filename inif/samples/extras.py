@@ -1,0 +1,67 @@
+"""Reading and writing one extra on many of a sample's tokens at once."""
+
+from typing import Any, cast
+
+import numpy as np
+
+from inif.base import ranges as algebra
+from inif.base.completion import internal
+from inif.base.ranges import Ints
+from inif.samples import provenance
+from inif.samples.spans import WithSpans
+from inif.tokens.arrays import MaskedArray, Positions, column_of, masked_array, resolve_positions
+from inif.tokens.columns import check_key
+from inif.tokens.extra_column import NO_VALUES, Column
+from inif.tokens.packed import exclusive
+
+
+class WithExtras(WithSpans):
+    def get_extras(self, key: str, *, numeric: bool = False) -> MaskedArray:
+        """One extra by expanded position, masked where absent: floats if all values are, or else objects.
+
+        With `numeric` it is always floats, and masked also where a value is not a number.
+        """
+        columns = self.expanded_columns()
+        column = columns.extras.get(key, NO_VALUES)
+        return masked_array(column.numbers() if numeric else column, len(columns))
+
+    def set_extras(self, key: str, values: Any, positions: Positions = None) -> None:
+        """Set one extra from a list, array or tensor: on every token, or at these expanded positions.
+
+        A masked entry removes the extra from its token.
+        """
+        chosen = resolve_positions(positions, self.position_map().expanded_length)
+        self.replace_extra(check_key(key), chosen, column_of(values, chosen))
+
+    def remove_extras(self, key: str, positions: Positions = None) -> None:
+        """Remove one extra from every token, or from those at these expanded positions."""
+        self.replace_extra(
+            check_key(key), resolve_positions(positions, self.position_map().expanded_length), NO_VALUES
+        )
+
+    @internal
+    def replace_extra(self, key: str, positions: Ints, values: Column) -> None:
+        """`write_extra` for a user's own values. Once none of a model's is left, its name goes too."""
+        is_replaced = provenance.RECORD in self.__dict__["metadata"] and not len(
+            self.expanded_columns().extras.get(key, NO_VALUES).without(positions)
+        )
+        self.write_extra(key, positions, values)
+        if is_replaced:
+            provenance.record(cast("Any", self), key, None)
+
+    @exclusive
+    @internal
+    def write_extra(self, key: str, positions: Ints, values: Column) -> None:
+        """Make `values` all that an extra holds at valid expanded `positions`."""
+        if self.tokens.columns(extras=False).ref_slots:
+            # Only a value that really changes is a reason to expand a ref.
+            before = self.expanded_columns().extras.get(key, NO_VALUES)
+            changed = before.differences(before.without(positions).updated(values))
+            values = values.where(np.isin(values.positions, changed))
+            self.expand_touched(algebra.from_positions(changed))
+            stored = self.position_map()
+            positions, values = (
+                stored.fold_all(changed),
+                Column(stored.fold_all(values.positions), values.values),
+            )
+        self.tokens.write_extra(key, positions, values)
