@@ -4,10 +4,9 @@ import copy
 import functools
 import gc
 import reprlib
-import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Annotated, Any, ParamSpec, Self, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, Self, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, PlainSerializer
 
@@ -15,12 +14,10 @@ from inif.base.completion import internal, offered
 from inif.base.values import plain
 
 T = TypeVar("T")
-P = ParamSpec("P")
 
 # Converted again on the way out, because a dict can be changed in place.
 Savable = Annotated[T, BeforeValidator(plain), PlainSerializer(plain, return_type=Any, when_used="json")]
 
-_EDITING = threading.RLock()
 _IMMUTABLE = frozenset({str, int, float, bool, type(None)})
 
 brief = reprlib.Repr()
@@ -161,17 +158,6 @@ def after(preparation: str, method: Callable[..., T]) -> Callable[..., T]:
         return method(self, *args, **kwargs)
 
     return prepared
-
-
-def exclusive(edit: Callable[P, T]) -> Callable[P, T]:
-    """Let one thread at a time make edits that take several steps."""
-
-    @functools.wraps(edit)
-    def locked(*args: P.args, **kwargs: P.kwargs) -> T:
-        with _EDITING:
-            return edit(*args, **kwargs)
-
-    return locked
 
 
 @contextmanager

@@ -11,12 +11,12 @@ from itertools import compress
 from operator import not_
 
 import numpy as np
-from pydantic import BaseModel
 
+from inif.base.model import InifModel
 from inif.base.ranges import Ints
 
 # Besides immutable values, these are a model's class and its set of given fields, which hold no data.
-_NO_PARTS = frozenset({str, int, float, bool, type(None), tuple, bytes, set, type(BaseModel)})
+_NO_PARTS = frozenset({str, int, float, bool, type(None), tuple, bytes, set, type(InifModel)})
 
 
 def other_references(objects: Sequence[object]) -> Ints:

@@ -48,7 +48,7 @@ class Contents(InifModel):
 
     @internal
     def settled_samples(self) -> SampleList:
-        """The samples, with a sequence listed for each of their refs, and texts that are true to their tokens."""
+        """The samples, with a sequence listed for each ref, and with texts that are true to their tokens."""
         samples = self.bound_samples()
         settle(samples, samples.scope)
         self._settle_texts(samples)

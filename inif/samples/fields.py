@@ -2,7 +2,7 @@
 
 import copy
 from threading import RLock
-from typing import Annotated, Any, Self
+from typing import TYPE_CHECKING, Annotated, Any, Self
 
 from pydantic import BeforeValidator, ConfigDict, Field
 
@@ -32,6 +32,12 @@ class SampleFields(Watched):
     annotations: list[TokenAnnotation] = Field(default_factory=list)
     spans: list[Span] = Field(default_factory=list)
     scores: list[SampleScore] = Field(default_factory=list)
+
+    if TYPE_CHECKING:
+
+        def before_edit(self) -> None: ...
+
+        def follow(self, edit: Any) -> None: ...
 
     def model_post_init(self, context: Any, /) -> None:
         if not isinstance(self.__dict__["tokens"], TokenList):  # From `model_construct`.

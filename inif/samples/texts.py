@@ -67,7 +67,8 @@ def _edited(value: str, old: Codes, new: Codes, *, only_verbatim: bool) -> str:
     else:
         found = diff.partners(_folded(spelled), _folded(value))
         in_spelled, in_value = found[found >= 0], (found >= 0).nonzero()[0]
-    pieces, done = [], 0
+    pieces: list[str] = []
+    done = 0
     for start, end, added in _cuts(strings, old, new):
         # All goes that lies between the nearest characters on either side which the tokens still spell.
         before, after = in_spelled.searchsorted([start, end]).tolist()

@@ -67,9 +67,8 @@ class WithTokenEdits(SampleFields):
         records = [self.__dict__[field] for field in ("texts", "annotations", "spans")]
         if isinstance(edit, Replacement):
             if sorted(Columns(edit.old).ref_names()) != sorted(Columns(edit.new).ref_names()):
-                return self._follow_through_refs(
-                    edit.widened(self.tokens.columns(extras=False).codes), records
-                )
+                self._follow_through_refs(edit.widened(self.tokens.columns(extras=False).codes), records)
+                return
             edit = edit.splices()
         if edit:
             self.tokens.moves += 1

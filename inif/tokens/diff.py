@@ -7,6 +7,7 @@ lists that differ nearly everywhere are first cut where they agree. Only then ca
 
 from array import array
 from collections.abc import Iterator
+from typing import cast
 
 import numpy as np
 
@@ -120,7 +121,7 @@ def _ask_rapidfuzz(old: Ints, new: Ints, found: Ints, offset: int, *, edits: int
     sides = _array(old), _array(new)
     steps = LCSseq.editops(*sides) if edits is None else Levenshtein.editops(*sides, score_hint=edits)
     old_kept, new_kept = np.ones(len(old), np.bool_), np.ones(len(new), np.bool_)
-    for kind, old_at, new_at in steps.as_list():
+    for kind, old_at, new_at in cast("list[tuple[str, int, int]]", steps.as_list()):
         if kind != "insert":
             old_kept[old_at] = False
         if kind != "delete":

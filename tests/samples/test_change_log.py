@@ -41,7 +41,7 @@ EDITS = [
     ("dict(s)['references']", "x.append('r')", ["other"]),
     ("copy.copy(s)", "x.scores.clear()", ["other"]),
     ("s.tokens", "x.append(*tokens('Q'))", ["tokens"]),
-    ("s.tokens[2]", "x.token = 'Q'", ["tokens"]),
+    ("s.tokens[2]", "x.token = 'Q'", ["tokens", "other"]),
     ("s.tokens[2]", "x.p = 1", ["extras"]),
     ("s.tokens[1].lens['top']", "x.append(2)", ["extras"]),
     ("iter(s.tokens)", "next(x).p = 1", ["extras"]),
