@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -38,16 +38,9 @@ def looks_readable(column: Column) -> bool:
 def outline_payload(columns: Columns) -> Payload:
     column = lens_column(columns)
     first, last = column.positions[[0, -1]].tolist() if len(column) else (0, -1)
-    counts = Counter(layer for packed in column.values.tolist() for layer in _layers_of(packed))
+    counts = Counter(layer for packed in column.values.tolist() for layer in lens.layer_numbers(packed))
     layers = sorted(counts)
     return {"layers": layers, "counts": [counts[layer] for layer in layers], "first": first, "last": last}
-
-
-def _layers_of(packed: object) -> Iterable[int]:
-    try:
-        return lens._layers(packed)
-    except ValueError:
-        return ()
 
 
 def tile_payload(columns: Columns, start: int, layers: Sequence[int]) -> Payload:

@@ -1,10 +1,10 @@
 """All that an export knows of a document. Tokens and extras are laid end to end, sample after sample."""
 
 from collections.abc import Mapping, Sequence
+from itertools import chain
 
 import numpy as np
 
-from inif.base.model import brief
 from inif.base.ranges import Ints, offsets_of
 from inif.base.records import Metadata
 from inif.lens import reading as lens
@@ -14,6 +14,7 @@ from inif.tokens.columns import Columns
 from inif.tokens.extra_column import Column
 from inif.view.annotations import Annotations
 from inif.view.catalog import Name, catalog_payload, names_in
+from inif.view.coloring import Coloring
 from inif.view.dropped import dropped_payload
 from inif.view.export.extras import floats_payload, objects_payload
 from inif.view.export.heat_maps import heat_map_payload
@@ -35,35 +36,37 @@ def document_payload(
         for name, count in names_in(sample, part).items():
             holders.setdefault(name, {})[key] = count
 
-    coloured = {key for kind, key in holders if kind == "scalar"}
     offsets = offsets_of(map(len, parts))
+    lenses = _lenses(samples, columns.extras, offsets)
+    scalars = {key for kind, key in holders if kind == "scalar"}
+    extras, heat_maps = _values(columns.extras, lenses, offsets, scalars)
+    if color_by is not None:
+        opening = _opening_heat_map(color_by, samples, offsets, heat_maps)
+        color_by = opening["key"]
+        heat_maps[opening["key"]] = opening
     return {
         "samples": table_payload([row_of(key, sample, spelling.of) for key, sample in enumerate(samples)]),
         "catalog": catalog_payload(holders),
         "offsets": offsets.astype(np.int32),
         "tokens": vocabulary_payload(columns.codes, spelling.of),
         "pages": [_page(sample, metadata) for sample in samples],
-        **_values(samples, columns.extras, offsets, coloured, spelling, color_by),
+        "extras": extras,
+        "heatMaps": list(heat_maps.values()),
+        "lenses": {key: spelling.in_lens(it.payload()) for key, it in lenses.items()},
+        "colorBy": color_by,
     }
+
+
+def _lenses(samples: Sequence[Sample], columns: Mapping[str, Column], offsets: Ints) -> dict[str, Lenses]:
+    recorded = (sample for sample in samples if provenance.RECORD in sample.metadata)
+    keys = dict.fromkeys([lens.KEY, *chain.from_iterable(map(provenance.lens_keys, recorded))])
+    return {key: Lenses(key, columns[key], offsets) for key in keys if key in columns}
 
 
 def _values(
-    samples: Sequence[Sample],
-    columns: Mapping[str, Column],
-    offsets: Ints,
-    coloured: set[str],
-    spelling: Spelling,
-    color_by: str | None,
-) -> Payload:
-    named = (
-        key
-        for sample in samples
-        if provenance.RECORD in sample.metadata
-        for key in provenance.lens_keys(sample)
-    )
-    lenses = {
-        key: Lenses(key, columns[key], offsets) for key in dict.fromkeys([lens.KEY, *named]) if key in columns
-    }
+    columns: Mapping[str, Column], lenses: Mapping[str, Lenses], offsets: Ints, scalars: set[str]
+) -> tuple[list[Payload], dict[str, Payload]]:
+    """The extras for the inspector, and every heat map that the menu offers."""
     heat_maps = {heat["key"]: heat for it in lenses.values() for heat in it.heat_maps()}
     extras = []
     for key, column in columns.items():
@@ -72,19 +75,25 @@ def _values(
             extras.append({"key": key})
             continue
         extras.append(objects_payload(key, lenses[key].undrawn if key in lenses else column))
-        if key in coloured or key == color_by:
+        if key in scalars:
             heat_maps[key] = heat_map_payload(key, column, offsets)
-    if color_by is not None and color_by not in columns:
-        color_by = color_by.replace(" ", "").replace("()", f"({lens.LAST})")
-    if color_by is not None and color_by not in heat_maps:
-        known = [key for key in columns if key != lens.KEY] + [it for it in heat_maps if it.endswith("(-1)")]
-        raise ValueError(f"there is no {color_by!r} to colour by; the document has {brief.repr(known)}")
-    return {
-        "extras": extras,
-        "heatMaps": list(heat_maps.values()),
-        "lenses": {key: spelling.in_lens(it.payload()) for key, it in lenses.items()},
-        "colorBy": color_by,
-    }
+    return extras, heat_maps
+
+
+def _opening_heat_map(
+    color_by: str, samples: Sequence[Sample], offsets: Ints, heat_maps: Mapping[str, Payload]
+) -> Payload:
+    """The page cannot work values out, so one that its menu lacks is worked out here."""
+    coloring = Coloring(color_by, samples)
+    if coloring.key in heat_maps:
+        return heat_maps[coloring.key]
+    column, parsed = coloring.column(), coloring.parsed()
+    if not len(column):
+        raise ValueError(
+            f"no token has a value for {color_by!r} to colour by. {parsed['note'] or ''}".strip()
+        )
+    names = {"name": parsed["name"], "layer": parsed["layer"], "extras": parsed["extras"]}
+    return heat_map_payload(coloring.key, column, offsets) | names
 
 
 def _page(sample: Sample, metadata: Metadata) -> Payload:

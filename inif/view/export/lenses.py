@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from inif.base.ranges import Ints
 from inif.lens import reading as lens
 from inif.tokens.extra_column import Column
-from inif.view.export.lens_cells import LensCells
 from inif.view.export.heat_maps import heat_map_payload, singles
+from inif.view.export.lens_cells import LensCells
 from inif.view.wire import Payload
 
 

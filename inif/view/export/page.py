@@ -65,6 +65,7 @@ def cell_output(document: Contents, look: Look) -> Any:
 def _piece(document: Contents, look: Look, title: str | None, *, links: bool) -> str:
     """The data is in an attribute, which a sanitiser drops whole, leaving the preview."""
     samples, spelling = document.bound_samples(), Spelling(look.tokenizer)
+    # With the collector running, a document with lenses takes half as long again.
     with collection_paused():
         payload = document_payload(samples, document.metadata, spelling, look.color_by)
         data = _packed(payload | {"compact": bool(look.compact), "links": links})

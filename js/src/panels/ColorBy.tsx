@@ -1,3 +1,4 @@
+import { useRef } from "preact/hooks";
 import type { ExplorerState } from "../state/explorer";
 import { categoryFill, formatNumber, gradientOf, legendEnds } from "../state/heat";
 import { LENS_KEY } from "../state/lens";
@@ -60,6 +61,9 @@ export function ColorBy({ state }: { state: ExplorerState }) {
   const view = stored.slice.value?.view;
   const shown = view ? keyPrefix(view) : (coloring?.name ?? colorBy);
 
+  // An expression that the page opened with stays in the menu, as there is no other way back to it.
+  const opening = useRef(layer === null && !view ? shown : null);
+
   const others = lens.names.value.filter((name) => name !== LENS_KEY);
   const lenses = lens.inDocument.value ? ["lens", ...others] : others;
   const layered = lenses.flatMap((name) => LAYERED_MEASURES.map((it) => `${name}.${it}`));
@@ -68,7 +72,7 @@ export function ColorBy({ state }: { state: ExplorerState }) {
     ...layered,
     ...lenses.map((name) => `${name}.depth`),
     ...stored.views.map(keyPrefix),
-    ...(shown === null ? [] : [shown]),
+    ...[opening.current ?? [], shown ?? []].flat(),
   ]);
   if (keys.size === 0) return null;
 

@@ -2,15 +2,17 @@
 
 import json
 import random
+from itertools import product
 
 import numpy as np
 import pytest
 
 import inif
 from inif.lens import reading as lens
-from inif.view.heat import heat_payload, lens_heat_payload
+from inif.view.coloring import Coloring
 from inif.view.lens import TILE_POSITIONS, lens_column, outline_payload, prediction_payload, tile_payload
 from inif.view.wire import encode
+from tests.browser.export.test_looks import uneven
 from tests.widget.browser import decode
 from tests.widget.documents import document_of, lensed, sample_of
 
@@ -109,25 +111,30 @@ def test_lenses(opened, make):
             assert tiles[0] == tiles[1]
 
 
+def expect_live_heat(view, doc, keys):
+    heat = """host.send({ kind: 'show', sample: it[0], ranges: [] })
+      .then(() => host.send({ kind: 'color', key: it[1], shared: it[2] }))
+      .then(() => host.snapshot.value.heat)"""
+    cases = list(product(range(len(doc.samples)), keys, [False, True]))
+    colorings = {key: Coloring(key, doc.samples) for key in keys}
+    for (sample, key, shared), answer in zip(cases, asked(view, heat, list(map(list, cases))), strict=True):
+        assert answer == sent(colorings[key].heat(doc.samples[sample], shared)), (sample, key, shared)
+
+
 @pytest.mark.parametrize("make", [ragged_lenses, real_lenses])
-def test_heat_maps(opened, make):
-    """Of one sample, because an export's scale spans all that it has."""
+def test_heat_maps_of_lenses(opened, make):
     doc = make()
-    del doc.samples[1:]
-    sample = doc.samples[0]
-    sample.set_extras("mixed", [1, None, 2.5, 1], [0, 2, 3, 9])
-    sample.set_extras("kind", ["a", True, "a"], [1, 2, 5])
-    sample.set_extras("third", [1 / 3, -2 / 3], [4, 6])
-    columns = sample.expanded_columns()
-    layers = [*outline_payload(columns)["layers"][:3], -1]
+    layers = [*outline_payload(doc.samples[0].expanded_columns())["layers"][:2], -1]
     keys = ["lens.depth", *(f"lens.{name}({layer})" for name in lens.MEASURES for layer in layers)]
-    expected = {key: lens_heat_payload(key, lens_column(columns), len(columns)) for key in keys}
-    expected |= {
-        key: heat_payload(key, columns.extras[key], len(columns)) for key in ("mixed", "kind", "third")
-    }
-    heat = "host.send({ kind: 'color', key: it }).then(() => host.snapshot.value.heat)"
-    for key, answer in zip(expected, asked(opened(doc), heat, list(expected)), strict=True):
-        assert answer == sent(expected[key] and {"logarithmic": False} | expected[key]), key
+    expect_live_heat(opened(doc), doc, keys)
+
+
+def test_heat_maps_of_extras_and_of_an_expression(opened):
+    doc = uneven()
+    doc.samples[0].set_extras("odd", [1, None, 2.5, 1], [0, 2, 3, 9])
+    doc.samples[1].set_extras("odd", ["a", True, "a"], [1, 2, 5])
+    view = opened(doc, color_by="size - 1")
+    expect_live_heat(view, doc, ["size", "kind", "mixed", "odd", "size - 1"])
 
 
 def test_find(opened):

@@ -89,8 +89,10 @@ def test_a_tokenizer_turns_raw_pieces_into_text_and_leaves_text_alone():
 def test_an_unknown_colour_is_refused_and_the_old_file_stays(tmp_path):
     path = tmp_path / "page.html"
     path.write_text("old")
-    with pytest.raises(ValueError, match=r"no 'logprobs' to colour by.*'logprob'"):
+    with pytest.raises(ValueError, match=r"(?s)logprobs.*logprob\b"):
         cities().save_html(path, color_by="logprobs")
+    with pytest.raises(ValueError, match="no token has a value for 'surprise'"):
+        cities().save_html(path, color_by="surprise")
     assert path.read_text() == "old"
     assert data_in(inif.example().render_html(color_by="lens.kl()"))["colorBy"] == "lens.kl(-1)"
 
