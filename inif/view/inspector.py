@@ -1,5 +1,6 @@
 """Values as text, for the inspector. Sent as JSON, NaN and big integers would arrive changed."""
 
+import functools
 import json
 from collections.abc import Iterable
 from string import ascii_uppercase
@@ -14,6 +15,7 @@ from inif.samples import provenance
 from inif.samples.sample import Sample
 from inif.tokens.columns import Columns
 from inif.view.dropped import dropped_texts
+from inif.view.notices import notices_of
 from inif.view.scores import score_texts
 from inif.view.wire import Payload
 
@@ -23,6 +25,7 @@ _SUMMARY_CHARS = 60
 _MAX_FACTS = 100
 _BRIEF_SCORES = 6
 _BRIEF_CHOICES = 10
+_CHOICE_LABELS = [*ascii_uppercase, *map(str, range(len(ascii_uppercase) + 1, _MAX_FACTS + 1))]
 _TYPES = {bool: "boolean", int: "number", float: "number", str: "text"}
 _SAMPLE_FIELDS = (
     *("target", "references", "error", "interaction_type"),
@@ -33,9 +36,14 @@ _SAMPLE_FIELDS = (
 def as_json(value: Any, indent: int | None = None) -> str:
     """Never fails, because dicts can be filled in place with anything at all."""
     try:
-        return json.dumps(value, ensure_ascii=False, indent=indent, default=_listed)
+        return _encoder(indent).encode(value)
     except (TypeError, ValueError, RecursionError):
         return repr(value)
+
+
+@functools.cache
+def _encoder(indent: int | None) -> json.JSONEncoder:
+    return json.JSONEncoder(ensure_ascii=False, indent=indent, default=_listed)
 
 
 def _listed(value: Any) -> Any:
@@ -103,10 +111,13 @@ def details_payload(sample: Sample, metadata: Metadata | None) -> Payload:
     return {
         "id": sample.id,
         "error": sample.error and shortened(sample.error, _MAX_ERROR_CHARS),
+        "notices": [shortened(notice, _MAX_CHARS) for notice in notices_of(sample)],
         "makers": makers,
         "brief": [_fact(label, value, None) for label, value in brief if value is not None],
         "sections": [
-            {"title": title, "facts": facts} for title, fields in sections if (facts := _facts(fields))
+            {"title": title, "facts": facts}
+            for title, fields in sections
+            if fields and (facts := _facts(fields))
         ],
     }
 
@@ -128,10 +139,9 @@ def _choices(sample: Sample) -> list[tuple[str, str]]:
     choices = list(sample.choices or ())[:_MAX_FACTS]
     targets = [str(target).strip() for target in (sample.target, *(sample.references or ())) if target]
     by_text = any(choice in targets for choice in choices)
-    labels = [*ascii_uppercase, *map(str, range(len(ascii_uppercase) + 1, _MAX_FACTS + 1))]
     return [
         (label + " ✓" * ((choice if by_text else label) in targets), choice)
-        for label, choice in zip(labels, choices, strict=False)
+        for label, choice in zip(_CHOICE_LABELS, choices, strict=False)
     ]
 
 

@@ -13,6 +13,9 @@ interface Props {
   onChoose(node: number): void;
 }
 
+/** A node and its number, which a logit may lack. */
+type Item = [number, number | null];
+
 const LISTED = 6;
 const KINDS = ["logit", "feature", "error", "token"] as const;
 
@@ -27,7 +30,7 @@ const isInner = ({ kind }: GraphNode) => kind === "feature" || kind === "error";
 const Name = ({ node }: { node: GraphNode }) =>
   isInner(node) ? <bdi>{oneLine(nameOf(node))}</bdi> : <TokenText text={node.label} />;
 
-function Nodes(props: Props & { title: string; note: string; items: [number, number][] }) {
+function Nodes(props: Props & { title: string; note: string; items: Item[] }) {
   const { graph, title, note, items, onChoose } = props;
   if (items.length === 0) return null;
   return (
@@ -45,9 +48,11 @@ function Nodes(props: Props & { title: string; note: string; items: [number, num
                 <Badge kind={node.kind} />
                 <Name node={node} />
                 {isInner(node) && <small>L{node.layer}</small>}
-                <span class={value < 0 ? "inif-number inif-against" : "inif-number"}>
-                  {formatNumber(value)}
-                </span>
+                {value !== null && (
+                  <span class={value < 0 ? "inif-number inif-against" : "inif-number"}>
+                    {formatNumber(value)}
+                  </span>
+                )}
               </button>
             </li>
           );
@@ -60,17 +65,16 @@ function Nodes(props: Props & { title: string; note: string; items: [number, num
 function Summary(props: Props) {
   const ranked = (kind: string, measure: "value" | "influence") =>
     props.graph.nodes
-      .flatMap((it, index): [number, number][] =>
-        it.kind === kind ? [[index, it[measure] ?? 0]] : [],
-      )
-      .sort((a, b) => b[1] - a[1]);
+      .flatMap((it, index): Item[] => (it.kind === kind ? [[index, it[measure]]] : []))
+      .sort((a, b) => (b[1] ?? 0) - (a[1] ?? 0));
+  const logits = ranked("logit", "value");
   return (
     <>
       <Nodes
         {...props}
         title="Logits"
-        note="Probability"
-        items={ranked("logit", "value").slice(0, 4)}
+        note={logits.some(([, value]) => value === null) ? "Weighed equally" : "Probability"}
+        items={logits.slice(0, 4)}
       />
       <Nodes {...props} title="Features" note="Influence" items={ranked("feature", "influence")} />
       <div class="inif-section inif-graph-key">

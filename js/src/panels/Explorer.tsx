@@ -34,6 +34,19 @@ function Failure({ state }: { state: ExplorerState }) {
   );
 }
 
+function Doubts({ state }: { state: ExplorerState }) {
+  const notices = state.session.details.value?.notices ?? [];
+  if (notices.length === 0) return null;
+  return (
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it.
+    <div class="inif-doubts" role="note" tabIndex={0}>
+      {notices.map((notice) => (
+        <p key={notice}>{notice}</p>
+      ))}
+    </div>
+  );
+}
+
 export function Explorer({ state }: { state: ExplorerState }) {
   const viewport = useMemo(() => new Viewport(state), [state]);
   const dialog = state.dialog.value;
@@ -70,6 +83,7 @@ export function Explorer({ state }: { state: ExplorerState }) {
           <div class="inif-stage">
             <SliceBar state={state} />
             <TokenView {...{ state, viewport }} />
+            <Doubts state={state} />
             <Failure state={state} />
             <SelectionBar {...{ state, viewport }} />
             {!dialog && <Notice state={state} />}

@@ -128,6 +128,8 @@ export interface Details {
   brief: Fact[];
   /** For each extra, the model that made it. */
   makers?: Record<string, string>;
+  /** Reasons to doubt that the tokens are what the model saw. */
+  notices?: string[];
   sections: { title: string; facts: Fact[] }[];
 }
 

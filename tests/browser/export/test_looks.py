@@ -98,3 +98,12 @@ def test_one_token_with_more_layers_leaves_no_gap_in_the_others(opened):
     view = opened(doc)
     view.choose("Layers", "Layers: 4 of 24")
     expect(view.root.locator('[data-state][data-column="2"]')).to_have_text(["x"] * 4)
+
+
+def test_doubts_about_a_sample_stand_beside_its_text(opened):
+    doc = cities()
+    doc.samples[0].metadata = {"invalidation": {"author": "QA", "reason": "bad target"}}
+    view = opened(doc)
+    expect(view.root.get_by_role("note")).to_contain_text("bad target")
+    view.press("j")
+    expect(view.root.get_by_role("note")).to_have_count(0)
