@@ -1,4 +1,4 @@
-from inif import InifDocument, Span, Text
+from inif import InifDocument, Span, Text, TokenAnnotation
 from inif.view.annotations import Annotations
 from inif.view.wire import encode
 from tests.widget.browser import decode
@@ -58,11 +58,11 @@ def test_a_plain_text_gets_no_heading_and_overlapping_texts_get_one():
     assert blocks(sample_of("a", "a b c", texts=texts)) == [("whole", 0, 3, [])]
 
 
-def test_marks_beyond_replaced_tokens_are_clipped():
-    sample = sample_of("a", "a b c d", texts=[Text(name="user_0", start=0, end=4)])
-    sample.annotate("x", [(1, 4)])
+def test_records_beyond_the_tokens_are_clipped():
+    sample = sample_of("a", "e f")
+    sample.texts.append(Text(name="user_0", start=0, end=4))
+    sample.annotations.append(TokenAnnotation(name="x", ranges=[(1, 4)]))
     sample.spans.append(Span(name="s", positions=[3, 0]))
-    sample.tokens = sample_of("b", "e f").tokens
     assert blocks(sample) == [("user", 0, 2, [])]
     assert (drawn(sample)["tags"][0]["ranges"], drawn(sample)["spans"][0]["ranges"]) == ([1, 2], [0, 1])
 
