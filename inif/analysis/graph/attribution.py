@@ -47,9 +47,29 @@ class GraphMetadata(msgspec.Struct):
 class AttributionGraph:
     """Direct effects between nodes: F features, L x T errors, T tokens and K logits, in that order.
 
-    A row of `adjacency_matrix` is a target, a column a source. Feature i is
-    `active_features[selected_features[i]]`, as (layer, position, index). `activation_values` lines up
-    with `active_features`.
+    Args:
+        input_string: The prompt.
+        input_tokens: Its T ids, with -1 for one that is not known.
+        active_features: A row of layer, position and index for each active feature.
+        adjacency_matrix: The weights. A row is a target, and a column a source.
+        selected_features: Feature node i is `active_features[selected_features[i]]`.
+        activation_values: The activation of each of `active_features`.
+        logit_target_ids: The K logits' token ids.
+        logit_target_tokens: Their strings.
+        logit_probabilities: Their probabilities, with NaN for one that is not known.
+        graph_cfg_json: The model's configuration, as JSON.
+        graph_scan_json: The transcoders' name, as JSON.
+        graph_vocab_size: The size of the vocabulary, or 0 if it is not known.
+        graph_metadata: JSON with `name`, `tokens`, `labels`, `cumulative_influence` and keys of your own.
+
+    Raises:
+        ValueError: The sizes do not fit together.
+
+    Example:
+        >>> from inif.analysis import AttributionGraph
+        >>> graph = AttributionGraph("Hi", [7], [], [[0, 0], [2, 0]], [], [], [9], ["!"], [0.5])
+        >>> graph.influence().tolist()
+        [0.5, 0.0]
     """
 
     input_string: str
@@ -64,7 +84,6 @@ class AttributionGraph:
     graph_cfg_json: str = "{}"
     graph_scan_json: str = "null"
     graph_vocab_size: int = 0
-    """0 if it is not known."""
     graph_metadata: str = "{}"
 
     def __post_init__(self) -> None:
@@ -79,24 +98,53 @@ class AttributionGraph:
 
     @classmethod
     def from_columns(cls, row: Mapping[str, Any]) -> Self:
-        """From a row of a store or any dataset, with arrays, tensors or lists. Other keys are ignored."""
+        """Make a graph from a row of a store or of any dataset.
+
+        Args:
+            row: Its columns as arrays, tensors or lists. Other keys are ignored.
+
+        Returns:
+            The graph.
+        """
         given = {name: row[name] for name in COLUMNS if name in row and row[name] is not None}
         if missing := [name for name in COLUMNS[:-1] if name not in given]:
             raise ValueError(f"this row has no attribution graph: it lacks {', '.join(missing)}")
         return cls(**given)
 
     def to_columns(self) -> dict[str, Any]:
-        """The twelve columns and `graph_metadata`. The arrays are not copied."""
+        """Give the graph as plain columns.
+
+        Returns:
+            The constructor's arguments by name. The arrays are not copied.
+        """
         return {name: getattr(self, name) for name in COLUMNS}
 
     @classmethod
     def from_neuronpedia(cls, path: PathLike) -> Self:
-        """Read a graph's JSON file, as Neuronpedia and circuit-tracer write it."""
+        """Read a graph's JSON file, as Neuronpedia and circuit-tracer write it.
+
+        Args:
+            path: The file.
+
+        Returns:
+            The graph.
+
+        Raises:
+            ValueError: The file is no such graph, or has over 32,768 nodes.
+        """
         return cls(**neuronpedia.read(as_path(path)))
 
     @classmethod
     def from_circuit_tracer(cls, graph: Any, tokenizer: Any = None) -> Self:
-        """From circuit-tracer's `Graph`. That has only ids, so `to_document` needs the `tokenizer` here."""
+        """Convert circuit-tracer's `Graph`.
+
+        Args:
+            graph: That graph.
+            tokenizer: Gives the tokens their strings, which `to_document` needs.
+
+        Returns:
+            The graph.
+        """
         columns = circuit_tracer.to_columns(graph)
         if tokenizer is not None:
             strings = decode(columns["input_tokens"].tolist(), tokenizer)
@@ -104,11 +152,25 @@ class AttributionGraph:
         return cls(**columns)
 
     def to_circuit_tracer(self) -> Any:
-        """As circuit-tracer's `Graph`, which has no place for `graph_metadata`."""
+        """Convert to circuit-tracer's `Graph`.
+
+        Returns:
+            That graph, which has no place for `graph_metadata`.
+        """
         return circuit_tracer.from_columns(self.to_columns(), self.counts.layers)
 
     def to_sample(self, sample_id: str | None = None) -> Sample:
-        """The prompt as a sample, by default under the graph's name."""
+        """Give the prompt as a sample.
+
+        Args:
+            sample_id: Its id. By default, the graph's name.
+
+        Returns:
+            The sample.
+
+        Raises:
+            ValueError: The graph lacks its tokens' strings.
+        """
         if self.metadata.tokens is None:
             raise ValueError(
                 "this graph has token ids but not their strings; give from_circuit_tracer a tokenizer"
@@ -117,17 +179,26 @@ class AttributionGraph:
         return Sample(id=sample_id or self.metadata.name or "graph", tokens=tokens)
 
     def to_document(self, sample_id: str | None = None) -> InifDocument:
-        """A document whose one sample is the prompt."""
+        """Give the prompt as a document.
+
+        Args:
+            sample_id: The id of its one sample. By default, the graph's name.
+
+        Returns:
+            The document.
+        """
         model = ModelInfo(name=self.model_name or "unknown")
         return InifDocument(metadata=Metadata(model=model), samples=[self.to_sample(sample_id)])
 
     @property
     def model_name(self) -> str | None:
+        """The model's name, if its configuration has one."""
         config = json.loads(self.graph_cfg_json)
         return config.get("model_name") if isinstance(config, dict) else None
 
     @cached_property
     def metadata(self) -> GraphMetadata:
+        """The parsed `graph_metadata`."""
         with naming("graph_metadata"):
             found = msgspec.convert(json.loads(self.graph_metadata), GraphMetadata, str_keys=True)
         if found.tokens is not None and len(found.tokens) != len(self.input_tokens):
@@ -153,19 +224,38 @@ class AttributionGraph:
         return laid_out(self.counts, features, self.input_tokens, self.logit_target_ids, labels)
 
     def influence(self) -> pruning.Floats:
-        """For each node, how much of the logits' probability flows back through it, by all paths."""
+        """Measure how much of the logits' probability flows back through each node, by all paths.
+
+        If a probability is not known, all logits count equally.
+
+        Returns:
+            A number for each node.
+
+        Raises:
+            ValueError: The graph has a cycle.
+        """
         return self._influence.copy()
 
     @cached_property
     def _influence(self) -> pruning.Floats:
-        return pruning.influence(self.adjacency_matrix, self.logit_probabilities)
+        return pruning.influence(self.adjacency_matrix, self._logit_weights)
+
+    @property
+    def _logit_weights(self) -> NDArray[np.float32]:
+        known = self.logit_probabilities
+        return np.full_like(known, 1 / len(known)) if np.isnan(known).any() else known
 
     def prune(self, node_threshold: float = 0.8, edge_threshold: float = 0.98) -> pruning.Pruned:
-        """The nodes, then the edges, that cover these shares of the influence, less what is left dangling.
+        """Keep the nodes, and then the edges, that matter most. Tokens and logits always stay.
 
-        Tokens and logits always stay.
+        Args:
+            node_threshold: The share of the influence that the kept nodes cover.
+            edge_threshold: The share that the kept edges among them cover.
+
+        Returns:
+            The mask of kept nodes, and the kept edges, without what was left dangling.
         """
-        whole = self.adjacency_matrix, self.logit_probabilities, self.counts, self._influence
+        whole = self.adjacency_matrix, self._logit_weights, self.counts, self._influence
         return pruning.prune(*whole, node_threshold, edge_threshold)
 
     def __eq__(self, other: object) -> bool:
@@ -192,10 +282,12 @@ class AttributionGraph:
             )
         if not len(self.logit_target_tokens) == len(self.logit_probabilities) == counts.logits:
             raise ValueError("logit_target_ids, logit_target_tokens and logit_probabilities differ in length")
-        for name in ("adjacency_matrix", "logit_probabilities"):
-            values = getattr(self, name)
-            if not np.isfinite([values.min(initial=0), values.max(initial=0)]).all():
-                raise ValueError(f"{name} holds NaN or an infinity")
+        if not np.isfinite(
+            [self.adjacency_matrix.min(initial=0), self.adjacency_matrix.max(initial=0)]
+        ).all():
+            raise ValueError("adjacency_matrix holds NaN or an infinity")
+        if np.isinf(self.logit_probabilities).any():
+            raise ValueError("logit_probabilities holds an infinity")
 
     def _check_features(self) -> None:
         active, selected = self.active_features, self.selected_features

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from inif.analysis.graph.nodes import Counts
 from inif.base.errors import naming, warn
-from inif.base.model import collection_paused, counted
+from inif.base.model import counted
 from inif.converters.record_files import parse_json
 
 MAX_NODES = 32_768
@@ -23,6 +23,7 @@ UNKNOWN_ID = -1
 _KINDS = {"mlp reconstruction error": "error", "embedding": "token", "logit": "logit"}
 _NUMBERED = re.compile(r"[^_]+_([0-9]{1,18})_[0-9]+")
 _LOGIT_LABEL = re.compile(r'[^"]*"(.*)"\s*\(p=[^)]*\)\s*', re.DOTALL)
+_LABELLED_PROBABILITY = re.compile(r"\(p=([01](?:\.[0-9]+)?)\)\s*\Z")
 
 _Id = Annotated[int, msgspec.Meta(ge=-1, le=2**63 - 1)]
 
@@ -76,9 +77,8 @@ class _File(msgspec.Struct, rename={"view": "qParams"}):
 
 def read(path: Path) -> dict[str, Any]:
     """The columns of the graph in a file."""
-    with collection_paused():
-        parsed = parse_json(path.read_bytes(), path)
-    with naming(str(path)), collection_paused():
+    parsed = parse_json(path.read_bytes(), path)
+    with naming(str(path)):
         try:
             file = msgspec.convert(parsed, _File, strict=False)
             about = msgspec.convert(file.metadata, _Metadata)
@@ -153,9 +153,15 @@ def _logit_string(node: _Node) -> str:
 
 
 def _probability(node: _Node) -> float:
-    if node.token_prob is None or not 0 <= node.token_prob <= 1:
-        raise ValueError(f"logit node {node.node_id!r} needs a token_prob from 0 to 1")
-    return node.token_prob
+    """Neuronpedia's schema has no `token_prob`, but a label often ends in a rounded one. Else it is NaN."""
+    probability = node.token_prob
+    if probability is None:
+        if not (match := _LABELLED_PROBABILITY.search(node.clerp or "")):
+            return math.nan
+        probability = float(match[1])
+    if not 0 <= probability <= 1:
+        raise ValueError(f"logit node {node.node_id!r} has the probability {probability}, outside 0 to 1")
+    return probability
 
 
 def _adjacency(links: list[_Link], rows: list[tuple[int, _Node]], counts: Counts) -> NDArray[np.float32]:

@@ -56,6 +56,18 @@ def test_a_feature_and_an_error_with_one_id_keep_their_own_links(read):
         read(twins)
 
 
+def test_a_file_without_probabilities_opens_and_invents_none(read):
+    file = neuronpedia_file()
+    del file["nodes"][-1]["token_prob"]
+    whole = read(neuronpedia_file())
+    assert read(file) == whole
+    file["nodes"][-1]["clerp"] = "sat"
+    graph = read(file)
+    assert np.isnan(graph.logit_probabilities).tolist() == [True]
+    np.testing.assert_allclose(graph.influence(), whole.influence() / 0.5)
+    assert graph.prune().sources.tolist() == whole.prune().sources.tolist()
+
+
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
@@ -66,7 +78,7 @@ def test_a_feature_and_an_error_with_one_id_keep_their_own_links(read):
         (lambda file: file["nodes"][0].update(layer="99999"), "the limit is 32,768"),
         (lambda file: file["nodes"][0].update(node_id="1_3_1"), "two nodes have the id"),
         (lambda file: file["nodes"].pop(), "no logit"),
-        (lambda file: file["nodes"][-1].pop("token_prob"), "needs a token_prob"),
+        (lambda file: file["nodes"][-1].update(token_prob=2), "outside 0 to 1"),
         (lambda file: file["links"][0].update(source="gone"), "'gone', which is not among"),
         (lambda file: file["links"][0].update(weight=1e99), "NaN or infinite"),
     ],
