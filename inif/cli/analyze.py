@@ -7,6 +7,7 @@ import typer
 
 from inif import analysis
 from inif.analysis.ops.declarations import parsed
+from inif.analysis.ops.identity import is_vouched_for
 from inif.base.errors import naming
 from inif.base.model import counted
 from inif.cli.options import File, Within
@@ -51,7 +52,7 @@ def analyze(
         Path | None, typer.Option(metavar="FILE", help="Also export the store to this Parquet file.")
     ] = None,
     force: Annotated[
-        bool, typer.Option("--force", "-f", help="Start afresh over an existing store, and replace files.")
+        bool, typer.Option("--force", "-f", help="Start afresh, and replace the store once that is done.")
     ] = False,
 ) -> None:
     """Compute dense results, such as hidden states, into a store.
@@ -77,12 +78,19 @@ def analyze(
             document, ops, model, target, within=within, shard_size=shard_size, overwrite=force
         )
     except KeyboardInterrupt:
-        say("warning", f"interrupted; repeat the command{' without --force' * force} to resume", target)
+        say("warning", f"interrupted; {_how_to_go_on(ops, force, parquet)}", target)
         raise
     typer.echo(f"{target}: {counted(len(store), 'row')} of {', '.join(store.schema)}")
     if parquet:
         store.to_parquet(parquet)
         typer.echo(f"{parquet}: {counted(len(store), 'row')}")
+
+
+def _how_to_go_on(ops: list[analysis.AnalysisOp], force: bool, parquet: Path | None) -> str:
+    if unversioned := [stage.name for op in ops for stage in op.stages if not is_vouched_for(stage)]:
+        return f"op {unversioned[0]!r} has no version, so the same command starts afresh"
+    is_taken = parquet is not None and parquet.expanduser().exists()
+    return f"repeat the command{' without --force' * force}{' and --parquet' * is_taken} to resume"
 
 
 def _with_settings(names: list[str], settings: list[str]) -> list[analysis.AnalysisOp]:

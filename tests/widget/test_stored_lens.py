@@ -26,7 +26,7 @@ def made(tmp_path_factory):
     )
     bare.find(where="position >= 2").tag("late")
     twin = copy.deepcopy(bare)
-    add_logit_lens(twin, model, layers=LAYERS, within="late")
+    add_logit_lens(twin.find(where="position >= 2"), model, layers=LAYERS)
     path = tmp_path_factory.mktemp("stores") / "lens"
     return bare, run(bare, get_op("logit_lens", layers=LAYERS), model, path, within="late"), twin
 

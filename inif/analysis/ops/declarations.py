@@ -37,6 +37,7 @@ class Plain(_Declaration):
     output_schema: dict[str, Any]
     input_schema: dict[str, Any] = {}
     required_capabilities: Names = []
+    version: Any = None
 
 
 class Composite(_Declaration):

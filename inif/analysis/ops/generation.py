@@ -12,7 +12,9 @@ from inif.analysis.model.runs import load_model
 from inif.analysis.ops.pipeline import Pipeline
 from inif.analysis.ops.plan import Plan, slices, survey
 from inif.analysis.ops.registry import Ops
+from inif.analysis.ops.tasks import rows_of
 from inif.analysis.store.backends import AnalysisBackend, default_backend
+from inif.analysis.store.empty_shapes import EmptyShapes, noting_shapes
 from inif.analysis.store.encoding import Ragged, stored_form
 from inif.analysis.store.features import dataset_features_and_format
 from inif.analysis.store.formatter import FORMAT, datasets
@@ -21,15 +23,18 @@ from inif.io.formats import PathLike, as_path
 
 
 class RowGenerator(Iterator[dict[str, Any]]):
-    """RowGenerator that are computed as they are asked for, with the `schema` that they have."""
+    """Rows that are computed as they are asked for, with the `schema` that they have."""
 
     def __init__(self, plan: Plan, pipeline: Pipeline) -> None:
         self.schema: OpSchema = pipeline.schema
+        self.empty_shapes: EmptyShapes = {}
         columns = ROW_COLUMNS | self.schema
         self._rows: Iterator[dict[str, Any]] = (
             _for_datasets(stored_form(row, columns))
             for samples in slices(plan.shard_sizes(pipeline.passing, None))
-            for row in pipeline.rows(plan.works(samples), lambda _: None)
+            for row in noting_shapes(
+                rows_of(pipeline, plan.tasks(samples), lambda _: None), self.schema, self.empty_shapes
+            )
         )
 
     def __next__(self) -> dict[str, Any]:
@@ -55,7 +60,19 @@ def analysis_store_generator(
     tokenizer: Any = None,
     backend: AnalysisBackend | None = None,
 ) -> RowGenerator:
-    """The checked row of each sample, laid out for the features of its `schema`. Arguments are `run`'s."""
+    """Compute the rows of `run` one at a time, for `Dataset.from_generator`.
+
+    Args:
+        source: A document, a sample, a list of samples, or hits.
+        ops: A name, names joined by dots, an `AnalysisOp`, a dict of options by name, or a list of these.
+        model: A Hugging Face causal model, its name, or None if no op needs one.
+        within: A tag. Only its tokens are stored, and samples without it get no row.
+        tokenizer: The model's tokenizer or its name, if the model was not loaded by name.
+        backend: Adds objects to rows as they are read, and may offer capabilities to ops.
+
+    Returns:
+        An iterator of checked rows. They fit `dataset_features_and_format` of its attribute `schema`.
+    """
     plan = Plan(source, ops, within)
     loaded = None if model is None else load_model(model, tokenizer)
     pipeline = Pipeline(plan.op, loaded, backend.capabilities if backend else ())
@@ -73,7 +90,26 @@ def generate_analysis_dataset(
     backend: AnalysisBackend | None = None,
     cache_dir: PathLike | None = None,
 ) -> Any:
-    """The rows of `run` as a `Dataset` in the "inif" format: in memory, or mapped from `cache_dir`."""
+    """Compute the rows of `run` into a Hugging Face `Dataset`, in place of a store.
+
+    Args:
+        source: A document, a sample, a list of samples, or hits.
+        ops: A name, names joined by dots, an `AnalysisOp`, a dict of options by name, or a list of these.
+        model: A Hugging Face causal model, its name, or None if no op needs one.
+        within: A tag. Only its tokens are stored, and samples without it get no row.
+        tokenizer: The model's tokenizer or its name, if the model was not loaded by name.
+        backend: Adds objects to rows as they are read, and may offer capabilities to ops.
+        cache_dir: A folder to map the rows from. By default they are held in memory.
+
+    Returns:
+        A `Dataset` in the "inif" format.
+
+    Example:
+        >>> from inif.analysis import AnalysisOp, ColCfg, generate_analysis_dataset
+        >>> op = AnalysisOp("length", lambda given: {"n": len(given.ids)}, {"n": ColCfg("int32")})
+        >>> generate_analysis_dataset(inif.example(), op, None).column_names
+        ['sample_id', 'token_hash', 'token_count', 'positions', 'n']
+    """
     rows = analysis_store_generator(source, ops, model, within=within, tokenizer=tokenizer, backend=backend)
     features, options = dataset_features_and_format(rows.schema)
     with tempfile.TemporaryDirectory() as scratch:
@@ -88,4 +124,5 @@ def generate_analysis_dataset(
             )
         except datasets.exceptions.DatasetGenerationError as error:
             raise (error.__cause__ or error) from None
-    return dataset.with_format(FORMAT, backend=backend or default_backend(rows.schema), **options)
+    backend = backend or default_backend(rows.schema)
+    return dataset.with_format(FORMAT, backend=backend, empty_shapes=rows.empty_shapes, **options)

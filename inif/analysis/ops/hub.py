@@ -4,8 +4,9 @@ import hashlib
 import importlib
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from importlib.machinery import ModuleSpec
-from importlib.util import module_from_spec
+from importlib.util import cache_from_source, module_from_spec
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -44,7 +45,7 @@ def imported(path: str, origin: Origin | None) -> Callable[..., Any]:
     if origin is not None:
         folder, top = origin.folder(), module.partition(".")[0]
         if (folder / f"{top}.py").is_file() or any((folder / top).glob("*.py")):
-            module = f"{_package_of(folder, top)}.{module}"
+            module = f"{_package_of(folder)}.{module}"
     try:
         function: Callable[..., Any] = getattr(importlib.import_module(module), name)
     except (ImportError, AttributeError, SyntaxError) as error:
@@ -52,13 +53,19 @@ def imported(path: str, origin: Origin | None) -> Callable[..., Any]:
     return function
 
 
-def _package_of(folder: Path, top: str) -> str:
+def _package_of(folder: Path) -> str:
     """Make the folder a package, so that its modules hide no others. Edited code gets a new name."""
     digest = hashlib.sha256(bytes(folder))
-    for file in sorted([*folder.glob("*.py"), *(folder / top).rglob("*.py")]):
+    packages = {file.parent for file in folder.glob("*/*.py")}
+    files = sorted([*folder.glob("*.py"), *(file for package in packages for file in package.rglob("*.py"))])
+    for file in files:
         digest.update(file.read_bytes())
     name = f"inif_ops_{digest.hexdigest()[:16]}"
     if name not in sys.modules:
+        # Python takes cached bytecode for current if an edit kept the file's size and second.
+        for file in files:
+            with suppress(OSError):
+                Path(cache_from_source(str(file))).unlink()
         spec = ModuleSpec(name, None, is_package=True)
         spec.submodule_search_locations = [str(folder)]
         sys.modules[name] = module_from_spec(spec)

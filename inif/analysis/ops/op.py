@@ -14,8 +14,25 @@ from inif.base.errors import naming
 class AnalysisOp:
     """A step of an analysis, with the columns that it reads and writes.
 
-    `implementation` is a function, a `Readout` class, or the dotted path of either. A function is called
-    for each sample with an `OpInput` and the `options`, and returns its values by column.
+    Args:
+        name: Its name, without dots.
+        implementation: A function, a `Readout` class, or the dotted path of either. A function is called
+            for each sample with an `OpInput` and the `options`, and returns its values by column.
+        output_schema: The `ColCfg` of each column that it writes.
+        input_schema: The `ColCfg` of each column that it reads from earlier ops.
+        description: What it does, for people.
+        aliases: Other names for it.
+        required_capabilities: What the model or a backend must offer, such as "attention".
+        options: Keywords for the implementation.
+        version: Lets `run` keep and resume its rows. Change it whenever its code, or anything that the
+            code reads, changes. Without one, every run computes it afresh.
+        composition: The stages of a composite. `compose` sets it.
+        origin: Where its code is looked for. `load_ops` sets it.
+
+    Example:
+        >>> from inif.analysis import AnalysisOp, ColCfg
+        >>> AnalysisOp("length", lambda given: {"n": len(given.ids)}, {"n": ColCfg("int32")}, version=1)
+        AnalysisOp('length', writes n)
     """
 
     name: str
@@ -27,8 +44,8 @@ class AnalysisOp:
     aliases: Sequence[str] = ()
     required_capabilities: Sequence[str] = ()
     options: Mapping[str, Any] = field(default_factory=dict)
+    version: str | int | None = None
     composition: Sequence["AnalysisOp"] = ()
-    """The stages of a composite, which has no implementation of its own."""
     origin: Origin | None = None
 
     def __post_init__(self) -> None:
@@ -40,6 +57,8 @@ class AnalysisOp:
                 self.composition or callable(self.implementation) or isinstance(self.implementation, str)
             ):
                 raise ValueError("its implementation must be a function, or the dotted path of one")
+            if not isinstance(self.version, str | int | None):
+                raise ValueError(f"its version must be some text or a whole number, not {self.version!r}")
             vars(self).update(
                 input_schema=OpSchema(self.input_schema),
                 output_schema=OpSchema(self.output_schema),
@@ -52,17 +71,32 @@ class AnalysisOp:
 
     @property
     def stages(self) -> Sequence["AnalysisOp"]:
+        """The ops that it runs, in order: those of a composite, or else itself."""
         return self.composition or (self,)
 
     def function(self) -> Callable[..., Any]:
-        """The implementation of an op that is not a composite, imported if need be."""
+        """Find the implementation of an op that is not a composite.
+
+        Returns:
+            The function or `Readout` class, imported if need be.
+        """
         if callable(self.implementation):
             return self.implementation
         with naming(f"op {self.name!r}"):
             return imported(str(self.implementation), self.origin)
 
     def with_options(self, **options: Any) -> "AnalysisOp":
-        """A copy with these options. In a composite, each goes to every stage that takes it."""
+        """Set options. In a composite, each goes to every stage that takes it.
+
+        Args:
+            **options: Keywords for the implementation.
+
+        Returns:
+            A copy with these options.
+
+        Raises:
+            ValueError: No stage takes one of them.
+        """
         taken = [stage._taken(options) for stage in self.stages] if options else [{}] * len(self.stages)
         if unknown := [name for name in options if not any(name in own for own in taken)]:
             known = list({name: None for stage in self.stages for name in stage._parameters()})
@@ -73,7 +107,11 @@ class AnalysisOp:
         )
 
     def unstored(self) -> "AnalysisOp":
-        """A copy whose columns reach later ops, but not the store."""
+        """Hand its columns on to later ops without storing them.
+
+        Returns:
+            A copy whose columns are `intermediate_only`.
+        """
 
         def passing(schema: Columns) -> Columns:
             return {
@@ -105,7 +143,25 @@ def _listed(names: Sequence[str]) -> tuple[str, ...]:
 def compose(
     name: str, ops: Iterable[AnalysisOp], *, description: str = "", aliases: Sequence[str] = ()
 ) -> AnalysisOp:
-    """One op that runs these in order. It has all their outputs, and the inputs that none of them makes."""
+    """Make one op that runs several in order.
+
+    Args:
+        name: The composite's name.
+        ops: Its stages.
+        description: What it does, for people.
+        aliases: Other names for it.
+
+    Returns:
+        An op with all their outputs, and the inputs that none of them makes.
+
+    Raises:
+        ValueError: Two stages declare one column differently.
+
+    Example:
+        >>> from inif.analysis import compose, get_op
+        >>> compose("both", [get_op("logprobs"), get_op("hidden_states")])
+        AnalysisOp('both', writes logprob, hidden_states)
+    """
     stages: list[AnalysisOp] = []
     for stage in (stage for op in ops for stage in op.stages):
         twin = next((earlier for earlier in stages if earlier.name == stage.name), None)

@@ -10,14 +10,16 @@ from typing import Any
 
 import numpy as np
 
-from inif.analysis.chosen_tokens import Source, chosen_tokens
-from inif.analysis.model.runs import check_fit, foreign_error
-from inif.analysis.ops.identity import model_identity
+from inif.analysis.chosen_tokens import Source
+from inif.analysis.model.sample_jobs import check_fit, foreign_error
+from inif.analysis.ops.model_identity import model_identity
 from inif.analysis.ops.op import AnalysisOp, compose
-from inif.analysis.ops.pipeline import Pipeline, Work, is_readout
+from inif.analysis.ops.pipeline import Pipeline, is_readout
 from inif.analysis.ops.registry import Ops, resolved
-from inif.analysis.store.rows import MAX_VALUES, token_hash, token_ids
+from inif.analysis.ops.tasks import Task, task_of
+from inif.analysis.store.rows import MAX_VALUES, padding_of, token_hash, token_ids
 from inif.analysis.store.schema import SOURCE, TOKEN, OpSchema
+from inif.analysis.store.selection import real_tokens
 from inif.analysis.store.writing import check_unseen
 from inif.tokens.columns import Columns
 from inif.tokens.table import TABLE
@@ -33,7 +35,7 @@ class Survey:
 
     schema: OpSchema
     passing: OpSchema
-    fingerprints: list[str]
+    fingerprints: list[str | None]
     model: dict[str, Any] | None = None
     name: str = ""
     context_length: int | None = None
@@ -42,10 +44,9 @@ class Survey:
 
 
 def survey(pipeline: Pipeline, op: AnalysisOp, vocabulary: Columns) -> Survey:
-    fingerprints = {stage.name: readout.fingerprint for stage, readout in pipeline.readouts.items()}
-    found = Survey(
-        pipeline.schema, pipeline.passing, [fingerprints.get(stage.name, "") for stage in op.stages]
-    )
+    readouts = pipeline.readouts
+    fingerprints = [readouts[stage].fingerprint if stage in readouts else "" for stage in op.stages]
+    found = Survey(pipeline.schema, pipeline.passing, fingerprints)
     if (model := pipeline.model) is not None:
         found.model, found.name, found.context_length = (
             model_identity(model),
@@ -70,16 +71,13 @@ class Plan:
                         f"op {stage.name!r} needs the column {name!r}, which no op before it writes"
                     )
         self._needs_samples = not all(map(is_readout, self.op.stages))
-        self._chosen = chosen_tokens(source, within)
-        if not self._chosen:
-            raise ValueError(
-                "there is no token to analyse" if within is None else f"no token has the tag {within!r}"
-            )
+        self._chosen = real_tokens(source, within, "analyse")
         seen: set[str] = set()
         present = np.zeros(len(TABLE), np.bool_)
         for sample, _ in self._chosen:
             check_unseen(sample.id, seen)
-            present[sample.expanded_columns(extras=False).codes] = True
+            codes, padding = sample.expanded_columns(extras=False).codes, padding_of(sample)
+            present[codes if padding is None else codes[~padding]] = True
         self.vocabulary = Columns(np.flatnonzero(present).astype(np.int32))
         self.token_counts = [int(np.count_nonzero(mask)) for _, mask in self._chosen]
 
@@ -96,14 +94,16 @@ class Plan:
                         f"a row holds {MAX_VALUES:,} at most; choose fewer layers, or tokens with within="
                     )
 
-    def digest(self) -> str:
-        """Changes with anything of the samples that the ops can see."""
-        digest = hashlib.sha256()
+    def digests(self) -> dict[str, str]:
+        """`tokens` changes with the tokens and positions, and `samples` with all that the ops can see."""
+        tokens, samples = hashlib.sha256(), hashlib.sha256()
         for sample, mask in self._chosen:
-            digest.update(json.dumps([sample.id, token_hash(token_ids(sample))]).encode() + mask.tobytes())
+            hashed = token_hash(token_ids(sample), padding_of(sample))
+            for digest in (tokens, samples):
+                digest.update(json.dumps([sample.id, hashed]).encode() + mask.tobytes())
             if self._needs_samples:
-                digest.update(sample.expanded().model_dump_json().encode())
-        return digest.hexdigest()[:32]
+                samples.update(sample.expanded().model_dump_json().encode())
+        return {"tokens": tokens.hexdigest()[:32], "samples": samples.hexdigest()[:32]}
 
     def shard_sizes(self, columns: OpSchema, asked: int | None) -> list[int]:
         """How many samples each shard has: as many as were asked for, or else as fit."""
@@ -126,16 +126,8 @@ class Plan:
             sizes[-1] += 1
         return sizes
 
-    def works(self, samples: slice) -> list[Work]:
-        return [
-            Work(
-                sample.id,
-                token_ids(sample),
-                np.flatnonzero(mask),
-                sample.expanded() if self._needs_samples else None,
-            )
-            for sample, mask in self._chosen[samples]
-        ]
+    def tasks(self, samples: slice) -> list[Task]:
+        return [task_of(*chosen, with_sample=self._needs_samples) for chosen in self._chosen[samples]]
 
 
 def slices(sizes: list[int]) -> Iterator[slice]:

@@ -13,7 +13,17 @@ if TYPE_CHECKING:
 
 
 class OpInput(Mapping[str, Any]):
-    """What the function of an op is given. As a mapping, it has the columns of the op's `input_schema`."""
+    """What the function of an op is given for one sample, from which any padding has been cut out.
+
+    As a mapping, it has the columns of the op's `input_schema`. A run makes it.
+
+    Args:
+        sample: The sample, without refs or padding.
+        ids: The ids of all its tokens.
+        positions: Those of its positions that the axis `token` stands for.
+        model: Gives the attributes `model` and `tokenizer`, which are None in a run without one.
+        columns: The values that earlier ops wrote for the sample.
+    """
 
     def __init__(
         self,
@@ -24,11 +34,8 @@ class OpInput(Mapping[str, Any]):
         columns: dict[str, Any],
     ) -> None:
         self.sample = sample
-        """A copy without refs, so its stored positions are expanded ones."""
         self.ids = ids
-        """The ids of all its tokens."""
         self.positions = positions
-        """The positions that the axis `token` stands for."""
         self.model = model and model.model
         self.tokenizer = model and model.tokenizer
         self._columns = columns
@@ -46,9 +53,12 @@ class OpInput(Mapping[str, Any]):
 
 
 class Readout:
-    """An op that works position by position, so that it shares the pass, its batches and common prefixes.
+    """The base of an op that works position by position, and so shares the forward pass of a run.
 
     It is made once in each process, from the model and the op's options.
+
+    Args:
+        model: The run's model, as `load_model` gives it.
     """
 
     outputs: Sequence[int] = ()
@@ -59,20 +69,44 @@ class Readout:
     """The submodules that it reads, each as its dotted name and "input" or "output"."""
     shift = 0
     """A token's value comes from the position this far before it."""
-    fingerprint = ""
-    """Tells apart whatever it loads by itself, such as weights from a file."""
+    fingerprint: str | None = ""
+    """Tells apart whatever it loads by itself, such as weights from a file. None if it cannot."""
 
     def __init__(self, model: "LanguageModel") -> None:
         self.model = model
 
     def column(self, declared: ColCfg) -> ColCfg:
-        """A column of its schema, with what only the model and the options settle."""
+        """Complete a column with what only the model and the options settle.
+
+        Args:
+            declared: A column of the op's `output_schema`.
+
+        Returns:
+            The column as it is stored.
+        """
         return declared
 
     def read(self, activations: "Activations", targets: Any) -> Sequence[Any]:
-        """A result for each position. `targets` has the next tokens' ids, and -1 at a sample's end."""
+        """Read some positions of the pass, which may belong to several samples.
+
+        Args:
+            activations: The `outputs`, `attention` and `taps` that it asked for, as [position, ...].
+            targets: The id of the token after each position, and -1 at a sample's end.
+
+        Returns:
+            A result for each position.
+        """
         raise NotImplementedError
 
     def values(self, results: list[Any], positions: Ints, length: int) -> dict[str, Any]:
-        """A row's values by column, from the results for its positions in a sample of `length` tokens."""
+        """Put one sample's results together.
+
+        Args:
+            results: What `read` gave for the sample's positions, in order.
+            positions: The positions that the axis `token` stands for.
+            length: The number of the sample's tokens, without padding.
+
+        Returns:
+            The row's values by column.
+        """
         raise NotImplementedError

@@ -26,12 +26,32 @@ def _native() -> dict[str, AnalysisOp]:
 
 
 def list_ops() -> dict[str, AnalysisOp]:
-    """Every known op, by its name."""
+    """List the native ops, and those that were loaded or registered.
+
+    Returns:
+        Each op by its name.
+    """
     return {name: op for name, op in (_native() | _added).items() if name == op.name}
 
 
 def get_op(name: str, /, **options: Any) -> AnalysisOp:
-    """The op with this name or alias, with these options. "a.b" is the composite of a and b."""
+    """Look up an op.
+
+    Args:
+        name: Its name or alias. "a.b" is the composite of a and b.
+        **options: Options to set on it.
+
+    Returns:
+        The op, or a copy with these options.
+
+    Raises:
+        ValueError: There is no such op, or it has no such option.
+
+    Example:
+        >>> from inif.analysis import get_op
+        >>> get_op("hidden_states", layers=[3, 6]).options
+        {'layers': [3, 6]}
+    """
     known = _native() | _added
     ops = [_named(part.strip(), known) for part in name.split(".")]
     op = ops[0] if len(ops) == 1 else compose("+".join(op.name for op in ops), ops)
@@ -62,7 +82,14 @@ def resolved(ops: Ops) -> list[AnalysisOp]:
 
 
 def register_op(*ops: AnalysisOp) -> None:
-    """Make ops known by their names and aliases. They replace earlier ones, but never a native one."""
+    """Make ops known by their names and aliases, in this process.
+
+    Args:
+        *ops: The ops. They replace earlier ones of the same names.
+
+    Raises:
+        ValueError: A name is that of a native op.
+    """
     names = {name: op for op in ops for name in (op.name, *op.aliases)}
     if taken := [name for name in names if name in _native()]:
         raise ValueError(f"{taken[0]!r} is the name of a native op")
@@ -74,10 +101,18 @@ def register_op(*ops: AnalysisOp) -> None:
 def load_ops(
     source: PathLike, *, trust_remote_code: bool = False, revision: str | None = None
 ) -> dict[str, AnalysisOp]:
-    """Register the ops of a YAML file, of a folder, or of a repository on the Hugging Face Hub.
+    """Register the ops that YAML files declare.
 
-    Using them runs the Python that they name, so they need `trust_remote_code=True`. Only a single
-    file that does no more than combine known ops loads without it.
+    Args:
+        source: A YAML file, a folder, or a repository on the Hugging Face Hub.
+        trust_remote_code: Allow ops that run Python. Only a single file of composites loads without it.
+        revision: The repository's branch, tag or commit.
+
+    Returns:
+        The new ops by name.
+
+    Raises:
+        ValueError: The source needs trust, cannot be fetched, or declares an op wrongly.
     """
     path = as_path(source).absolute()
     is_file = path.is_file() or (path.suffix.lower() in _SUFFIXES and not path.is_dir())

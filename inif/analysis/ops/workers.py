@@ -3,15 +3,19 @@
 import os
 import threading
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from inif.analysis.model.runs import load_model
-from inif.analysis.ops.identity import is_same_model, model_identity
+from inif.analysis.ops.model_identity import is_same_model, model_identity
 from inif.analysis.ops.op import AnalysisOp
-from inif.analysis.ops.pipeline import Advance, Pipeline, Work
+from inif.analysis.ops.pipeline import Advance, Pipeline
 from inif.analysis.ops.plan import Survey, survey
-from inif.analysis.store import batching, folder, writing
+from inif.analysis.ops.tasks import Task, rows_of
+from inif.analysis.store.batching import record_batches
+from inif.analysis.store.drafts import StoreDraft
+from inif.analysis.store.empty_shapes import EmptyShapes, noting_shapes
+from inif.analysis.store.shards import write_shard
+from inif.analysis.store.writing import arrow_schema
 from inif.tokens.columns import Columns
 
 
@@ -26,22 +30,19 @@ class Recipe(NamedTuple):
 
 
 def fill_shard(
-    pipeline: Pipeline, store: Path, run: dict[str, Any], number: int, works: list[Work], advance: Advance
+    pipeline: Pipeline, draft: StoreDraft, number: int, tasks: list[Task], advance: Advance
 ) -> None:
-    schema = writing.arrow_schema(pipeline.schema)
+    schema = arrow_schema(pipeline.schema)
+    empty_shapes: EmptyShapes = {}
 
     def batches() -> Iterator[Any]:
-        _check_store(store, run)
-        yield from batching.record_batches(pipeline.rows(works, advance), pipeline.schema, schema)
+        draft.check()
+        rows = noting_shapes(rows_of(pipeline, tasks, advance), pipeline.schema, empty_shapes)
+        yield from record_batches(rows, pipeline.schema, schema)
         # A worker can outlive its run, and by now another may have taken the folder.
-        _check_store(store, run)
+        draft.check()
 
-    writing.write_shard(folder.shard_path(store, number), schema, batches())
-
-
-def _check_store(store: Path, run: dict[str, Any]) -> None:
-    if folder.StoreManifest.load(store).run != run:
-        raise ValueError(f"another run has taken over {store}")
+    write_shard(draft.shard_path(number), schema, batches(), empty_shapes)
 
 
 class _Worker:
@@ -85,7 +86,10 @@ def _edited(model: str | None) -> list[int]:
     )
 
 
+# Executors offer no other place to keep a model between tasks.
 _WORKER = _Worker()
+if hasattr(os, "register_at_fork"):  # The thread that holds the lock does not exist in a child.
+    os.register_at_fork(after_in_child=lambda: vars(_WORKER).update(vars(_Worker())))
 
 
 def survey_remotely(recipe: Recipe, vocabulary: Columns) -> Survey:
@@ -93,13 +97,13 @@ def survey_remotely(recipe: Recipe, vocabulary: Columns) -> Survey:
         return survey(_WORKER.pipeline(recipe), recipe.op, vocabulary)
 
 
-def fill_remotely(recipe: Recipe, store: Path, run: dict[str, Any], number: int, works: list[Work]) -> None:
-    if not store.is_dir():
+def fill_remotely(recipe: Recipe, draft: StoreDraft, number: int, tasks: list[Task]) -> None:
+    if not draft.path.is_dir():
         raise ValueError(
-            f"a worker cannot see {store}; put the store on a file system that all workers share"
+            f"a worker cannot see {draft.path}; put the store on a file system that all workers share"
         )
     with _WORKER.lock:
         pipeline = _WORKER.pipeline(recipe)
-        if not is_same_model(_WORKER.identity, run["model"]):
+        if not is_same_model(_WORKER.identity, (draft.manifest.run or {})["model"]):
             raise ValueError(f"two workers have different models under the name {recipe.model!r}")
-        fill_shard(pipeline, store, run, number, works, lambda _: None)
+        fill_shard(pipeline, draft, number, tasks, lambda _: None)

@@ -25,13 +25,20 @@ GRAPH_SCHEMA = OpSchema(
 
 
 class AnalysisBackend:
-    """Subclass it with `hydrate`. A store never names its backend: whoever opens it chooses one."""
+    """The base of classes that add objects to rows as they are read. Whoever opens a store chooses one."""
 
     capabilities: Collection[str] = ()
     """What it offers to ops, beside what the model does."""
 
     def hydrate(self, row: Mapping[str, Any]) -> dict[str, Any]:
-        """The objects to add to a formatted row, by name. The row may lack columns that were not chosen."""
+        """Build objects from a row's plain values.
+
+        Args:
+            row: A formatted row, which may lack columns that were not chosen.
+
+        Returns:
+            The objects to add to it, by name.
+        """
         return {}
 
 
@@ -39,6 +46,14 @@ class GraphBackend(AnalysisBackend):
     """Adds `graph`, an `AttributionGraph`, to rows that have its columns."""
 
     def hydrate(self, row: Mapping[str, Any]) -> dict[str, Any]:
+        """Build the graph of a row.
+
+        Args:
+            row: A formatted row.
+
+        Returns:
+            `{"graph": graph}`, or nothing if the row lacks a graph's columns.
+        """
         if not all(name in row for name in GRAPH_SCHEMA):
             return {}
         if row["adjacency_matrix"] is None:

@@ -10,13 +10,33 @@ _MAX_ARRAY_RANK = 5
 
 
 def schema_to_features(schema: Columns, sizes: Mapping[str, int] | None = None) -> Any:
-    """The `Features` of the columns that are stored. `sizes` gives named axes and sizes their length."""
+    """Give the Hugging Face features of a schema's stored columns.
+
+    Args:
+        schema: The `ColCfg` of each column.
+        sizes: The length of named axes, and of names in `array_shape`.
+
+    Returns:
+        A `datasets.Features`.
+
+    Example:
+        >>> from inif.analysis import ColCfg, schema_to_features
+        >>> schema_to_features({"logprob": ColCfg("float32", axes=["token"])})
+        {'logprob': List(Value('float32'))}
+    """
     columns = {name: column.sized(sizes or {}) for name, column in OpSchema(schema).stored().items()}
     return _features(columns)
 
 
 def dataset_features_and_format(schema: Columns) -> tuple[Any, dict[str, Any]]:
-    """The `Features` of whole rows, and the keywords for `with_format("inif", ...)`."""
+    """Give what a `Dataset` of whole rows needs, and register the "inif" format.
+
+    Args:
+        schema: The `ColCfg` of each column.
+
+    Returns:
+        The `Features`, with the columns that tie rows to samples, and keywords for `with_format("inif")`.
+    """
     from inif.analysis.store import formatter  # noqa: F401 - It registers the format.
 
     columns = OpSchema(schema).stored()

@@ -1,6 +1,5 @@
 """The files of a store. Stock `datasets.load_from_disk` reads all but the manifest."""
 
-import dataclasses
 import json
 import re
 import secrets
@@ -8,80 +7,50 @@ from pathlib import Path
 from typing import Any
 
 from inif.analysis.store.features import dataset_features_and_format
-from inif.analysis.store.schema import OpSchema
-from inif.base.errors import naming
-from inif.base.optional import require
-from inif.io.atomic import replacing
+from inif.analysis.store.manifest import StoreManifest, write_json
+from inif.analysis.store.shards import is_shard
 
-FORMAT_VERSION = 1
 MANIFEST = "inif_store.json"
+NEXT_MANIFEST = "inif_store.next.json"
+"""The manifest of a store that is being written beside the one that it will replace."""
 _INFO = "dataset_info.json"
 _STATE = "state.json"
-_FILE = rf"(data-\d+\.arrow|{MANIFEST}|{_INFO}|{_STATE})"
-_DRAFT = re.compile(rf"\.{_FILE}\.[0-9a-f]+\.tmp")
+_SHARD = re.compile(r"\.?data-\d+(?:\.(\d+))?\.arrow(\.[0-9a-f]+\.tmp)?")
+_JSON_DRAFT = re.compile(rf"\.({MANIFEST}|{NEXT_MANIFEST}|{_INFO}|{_STATE})\.[0-9a-f]+\.tmp")
 
 
-@dataclasses.dataclass
-class StoreManifest:
-    columns: OpSchema
-    shards: list[int]
-    """How many rows each shard has, or will have."""
-    run: dict[str, Any] | None = None
-    """What made the rows. It is compared before a run resumes, and never acted on."""
-
-    def save(self, folder: Path) -> None:
-        fields = {"columns": self.columns.to_dict(), "shards": self.shards, "run": self.run}
-        _write_json(folder / MANIFEST, {"format_version": FORMAT_VERSION} | fields)
-
-    @classmethod
-    def load(cls, folder: Path) -> "StoreManifest":
-        if not folder.exists():
-            raise FileNotFoundError(f"there is no store at {folder}")
-        path = folder / MANIFEST
-        if not path.is_file():
-            raise ValueError(f"{folder} is not an analysis store: that is a folder with {MANIFEST}")
-        with naming(str(path)):
-            match json.loads(path.read_bytes()):
-                case {"format_version": int(version)} if version > FORMAT_VERSION:
-                    raise ValueError(f"it has format version {version}, so it needs a newer inif-widget")
-                case {
-                    "format_version": 1,
-                    "columns": dict(columns),
-                    "shards": list(shards),
-                    "run": dict() | None as run,
-                } if all(type(rows) is int for rows in shards):
-                    return cls(OpSchema(columns), shards, run)
-            raise ValueError("it is not the manifest of a store")
+def manifest_of(folder: Path) -> StoreManifest:
+    if not folder.exists():
+        raise FileNotFoundError(f"there is no store at {folder}")
+    if (folder / MANIFEST).is_file():
+        return StoreManifest.load(folder / MANIFEST)
+    if holds_store(folder):
+        raise ValueError(
+            f"{folder} has lost its {MANIFEST}, which says what its rows mean; restore that, or overwrite it"
+        )
+    raise ValueError(f"{folder} is not an analysis store: that is a folder with {MANIFEST}")
 
 
-def shard_path(folder: Path, number: int) -> Path:
-    return folder / f"data-{number:05}.arrow"
+def shard_files(folder: Path) -> dict[Path, int]:
+    """The generation of each shard in the folder, with those that a kill left half written."""
+    matches = {path: _SHARD.fullmatch(path.name) for path in folder.glob("*data-*")}
+    return {path: int(match[1] or 0) for path, match in matches.items() if match}
 
 
-def read_shard(path: Path, rows: int) -> list[Any]:
-    """The record batches of a shard, mapped and not yet read."""
-    pa = require("pyarrow", extra="store")
-    try:
-        with pa.memory_map(str(path)) as file:
-            batches = list(pa.ipc.open_stream(file))
-        for batch in batches:
-            batch.validate()
-    except (pa.ArrowException, OSError) as error:
-        raise ValueError(f"{path} is damaged or missing ({error})") from None
-    if (found := sum(map(len, batches))) != rows:
-        raise ValueError(f"{path} is damaged: it has {found} of its {rows} rows")
-    return batches
+def json_drafts(folder: Path) -> list[Path]:
+    return [path for path in folder.glob(".*.tmp") if _JSON_DRAFT.fullmatch(path.name)]
 
 
-def is_finished(folder: Path) -> bool:
-    return (folder / _STATE).exists()
-
-
-def opens_in_datasets(folder: Path) -> bool:
-    try:
-        return all(json.loads((folder / name).read_bytes()) for name in (_INFO, _STATE))
-    except (OSError, ValueError):
-        return False
+def holds_store(folder: Path) -> bool:
+    """Whether it has a manifest, or the shards of a store that has lost it."""
+    if (folder / MANIFEST).exists():
+        return True
+    coming = StoreManifest.load_if_sound(folder / NEXT_MANIFEST) if folder.is_dir() else None
+    return any(
+        is_shard(path)
+        for path, generation in shard_files(folder).items()
+        if coming is None or generation != coming.generation
+    )
 
 
 def has_shards(folder: Path) -> bool:
@@ -90,45 +59,54 @@ def has_shards(folder: Path) -> bool:
 
 def check_free(folder: Path, *, overwrite: bool) -> None:
     """Refuse to write among other files, or over a store without being told to."""
-    if (folder / MANIFEST).exists():
+    if holds_store(folder):
         if not overwrite:
             raise FileExistsError(f"{folder} already holds a store; choose another folder, or overwrite it")
-    elif folder.exists() and not (
-        folder.is_dir() and all(_DRAFT.fullmatch(path.name) for path in folder.iterdir())
-    ):
+    elif folder.exists() and not _is_unused(folder):
         raise FileExistsError(f"{folder} exists and is not a store; choose a new or empty folder")
 
 
-def reopen(folder: Path) -> None:
+def _is_unused(folder: Path) -> bool:
+    """Whether it is empty, but for what a write that never finished has left."""
+    return folder.is_dir() and (
+        (folder / NEXT_MANIFEST).exists() or set(folder.iterdir()) == set(json_drafts(folder))
+    )
+
+
+def is_finished(folder: Path) -> bool:
+    return (folder / _STATE).exists()
+
+
+def mark_unfinished(folder: Path) -> None:
     (folder / _STATE).unlink(missing_ok=True)
 
 
-def clear(folder: Path) -> None:
-    """Remove a store's own files. Whenever this is cut short, what is left shows as unfinished."""
-    reopen(folder)
-    for path in folder.iterdir():
-        if re.fullmatch(_FILE, path.name) and path.name != MANIFEST:
-            path.unlink()
+def opens_in_datasets(folder: Path, manifest: StoreManifest) -> bool:
+    try:
+        info, state = (json.loads((folder / name).read_bytes()) for name in (_INFO, _STATE))
+        return bool(info["features"]) and state["_data_files"] == _data_files(manifest)
+    except (OSError, ValueError, KeyError, TypeError):
+        return False
 
 
-def finish(folder: Path, manifest: StoreManifest) -> None:
-    """Write what `datasets` needs. The state comes last, so an unfinished store cannot pass for whole."""
+def mark_finished(folder: Path, manifest: StoreManifest) -> None:
+    """Write what `datasets` needs. Without the state, an unfinished store cannot pass for whole."""
     features, _ = dataset_features_and_format(manifest.columns)
-    _write_json(folder / _INFO, {"features": features.to_dict()})
-    files = [{"filename": shard_path(folder, number).name} for number in range(len(manifest.shards))]
-    state = {"_data_files": files, "_fingerprint": secrets.token_hex(8), "_split": None}
-    plain: dict[str, Any] = {
+    # The two files cannot change at once, and datasets would cast one store's rows to the other's features.
+    # Given none, it takes them from the shards.
+    write_json(folder / _INFO, {})
+    state: dict[str, Any] = {
+        "_data_files": _data_files(manifest),
+        "_fingerprint": secrets.token_hex(8),
+        "_split": None,
         "_format_type": None,
         "_format_kwargs": {},
         "_format_columns": None,
         "_output_all_columns": False,
     }
-    _write_json(folder / _STATE, state | plain)
-    for path in folder.iterdir():
-        if _DRAFT.fullmatch(path.name):
-            path.unlink(missing_ok=True)
+    write_json(folder / _STATE, state)
+    write_json(folder / _INFO, {"features": features.to_dict()})
 
 
-def _write_json(path: Path, value: Any) -> None:
-    with replacing(path) as file:
-        file.write(json.dumps(value, indent=1).encode() + b"\n")
+def _data_files(manifest: StoreManifest) -> list[dict[str, str]]:
+    return [{"filename": manifest.shard_name(number)} for number in range(len(manifest.shards))]

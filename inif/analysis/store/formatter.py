@@ -7,6 +7,7 @@ import numpy as np
 
 from inif.analysis.store.backends import AnalysisBackend
 from inif.analysis.store.decoding import reader_of
+from inif.analysis.store.empty_shapes import EmptyShapes, with_shapes
 from inif.analysis.store.latents import Latents
 from inif.analysis.store.schema import ROW_COLUMNS, ColCfg, Columns, OpSchema
 from inif.base.optional import require
@@ -18,9 +19,15 @@ FORMAT = "inif"
 
 
 class AnalysisFormatter(_TorchFormatter):  # type: ignore[misc]
-    """Gives the columns of `col_cfg` back as they were written, and leaves others to the torch format.
+    """The "inif" format of Hugging Face datasets, which gives columns back as they were written.
 
-    Further keywords, such as `device`, go to `Tensor.to`.
+    Args:
+        features: The dataset's features, which datasets passes.
+        token_per_repo_id: Passed on to the torch formatter.
+        col_cfg: The schema. Other columns are left to the torch format.
+        backend: Adds objects to rows and batches.
+        empty_shapes: The shapes of empty arrays by sample id and column, which a store passes.
+        **tensor_options: Keywords for `Tensor.to`, such as `device`.
     """
 
     def __init__(
@@ -30,26 +37,52 @@ class AnalysisFormatter(_TorchFormatter):  # type: ignore[misc]
         *,
         col_cfg: Columns | None = None,
         backend: AnalysisBackend | None = None,
+        empty_shapes: EmptyShapes | None = None,
         **tensor_options: Any,
     ) -> None:
         self._torch = require("torch", extra="models")
         super().__init__(features, token_per_repo_id, **tensor_options)
         self._columns = {} if col_cfg is None else ROW_COLUMNS | OpSchema(col_cfg)
         self._backend = backend
+        self._empty_shapes = empty_shapes or {}
 
     def format_row(self, table: Any) -> dict[str, Any]:
+        """Format the first row of a table.
+
+        Args:
+            table: An Arrow table.
+
+        Returns:
+            Its values by column.
+        """
         return self.row({name: values[0] for name, values in self._decoded(table.slice(0, 1)).items()})
 
     def format_column(self, table: Any) -> Any:
+        """Format the first column of a table.
+
+        Args:
+            table: An Arrow table.
+
+        Returns:
+            What `column` gives.
+        """
         [(name, values)] = self._decoded(table.select([0])).items()
         return self.column(name, values)
 
     def format_batch(self, table: Any) -> dict[str, Any]:
+        """Format all rows of a table.
+
+        Args:
+            table: An Arrow table.
+
+        Returns:
+            What `batch` gives.
+        """
         return self.batch(self._decoded(table))
 
     def _decoded(self, table: Any) -> dict[str, Any]:
         others = [name for name in table.column_names if name not in self._columns]
-        decoded = dict.fromkeys(table.column_names) | (
+        decoded: dict[str, Any] = dict.fromkeys(table.column_names) | (
             super().format_batch(table.select(others)) if others else {}
         )
         for name in decoded.keys() - others:
@@ -59,9 +92,21 @@ class AnalysisFormatter(_TorchFormatter):  # type: ignore[misc]
                 for chunk in chunks
                 for value in map(reader_of(chunk, self._columns[name]), range(len(chunk)))
             ]
+        for row, sample_id in enumerate(decoded.get("sample_id", ()) if self._empty_shapes else ()):
+            for name, shapes in self._empty_shapes.get(sample_id, {}).items():
+                if name in decoded:
+                    decoded[name][row] = with_shapes(decoded[name][row], shapes)
         return decoded
 
     def row(self, decoded: Mapping[str, Any]) -> dict[str, Any]:
+        """Format a row that is already decoded.
+
+        Args:
+            decoded: Numpy values by column.
+
+        Returns:
+            Tensors by column, with the backend's objects.
+        """
         row = {
             name: self._value(value, self._columns[name]) if name in self._columns else value
             for name, value in decoded.items()
@@ -69,7 +114,15 @@ class AnalysisFormatter(_TorchFormatter):  # type: ignore[misc]
         return row | self._backend.hydrate(row) if self._backend else row
 
     def column(self, name: str, decoded: Any) -> Any:
-        """One tensor if the schema gives every row the same shape, and otherwise a list."""
+        """Format a column that is already decoded.
+
+        Args:
+            name: The column's name.
+            decoded: Its numpy value in each row.
+
+        Returns:
+            One tensor if the schema gives every row the same shape, and otherwise a list.
+        """
         if (column := self._columns.get(name)) is None:
             return decoded
         is_array = not (column.by_hook or column.non_tensor or column.dtype == "string")
@@ -78,6 +131,14 @@ class AnalysisFormatter(_TorchFormatter):  # type: ignore[misc]
         return [self._value(value, column) for value in decoded]
 
     def batch(self, decoded: Mapping[str, Any]) -> dict[str, Any]:
+        """Format rows that are already decoded.
+
+        Args:
+            decoded: By column, its numpy value in each row.
+
+        Returns:
+            The formatted columns, with a list for each of the backend's objects.
+        """
         batch = {name: self.column(name, values) for name, values in decoded.items()}
         if not self._backend:
             return batch

@@ -20,7 +20,20 @@ __all__ = ["GRAPH_SCHEMA", "has_graphs", "read_graph", "write_graphs"]
 def write_graphs(
     path: PathLike, graphs: Iterable[tuple[Sample, AttributionGraph]], *, overwrite: bool = False
 ) -> AnalysisStore:
-    """Store pairs of a sample and the graph of its first tokens, or of all of them."""
+    """Store attribution graphs, one for each sample.
+
+    Args:
+        path: The store's folder.
+        graphs: Pairs of a sample and the graph of its first tokens, or of all of them.
+        overwrite: Replace a store in that folder, once the new one is whole.
+
+    Returns:
+        The store, whose rows have a `graph`.
+
+    Raises:
+        ValueError: A graph has other token ids than its sample.
+        FileExistsError: The folder is taken.
+    """
     rows = ((sample, _values(sample, graph)) for sample, graph in graphs)
     return write_store(path, GRAPH_SCHEMA, rows, overwrite=overwrite)
 
@@ -44,7 +57,15 @@ def has_graphs(store: Table) -> bool:
 
 
 def read_graph(store: Table, row: int) -> AttributionGraph | None:
-    """The graph of one row, over views of the file. It needs no torch."""
+    """Read one row's graph, over views of the file. It needs no torch.
+
+    Args:
+        store: A store that `write_graphs` made.
+        row: The row's number.
+
+    Returns:
+        The graph, or None if the row has none.
+    """
     values = {name: store.array(name, row) for name in GRAPH_SCHEMA}
     graph: AttributionGraph | None = GraphBackend().hydrate(values)[GRAPH]
     return graph

@@ -37,11 +37,22 @@ class Latents(Mapping[int, Any]):
         return f"<{len(self):,} latents>"
 
     def peaks(self) -> Array:
-        """The largest value of each latent, in the order of `ids`."""
+        """Find how strongly each latent fires.
+
+        Returns:
+            The largest value of each, in the order of `ids`.
+        """
         return np.array([value.max() if value.size else 0 for value in self.values()])
 
     def at(self, indexes: Ints) -> Array:
-        """Values as [index, latent], at these indexes of the first axis."""
+        """Read all latents at some tokens.
+
+        Args:
+            indexes: Indexes of the first axis.
+
+        Returns:
+            The values as [index, latent].
+        """
         if not len(self):
             return np.zeros((len(indexes), 0), np.float32)
         return np.stack([value[indexes] for value in self.values()], axis=1)

@@ -15,6 +15,8 @@ _ROW_GROUP_BYTES = 1 << 25
 
 def write_parquet(table: Table, path: Path, names: list[str]) -> None:
     parquet = require("pyarrow.parquet", extra="store")
+    if path.suffix.lower() != ".parquet" and _holds_other_data(path):
+        raise FileExistsError(f"{path} exists and is not a Parquet file; choose a name that ends in .parquet")
     for name in names:
         table.column(name)
     source = (
@@ -29,6 +31,13 @@ def write_parquet(table: Table, path: Path, names: list[str]) -> None:
     ):
         for group in _row_groups([batch.select(names) for batch in table.batches]):
             writer.write_table(pa.Table.from_batches([batch.cast(schema) for batch in group], schema))
+
+
+def _holds_other_data(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return file.read(4) not in (b"", b"PAR1")
 
 
 def _row_groups(batches: list[Any]) -> Iterator[list[Any]]:

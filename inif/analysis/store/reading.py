@@ -4,14 +4,14 @@ import inspect
 import os
 import secrets
 from collections.abc import Iterable, Iterator
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from inif.analysis.chosen_tokens import Source
-from inif.analysis.store import folder
 from inif.analysis.store.backends import AnalysisBackend, default_backend
 from inif.analysis.store.features import dataset_features_and_format
+from inif.analysis.store.opening import opened
 from inif.analysis.store.parquet import write_parquet
 from inif.analysis.store.schema import ROW_COLUMNS, OpSchema
 from inif.analysis.store.selection import Selection, select
@@ -26,13 +26,29 @@ if TYPE_CHECKING:
 
 
 class AnalysisStore(Table):
-    """Dense results with one row for each sample, from a folder or from a dataset in the "inif" format.
+    """Dense results, with one row for each sample.
 
     Indexing gives tensors: `store[0]` and `store[sample]` a row, `store[2:5]` a batch, and
     `store["logprob"]` or `store.logprob` a column. `array` gives numpy views, and needs no torch.
+    An open store keeps its rows even if its folder is written again.
 
-    `backend` hydrates rows. The annotations of a `protocol` class limit which columns are attributes.
-    With `partial`, a store whose run has not finished opens with the rows that it has so far.
+    Args:
+        source: A store's folder, or a dataset in the "inif" format.
+        backend: Adds objects to rows as they are read.
+        protocol: A class whose annotations limit which columns are attributes.
+        partial: Open a store whose run has not finished, with the rows that it has so far.
+
+    Raises:
+        FileNotFoundError: There is no such folder.
+        ValueError: It is not a store, or is unfinished or damaged.
+
+    Example:
+        >>> from inif.analysis import ColCfg, write_store
+        >>> sample = inif.Sample(id="a", tokens=[{"token": "Hi", "id": 1}, {"token": "!", "id": 2}])
+        >>> schema = {"score": ColCfg("float32", axes=["token"])}
+        >>> store = write_store("scores.store", schema, [(sample, {"score": [0.5, 2]})])
+        >>> inif.analysis.AnalysisStore("scores.store")[sample]["score"]
+        tensor([0.5000, 2.0000])
     """
 
     def __init__(
@@ -46,33 +62,24 @@ class AnalysisStore(Table):
         self.path: Path | None = None
         self.provenance: dict[str, Any] | None = None
         """The model and the ops, if `run` made the store."""
-        self._shards: list[Path] = []
+        self._shards: dict[Path, list[Any]] = {}
+        self._stamps: dict[str, int] = {}
         if isinstance(source, str | os.PathLike):
             self.path = as_path(source).absolute()
-            super().__init__(*self._open(self.path, partial))
+            manifest, self._shards, empty_shapes, self._stamps = opened(self.path, partial=partial)
+            self.provenance = manifest.run
+            batches = [batch for shard in self._shards.values() for batch in shard]
+            super().__init__(manifest.columns, batches, empty_shapes)
         else:
             options = _format_of(source)
             backend = backend or options.get("backend")
-            super().__init__(OpSchema(options["col_cfg"]), source.with_format("arrow")[:].to_batches())
+            batches = source.with_format("arrow")[:].to_batches()
+            super().__init__(OpSchema(options["col_cfg"]), batches, options.get("empty_shapes") or {})
         for batch in self.batches:
             if missing := [name for name in self._columns if name not in batch.schema.names]:
                 raise ValueError(f"the rows of {self.path or 'the dataset'} have no column {missing[0]!r}")
         self.backend = backend or default_backend(self.schema)
         self._attributes = list(self._columns) if protocol is None else _annotated(protocol)
-
-    def _open(self, path: Path, partial: bool) -> tuple[OpSchema, list[Any]]:
-        manifest = folder.StoreManifest.load(path)
-        self.provenance = manifest.run
-        shards = {folder.shard_path(path, number): rows for number, rows in enumerate(manifest.shards)}
-        if not folder.is_finished(path):
-            shards = {shard: rows for shard, rows in shards.items() if shard.exists()}
-            if not partial:
-                raise ValueError(
-                    f"{path} is unfinished, with {len(shards)} of {counted(len(manifest.shards), 'shard')}; "
-                    "repeat the run to resume it, or open it with partial=True"
-                )
-        self._shards = list(shards)
-        return manifest.columns, [batch for item in shards.items() for batch in folder.read_shard(*item)]
 
     @cached_property
     def _formatter(self) -> "AnalysisFormatter":
@@ -118,7 +125,7 @@ class AnalysisStore(Table):
     def __reduce__(self) -> tuple[Any, ...]:
         # Another process maps the same files, so the values need not travel.
         source = self.path or self.dataset
-        return _reopened, (source, self.backend, self._attributes)
+        return _reopened, (source, self.backend, self._attributes, self._stamps)
 
     def __repr__(self) -> str:
         lines = [f"AnalysisStore({str(self.path or 'in memory')!r}, {counted(len(self), 'row')})"]
@@ -140,14 +147,13 @@ class AnalysisStore(Table):
         from inif.analysis.store.formatter import FORMAT, datasets
 
         features, options = dataset_features_and_format(self.schema)
-        if self._shards:
-            tables = [datasets.table.MemoryMappedTable.from_file(str(shard)) for shard in self._shards]
-            table = datasets.table.concat_tables(tables)
-        else:
-            table = require("pyarrow", extra="store").Table.from_batches(self.batches, features.arrow_schema)
+        whole = partial(require("pyarrow", extra="store").Table.from_batches, schema=features.arrow_schema)
+        # The files may have been replaced since they were mapped, so they are not opened again.
+        tables = [datasets.table.MemoryMappedTable(whole(it), str(path)) for path, it in self._shards.items()]
+        table = datasets.table.concat_tables(tables) if tables else whole(self.batches)
         info = datasets.DatasetInfo(features=features)
         dataset = datasets.Dataset(table, info, fingerprint=secrets.token_hex(8))
-        return dataset.with_format(FORMAT, backend=self.backend, **options)
+        return dataset.with_format(FORMAT, backend=self.backend, empty_shapes=self._empty_shapes, **options)
 
     def select(
         self,
@@ -158,14 +164,42 @@ class AnalysisStore(Table):
         hook: str | None = None,
         **labels: Any,
     ) -> Selection:
-        """A column's values at the tagged tokens, as [token, ...], with their sample ids and positions.
+        """Gather a column's values at tagged tokens, as for a probe's training set. Padding is left out.
 
-        `source` is a document, samples or hits. Keywords such as `layer=6` pick one entry of an axis.
+        Args:
+            source: A document, a sample, a list of samples, or hits.
+            annotation: The tag, or None for all the tokens of `source`.
+            column: A column with the axis `token`.
+            hook: The hook to read, if the column has several.
+            **labels: One entry of an axis, such as `layer=6`, or the `latents` of a per-latent column.
+
+        Returns:
+            The values as [token, ...], with the sample id and position of each.
+
+        Raises:
+            ValueError: No token has the tag, or the store lacks one that has, or is of other tokens.
+
+        Example:
+            >>> from inif.analysis import ColCfg, write_store
+            >>> sample = inif.Sample(id="a", tokens=[{"token": "Hi", "id": 1}, {"token": "!", "id": 2}])
+            >>> schema = {"score": ColCfg("float32", axes=["token"])}
+            >>> store = write_store("selected.store", schema, [(sample, {"score": [0.5, 2]})])
+            >>> _ = sample.annotate("end", [(1, 2)])
+            >>> store.select(sample, "end", "score").values.tolist()
+            [2.0]
         """
         return select(self, source, annotation, column, hook, labels)
 
     def to_parquet(self, path: PathLike, columns: Iterable[str] | None = None) -> None:
-        """Write all columns, or these, to one Parquet file, in which arrays are nested lists."""
+        """Write one Parquet file, in which arrays are nested lists.
+
+        Args:
+            path: The file. One that exists is replaced once the new one is whole.
+            columns: The columns to write, beside those that tie rows to samples. By default, all.
+
+        Raises:
+            FileExistsError: The path neither ends in .parquet nor is free of other data.
+        """
         names = list(self.schema if columns is None else [columns] if isinstance(columns, str) else columns)
         write_parquet(self, as_path(path), list(dict.fromkeys([*ROW_COLUMNS, *names])))
 
@@ -183,7 +217,11 @@ def _annotated(protocol: type) -> list[str]:
     return [name for base in protocol.__mro__ for name in inspect.get_annotations(base)]
 
 
-def _reopened(source: Any, backend: AnalysisBackend | None, attributes: list[str]) -> AnalysisStore:
+def _reopened(
+    source: Any, backend: AnalysisBackend | None, attributes: list[str], stamps: dict[str, int]
+) -> AnalysisStore:
     store = AnalysisStore(source, backend=backend, partial=True)
+    if not stamps.items() <= store._stamps.items():
+        raise ValueError(f"{source} was replaced after this store was opened; open it again")
     store._attributes = attributes
     return store

@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from inif.analysis.model.padding import padding_mask
 from inif.analysis.store.latents import Array, Latents, SparseLatents
 from inif.analysis.store.schema import SOURCE, TOKEN, ColCfg, OpSchema, Shape
 from inif.base.errors import naming
-from inif.base.ranges import Ints
+from inif.base.ranges import Ints, Mask
 from inif.base.values import valid_text
 from inif.samples.sample import Sample
 from inif.tokens.arrays import Positions, resolve_positions
@@ -37,11 +38,19 @@ def token_ids(sample: Sample) -> Ints:
     return TABLE.ids(sample.expanded_columns(extras=False).codes)
 
 
-def token_hash(ids: Ints) -> str:
-    return hashlib.sha256(ids.astype("<i8", copy=False).tobytes()).hexdigest()
+def token_hash(ids: Ints, padding: Mask | None = None) -> str:
+    """Padding changes what a model reads, so it counts as much as the ids."""
+    hashed = hashlib.sha256(ids.astype("<i8", copy=False).tobytes())
+    if padding is not None and padding.any():
+        hashed.update(b"padding" + np.flatnonzero(padding).astype("<i8").tobytes())
+    return hashed.hexdigest()
 
 
-def new_row(sample_id: str, ids: Ints, positions: Positions = None) -> Row:
+def padding_of(sample: Sample) -> Mask | None:
+    return padding_mask(sample) if any(tag.is_padding for tag in sample.annotations) else None
+
+
+def new_row(sample_id: str, ids: Ints, positions: Positions = None, padding: Mask | None = None) -> Row:
     """A row that has only what ties it to its sample."""
     try:
         chosen = resolve_positions(positions, len(ids))
@@ -51,7 +60,7 @@ def new_row(sample_id: str, ids: Ints, positions: Positions = None) -> Row:
         raise ValueError(f"sample {sample_id!r}: {error}") from None
     return {
         "sample_id": np.array(sample_id, object),
-        "token_hash": np.array(token_hash(ids), object),
+        "token_hash": np.array(token_hash(ids, padding), object),
         "token_count": np.array(len(ids), np.int64),
         "positions": chosen.astype(np.int32),
     }

@@ -36,18 +36,42 @@ Shape = tuple[int | None, ...]
 
 @dataclass(frozen=True, config=ConfigDict(extra="forbid"))
 class ColCfg:
-    """One column. Its rank is that of `array_shape`, or else of `axes`, or else 1 with `sequence_type`."""
+    """One column. Its rank is that of `array_shape`, or else of `axes`, or else 1 with `sequence_type`.
+
+    Args:
+        datasets_dtype: The type of its values, such as "float32", "int64", "bool" or "string".
+        array_dtype: Replaces `datasets_dtype` where there is an `array_shape`.
+        required: Whether every row must have a value.
+        sequence_type: Makes it a vector of any length.
+        array_shape: A size for each axis. None varies by row, and so does a name until a run sizes it.
+        dyn_dim: The axis that is swapped with the first in the files, and back on reading.
+        non_tensor: Read it as Python values.
+        intermediate_only: Hand it to later ops, but do not store it.
+        per_latent: Its values are `{hook: {latent: value}}`.
+        per_latent_model_hook: Its values are `{hook: value}`.
+        default: Stands in for a missing value.
+        axes: A name for each axis. "token" and "source" are checked against the sample.
+        labels: By axis, what each index stands for.
+        predicts_next: Its values are about the next token, not their own.
+        hooks: The names of its hooks.
+        latents: The latents that a per-latent column was limited to. Of any other, nothing is known.
+        latent_counts: How many latents each of `hooks` has, where that is known.
+        sparse: Leave a per-latent column's zeros out of the files.
+        description: What it holds, for people.
+
+    Example:
+        >>> from inif.analysis import ColCfg
+        >>> ColCfg("float32", axes=["token", "layer"], labels={"layer": [3, 6]}).shape
+        (None, 2)
+    """
 
     datasets_dtype: DType
     _: dataclasses.KW_ONLY
     array_dtype: DType | None = None
-    """Replaces `datasets_dtype` where there is an `array_shape`."""
     required: bool = True
     sequence_type: bool = False
     array_shape: tuple[Annotated[StrictInt, Field(gt=0)] | str | None, ...] | None = None
-    """A size for each axis. None varies by row, and so does a name until a run gives it a size."""
     dyn_dim: int | None = None
-    """The axis that is swapped with the first in the files."""
     non_tensor: bool = False
     intermediate_only: bool = False
     per_latent: bool = False
@@ -55,13 +79,11 @@ class ColCfg:
     default: Any = None
     axes: tuple[str, ...] = ()
     labels: dict[str, tuple[int | str, ...]] = dataclasses.field(default_factory=dict)
-    """By axis, what each index stands for."""
     predicts_next: bool = False
     hooks: tuple[str, ...] = ()
     latents: tuple[int, ...] = ()
-    """The latents that a per-latent column was limited to. Of any other, nothing is known."""
+    latent_counts: tuple[int, ...] = ()
     sparse: bool = False
-    """Whether a per-latent column leaves its zeros out of the files."""
     description: str = ""
 
     def __post_init__(self) -> None:
@@ -74,8 +96,10 @@ class ColCfg:
             raise ValueError("per_latent is already by hook, so leave out per_latent_model_hook")
         if self.hooks and not self.by_hook:
             raise ValueError("hooks need per_latent or per_latent_model_hook")
-        if self.latents and not self.per_latent:
+        if (self.latents or self.latent_counts) and not self.per_latent:
             raise ValueError("latents need per_latent")
+        if self.latent_counts and len(self.latent_counts) != len(self.hooks):
+            raise ValueError("latent_counts needs a number for each of hooks")
         if self.sparse and not (self.per_latent and self.axes == (TOKEN,) and self.dtype != "string"):
             raise ValueError("sparse needs per_latent numbers with the one axis 'token'")
         for axis, labels in self.labels.items():
@@ -84,7 +108,14 @@ class ColCfg:
 
     @classmethod
     def of(cls, fields: "Mapping[str, Any] | ColCfg") -> "ColCfg":
-        """From the fields as YAML or JSON has them."""
+        """Make a column from its fields, as YAML or JSON has them.
+
+        Args:
+            fields: The fields by name, or a column, which is handed back.
+
+        Returns:
+            The column.
+        """
         if isinstance(fields, ColCfg):
             return fields
         if not isinstance(fields, Mapping) or not all(isinstance(name, str) for name in fields):
@@ -95,21 +126,35 @@ class ColCfg:
             raise ValueError(first_problem(error)) from None
 
     def to_dict(self) -> dict[str, Any]:
-        """The fields that are not at their default, as JSON values."""
+        """Give its fields as JSON values.
+
+        Returns:
+            Those that are not at their default.
+        """
         fields = {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
         given = {name: value for name, value in fields.items() if value != getattr(_PLAIN, name)}
         values: dict[str, Any] = plain({"datasets_dtype": self.datasets_dtype} | given)
         return values
 
     def replaced(self, **fields: Any) -> "ColCfg":
+        """Change some fields.
+
+        Args:
+            **fields: Their new values.
+
+        Returns:
+            A checked copy.
+        """
         return ColCfg.of(self.to_dict() | fields)
 
     @property
     def dtype(self) -> str:
+        """The type that its values are stored in."""
         return (self.array_dtype if self.array_shape else None) or self.datasets_dtype
 
     @property
     def by_hook(self) -> bool:
+        """Whether its values are dicts by hook."""
         return self.per_latent or self.per_latent_model_hook
 
     @cached_property
@@ -123,6 +168,7 @@ class ColCfg:
 
     @cached_property
     def stored_shape(self) -> Shape:
+        """`shape` as the files have it, after the swap of `dyn_dim`."""
         return _swapped(self.shape, self.dyn_dim)
 
     @property
@@ -135,7 +181,14 @@ class ColCfg:
         return _swapped(sizes, moved) if is_stored else sizes
 
     def sized(self, sizes: Mapping[str, int]) -> "ColCfg":
-        """With the sizes of the axes, and of the names in `array_shape`, that `sizes` knows."""
+        """Fix the sizes that have become known.
+
+        Args:
+            sizes: The length of axes, and of names in `array_shape`.
+
+        Returns:
+            The column with those sizes.
+        """
         axes = self.axes or (None,) * len(self._declared)
         shape = tuple(
             size if isinstance(size, int) else sizes.get(size or axis or "", size)
@@ -170,7 +223,12 @@ Columns = Mapping[str, ColCfg | Mapping[str, Any]]
 
 
 class OpSchema(dict[str, ColCfg]):
-    """Columns by name. Each may be given as a `ColCfg` or as a dict of its fields."""
+    """Columns by name. Each may be given as a `ColCfg` or as a dict of its fields.
+
+    Args:
+        columns: A mapping from names to columns.
+        **named: More columns.
+    """
 
     def __init__(self, columns: Columns | None = None, /, **named: ColCfg | Mapping[str, Any]) -> None:
         if not isinstance(columns, Mapping | None):
@@ -186,16 +244,35 @@ class OpSchema(dict[str, ColCfg]):
             super().__setitem__(name, ColCfg.of(column))
 
     def update(self, *columns: Any, **named: Any) -> None:
+        """Add or replace columns, checking each.
+
+        Args:
+            *columns: A mapping from names to columns.
+            **named: More columns.
+        """
         for name, column in dict(*columns, **named).items():
             self[name] = column
 
     def stored(self) -> Self:
-        """Without the columns that only pass from one op to the next."""
+        """Leave out the columns that only pass from one op to the next.
+
+        Returns:
+            A new schema.
+        """
         return type(self)({name: column for name, column in self.items() if not column.intermediate_only})
 
     def undescribed(self) -> Self:
-        """Without the descriptions, which make no difference to the values."""
-        return type(self)({name: column.replaced(description="") for name, column in self.items()})
+        """Leave out the fields that make no difference to the values, so as to compare schemas.
+
+        Returns:
+            A new schema.
+        """
+        return type(self)({name: it.replaced(description="", latent_counts=()) for name, it in self.items()})
 
     def to_dict(self) -> dict[str, dict[str, Any]]:
+        """Give the schema as JSON values.
+
+        Returns:
+            Each column's fields, by its name.
+        """
         return {name: column.to_dict() for name, column in self.items()}

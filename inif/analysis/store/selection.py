@@ -6,23 +6,30 @@ from typing import Any
 
 import numpy as np
 
-from inif.analysis.chosen_tokens import Source, chosen_tokens
+from inif.analysis.chosen_tokens import Source, chosen_tokens, names_of
+from inif.analysis.model.padding import without_padding
 from inif.analysis.store.latents import Array
 from inif.analysis.store.schema import TOKEN, ColCfg
 from inif.analysis.store.table import Table
-from inif.base.ranges import Ints
+from inif.base.ranges import Ints, Mask
+from inif.samples.sample import Sample
 
 
 @dataclass(frozen=True, eq=False)
 class Selection:
-    """One entry in each array for each token, in the order of the document."""
+    """What `AnalysisStore.select` gives: an entry in each array for each token, in the document's order.
+
+    Args:
+        values: As [token, ...]. If the other sizes differ by sample, it is a flat array of arrays.
+        sample_ids: The id of each token's sample.
+        positions: Each token's expanded position.
+        latents: For a per-latent column, the latent that each column of `values` stands for.
+    """
 
     values: Array
-    """As [token, ...]. If the other sizes differ by sample, it is a flat array of arrays."""
     sample_ids: Array
     positions: Ints
     latents: Ints | None = None
-    """For a per-latent column, the latent that each column of `values` stands for."""
 
     def __len__(self) -> int:
         return len(self.positions)
@@ -52,8 +59,8 @@ def select(
     sample_ids = np.array([table.sample_ids[row] for row, _ in found], object).repeat(list(map(len, indexes)))
     positions = np.concatenate([table.positions(row)[own] for row, own in found]).astype(np.int64)
     if column.per_latent:
-        values, ids = _latent_values(cells, indexes, column, latents)
-        return Selection(values, sample_ids, positions, ids)
+        ids = _latent_ids(cells, column, hook, latents)
+        return Selection(_latent_values(cells, indexes, column, ids), sample_ids, positions, ids)
     axis = [axis for axis in column.axes if axis not in labels].index(TOKEN)
     dtype = object if column.dtype == "string" else column.dtype
     views = [np.moveaxis(np.asarray(cell, dtype)[picks], axis, 0) for cell in cells]
@@ -84,7 +91,7 @@ def _picks(name: str, column: ColCfg, labels: Mapping[str, Any]) -> tuple[Any, .
 def _tagged_rows(table: Table, source: Source, annotation: str | None) -> list[tuple[int, Ints]]:
     """Each row with the indexes of its tagged tokens. A token left out would bias the selection."""
     found = []
-    for sample, mask in chosen_tokens(source, annotation):
+    for sample, mask in real_tokens(source, annotation, "select"):
         if (row := table.row_of(sample)) is None:
             raise ValueError(f"the store has no row for sample {sample.id!r}, which has tokens to select")
         stored = table.positions(row)
@@ -96,11 +103,17 @@ def _tagged_rows(table: Table, source: Source, annotation: str | None) -> list[t
                 "select a tag inside the one that was given as within="
             )
         found.append((row, indexes))
-    if not found:
-        raise ValueError(
-            "there is no token to select" if annotation is None else f"no token has the tag {annotation!r}"
-        )
     return found
+
+
+def real_tokens(source: Source, tag: str | None, verb: str) -> list[tuple[Sample, Mask]]:
+    """The chosen tokens that are not padding. Having none is an error, which uses the `verb`."""
+    chosen = chosen_tokens(source, tag, names_of(source))
+    if not chosen:
+        raise ValueError(f"there is no token to {verb}" if tag is None else f"no token has the tag {tag!r}")
+    if not (real := without_padding(chosen)):
+        raise ValueError(f"there is only padding to {verb}, which has no values")
+    return real
 
 
 def _gathered(views: list[Array], indexes: list[Ints]) -> Array:
@@ -116,14 +129,22 @@ def _gathered(views: list[Array], indexes: list[Ints]) -> Array:
     return values
 
 
-def _latent_values(cells: list[Any], indexes: list[Ints], column: ColCfg, latents: Any) -> tuple[Array, Ints]:
-    """The asked latents, or else all that some selected sample has. One that a sample lacks is zero."""
+def _latent_ids(cells: list[Any], column: ColCfg, hook: str | None, latents: Any) -> Ints:
+    """The asked latents, or else all that some selected sample has."""
     if latents is None:
         ids = np.unique(np.concatenate([cell.ids for cell in cells]))
     else:
         ids = np.atleast_1d(np.asarray(latents, np.int64))
     if column.latents and len(unknown := np.setdiff1d(ids, column.latents)):
         raise ValueError(f"latent {unknown[0]} was not among those that the run kept")
+    count = dict(zip(column.hooks, column.latent_counts, strict=False)).get(hook or "")
+    if count and len(outside := ids[(ids < 0) | (ids >= count)]):
+        raise ValueError(f"hook {hook!r} has {count:,} latents, numbered from 0, so none is {outside[0]}")
+    return ids
+
+
+def _latent_values(cells: list[Any], indexes: list[Ints], column: ColCfg, ids: Ints) -> Array:
+    """A latent that a sample lacks is zero."""
     if None in column.shape[1:] or column.dtype == "string":
         raise ValueError("only latents that are numbers of one shape for each token can be selected")
     values = np.zeros(
@@ -137,4 +158,4 @@ def _latent_values(cells: list[Any], indexes: list[Ints], column: ColCfg, latent
             has = cell.ids[places] == ids
             values[start : start + len(own), has] = cell.at(own)[:, places[has]]
         start += len(own)
-    return values, ids
+    return values

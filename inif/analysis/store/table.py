@@ -7,7 +7,8 @@ from typing import Any
 
 from inif.analysis.chosen_tokens import Source, samples_of
 from inif.analysis.store.decoding import Reader, reader_of
-from inif.analysis.store.rows import token_hash, token_ids
+from inif.analysis.store.empty_shapes import EmptyShapes, with_shapes
+from inif.analysis.store.rows import padding_of, token_hash, token_ids
 from inif.analysis.store.schema import ROW_COLUMNS, ColCfg, OpSchema
 from inif.base.ranges import Ints, offsets_of
 from inif.samples.sample import Sample
@@ -18,7 +19,8 @@ _KEPT_READERS = 256
 class Table:
     """Record batches with their schema. Users meet it as `AnalysisStore`."""
 
-    def __init__(self, schema: OpSchema, batches: list[Any]) -> None:
+    def __init__(self, schema: OpSchema, batches: list[Any], empty_shapes: EmptyShapes) -> None:
+        self._empty_shapes = empty_shapes
         self.schema = schema
         self.batches = [batch for batch in batches if len(batch)]
         self._columns = ROW_COLUMNS | schema
@@ -40,20 +42,51 @@ class Table:
         return self._starts[-1]
 
     def column(self, name: str) -> ColCfg:
+        """Say what a column holds.
+
+        Args:
+            name: The column's name.
+
+        Returns:
+            Its `ColCfg`.
+
+        Raises:
+            KeyError: The store has no such column.
+        """
         if name not in self._columns:
             raise KeyError(f"the store has no column {name!r}, only {list(self.schema)}")
         return self._columns[name]
 
     def array(self, column: str, row: int) -> Any:
-        """One value as a read-only view of the file, in a dict by hook if the column has hooks."""
+        """Read one value without torch. Only the part that you index is read from the disk.
+
+        Args:
+            column: The column's name.
+            row: The row's number.
+
+        Returns:
+            A read-only view of the file, in a dict by hook if the column has hooks. Strings are Python's.
+        """
         self.column(column)
         batch, place = self._located(row)
-        return self._reader(column, batch)(place)
+        value = self._reader(column, batch)(place)
+        return with_shapes(value, self._shapes_in(row).get(column)) if self._empty_shapes else value
 
-    def arrays(self, row: int) -> dict[str, Any]:
-        """`array` for every column."""
+    def arrays(self, row: int) -> Any:
+        """Read one row without torch.
+
+        Args:
+            row: The row's number.
+
+        Returns:
+            What `array` gives, by column.
+        """
         batch, place = self._located(row)
-        return {name: self._reader(name, batch)(place) for name in self._columns}
+        values = {name: self._reader(name, batch)(place) for name in self._columns}
+        return with_shapes(values, self._shapes_in(row)) if self._empty_shapes else values
+
+    def _shapes_in(self, row: int) -> dict[str, Any]:
+        return self._empty_shapes.get(self.sample_ids[row], {})
 
     def _located(self, row: int) -> tuple[int, int]:
         count = self._starts[-1]
@@ -63,7 +96,14 @@ class Table:
         return batch, row % count - self._starts[batch]
 
     def scalars(self, column: str) -> list[Any]:
-        """The Python value in each row of a column without axes."""
+        """Read a column that has one value in each row.
+
+        Args:
+            column: The column's name.
+
+        Returns:
+            The Python value in each row.
+        """
         if self.column(column).shape or self.column(column).per_latent:
             raise ValueError(f"column {column!r} has more than one value in a row")
         for batch in self.batches:
@@ -71,12 +111,20 @@ class Table:
         return [value for batch in self.batches for value in batch.column(column).to_pylist()]
 
     def positions(self, row: int) -> Ints:
-        """The expanded positions that the row's `token` axis stands for."""
+        """Say which tokens a row has.
+
+        Args:
+            row: The row's number.
+
+        Returns:
+            The expanded positions that its axis `token` stands for.
+        """
         positions: Ints = self.array("positions", row)
         return positions
 
     @cached_property
     def sample_ids(self) -> list[str]:
+        """The id of each row's sample."""
         return self.scalars("sample_id")
 
     @cached_property
@@ -87,17 +135,35 @@ class Table:
         return rows
 
     def row_of(self, sample: Sample) -> int | None:
-        """The number of a sample's row, if it has one. Raises ValueError if that is of other tokens."""
-        row = self._rows.get(sample.id)
-        if row is not None and token_hash(ids := token_ids(sample)) != self.array("token_hash", row):
+        """Find a sample's row.
+
+        Args:
+            sample: The sample.
+
+        Returns:
+            The row's number, or None if it has none.
+
+        Raises:
+            ValueError: The row was made from other tokens, or with other padding.
+        """
+        if (row := self._rows.get(sample.id)) is None:
+            return None
+        if token_hash(ids := token_ids(sample), padding_of(sample)) != self.array("token_hash", row):
             raise ValueError(
-                f"the store does not match the document: sample {sample.id!r} has other tokens "
-                f"({len(ids):,}) than its row was made from ({int(self.array('token_count', row)):,})"
+                f"the store does not match the document: sample {sample.id!r} has other tokens or padding "
+                f"({len(ids):,} tokens) than its row was made from ({int(self.array('token_count', row)):,})"
             )
         return row
 
     def check(self, source: Source) -> None:
-        """Raise ValueError unless some samples have a row, and every such row is of their tokens."""
+        """Make sure that the store belongs to a document.
+
+        Args:
+            source: A document, a sample, or a list of samples.
+
+        Raises:
+            ValueError: No sample has a row, or one has other tokens than its row.
+        """
         rows = [self.row_of(sample) for sample in samples_of(source)]
         if len(self) and rows.count(None) == len(rows):
             raise ValueError(

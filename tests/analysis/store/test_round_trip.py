@@ -9,10 +9,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
+from inif.analysis import AnalysisOp, AnalysisStore, generate_analysis_dataset, run
 from inif.analysis.store import batching, writing
 from inif.analysis.store.schema import ColCfg, DType
 from inif.analysis.store.writing import write_store
-from tests.store.samples import assert_same, sample_of
+from tests.analysis.store.samples import assert_same, sample_of
 
 DTYPES = get_args(DType)
 
@@ -72,18 +73,6 @@ def stores(draw):
     return schema, rows
 
 
-def as_read(value, column):
-    """Empty lists have nothing inside, so the sizes that vary behind an empty axis come back as 0."""
-    if isinstance(value, dict):
-        return {key: as_read(own, column) for key, own in value.items()}
-    if value is None or value.size:
-        return value
-    stored = value.swapaxes(0, column.dyn_dim or 0)
-    kept = stored.shape.index(0)
-    shape = [*stored.shape[:kept], *(size or 0 for size in column.stored_shape[kept:])]
-    return stored.reshape(shape).swapaxes(0, column.dyn_dim or 0)
-
-
 def without_types(value):
     """As nested lists, in which NaN equals itself."""
     if isinstance(value, dict):
@@ -92,6 +81,15 @@ def without_types(value):
         listed = value.tolist() if isinstance(value, np.ndarray) else value
         return list(map(without_types, listed)) if isinstance(listed, list) else without_types(listed)
     return "nan" if value != value else value
+
+
+def test_an_empty_array_keeps_its_shape(tmp_path):
+    op = AnalysisOp("own", lambda given: {"x": np.zeros((0, 5))}, {"x": ColCfg("float32", axes=("a", "b"))})
+    store = run(sample_of(1), op, None, tmp_path)
+    generated = generate_analysis_dataset(sample_of(1), op, None)
+    for rows in (store, store.dataset, generated, AnalysisStore(generated)):
+        assert rows[0]["x"].shape == (0, 5)
+    assert datasets.load_from_disk(tmp_path)[0]["x"] == []
 
 
 @settings(max_examples=150)
@@ -112,7 +110,7 @@ def test_every_kind_of_column_comes_back_exactly(written, batch_bytes, shard_byt
             assert store.row_of(sample) == row
             formatted, from_dataset = store[row], store.dataset[row]
             for name in values:
-                value = as_read(values[name], store.column(name))
+                value = values[name]
                 assert_same(store.array(name, row), value)
                 assert_same(formatted[name], value)
                 assert_same(from_dataset[name], value)

@@ -3,14 +3,13 @@ import pytest
 from inif.analysis import load_model
 from inif.analysis.ops import registry
 from inif.converters.text import from_texts
-from tests.analysis.conftest import tiny, tokenizer  # noqa: F401
 
 SHARED = "import pytest, torch and transformers, to make a random model of some architecture: "
 TEXTS = [SHARED + "it has more logits", "tiny", SHARED + "fresh norms do nothing", "as real ones have"]
 
 
 @pytest.fixture
-def doc(tokenizer):  # noqa: F811
+def doc(tokenizer):
     """Two of its samples open alike, for long enough that this is computed once."""
     document = from_texts(TEXTS, tokenizer)
     document.tag_by_regex("r", "r")
@@ -18,7 +17,7 @@ def doc(tokenizer):  # noqa: F811
 
 
 @pytest.fixture(scope="package")
-def model(tiny, tokenizer):  # noqa: F811
+def model(tiny, tokenizer):
     return load_model(tiny(max_position_embeddings=2048), tokenizer)
 
 

@@ -78,15 +78,15 @@ def test_all_five_equal_plain_passes(kind, settings, within, tiny, tokenizer, do
         assert_matches(sample, model, positions=at.tolist())
 
 
-def test_they_share_one_pass(doc, model, tmp_path):
+def test_they_share_one_pass(doc, model, tmp_path, monkeypatch):
+    part, counts = model.part, []
+    monkeypatch.setattr(
+        model, "part", lambda ids, *more, **named: counts.append(ids.numel()) or part(ids, *more, **named)
+    )
+
     def tokens_passed(ops, folder):
-        counts = []
-        hook = model.model.model.layers[0].register_forward_hook(
-            lambda _, given, __: counts.append(given[0].shape)
-        )
-        with hook:
-            run(doc, ops, model, tmp_path / folder, progress=lambda done, _: done or counts.clear())
-        return sum(rows * length for rows, length, _ in counts)
+        run(doc, ops, model, tmp_path / folder, progress=lambda done, _: done or counts.clear())
+        return sum(counts)
 
     together = tokens_passed(
         ["predictions.hidden_states.attention", {"sae": {"encoders": {1: weights()}}}], "a"
@@ -163,7 +163,7 @@ def test_encoders_of_each_kind(form, doc, model, tmp_path):
         ({"sae": {"encoders": {0: weights(b_dec=np.zeros(WIDTH))}}}, "subtract_b_dec=True or False"),
         (
             {"sae": {"encoders": {0: weights(W_enc=np.zeros((LATENTS, WIDTH)))}}},
-            r"this model needs \(32, 50\)",
+            r"must be \[width, 50 latents\]",
         ),
         ({"sae": {"encoders": {0: weights(b_gate=0)}}}, "has b_gate"),
         ({"sae": {"encoders": {0: "weights.pt"}}}, "other formats can run code"),

@@ -3,7 +3,7 @@ import pytest
 import torch
 
 from inif.analysis import AnalysisStore, ColCfg, write_store
-from tests.store.samples import sample_of
+from tests.analysis.store.samples import sample_of
 
 PER_TOKEN = ColCfg("float32", axes=("token",))
 LATENTS = ColCfg("float32", axes=("token",), per_latent=True, hooks=("h",))
@@ -91,6 +91,8 @@ def test_nothing_is_replaced_unasked_and_other_files_never(tmp_path):
     (tmp_path / "notes.txt").write_text("mine")
     new = write_store(tmp_path, {"x": PER_TOKEN}, [(sample_of(1), {"x": old.x[0] + 1})], overwrite=True)
     assert (old.x[0], new.x[0], (tmp_path / "notes.txt").read_text()) == (1, 2, "mine")
+    for own in tmp_path.glob("*.arrow"):
+        own.unlink()
     (tmp_path / "inif_store.json").unlink()
     for taken in (tmp_path, tmp_path / "notes.txt"):
         with pytest.raises(FileExistsError, match="exists and is not a store"):

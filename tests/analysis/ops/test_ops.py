@@ -18,7 +18,7 @@ from inif.analysis import (
     run,
 )
 from inif.analysis.ops import registry
-from tests.store.samples import sample_of
+from tests.analysis.store.samples import sample_of
 
 pytestmark = pytest.mark.usefixtures("no_added_ops")
 
@@ -84,8 +84,7 @@ def test_ops_from_a_folder(tmp_path):
     ):
         run(sample, "doubling.lengths", None, tmp_path / "c")
     (folder / "steps.py").write_text(STEPS.replace("* factor", "* -factor"))
-    with pytest.raises(ValueError, match="other options or code"):
-        run(sample, "all", None, tmp_path / "a")
+    assert run(sample, "all", None, tmp_path / "a").doubled[0].tolist() == [91, 88]
 
 
 def test_no_code_runs_without_trust_nor_on_opening(tmp_path):

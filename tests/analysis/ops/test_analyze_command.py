@@ -1,4 +1,5 @@
 import shlex
+import signal
 from pathlib import Path
 
 import numpy as np
@@ -7,6 +8,7 @@ import pytest
 
 from inif import cli
 from inif.analysis import AnalysisStore
+from inif.analysis.ops import workers
 
 
 @pytest.fixture
@@ -31,6 +33,24 @@ def test_it_writes_resumes_and_replaces(analyze, capsys):
     Path("ops.yaml").write_text("composite_operations: {mine: {composition: logprobs}}")
     assert analyze("--ops-from ops.yaml --op mine --force") == 0
     assert list(AnalysisStore("run.store").schema) == ["logprob"]
+
+
+def test_sigterm_keeps_the_old_store_and_the_finished_shards(analyze, monkeypatch, capsys):
+    fill_shard, filled = workers.fill_shard, []
+
+    def terminated_once(pipeline, draft, number, *rest):
+        filled.append(number)
+        if filled == [0, 1, 2]:
+            signal.raise_signal(signal.SIGTERM)
+        fill_shard(pipeline, draft, number, *rest)
+
+    assert analyze("--op logprobs") == 0
+    monkeypatch.setattr(workers, "fill_shard", terminated_once)
+    assert analyze("--op hidden_states --shard-size 1 --force") in (130, 143)
+    assert "interrupted; repeat the command without --force to resume" in capsys.readouterr().err
+    assert list(AnalysisStore("run.store").schema) == ["logprob"]
+    assert analyze("--op hidden_states --shard-size 1") == 0
+    assert (list(AnalysisStore("run.store").schema), filled) == (["hidden_states"], [0, 1, 2, 2, 3])
 
 
 @pytest.mark.parametrize(

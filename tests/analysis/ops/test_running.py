@@ -24,7 +24,7 @@ from inif.analysis import (
     run,
 )
 from inif.analysis.ops import plan
-from tests.store.samples import assert_same, sample_of
+from tests.analysis.store.samples import assert_same, sample_of
 
 ENCODER = {"W_enc": np.eye(32), "b_enc": np.zeros(32)}
 EVERY_OP = ["predictions.hidden_states.attention", get_op("sae", encoders={1: ENCODER})]
@@ -107,7 +107,9 @@ def test_workers_refuse_a_model_that_is_not_the_named_one(doc, model, model_fold
     with ThreadPoolExecutor(2) as executor:
         assert len(run(doc, "logprobs", loaded, tmp_path / "same", executor=executor, shard_size=1)) == 4
         loaded.model.layers[0].register_forward_hook(lambda _, __, output: -output)
-        with pytest.raises(ValueError, match="differs from that in its weights, precision or hooks"):
+        with pytest.raises(
+            ValueError, match="differs from that in its weights, precision, adapters or hooks"
+        ):
             run(doc, "logprobs", loaded, tmp_path / "steered", executor=executor)
         with pytest.raises(ValueError, match="save it and pass its folder"):
             run(doc, "logprobs", model, tmp_path / "nameless", executor=executor)
@@ -135,58 +137,9 @@ def test_only_the_same_run_resumes(doc, model, tokenizer, tmp_path):
     assert list(run(doc, "logprobs", model, tmp_path, overwrite=True).schema) == ["logprob"]
 
 
-def test_an_own_op_resumes_only_with_the_same_code_values_and_samples(tmp_path):
-    def op(scale):
-        return AnalysisOp(
-            "own", lambda given: {"x": scale * len(given.sample.annotations)}, {"x": ColCfg("int8")}
-        )
-
-    sample = sample_of(2)
-    run(sample, op(2), None, tmp_path)
-    run(sample, op(2), None, tmp_path)
-    for other in (op(3), AnalysisOp("own", lambda given: {"x": 0}, {"x": ColCfg("int8")})):
-        with pytest.raises(ValueError, match="other options or code"):
-            run(sample, other, None, tmp_path)
-    sample.annotate("tag", [(0, 1)])
-    with pytest.raises(ValueError, match="other samples"):
-        run(sample, op(2), None, tmp_path)
-
-
-NOTEBOOK = """
-import re, torch
-WORDS, PATTERN, PROBE = ["a"], re.compile("b"), torch.nn.Sequential(torch.nn.Identity())
-
-def depth(levels):
-    return depth(levels - 1) if levels else len(WORDS) + PATTERN.groups + len(PROBE)
-
-def own(given):
-    return {"x": depth(2)}
-"""
-
-
-@pytest.mark.parametrize(
-    "edit",
-    [
-        "def depth(levels): return 9",
-        "WORDS.append('b')",
-        "PATTERN = re.compile('(b)')",
-        "PROBE.append(torch.nn.Linear(1, 1))",
-    ],
-)
-def test_a_change_in_what_an_own_op_calls_is_noticed(edit, tmp_path):
-    def run_cells(*cells):
-        names = {"__name__": "__main__"}
-        exec("\n".join(cells), names)
-        return run(sample_of(2), AnalysisOp("own", names["own"], {"x": ColCfg("int8")}), None, tmp_path)
-
-    assert run_cells(NOTEBOOK).scalars("x") == run_cells(NOTEBOOK, "unused = 1").scalars("x") == [2]
-    with pytest.raises(ValueError, match="other options or code"):
-        run_cells(NOTEBOOK, edit)
-
-
 @pytest.mark.parametrize("name", ["dataset_info.json", "state.json"])
 def test_the_same_call_mends_what_datasets_reads(name, tmp_path):
-    op = AnalysisOp("own", lambda given: {"x": 7}, {"x": ColCfg("int8")})
+    op = AnalysisOp("own", lambda given: {"x": 7}, {"x": ColCfg("int8")}, version=1)
     run(sample_of(1), op, None, tmp_path)
     (tmp_path / name).write_text('{"cut": ')
     run(sample_of(1), op, None, tmp_path)

@@ -23,7 +23,7 @@ from inif.analysis import (
 )
 from inif.analysis.store.lens import lens_column
 from tests.analysis.graph.graphs import random_graph
-from tests.store.samples import sample_of
+from tests.analysis.store.samples import sample_of
 
 SCHEMA = {
     "score": ColCfg("float64"),
@@ -157,6 +157,7 @@ def test_values_of_different_shapes_are_selected_one_by_one(doc, tmp_path):
 @pytest.mark.parametrize(
     ("tag", "column", "options", "cause"),
     [
+        ("lat", "state", {}, "'late'"),
         ("typo", "state", {}, "no token has the tag 'typo'"),
         (None, "state", {}, "sample 'b' was made for other positions, and lacks 0"),
         ("late", "score", {}, "no axis 'token'"),
@@ -224,7 +225,7 @@ def test_duckdb_queries_the_parquet_export(store, doc, tmp_path):
     [
         ("data-00000.arrow", lambda data: data[: len(data) - 50], r"data-00000\.arrow is damaged"),
         ("data-00000.arrow", lambda data: b"", r"data-00000\.arrow is damaged"),
-        ("inif_store.json", lambda data: data.replace(b'version": 1', b'version": 2'), "needs a newer"),
+        ("inif_store.json", lambda data: data.replace(b'version": 1', b'version": 3'), "needs a newer"),
         ("inif_store.json", lambda data: b"[]", "not the manifest of a store"),
         ("inif_store.json", lambda data: data[:20], r"inif_store\.json: "),
         ("inif_store.json", lambda data: data.replace(b'"score"', b'"other"'), "no column 'other'"),
