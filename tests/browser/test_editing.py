@@ -1,6 +1,8 @@
 import pytest
 from playwright.sync_api import expect
 
+from tests.browser.test_sync import make_busy, release
+
 TAGS = "{tag.name: tag.ranges for tag in s.annotations}"
 
 
@@ -62,6 +64,36 @@ def test_an_armed_label_tags_each_new_selection(notebook, view):
     view.press("ArrowRight", "ArrowRight", "Enter", "Escape", "Escape")
     view.token(0).click()
     assert notebook.value(TAGS) == {"city": [(6, 7), (10, 11), (12, 13)]}
+
+
+def test_an_armed_label_stays_armed_on_its_key_through_a_rename_and_its_undo(notebook, view):
+    view.text.focus()
+    view.press("1")
+    view.token(6).click()
+    view.button("Edit city").click()
+    view.enter("place")
+    view.token(10).click()
+    view.press("ArrowRight", "1")
+    assert notebook.value(TAGS) == {"place": [(6, 7), (10, 12)]}
+    expect(view.root.locator(".inif-mark-name")).to_have_text(["1place", "2verb"])
+    view.press(*["ControlOrMeta+z"] * 3)
+    expect(view.root).to_contain_text("city is armed")
+
+
+def test_chat_roles_are_neither_offered_nor_changed(notebook):
+    view = notebook.show("doc = chats(); w = Explorer(doc, labels=['assistant', 'aside']); w")
+    make_busy(notebook)
+    view.status.click()
+    view.token(12).click()
+    view.press("t", "a")
+    expect(view.root.get_by_role("listbox", name="Suggestions")).to_have_text("aside")
+    view.enter("ssistant")
+    expect(view.alert).to_contain_text("chat role")
+    view.press("Escape", "ControlOrMeta+a", "Backspace")
+    expect(view.root).to_contain_text("no tag to take off")
+    expect(view.root.locator(".inif-underline, .inif-unconfirmed")).to_have_count(0)
+    release(notebook)
+    assert notebook.value("doc == chats()")
 
 
 def test_the_tag_box_completes_names_but_keeps_what_was_typed(notebook, view):

@@ -1,6 +1,8 @@
 import pytest
 from playwright.sync_api import expect
 
+from tests.browser.test_sync import make_busy, release
+
 FOUND = "[sample.annotation_ranges('found') for sample in doc.samples]"
 
 
@@ -10,6 +12,7 @@ FOUND = "[sample.annotation_ranges('found') for sample in doc.samples]"
         (None, "in paris", [[(5, 7)], [(3, 5)], []]),
         (None, r"/\d+ m/", [[(13, 15)], [], []]),
         (None, "where logprob < -7", [[(15, 17)], [], []]),
+        (None, 'where "ow" in token', [[(2, 3)], [], []]),
         ("Regex", "Prado is", [[], [], [(1, 3)]]),
         ("Where", "prev(token) == ' in' and score('exact')", [[(6, 7)], [], [(4, 5)]]),
     ],
@@ -40,6 +43,69 @@ def test_matches_are_reviewed_unticked_and_tagged_in_one_step(notebook, view):
     assert notebook.value(FOUND) == [[(0, 1)], [], [(0, 1)]]
     view.button("Undo").click()
     assert notebook.value("doc == cities()")
+
+
+def test_prose_that_begins_with_where_is_text(notebook):
+    view = notebook.show("Explorer(sample_of('a', 'So where is the tower?'))")
+    view.search("where is the")
+    expect(view.root.locator(".inif-match mark")).to_have_text("where is the")
+    expect(view.button("Text")).to_have_attribute("aria-pressed", "true")
+    view.search('where "ow" in token')
+    expect(view.button("Where")).to_have_attribute("aria-pressed", "true")
+    view.button("Text").click()
+    expect(view.count).to_have_text("0 matches")
+
+
+def test_a_search_says_why_a_name_finds_nothing(view):
+    view.search('where tagged("planet")')
+    expect(view.root.locator(".inif-why")).to_contain_text("planet")
+
+
+def test_bulk_edits_behind_a_busy_cell_keep_their_own_query_and_are_pending(notebook, view):
+    make_busy(notebook)
+    view.status.click()
+    for word in ("Madrid", "Tower"):
+        view.find.fill(word)
+        view.root.get_by_label("Tag for all matches").fill("found")
+        view.button("Tag all").click()
+    expect(view.status).to_have_text("2 edits pending")
+    view.press("ControlOrMeta+z")
+    view.find.fill("the")
+    release(notebook)
+    view.settle()
+    assert notebook.value(FOUND) == [[], [], [(4, 5)]]
+
+
+def test_unticks_outlast_a_change_of_scope_and_a_reload(notebook):
+    view = notebook.show("doc = chats(); w = Explorer(doc); w")
+    view.search(".")
+    for number in (1, 2):
+        view.root.get_by_label(f"Include match {number}").uncheck()
+    view.choose("Within", "within assistant")
+    expect(view.button("Tag all 3 ticked")).to_be_visible()
+    view.choose("Search in", "This sample")
+    expect(view.button("Tag all 1 ticked")).to_be_visible()
+    view.choose("Within", "anywhere")
+    view.choose("Search in", "All samples")
+    view.settle()
+    notebook.command("docmanager:save")
+    notebook.page.reload()
+    notebook.wait_until_ready()
+    view.root.get_by_label("Tag for all matches").fill("found")
+    view.button("Tag all 4 ticked").click()
+    assert notebook.value(FOUND) == [[(22, 23)], [(8, 9), (16, 17), (20, 21)]]
+
+
+def test_tag_all_only_offers_the_name_from_another_search(notebook, view):
+    view.search("Madrid")
+    view.root.get_by_label("Tag for all matches").fill("found")
+    view.button("Tag all").click()
+    view.search("Tower")
+    view.button("Tag all").click()
+    assert notebook.value(FOUND) == [[], [], [(4, 5)]]
+    assert notebook.page.evaluate("getSelection().toString()") == "found"
+    view.press("Enter")
+    assert notebook.value(FOUND) == [[(2, 3)], [], [(4, 5)]]
 
 
 def test_matches_far_down_the_list_are_fetched_and_jumped_to(notebook):

@@ -46,8 +46,8 @@ function Count({ state: { search, review } }: { state: ExplorerState }) {
 export function FindBox({ state }: { state: ExplorerState }) {
   const { search, session, review } = state;
   const input = useRef<HTMLInputElement>(null);
-  const draft = search.draft.value;
-  const { mode } = search.query.value;
+  const query = search.query.value;
+  const mode = search.mode.value;
   const { predicates, whereNames } = session.options.value;
   const invalid = Boolean(search.hits.value?.error) && !search.stale.value;
 
@@ -60,8 +60,7 @@ export function FindBox({ state }: { state: ExplorerState }) {
     [state],
   );
 
-  const find: typeof search.update = (change) => {
-    search.update(change);
+  const showHits = () => {
     if (search.active.value) state.tab.value = "hits";
   };
 
@@ -70,7 +69,7 @@ export function FindBox({ state }: { state: ExplorerState }) {
       <div class="inif-find" data-invalid={invalid}>
         <Icon name="search" />
         <Completing
-          value={draft.text}
+          value={query.text}
           input={input}
           attributes={{
             role: "searchbox",
@@ -78,12 +77,15 @@ export function FindBox({ state }: { state: ExplorerState }) {
             "aria-invalid": invalid,
             placeholder: session.exported
               ? "Find text"
-              : MODES.find((it) => it.mode === draft.mode)?.placeholder,
+              : MODES.find((it) => it.mode === mode)?.placeholder,
           }}
           suggest={(text, caret) =>
             mode === "where" ? completeWhere(text, caret, whereNames, session.catalog.value) : []
           }
-          onText={(text) => find(mode === "predicate" ? { mode: "text", text } : { text })}
+          onText={(text) => {
+            search.type(text);
+            showHits();
+          }}
           onEnter={(_, shift) => {
             if (invalid || !search.active.value) return;
             state.tab.value = "hits";
@@ -114,15 +116,19 @@ export function FindBox({ state }: { state: ExplorerState }) {
       {predicates.length > 0 && (
         <Choice
           label="Predicate"
-          value={mode === "predicate" ? draft.text : null}
+          value={mode === "predicate" ? query.text : null}
           options={[[null, "Predicate"], ...predicates.map((it): [string, string] => [it, it])]}
-          onChange={(text) => (text === null ? search.clear() : find({ mode: "predicate", text }))}
+          onChange={(text) => {
+            if (text === null) search.clear();
+            else search.update({ mode: "predicate", text });
+            showHits();
+          }}
         />
       )}
       {session.samples.value.total > 1 && (
         <Choice
           label="Search in"
-          value={draft.everywhere}
+          value={query.everywhere}
           options={[
             [true, "All samples"],
             [false, "This sample"],

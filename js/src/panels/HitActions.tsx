@@ -8,9 +8,8 @@ import { ExtraForm } from "./ExtraForm";
 import { IconButton } from "./Icon";
 import { NameBox } from "./NameBox";
 
-async function onTicked(state: ExplorerState, edit: (subject: Subject) => void): Promise<void> {
+function onTicked(state: ExplorerState, edit: (subject: Subject) => void): void {
   state.closeBar();
-  if (state.search.stale.value) await state.search.settled;
   const subject = state.review.subject();
   if (subject) edit(subject);
   else state.session.inform("No match is ticked.");
@@ -20,6 +19,9 @@ function TagAll({ state }: { state: ExplorerState }) {
   const { session, review, editing, labels } = state;
   const input = useRef<HTMLInputElement>(null);
   const ticked = review.tickedCount.value;
+  // An edit carries its query, so it need not wait for the hits.
+  const stale = state.search.stale.value;
+  const none = !stale && ticked === 0;
   const { text, isLeftOver } = review.name.value;
   const chosen = text.trim();
 
@@ -34,7 +36,7 @@ function TagAll({ state }: { state: ExplorerState }) {
 
   const tagAll = (name: string) => {
     review.setName(name);
-    void onTicked(state, (subject) => editing.tag(name, subject));
+    onTicked(state, (subject) => editing.tag(name, subject));
   };
   const onTagAll = () => {
     if (chosen && !isLeftOver) return tagAll(chosen);
@@ -48,34 +50,29 @@ function TagAll({ state }: { state: ExplorerState }) {
       <NameBox
         label="Tag for all matches"
         placeholder="Tag all as…"
-        names={labels.names.value}
+        names={labels.editableNames.value}
         value={text}
         input={input}
         submitsPicks={false}
         onText={(name) => review.setName(name)}
         onName={tagAll}
       />
-      <button
-        type="button"
-        class="inif-button inif-primary"
-        disabled={ticked === 0}
-        onClick={onTagAll}
-      >
-        Tag all{ticked < review.count.value && ` ${formatCount(ticked)} ticked`}
+      <button type="button" class="inif-button inif-primary" disabled={none} onClick={onTagAll}>
+        Tag all{!stale && ticked < review.count.value && ` ${formatCount(ticked)} ticked`}
       </button>
       <button
         type="button"
         class="inif-button"
         title={isLeftOver ? "Type the name of the tag to take off these matches" : undefined}
-        disabled={ticked === 0 || isLeftOver || !labels.names.value.includes(chosen)}
-        onClick={() => void onTicked(state, (subject) => editing.untag([chosen], subject))}
+        disabled={none || isLeftOver || !labels.editableNames.value.includes(chosen)}
+        onClick={() => onTicked(state, (subject) => editing.untag([chosen], subject))}
       >
         Untag
       </button>
       <button
         type="button"
         class="inif-button"
-        disabled={ticked === 0}
+        disabled={none}
         onClick={() => {
           state.bulkExtra.value = true;
         }}
@@ -103,8 +100,8 @@ export function HitActions({ state }: { state: ExplorerState }) {
     <div class="inif-form inif-opens-up">
       <ExtraForm
         state={state}
-        onSet={(draft) => void onTicked(state, (subject) => void editing.setExtra(draft, subject))}
-        onRemove={(key) => void onTicked(state, (subject) => editing.removeExtra(key, subject))}
+        onSet={(draft) => onTicked(state, (subject) => void editing.setExtra(draft, subject))}
+        onRemove={(key) => onTicked(state, (subject) => editing.removeExtra(key, subject))}
       />
       <IconButton icon="cross" label="Cancel" onClick={() => state.closeBar()} />
     </div>

@@ -47,9 +47,9 @@ function HitRow({ state, index }: { state: ExplorerState; index: number }) {
   );
 }
 
-function Mistake({ hits: { query, error } }: { hits: Found }) {
+function Mistake({ hits: { query, meant, error } }: { hits: Found }) {
   const offset = error?.offset ?? null;
-  const characters = [...query.text];
+  const characters = [...(meant ?? query).text];
   return (
     <div class="inif-mistake" role="alert">
       <p>{error?.message}</p>
@@ -134,6 +134,11 @@ export function Hits({ state }: { state: ExplorerState }) {
   return (
     <>
       {hits ? <Summary {...{ state, hits }} /> : <div class="inif-summary">Searching…</div>}
+      {hits?.why && (
+        <p class="inif-hint inif-why" role="status">
+          <bdi>{hits.why}</bdi>
+        </p>
+      )}
       <VirtualList
         count={count}
         rowHeight={24}

@@ -8,6 +8,7 @@ import { StoredValues } from "../store/StoredValues";
 import { oneLine } from "../tokens/glyphs";
 import { TokenText } from "../tokens/TokenText";
 import { IconButton } from "./Icon";
+import { Maker, makerOf } from "./Maker";
 
 interface Props {
   state: ExplorerState;
@@ -17,6 +18,7 @@ interface Props {
 
 function Token({ state, tokens, position }: Props) {
   const { session, labels, editing } = state;
+  const id = tokens.ids[at(tokens.codes, position)];
   const covers = (ranges: ArrayLike<number>) => overlaps(ranges, position, position + 1);
   const tags = session.annotations.value.tags.filter((tag) => covers(tag.ranges));
   return (
@@ -26,7 +28,8 @@ function Token({ state, tokens, position }: Props) {
       </div>
       <div class="inif-inspected">
         <TokenText text={textAt(tokens, position)} />
-        <span class="inif-number">id {tokens.ids[at(tokens.codes, position)]}</span>
+        {/* Ids below -1 were made up by a converter that had only the text. */}
+        {Number(id) >= -1 && <span class="inif-number">id {id}</span>}
       </div>
       {continuesCharacter(tokens, position) && (
         <p class="inif-hint">More bytes of the character before it.</p>
@@ -39,7 +42,7 @@ function Token({ state, tokens, position }: Props) {
           {tags.map(({ name }) => (
             <li key={name} style={{ "--inif-color": labels.colorOf(name) }}>
               <bdi>{oneLine(name)}</bdi>
-              {session.editable.value && (
+              {session.editable.value && !labels.isProtected(name) && (
                 <IconButton
                   icon="cross"
                   label={`Untag ${oneLine(name)}`}
@@ -79,29 +82,37 @@ function ExtraRow({ state, position, extra }: Omit<Props, "tokens"> & { extra: E
     openExtraForm(state, position);
   };
   const value = <bdi>{summary === "" ? '""' : oneLine(summary)}</bdi>;
+  const maker = makerOf(state.session.details.value?.makers ?? {}, key);
   return (
-    <li class="inif-fact" data-extra={key}>
-      <bdi title={name}>{name}</bdi>
-      {editable && !truncated ? (
-        <button type="button" class="inif-value" title={text} onClick={open}>
-          {value}
-        </button>
-      ) : (
-        <span class="inif-value" title={text}>
-          {value}
-        </span>
+    <>
+      <li class="inif-fact" data-extra={key}>
+        <bdi title={name}>{name}</bdi>
+        {editable && !truncated ? (
+          <button type="button" class="inif-value" title={text} onClick={open}>
+            {value}
+          </button>
+        ) : (
+          <span class="inif-value" title={text}>
+            {value}
+          </span>
+        )}
+        {editable && (
+          <IconButton
+            icon="cross"
+            label={`Remove ${name}`}
+            onClick={() => {
+              state.editing.removeExtra(key, state.editing.token(position));
+              state.closeBar();
+            }}
+          />
+        )}
+      </li>
+      {maker && (
+        <li>
+          <Maker label={maker} />
+        </li>
       )}
-      {editable && (
-        <IconButton
-          icon="cross"
-          label={`Remove ${name}`}
-          onClick={() => {
-            state.editing.removeExtra(key, state.editing.token(position));
-            state.closeBar();
-          }}
-        />
-      )}
-    </li>
+    </>
   );
 }
 

@@ -53,7 +53,9 @@ function Naming({ state, bar }: { state: ExplorerState; bar: Bar }) {
       <NameBox
         label={span ? "Span name" : "Tag name"}
         placeholder={span ? "Span name…" : bar === "offer" ? "Tag as… (t)" : "Tag as…"}
-        names={span ? session.annotations.value.spans.map((it) => it.name) : labels.names.value}
+        names={
+          span ? session.annotations.value.spans.map((it) => it.name) : labels.editableNames.value
+        }
         value={name}
         input={input}
         onText={setName}

@@ -14,18 +14,13 @@ export function TagSettings({ state, name }: { state: ExplorerState; name: strin
   const sample = everywhere ? null : shown;
   const renamed = to.trim() !== "" && to.trim() !== name;
 
-  const applyAndClose = (edit: Edit) => {
-    void editing.apply(edit);
-    state.closeDialog();
-  };
-
   return (
     <div class="inif-settings">
       <form
         class="inif-form"
         onSubmit={(event) => {
           event.preventDefault();
-          if (renamed) applyAndClose({ kind: "rename_tag", sample, name, to: to.trim() });
+          if (renamed && editing.renameTag(name, to.trim(), sample)) state.closeDialog();
         }}
       >
         <input
@@ -52,7 +47,10 @@ export function TagSettings({ state, name }: { state: ExplorerState; name: strin
         <button
           type="button"
           class="inif-button inif-danger"
-          onClick={() => applyAndClose({ kind: "delete_tag", sample, name })}
+          onClick={() => {
+            editing.deleteTag(name, sample);
+            state.closeDialog();
+          }}
         >
           Delete
         </button>

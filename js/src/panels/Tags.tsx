@@ -7,13 +7,13 @@ import { formatCount, plural } from "../state/text";
 import { oneLine } from "../tokens/glyphs";
 import { IconButton } from "./Icon";
 
-function TagRow({ state, label: { name, color, digit } }: { state: ExplorerState; label: Label }) {
+function TagRow({ state, label: { name, digit } }: { state: ExplorerState; label: Label }) {
   const { session, labels, editing } = state;
   const shown = oneLine(name);
   const hidden = session.hidden.value.includes(name);
   const here = labels.countHere(name);
   const total = session.catalog.value.tags.find((tag) => tag.name === name)?.count ?? here;
-  const { readOnly } = session.options.value;
+  const readOnly = session.options.value.readOnly || labels.isProtected(name);
   const selectAll = () => {
     const ranges = toPairs(
       session.annotations.value.tags.find((tag) => tag.name === name)?.ranges ?? [],
@@ -22,7 +22,7 @@ function TagRow({ state, label: { name, color, digit } }: { state: ExplorerState
     if (sample !== undefined) void session.dispatch({ kind: "show", sample, ranges });
   };
   return (
-    <li class="inif-mark" data-hidden={hidden} style={{ "--inif-color": color }}>
+    <li class="inif-mark" data-hidden={hidden} style={{ "--inif-color": labels.colorOf(name) }}>
       <button
         type="button"
         class="inif-mark-name"
@@ -47,9 +47,9 @@ function TagRow({ state, label: { name, color, digit } }: { state: ExplorerState
         <IconButton
           icon={hidden ? "hidden" : "eye"}
           label={`${hidden ? "Show" : "Hide"} ${shown}`}
-          onClick={() => labels.toggleHidden(name)}
+          onClick={() => labels.setHidden(name, !hidden)}
         />
-        {session.editable.value && total > 0 && (
+        {session.editable.value && !readOnly && total > 0 && (
           <IconButton
             icon="more"
             label={`Edit ${shown}`}

@@ -52,9 +52,11 @@ export class Editing {
   readonly canUndo = computed(() => this.session.next.value.undo !== null);
   readonly canRedo = computed(() => this.session.next.value.redo !== null);
 
-  /** The visible tags that touch the selection. */
+  /** The visible tags that touch the selection, and can be taken off it. */
   readonly selectedTags = computed(() =>
-    this.touchingSelection(this.labels.visibleTags.value).map((tag) => tag.name),
+    this.touchingSelection(this.labels.visibleTags.value)
+      .map((tag) => tag.name)
+      .filter((name) => !this.labels.isProtected(name)),
   );
 
   readonly selectedSpans = computed(() =>
@@ -67,20 +69,42 @@ export class Editing {
   }
 
   tag(name: string, subject = this.selected.value): void {
-    if (!subject) return;
-    if (this.session.hidden.value.includes(name)) this.labels.toggleHidden(name);
+    if (!subject || !this.mayChange(name)) return;
+    this.labels.setHidden(name, false);
     void this.apply({ kind: "tag", target: subject.target, name }, subject.place);
   }
 
   untag(names = this.selectedTags.value, subject = this.selected.value): void {
-    if (!subject || names.length === 0) return;
-    void this.apply({ kind: "untag", target: subject.target, names }, subject.place);
+    if (!subject || !this.allowed() || !names.every((name) => this.mayChange(name))) return;
+    if (names.length > 0)
+      void this.apply({ kind: "untag", target: subject.target, names }, subject.place);
+    else if (this.session.catalog.value.protected?.length)
+      this.session.inform(
+        "There is no tag to take off. Only Python can change chat roles and padding.",
+      );
+  }
+
+  /** In one sample, or with null in all. Says whether the new name can be used. */
+  renameTag(name: string, to: string, sample: number | null): boolean {
+    if (!this.mayChange(to)) return false;
+    const isNew = !this.labels.names.value.includes(to);
+    // The old name stays hidden too, for the samples that keep it and for an undo.
+    if (isNew) this.labels.setHidden(to, this.session.hidden.value.includes(name));
+    void this.apply({ kind: "rename_tag", sample, name, to });
+    return true;
+  }
+
+  deleteTag(name: string, sample: number | null): void {
+    // The next click would bring it back.
+    if (this.labels.armed.value === name && this.labels.isOnlyIn(name, sample))
+      this.labels.disarm();
+    void this.apply({ kind: "delete_tag", sample, name });
   }
 
   /** Tags the selection or, with nothing selected, arms the label. */
   useLabel(name: string): void {
     if (this.selected.value) this.tag(name);
-    else if (this.allowed()) this.labels.toggleArmed(name);
+    else if (this.allowed() && this.mayChange(name)) this.labels.toggleArmed(name);
   }
 
   applyArmed(): void {
@@ -128,6 +152,15 @@ export class Editing {
     this.session.notice.value = null;
     this.selection.stopKeeping();
     return this.session.dispatch(edit, place ?? undefined);
+  }
+
+  /** Says why not, if Python would refuse to change the tag. */
+  private mayChange(name: string): boolean {
+    if (!this.labels.isProtected(name)) return true;
+    this.session.report(
+      `“${name}” marks a chat role or padding, which only Python can change. Choose another name.`,
+    );
+    return false;
   }
 
   private touchingSelection<T extends { ranges: Ranges }>(annotations: T[]): T[] {

@@ -137,7 +137,7 @@ export class ExplorerState {
       return;
     }
     batch(() => {
-      this.search.update({ mode: "text", text, literal: true });
+      this.search.update({ mode: "text", text });
       this.tab.value = "hits";
       this.closeBar();
     });
@@ -161,7 +161,7 @@ export class ExplorerState {
     if (session.notice.value?.tone === "error") session.notice.value = null;
     else if (this.panel.value) this.panel.value = null;
     else if (selection.pairs.value.length > 0) selection.clear();
-    else if (labels.armed.value !== null) labels.armed.value = null;
+    else if (labels.armed.value !== null) labels.disarm();
     else if (search.active.value) search.clear();
   }
 }

@@ -1,7 +1,7 @@
 import { computed, signal } from "@preact/signals";
 import type { Subject } from "./editing";
 import { Inquiry } from "./inquiry";
-import type { HitRow } from "./protocol";
+import type { HitRow, Ticks } from "./protocol";
 import {
   at,
   bisect,
@@ -13,23 +13,14 @@ import {
   type Ranges,
   toPairs,
 } from "./ranges";
-import type { Search } from "./search";
+import { type Search, sameWanted, type Wanted } from "./search";
 import type { Session } from "./session";
 
 const PAGE = 100;
 
-interface Ticks {
-  /** The query that these ticks were made for. */
-  query: string;
-  only: boolean;
-  /** Each with the run of the search in which it was listed. */
-  listed: ReadonlyMap<string, HitRow & { search: number | undefined }>;
-}
+const keyOf = ([sample, start]: Pair) => `${sample}:${start}`;
 
-const hitsIn = (rows: HitRow[]) => rows.reduce((sum, row) => sum + row.together, 0);
-const placesOf = (rows: HitRow[]) => rows.map((row): Pair => [row.sample, row.start]);
-
-/** Walking through the matches of a search, and choosing among them. */
+/** Walking through the hits of a search, and choosing among them. */
 export class Review {
   constructor(
     private readonly session: Session,
@@ -42,26 +33,29 @@ export class Review {
     inquiry: new Inquiry(this.session.host),
     asked: new Map<number, Promise<HitRow[]>>(),
     loaded: signal<ReadonlyMap<number, HitRow[]>>(new Map()),
+    /** For each row that was clicked among these hits, how many hits it stands for. */
+    sizes: new Map<string, number>(),
   }));
-  private readonly chosen = signal<Ticks | null>(null);
   /** The steps that have not landed yet. */
   private readonly steps = new Set<object>();
   /** Steps wait for each other, because each starts from where the last one landed. */
   private stepping: Promise<void> = Promise.resolve();
   private readonly visited = signal<{ search: number; index: number; row: HitRow } | null>(null);
 
-  private readonly ticks = computed<Ticks>(() => {
-    const query = JSON.stringify(this.search.hits.value?.query);
-    const chosen = this.chosen.value;
-    return chosen && chosen.query === query ? chosen : { query, only: false, listed: new Map() };
+  /** The ticks among the hits on screen. Python holds them, so that they outlast a reload. */
+  private readonly ticks = computed(() => {
+    const hits = this.search.hits.value;
+    return this.ticksFor(hits?.meant ?? hits?.query ?? this.search.meant.value);
   });
+
+  private readonly listed = computed(() => new Set(this.ticks.value.listed.map(keyOf)));
 
   private readonly named = signal({ text: "", query: "" });
 
   /** The name in the Tag all box. One that is left over from another search is only an offer. */
   readonly name = computed(() => {
     const { text, query } = this.named.value;
-    return { text, isLeftOver: text !== "" && query !== this.search.draft.value.text };
+    return { text, isLeftOver: text !== "" && query !== this.search.query.value.text };
   });
 
   readonly count = computed(() => this.search.hits.value?.count ?? 0);
@@ -69,17 +63,16 @@ export class Review {
 
   readonly tickedCount = computed(() => {
     const { only, listed } = this.ticks.value;
-    const rows = [...listed.values()];
-    const search = this.searchId.value;
-    const fresh = rows.filter((row) => row.search === search);
-    const size = hitsIn(fresh) + this.recount(rows.filter((row) => row.search !== search));
+    const { sizes } = this.pages.value;
+    const known = listed.reduce((sum, place) => sum + (sizes.get(keyOf(place)) ?? 0), 0);
+    const size = known + this.recount(listed.filter((place) => !sizes.has(keyOf(place))));
     return only ? size : Math.max(0, this.count.value - size);
   });
 
   /** The hits in the shown sample, by whether they are ticked. */
   readonly shown = computed((): { ticked: Ranges; unticked: Ranges } => {
     const { only, listed } = this.ticks.value;
-    if (!only && listed.size === 0) return { ticked: this.here.value, unticked: NO_RANGES };
+    if (!only && listed.length === 0) return { ticked: this.here.value, unticked: NO_RANGES };
     const sample = this.session.tokens.value?.sample ?? -1;
     const pairs = toPairs(this.here.value);
     const those = (ticked: boolean) =>
@@ -106,19 +99,19 @@ export class Review {
   }
 
   setName(text: string): void {
-    this.named.value = { text, query: this.search.draft.value.text };
+    this.named.value = { text, query: this.search.query.value.text };
   }
 
   isTicked(sample: number, start: number): boolean {
-    const { only, listed } = this.ticks.value;
-    return listed.has(`${sample}:${start}`) === only;
+    return this.listed.value.has(keyOf([sample, start])) === this.ticks.value.only;
   }
 
-  toggle(row: HitRow): void {
-    const key = `${row.sample}:${row.start}`;
-    const listed = new Map(this.ticks.value.listed);
-    if (!listed.delete(key)) listed.set(key, { ...row, search: this.searchId.value });
-    this.chosen.value = { ...this.ticks.value, listed };
+  toggle({ sample, start, together }: HitRow): void {
+    const place: Pair = [sample, start];
+    const { listed } = this.ticks.value;
+    const others = listed.filter((it) => keyOf(it) !== keyOf(place));
+    this.pages.value.sizes.set(keyOf(place), together);
+    this.setTicks({ listed: others.length < listed.length ? others : [...listed, place] });
   }
 
   toggleCurrent(): void {
@@ -126,24 +119,18 @@ export class Review {
   }
 
   tickAll(ticked: boolean): void {
-    this.chosen.value = { ...this.ticks.value, only: !ticked, listed: new Map() };
+    this.setTicks({ only: !ticked, listed: [] });
   }
 
-  /** The ticked matches, as something to edit. */
+  /** The ticked hits of the query in the box, as something to edit, even before they have come. */
   subject(): Subject | null {
-    const search = this.searchId.value;
-    if (search === undefined || this.search.stale.value || this.tickedCount.value === 0)
-      return null;
-    const { only, listed } = this.ticks.value;
+    const { query, meant, stale, active } = this.search;
+    if (!active.value || (!stale.value && this.tickedCount.value === 0)) return null;
+    const { only, listed } = this.ticksFor(meant.value);
+    const search = this.searchId.value ?? null;
     return {
-      target: {
-        query: this.search.query.value,
-        sample: this.session.sample.value,
-        search,
-        only,
-        listed: placesOf([...listed.values()]),
-      },
-      place: this.session.placeOf(fuse(toPairs(this.shown.value.ticked))),
+      target: { query: query.value, sample: this.session.sample.value, search, only, listed },
+      place: stale.value ? null : this.session.placeOf(fuse(toPairs(this.shown.value.ticked))),
     };
   }
 
@@ -188,18 +175,25 @@ export class Review {
     return this.stepping;
   }
 
-  /** Rows that were listed before the document changed may have stopped being matches. */
-  private recount(rows: HitRow[]): number {
-    const { search, inquiry } = this.pages.value;
-    if (rows.length === 0 || search === undefined) return 0;
-    const target = {
-      query: this.search.query.value,
-      sample: this.session.sample.value,
-      search,
-      only: true,
-      listed: placesOf(rows),
-    };
-    return inquiry.get({ kind: "count_ticked", target }).answer ?? hitsIn(rows);
+  /** Ticks go with what is searched for, so they hold in any scope. */
+  private ticksFor({ mode, text }: Wanted): Ticks {
+    const ticks = this.session.ticks.value;
+    return ticks && sameWanted(ticks, { mode, text })
+      ? ticks
+      : { mode, text, only: false, listed: [] };
+  }
+
+  private setTicks(change: Partial<Ticks>): void {
+    void this.session.dispatch({ kind: "tick", ticks: { ...this.ticks.value, ...change } });
+  }
+
+  /** Places that were listed in another scope, or before a change, may not be among these hits. */
+  private recount(listed: Pair[]): number {
+    const hits = this.search.hits.value;
+    if (listed.length === 0 || !hits) return 0;
+    const sample = this.session.tokens.value?.sample ?? null;
+    const target = { query: hits.query, sample, search: hits.search, only: true, listed };
+    return this.pages.value.inquiry.get({ kind: "count_ticked", target }).answer ?? listed.length;
   }
 
   private neighbour(direction: 1 | -1): number {

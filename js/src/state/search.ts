@@ -2,41 +2,32 @@ import { computed, signal } from "@preact/signals";
 import type { Mode, Query } from "./protocol";
 import type { Session } from "./session";
 
-/** The find box. In text mode it also understands `/regex/` and `where ...`, unless `literal`. */
-export interface Draft extends Query {
-  literal: boolean;
-}
+/** What is searched for, whatever the scope. */
+export type Wanted = Pick<Query, "mode" | "text">;
 
-export function interpret({ literal, ...query }: Draft): Query {
-  if (query.mode !== "text" || literal) return query;
-  const pattern = /^\/(.+)\/$/s.exec(query.text)?.[1];
-  if (pattern) return { ...query, mode: "regex", text: pattern };
-  // Without an operator or a call, "where is" is more likely prose.
-  const expression = /^where (.*[<>=([].*)$/s.exec(query.text)?.[1];
-  return expression ? { ...query, mode: "where", text: expression } : query;
-}
+export const sameWanted = (a: Wanted, b: Wanted) => a.mode === b.mode && a.text === b.text;
 
 const sameQuery = (a: Query, b: Query) =>
-  a.mode === b.mode && a.text === b.text && a.everywhere === b.everywhere && a.within === b.within;
+  sameWanted(a, b) && a.everywhere === b.everywhere && a.within === b.within;
 
+/** The find box. In its default mode, "auto", Python decides whether the text is more than text. */
 export class Search {
   constructor(private readonly session: Session) {}
 
-  private readonly typed = signal<Draft | null>(null);
+  private readonly typed = signal<Query | null>(null);
   private readonly sending = signal(false);
+  /** The user has said that this text is plain, although it may look like a pattern. */
+  private literal = false;
 
   /** What was typed, until Python or another view sets a different query. */
-  readonly draft = computed<Draft>(() => {
+  readonly query = computed<Query>(() => {
     const typed = this.typed.value;
-    const query = this.session.query.value;
-    if (typed && (this.sending.value || sameQuery(interpret(typed), query))) return typed;
-    return { ...query, literal: query.text !== "" };
+    return typed && this.sending.value ? typed : this.session.query.value;
   });
 
-  readonly query = computed(() => interpret(this.draft.value));
   readonly active = computed(() => this.query.value.text !== "");
 
-  /** The matches on show belong to an earlier query. */
+  /** The hits on show belong to an earlier query. */
   readonly stale = computed(() => {
     const hits = this.session.hits.value;
     return this.active.value && !(hits && sameQuery(hits.query, this.query.value));
@@ -44,24 +35,47 @@ export class Search {
 
   readonly hits = computed(() => (this.active.value ? this.session.hits.value : null));
 
+  /** What the box stands for. Until Python has read it, "auto" is taken for plain text. */
+  readonly meant = computed<Wanted>(() => {
+    const { mode, text } = this.query.value;
+    const hits = this.hits.value;
+    if (hits?.meant && sameWanted(hits.query, this.query.value)) return hits.meant;
+    return { mode: mode === "auto" ? "text" : mode, text };
+  });
+
+  /** The mode to show. It holds still between one key and Python's answer to it. */
+  readonly mode = computed<Mode>(() => {
+    const { mode } = this.query.value;
+    const hits = this.hits.value;
+    if (mode !== "auto") return mode;
+    return (hits?.query.mode === "auto" && hits.meant?.mode) || "text";
+  });
+
   /** Resolves once Python has run the latest query. */
   settled: Promise<void> = Promise.resolve();
 
-  update(change: Partial<Draft>): void {
-    const draft = { ...this.draft.value, ...change };
-    if (change.text === "") draft.literal = false;
-    if (this.session.exported) draft.literal = true;
-    this.typed.value = draft;
+  update(change: Partial<Query>): void {
+    this.typed.value = { ...this.query.value, ...change };
     if (!this.sending.value) this.settled = this.send();
   }
 
+  /** The user has changed the text in the box. */
+  type(text: string): void {
+    const { mode } = this.query.value;
+    if (text === "") this.literal = false;
+    const plain = this.literal || this.session.exported ? "text" : "auto";
+    this.update({ text, mode: mode === "text" || mode === "predicate" ? plain : mode });
+  }
+
   setMode(mode: Mode): void {
-    const { mode: before, text } = mode === "text" ? this.draft.value : this.query.value;
-    this.update({ mode, text: before === "predicate" ? "" : text, literal: mode === "text" });
+    const { mode: before, text } = mode === "text" ? this.query.value : this.meant.value;
+    const kept = before === "predicate" ? "" : text;
+    this.literal = mode === "text" && kept !== "";
+    this.update({ mode, text: kept });
   }
 
   clear(): void {
-    this.update(this.draft.value.mode === "predicate" ? { mode: "text", text: "" } : { text: "" });
+    this.type("");
   }
 
   /** One search is in flight at a time, so that typing never queues slow ones. */

@@ -56,6 +56,7 @@ export function TokenView({ state, viewport }: Props) {
   const { session, selection } = state;
   const scroller = useRef<HTMLDivElement>(null);
   const probe = useRef<HTMLSpanElement>(null);
+  const byTouch = useRef(false);
   const tokens = session.tokens.value;
   const geometry = viewport.geometry.value;
   const offset = geometry?.offsetOf(viewport.top.value) ?? 0;
@@ -115,7 +116,7 @@ export function TokenView({ state, viewport }: Props) {
     if ((event.target as Element).closest("button")) return;
     event.preventDefault();
     state.focus("tokens");
-    startDrag(event, element, state);
+    startDrag(event, element, state, byTouch.current);
   };
 
   return (
@@ -129,6 +130,9 @@ export function TokenView({ state, viewport }: Props) {
         tabIndex={0}
         data-complete={!tokens || tokens.codes.length === tokens.length}
         onScroll={onScroll}
+        onPointerDown={({ pointerType }) => {
+          byTouch.current = pointerType === "touch";
+        }}
         onMouseDown={onMouseDown}
         onMouseMove={({ target }) => {
           state.hovered.value = positionOf(target);

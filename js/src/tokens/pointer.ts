@@ -35,11 +35,23 @@ function positionNear(scroller: HTMLElement, x: number, y: number): number | nul
 }
 
 /** Follows a press until the button is let go, scrolling while the pointer is past an edge. */
-export function startDrag(press: MouseEvent, scroller: HTMLElement, state: ExplorerState): void {
+export function startDrag(
+  press: MouseEvent,
+  scroller: HTMLElement,
+  state: ExplorerState,
+  byTouch: boolean,
+): void {
   const tokens = state.session.tokens.value;
   if (!tokens || state.session.switching.value) return;
   state.review.abandonSteps();
-  const combine = press.shiftKey ? "extend" : press.ctrlKey || press.metaKey ? "add" : "replace";
+  // A finger that drags scrolls. So a second tap extends the selection, or inside it clears it.
+  const [only, ...others] = state.selection.pairs.value;
+  const tapped =
+    byTouch && press.detail < 2 && others.length === 0 && state.labels.armed.value === null
+      ? only
+      : undefined;
+  const combine =
+    press.shiftKey || tapped ? "extend" : press.ctrlKey || press.metaKey ? "add" : "replace";
   const unitAt = (position: number): Pair =>
     press.detail > 1 ? wordAt(tokens, position) : [position, position + 1];
 
@@ -53,6 +65,10 @@ export function startDrag(press: MouseEvent, scroller: HTMLElement, state: Explo
   const first = onToken ?? positionNear(scroller, press.clientX, press.clientY);
   if (first === null) return;
   state.hideBar();
+  if (tapped && (onToken === null || (tapped[0] <= onToken && onToken < tapped[1]))) {
+    state.selection.clear();
+    return;
+  }
 
   // A press on blank space selects only if it becomes a drag; otherwise it deselects.
   let started = onToken !== null;

@@ -1,5 +1,4 @@
 import { expect, test } from "vitest";
-import { guessType } from "../../src/state/editing";
 import { stateWith, tokensOf } from "../fixtures";
 
 const annotations = {
@@ -58,13 +57,3 @@ test("Backspace leaves hidden tags alone", () => {
   state.editing.untag();
   expect(host.sent).toEqual([]);
 });
-
-test.each([
-  ["-1e-3", "number"],
-  ["NaN", "number"],
-  ["True", "boolean"],
-  ["[1", "json"],
-  ["null", "json"],
-  ["1st", "text"],
-  ["", "text"],
-])("%j is taken for %s", (text, type) => expect(guessType(text)).toBe(type));

@@ -1,6 +1,5 @@
 import { expect, test } from "vitest";
 import type { HitRow, Hits, Query } from "../../src/state/protocol";
-import { interpret } from "../../src/state/search";
 import { stateWith } from "../fixtures";
 
 const query = (text: string): Query => ({ mode: "text", text, everywhere: true, within: null });
@@ -23,13 +22,19 @@ function reviewing() {
   return { review: state.review, state, host };
 }
 
-test.each([
-  ["/a+/", false, "regex", "a+"],
-  ["/a+/", true, "text", "/a+/"],
-  ["where logprob < 0", false, "where", "logprob < 0"],
-  ["where is it", false, "text", "where is it"],
-])("%j (literal: %s) is a %s search", (text, literal, mode, meant) => {
-  expect(interpret({ ...query(text), literal })).toMatchObject({ mode, text: meant });
+test("Python reads typed text, unless the user has called it plain", () => {
+  const { search } = stateWith().state;
+  const modes = [
+    () => search.update({ mode: "text", text: "found by its selection" }),
+    () => search.type("/a/"),
+    () => search.setMode("text"),
+    () => search.type("/ab/"),
+    () => search.clear(),
+  ].map((step) => {
+    step();
+    return search.query.value.mode;
+  });
+  expect(modes).toEqual(["text", "auto", "text", "text", "auto"]);
 });
 
 test("typing keeps one search in flight, and then sends only the latest", async () => {
@@ -38,7 +43,7 @@ test("typing keeps one search in flight, and then sends only the latest", async 
   host.publish({}, { query: query("P") });
   await host.answer();
   expect(host.sent).toMatchObject([{ query: { text: "P" } }, { query: { text: "Par" } }]);
-  expect(state.search.draft.value.text).toBe("Par");
+  expect(state.search.query.value.text).toBe("Par");
 });
 
 test("a query from Python replaces what was typed", async () => {
@@ -46,7 +51,7 @@ test("a query from Python replaces what was typed", async () => {
   state.search.update({ text: "typed" });
   await host.answer();
   host.publish({}, { query: query("python") });
-  expect(state.search.draft.value.text).toBe("python");
+  expect(state.search.query.value.text).toBe("python");
 });
 
 test("stepping starts at the cursor, crosses samples and wraps", async () => {
@@ -77,11 +82,32 @@ test("matches in one token are ticked together, and previewed as one range", () 
   expect([review.tickedCount.value, review.subject()?.place?.ranges]).toEqual([3, [[7, 9]]]);
 });
 
-test("matches of an earlier query cannot be tagged, and its ticks do not carry over", () => {
-  const { review, state, host } = reviewing();
+test("an edit made before the hits have come names the query in the box, without others' ticks", () => {
+  const { review, state } = reviewing();
   review.toggle(row(0, 2));
   state.search.update({ text: "st" });
-  expect(review.subject()).toBeNull();
-  host.publish({ hits: { ...hits, search: 6, query: query("st") } });
-  expect(review.tickedCount.value).toBe(3);
+  expect(review.subject()).toMatchObject({
+    target: { query: query("st"), listed: [] },
+    place: null,
+  });
+});
+
+test("unticks hold in another scope, even before its hits have come", () => {
+  const { review, state } = reviewing();
+  review.toggle(row(0, 2));
+  state.search.update({ within: "assistant" });
+  expect(review.subject()?.target).toMatchObject({
+    query: { within: "assistant" },
+    listed: [[0, 2]],
+  });
+});
+
+test("a step that lands after the user has turned elsewhere selects nothing", async () => {
+  const { review, state, host } = reviewing();
+  state.search.update({ within: null });
+  const landed = review.step(1);
+  expect(review.waiting).toBe(true);
+  review.abandonSteps();
+  await Promise.all([host.answer(), landed]);
+  expect(host.sent.map(({ kind }) => kind)).toEqual(["search"]);
 });
