@@ -13,7 +13,8 @@ import numpy as np
 import torch
 
 from inif.analysis.model.activations import Activations, Needs
-from inif.analysis.model.language_model import LanguageModel, repeated
+from inif.analysis.model.caches import repeated
+from inif.analysis.model.language_model import LanguageModel
 from inif.base.ranges import Ints, Mask
 
 NO_TARGET = -1
@@ -95,7 +96,7 @@ class Forward:
             branches, alone = _branches(group, start)
             pending += [(branch, start, past) for branch in reversed(branches)]
             for batch in _batches(alone):
-                self._pass(batch, start, repeated(copy.deepcopy(past), len(batch)), keep_past=False)
+                self._pass(batch, start, repeated(past, len(batch)), keep_past=False)
                 yield from batch
 
     def _pass(self, batch: list[ForwardJob], start: int, past: Any, *, keep_past: bool) -> Any:

@@ -1,7 +1,6 @@
 """A Hugging Face causal model, checked to be one whose hidden states we can read out."""
 
 import hashlib
-import inspect
 import logging
 import os
 from collections.abc import Iterator
@@ -11,7 +10,7 @@ from typing import Any
 
 import torch
 
-from inif.analysis.model import adapters, context
+from inif.analysis.model import adapters, caches, context
 from inif.analysis.model.activations import Activations, Needs
 from inif.analysis.model.anatomy import Anatomy, agree
 from inif.analysis.model.hooks import hooked_places, unhooked
@@ -23,8 +22,6 @@ from inif.tokens.tokenizing import first_line, load_tokenizer
 _SUPPORTED = "GPT-2, GPT-NeoX, Llama, Qwen, Gemma and models built like them"
 _PROBE = "The quick brown fox jumps over"
 _RECORDED_PROBE_VALUES = 8
-# transformers renamed the first partway through version 5, and recurrent models have the last.
-_CACHE_NAMES = ("cache", "past_key_values", "cache_params")
 
 _log = logging.getLogger(__name__)
 
@@ -68,8 +65,7 @@ class LanguageModel:
         with self._probing():
             self.anatomy = Anatomy(self.model, self._placed(self._probe))
             self.layer_count = self.anatomy.layer_count
-            parameters = inspect.signature(self.anatomy.decoder.forward).parameters
-            self._cache_name = next((name for name in _CACHE_NAMES if name in parameters), _CACHE_NAMES[0])
+            self._cache_name = caches.cache_argument(self.anatomy.decoder)
             # 8-bit products choose their outliers from all the tokens at hand, so batches would change them.
             is_8bit = getattr(self.model, "is_loaded_in_8bit", False)
             self._can_read_parts = not is_8bit and self._reads_parts_alike()
@@ -82,7 +78,11 @@ class LanguageModel:
         try:
             whole, _ = self.part(ids, Needs(), None, keep_past=False)
             early, past = self.part(ids[:, :2], Needs(), None, keep_past=True)
-            late, _ = self.part(ids[:, 2:].repeat(2, 1), Needs(), repeated(past, 2), keep_past=False)
+            late, _ = self.part(ids[:, 2:].repeat(2, 1), Needs(), caches.repeated(past, 2), keep_past=False)
+            # Mamba takes up its state for one token, but not for several. Rounding can hide that, NaN cannot.
+            for twin in caches.spoiled(past):
+                if not self.part(ids[:, 2:], Needs(), twin, keep_past=False)[0].normed.isnan().any():
+                    return False
         except Exception:
             _log.debug("%s has no cache that we can use, so it reads whole samples", self.name, exc_info=True)
             return False
@@ -227,13 +227,6 @@ class LanguageModel:
             weights=_checksum(self.model),
             probe=tuple(float(f"{value:.5g}") for value in probe),
         )
-
-
-def repeated(past: Any, count: int) -> Any:
-    """Turn a cache of one row into one of `count` rows. Beam search does this, so every cache can."""
-    if past is not None:
-        past.reorder_cache(torch.zeros(count, dtype=torch.long))
-    return past
 
 
 def _checksum(model: torch.nn.Module) -> str:

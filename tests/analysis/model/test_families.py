@@ -69,6 +69,25 @@ def test_a_window_that_only_the_cache_would_apply_is_not_applied(tiny, tokenizer
     assert_plain(tiny(sliding_window=8), tokenizer)
 
 
+def test_a_cache_that_drops_its_state_is_not_used_even_where_rounding_hides_that(tiny, tokenizer):
+    settings = {"attn_layer_period": 2, "attn_layer_offset": 1, "num_experts": 2, "mamba_d_state": 4}
+    assert load_model(tiny("jamba", **settings).to(torch.bfloat16), tokenizer).longest_in_parts() == 0
+    assert_plain(tiny("jamba", **settings), tokenizer)
+
+
+def test_sparse_attention_is_read_whole_once_it_has_to_choose(tiny, tokenizer):
+    sizes = [
+        "kv_lora_rank",
+        "q_lora_rank",
+        "qk_rope_head_dim",
+        "qk_nope_head_dim",
+        "v_head_dim",
+        "index_topk",
+    ]
+    settings = dict.fromkeys(sizes, 8) | {"index_head_dim": 16, "index_n_heads": 2, "num_key_value_heads": 4}
+    assert_plain(tiny("deepseek_v32", **settings), tokenizer)
+
+
 def test_longrope_values_do_not_depend_on_which_tokens_are_chosen(tiny, tokenizer):
     model = tiny(rope_parameters=dict(LONG_ROPE), max_position_embeddings=44)
     [sample] = from_token_ids(ROWS[:1], tokenizer).samples
