@@ -1,6 +1,5 @@
 """A Hugging Face causal model, checked to be one whose hidden states we can read out."""
 
-import hashlib
 import logging
 import os
 from collections.abc import Iterator
@@ -13,6 +12,7 @@ import torch
 from inif.analysis.model import adapters, caches, context
 from inif.analysis.model.activations import Activations, Needs
 from inif.analysis.model.anatomy import Anatomy, agree
+from inif.analysis.model.checksum import checksum
 from inif.analysis.model.hooks import hooked_places, unhooked
 from inif.analysis.model.loading import ModelMemoryError, explaining_memory, load_by_name
 from inif.analysis.model.vocabulary import ModelVocabulary
@@ -224,17 +224,6 @@ class LanguageModel:
             precision=str(self.model.dtype).removeprefix("torch."),
             adapters=tuple(adapters.active_adapters(self.model)),
             hooks=self.hooks(),
-            weights=_checksum(self.model),
+            weights=checksum(self.model),
             probe=tuple(float(f"{value:.5g}") for value in probe),
         )
-
-
-def _checksum(model: torch.nn.Module) -> str:
-    """Sums of the weights' bits notice an edit at the speed of memory, and are the same on every device."""
-    sums = []
-    for weight in model.parameters():
-        if not weight.is_meta:
-            bits = weight.detach().reshape(-1).view(torch.uint8)
-            words = bits.view(torch.int32) if len(bits) % 4 == bits.storage_offset() % 4 == 0 else bits
-            sums.append(words.sum(dtype=torch.int32))
-    return hashlib.sha256(str(list(map(int, sums))).encode()).hexdigest()[:16]

@@ -68,12 +68,14 @@ def test_one_model_under_two_names_is_one_model(doc, named):
     assert by_maker(doc.samples, "logprob") == {"gpt2": list(doc.samples)}
 
 
-@pytest.mark.parametrize("change", ["weight", "setting", "hook"])
+@pytest.mark.parametrize("change", ["weight", "signs", "setting", "hook"])
 def test_a_changed_model_is_another_model(doc, named, change):
     model = named("one")
     add_logprobs(doc.samples[0], model)
     if change == "weight":
         model.model.lm_head.weight.data[7, 7] = 0
+    elif change == "signs":
+        model.model.lm_head.weight.data[7] *= -1
     elif change == "setting":
         model.blocks[1].self_attn.scaling *= 2
     else:

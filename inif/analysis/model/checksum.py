@@ -1,0 +1,19 @@
+"""A short text that changes when a model's weights do."""
+
+import hashlib
+
+import torch
+
+
+def checksum(model: torch.nn.Module) -> str:
+    """Sums of the weights' bits notice an edit at the speed of memory, and are the same on every device."""
+    digest = hashlib.sha256()
+    for weight in (parameter.data for parameter in model.parameters()):
+        # Offloaded weights, and those in a quantiser's own type of tensor, have no bits to read.
+        if type(weight) is torch.Tensor and not weight.is_meta and weight.numel():
+            bits = torch.atleast_2d(weight).flatten(1).contiguous().view(torch.uint8)
+            bits = bits.view(torch.int32) if bits.shape[1] % 4 == bits.storage_offset() % 4 == 0 else bits
+            # An even number of changed signs cancels in a sum, so rows and columns are summed apart.
+            for part in (bits.sum(0, dtype=bits.dtype), bits.sum(1, dtype=bits.dtype), bits[0]):
+                digest.update(part.cpu().numpy().tobytes())
+    return digest.hexdigest()[:16]
