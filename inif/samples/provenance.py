@@ -7,14 +7,12 @@ keep it. Values that were set by hand or by another program have none.
 import math
 from collections import Counter
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from typing import Any, Protocol, TypeVar
 
 import msgspec
 
 from inif.lens import reading as lens
-
-if TYPE_CHECKING:
-    from inif.samples.sample import Sample
+from inif.tokens.columns import Columns
 
 RECORD = "computed_by"
 """The key in `Sample.metadata`. It holds a `Maker` for each extra."""
@@ -23,6 +21,17 @@ UNRECORDED = "an unrecorded source"
 # Another device rounds differently, and in half precision by about a hundredth.
 _TOLERANCE = {"float32": 2e-3, "float64": 2e-3}
 _HALF_TOLERANCE = 0.05
+
+
+class _Recordable(Protocol):
+    """What is needed of a `Sample`, which itself builds on this module."""
+
+    metadata: dict[str, Any]
+
+    def expanded_columns(self) -> Columns: ...
+
+
+_S = TypeVar("_S", bound=_Recordable)
 
 
 class Maker(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -60,13 +69,22 @@ class Maker(msgspec.Struct, frozen=True, omit_defaults=True):
         )
 
 
-def maker_of(sample: "Sample", key: str) -> Maker | None:
+def maker_of(sample: _Recordable, key: str) -> Maker | None:
     """What made the sample's values of an extra. None if it has no such values, or no record of them."""
-    maker = _recorded(sample, key)
+    maker = recorded(sample, key)
     return maker if maker and _has_values(sample, key) else None
 
 
-def record(sample: "Sample", key: str, maker: Maker | None) -> None:
+def recorded(sample: _Recordable, key: str) -> Maker | None:
+    """The record of an extra, even if none of its values is left."""
+    try:
+        maker: Maker | None = msgspec.convert(_records(sample).get(key), Maker | None)
+    except msgspec.ValidationError:  # Another program uses this key for something else.
+        return None
+    return maker
+
+
+def record(sample: _Recordable, key: str, maker: Maker | None) -> None:
     """Say what made an extra, or with None take the record away."""
     records = {name: entry for name, entry in _records(sample).items() if name != key}
     if maker is not None:
@@ -77,26 +95,26 @@ def record(sample: "Sample", key: str, maker: Maker | None) -> None:
         sample.metadata = others | ({RECORD: records} if records else {})
 
 
-def recorded_keys(sample: "Sample") -> list[str]:
+def recorded_keys(sample: _Recordable) -> list[str]:
     """The extras of a sample whose maker is known."""
     return [key for key in _records(sample) if maker_of(sample, key)]
 
 
-def lens_keys(sample: "Sample") -> list[str]:
+def lens_keys(sample: _Recordable) -> list[str]:
     """The extras of a sample that hold a lens, with the usual one first."""
-    named = [key for key in _records(sample) if (maker := _recorded(sample, key)) and maker.kind == lens.KEY]
+    named = [key for key in _records(sample) if (maker := recorded(sample, key)) and maker.kind == lens.KEY]
     return [key for key in dict.fromkeys([lens.KEY, *named]) if _has_values(sample, key)]
 
 
-def by_maker(samples: Iterable["Sample"], key: str) -> dict[str, list["Sample"]]:
+def by_maker(samples: Iterable[_S], key: str) -> dict[str, list[_S]]:
     """The samples that have an extra, under a label for each model that made it, or under `UNRECORDED`.
 
     One model under two names is one group. Two models under one name are told apart by a number.
     """
-    groups: dict[Maker | None, list[Sample]] = {}
+    groups: dict[Maker | None, list[_S]] = {}
     for sample in samples:
         if _has_values(sample, key):
-            maker = _recorded(sample, key)
+            maker = recorded(sample, key)
             if maker and maker not in groups:
                 maker = next((known for known in groups if known and known.is_same_model(maker)), maker)
             groups.setdefault(maker, []).append(sample)
@@ -109,18 +127,10 @@ def by_maker(samples: Iterable["Sample"], key: str) -> dict[str, list["Sample"]]
     return labelled
 
 
-def _has_values(sample: "Sample", key: str) -> bool:
+def _has_values(sample: _Recordable, key: str) -> bool:
     return len(sample.expanded_columns().extras.get(key, ())) > 0
 
 
-def _records(sample: "Sample") -> dict[str, object]:
+def _records(sample: _Recordable) -> dict[str, object]:
     records = sample.metadata.get(RECORD)
     return records if isinstance(records, dict) else {}
-
-
-def _recorded(sample: "Sample", key: str) -> Maker | None:
-    try:
-        maker: Maker | None = msgspec.convert(_records(sample).get(key), Maker | None)
-    except msgspec.ValidationError:  # Another program uses this key for something else.
-        return None
-    return maker

@@ -11,7 +11,7 @@ def checksum(model: torch.nn.Module) -> str:
     for weight in (parameter.data for parameter in model.parameters()):
         # Offloaded weights, and those in a quantiser's own type of tensor, have no bits to read.
         if type(weight) is torch.Tensor and not weight.is_meta and weight.numel():
-            bits = torch.atleast_2d(weight).flatten(1).contiguous().view(torch.uint8)
+            bits = weight.reshape(len(weight) if weight.ndim > 1 else 1, -1).contiguous().view(torch.uint8)
             bits = bits.view(torch.int32) if bits.shape[1] % 4 == bits.storage_offset() % 4 == 0 else bits
             # An even number of changed signs cancels in a sum, so rows and columns are summed apart.
             for part in (bits.sum(0, dtype=bits.dtype), bits.sum(1, dtype=bits.dtype), bits[0]):

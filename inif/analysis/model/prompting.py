@@ -69,8 +69,8 @@ def from_prompt(
 
     Example:
         >>> from inif.analysis import from_prompt
-        >>> from_prompt("One, two,", "distilbert/distilgpt2", max_new_tokens=1).texts[0].value
-        'One, two, three'
+        >>> from_prompt("The United States of", "distilbert/distilgpt2", max_new_tokens=1).texts[0].value
+        'The United States of America'
     """
     if not isinstance(prompt, str) or not prompt:
         raise ValueError("the prompt must be some text")

@@ -134,10 +134,10 @@ def add_logit_lens(
     Example:
         >>> from inif.analysis import add_logit_lens
         >>> from inif.converters.text import from_texts
-        >>> doc = from_texts(["One, two,"], "distilbert/distilgpt2")
+        >>> doc = from_texts(["The United States of"], "distilbert/distilgpt2")
         >>> add_logit_lens(doc, "distilbert/distilgpt2")
         >>> doc.samples[0].tokens[-1].logit_lens["layer_5"]["top_k"][0]["token"]
-        ' three'
+        ' America'
     """
     check_name(name, lens.KEY)
     chosen = (without_padding if within is None else with_predictors)(chosen_tokens(source, within))
