@@ -27,7 +27,7 @@ _SAELENS_WEIGHTS = "sae_weights.safetensors"
 _SAELENS_SETTINGS = "cfg.json"
 
 
-class Encoder(NamedTuple):
+class SaeEncoder(NamedTuple):
     encode: Callable[[torch.Tensor], torch.Tensor]
     """From float32 states as [position, width] to latents as [position, latent]."""
     width: int
@@ -38,7 +38,9 @@ class Encoder(NamedTuple):
     """All that decides its latents, or None if a user's code has a part in them."""
 
 
-def encoder_of(given: Any, model: LanguageModel, subtract_b_dec: bool | None, top_k: int | None) -> Encoder:
+def encoder_of(
+    given: Any, model: LanguageModel, subtract_b_dec: bool | None, top_k: int | None
+) -> SaeEncoder:
     if isinstance(given, torch.nn.Module) and hasattr(given, "encode"):
         config = getattr(given, "cfg", None)
         config = getattr(config, "to_dict", lambda: config)()
@@ -48,10 +50,10 @@ def encoder_of(given: Any, model: LanguageModel, subtract_b_dec: bool | None, to
     if (settings := _settings(config, subtract_b_dec)) is None:
         formula = Formula(_plain_weights(weights, subtract_b_dec), top_k=top_k)
         width, count = formula.weights["W_enc"].shape
-        return Encoder(formula, width, count, {}, formula.weights)
+        return SaeEncoder(formula, width, count, {}, formula.weights)
     formula = saelens.formula_of(settings, weights)
     width, count = formula.weights["W_enc"].shape
-    return _limited(Encoder(formula, width, count, settings["metadata"], dict(vars(formula))), top_k)
+    return _limited(SaeEncoder(formula, width, count, settings["metadata"], dict(vars(formula))), top_k)
 
 
 def _settings(config: Any, subtract_b_dec: bool | None) -> saelens.Settings | None:
@@ -63,11 +65,11 @@ def _settings(config: Any, subtract_b_dec: bool | None) -> saelens.Settings | No
     return settings
 
 
-def _limited(encoder: Encoder, top_k: int | None) -> Encoder:
+def _limited(encoder: SaeEncoder, top_k: int | None) -> SaeEncoder:
     return encoder._replace(encode=lambda states: strongest(encoder.encode(states), top_k))
 
 
-def _of_module(module: Any, settings: saelens.Settings | None, model: LanguageModel) -> Encoder:
+def _of_module(module: Any, settings: saelens.Settings | None, model: LanguageModel) -> SaeEncoder:
     weight = next(chain(module.parameters(), module.buffers()), torch.zeros(()))
     by_head = getattr(module, "hook_z_reshaping_mode", False)
     heads = model.model.config.get_text_config().num_attention_heads if by_head else 0
@@ -83,7 +85,7 @@ def _of_module(module: Any, settings: saelens.Settings | None, model: LanguageMo
     width = settings["d_in"] if settings else model.width
     is_stock = type(module).__module__.startswith("sae_lens.") and not _is_altered(module)
     identity = [type(module).__name__, _without_places(settings), module.state_dict()] if is_stock else None
-    return Encoder(
+    return SaeEncoder(
         encode, width, _latent_count(encode, width), (settings or {}).get("metadata", {}), identity
     )
 

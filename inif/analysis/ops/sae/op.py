@@ -12,7 +12,7 @@ from inif.analysis.model.language_model import LanguageModel
 from inif.analysis.model.runs import layer_numbers
 from inif.analysis.ops.digests import digest
 from inif.analysis.ops.readout import Readout
-from inif.analysis.ops.sae.encoders import Encoder, encoder_of
+from inif.analysis.ops.sae.encoders import SaeEncoder, encoder_of
 from inif.analysis.ops.sae.hook_points import HookPoint, check_model, hook_point_of
 from inif.analysis.store.latents import SparseLatents
 from inif.analysis.store.schema import ColCfg
@@ -39,7 +39,7 @@ class SaeLatents(Readout):
         self._kept = None if latents is None else np.unique(list(map(index, latents)))
         if self._kept is not None and not len(self._kept):
             raise ValueError("latents must name at least one")
-        self._hooks: dict[str, tuple[Encoder, HookPoint]] = {}
+        self._hooks: dict[str, tuple[SaeEncoder, HookPoint]] = {}
         identities = {}
         for number, (layer, given) in enumerate(_by_layer(encoders, model), 1):
             with naming(f"encoder {number}" if layer is None else f"the encoder of layer {layer}"):
@@ -57,7 +57,7 @@ class SaeLatents(Readout):
         self.taps = sorted({point.tap for point in points if point.tap is not None})
         self.fingerprint = None if any(it is None for it in identities.values()) else digest(identities)
 
-    def _add(self, hook: str, encoder: Encoder, point: HookPoint, model: LanguageModel) -> None:
+    def _add(self, hook: str, encoder: SaeEncoder, point: HookPoint, model: LanguageModel) -> None:
         if hook in self._hooks:
             raise ValueError(f"{hook} already has one")
         if point.tap is None:
@@ -114,6 +114,6 @@ def _by_layer(encoders: Any, model: LanguageModel) -> list[tuple[int | None, Any
     return [*sorted(numbered, key=lambda pair: pair[0])]
 
 
-def _check_width(encoder: Encoder, hook: str, width: int) -> None:
+def _check_width(encoder: SaeEncoder, hook: str, width: int) -> None:
     if encoder.width != width:
         raise ValueError(f"it takes states of width {encoder.width} (d_in), and at {hook} they have {width}")
