@@ -19,6 +19,7 @@ T = TypeVar("T")
 Savable = Annotated[T, BeforeValidator(plain), PlainSerializer(plain, return_type=Any, when_used="json")]
 
 _IMMUTABLE = frozenset({str, int, float, bool, type(None)})
+_CONTAINERS = (list, dict)
 
 brief = reprlib.Repr()
 brief.maxstring = brief.maxother = 80
@@ -51,12 +52,12 @@ class InifModel(BaseModel, metaclass=_Tidy):
 
     @classmethod
     @internal
-    def assemble(cls, fields: dict[str, Any], unknown: dict[str, Any] | None = None) -> Self:
+    def assemble(cls, fields: dict[str, Any], unknown: dict[str, Any] | None = None, given: set[str] | None = None) -> Self:
         """Build a model from all of its fields, which are known to be valid."""
         model = object.__new__(cls)
         set_fields(model, fields)
         set_unknown(model, {} if unknown is None else unknown)
-        set_given(model, set(fields))
+        set_given(model, _every_field(cls) if given is None else given)
         set_private(model, None)
         return model
 
@@ -65,10 +66,21 @@ class InifModel(BaseModel, metaclass=_Tidy):
         """A shallow copy with some fields swapped for values that are known to be valid."""
         return self.assemble(self.__dict__ | fields, dict(self.__pydantic_extra__))
 
+    @internal
+    def share_given(self) -> None:
+        """Models share their sets of given fields, which are a quarter of a short sample's memory."""
+        set_given(self, _shared_set(frozenset(self.__pydantic_fields_set__)))
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        # pydantic adds the name to this set, which other models may share.
+        if name not in (given := self.__pydantic_fields_set__):
+            set_given(self, set(given))
+        super().__setattr__(name, value)
+
     def __deepcopy__(self, memo: dict[int, Any] | None = None) -> Self:
         memo = {} if memo is None else memo
-        twin = self.assemble(_clone(self.__dict__, memo), _clone(self.__pydantic_extra__, memo))
-        set_given(twin, set(self.model_fields_set))
+        unknown = self.__pydantic_extra__
+        twin = self.assemble(_clone(self.__dict__, memo), _clone(unknown, memo) if unknown else None, self.__pydantic_fields_set__)
         if self.__pydantic_private__:
             set_private(twin, copy.deepcopy(self.__pydantic_private__, memo))
         return twin
@@ -115,6 +127,14 @@ class InifModel(BaseModel, metaclass=_Tidy):
             yield name, Verbatim(brief.repr(value))
 
 
+@functools.cache
+def _every_field(kind: type[InifModel]) -> set[str]:
+    return set(kind.model_fields)
+
+
+_shared_set: Callable[[frozenset[str]], set[str]] = functools.lru_cache(256)(set)
+
+
 class Verbatim(str):
     """Text that shows in a repr without quotes."""
 
@@ -141,7 +161,11 @@ def _equal(left: Any, right: Any) -> bool:
 
 def _clone(value: Any, memo: dict[int, Any]) -> Any:
     if type(value) is dict:
-        return {key: item if type(item) in _IMMUTABLE else _clone(item, memo) for key, item in value.items()}
+        twin = value.copy()
+        for key, item in value.items():
+            if (kind := type(item)) not in _IMMUTABLE:
+                twin[key] = kind() if kind in _CONTAINERS and not item else _clone(item, memo)
+        return twin
     if isinstance(value, list):
         return [item if type(item) in _IMMUTABLE else _clone(item, memo) for item in value]
     if type(value) is tuple and _IMMUTABLE.issuperset(map(type, value)):

@@ -92,6 +92,7 @@ class Text(InifModel):
 
     def model_post_init(self, context: Any, /) -> None:
         self.check()
+        self.share_given()
 
     @internal
     def check(self) -> None:

@@ -40,14 +40,15 @@ class SampleFields(Watched):
         def follow(self, edit: Any) -> None: ...
 
     def model_post_init(self, context: Any, /) -> None:
-        if not isinstance(self.__dict__["tokens"], TokenList):  # From `model_construct`.
+        if type(self.__dict__["tokens"]) is not TokenList:  # From `model_construct`.
             self.__dict__["tokens"] = TokenList(self.tokens)
         self.check()
+        self.share_given()
         self.tokens.belong_to(self)
 
     @classmethod
-    def assemble(cls, fields: dict[str, Any], unknown: dict[str, Any] | None = None) -> Self:
-        sample = super().assemble(fields, unknown)
+    def assemble(cls, fields: dict[str, Any], unknown: dict[str, Any] | None = None, given: set[str] | None = None) -> Self:
+        sample = super().assemble(fields, unknown, given)
         fields["tokens"].belong_to(sample)
         return sample
 

@@ -56,7 +56,6 @@ class WithTokenEdits(SampleFields):
         self.settle_texts()
         old, new = self.tokens, TokenList(columns)
         self.__dict__["tokens"] = new
-        self.model_fields_set.add("tokens")
         new.take_over(old)
         new.scope = old.scope
         self._take(records)

@@ -24,7 +24,7 @@ from inif.tokens.token import SharedToken, TokenOrSeqRef, codes_of, pack, unpack
 from inif.tokens.watchers import Touches
 
 _NO_TOKENS = Columns.join([])
-_BLOCK = 512
+_BLOCK = 1024
 _SHOWN = 8
 
 
@@ -296,7 +296,8 @@ class TokenList(PackedTokens, MutableSequence[TokenOrSeqRef]):
         return _restored, (type(self), self.columns(), self._sequences(), self.was_referenced)
 
     def _sequences(self) -> list[Any]:
-        return self.scope.restricted(self.columns(extras=False).ref_names()) if self.scope else []
+        stored = self.columns(extras=False)
+        return self._scope.restricted(stored.ref_names()) if stored.ref_slots and self._scope else []
 
     @classmethod
     def __get_pydantic_core_schema__(

@@ -140,8 +140,7 @@ class TokenOrSeqRef(InifModel):
         self.pop_extra(name)
 
     def __copy__(self) -> Self:
-        twin = self.assemble(dict(self.__dict__), dict(self._extras))
-        set_given(twin, set(self.model_fields_set))
+        twin = self.assemble(dict(self.__dict__), dict(self._extras), self.__pydantic_fields_set__)
         # A ref's copy goes on meaning the sequence that the ref means now.
         known = self.__pydantic_private__ or {}
         set_private(twin, Holders(lists=(), scope=known.get("scope"), original=known.get("original", self)))
