@@ -52,7 +52,9 @@ class InifModel(BaseModel, metaclass=_Tidy):
 
     @classmethod
     @internal
-    def assemble(cls, fields: dict[str, Any], unknown: dict[str, Any] | None = None, given: set[str] | None = None) -> Self:
+    def assemble(
+        cls, fields: dict[str, Any], unknown: dict[str, Any] | None = None, given: set[str] | None = None
+    ) -> Self:
         """Build a model from all of its fields, which are known to be valid."""
         model = object.__new__(cls)
         set_fields(model, fields)
@@ -80,7 +82,11 @@ class InifModel(BaseModel, metaclass=_Tidy):
     def __deepcopy__(self, memo: dict[int, Any] | None = None) -> Self:
         memo = {} if memo is None else memo
         unknown = self.__pydantic_extra__
-        twin = self.assemble(_clone(self.__dict__, memo), _clone(unknown, memo) if unknown else None, self.__pydantic_fields_set__)
+        twin = self.assemble(
+            _clone(self.__dict__, memo),
+            _clone(unknown, memo) if unknown else None,
+            self.__pydantic_fields_set__,
+        )
         if self.__pydantic_private__:
             set_private(twin, copy.deepcopy(self.__pydantic_private__, memo))
         return twin

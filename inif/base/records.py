@@ -46,7 +46,15 @@ Positions = Annotated[
 
 
 class ModelInfo(InifModel):
-    """The model whose tokens a document holds."""
+    """The model whose tokens a document holds.
+
+    Args:
+        name: The model's name, as its source gives it.
+        revision: Its version, such as a commit on Hugging Face.
+        huggingface_id: Its repository on Hugging Face.
+        generation_config: The settings that it generated with.
+        loading_config: The settings that it was loaded with.
+    """
 
     name: str
     revision: str | None = None
@@ -56,7 +64,17 @@ class ModelInfo(InifModel):
 
 
 class SourceEval(InifModel):
-    """The evaluation run that a document was converted from."""
+    """The evaluation run that a document was converted from.
+
+    Args:
+        framework: The program that ran it.
+        framework_version: That program's version.
+        task: The task's name.
+        task_version: The task's version.
+        eval_id: The evaluation's id in that program.
+        run_id: The run's id in that program.
+        extra: Anything else, as JSON values.
+    """
 
     framework: str
     framework_version: str | None = None
@@ -68,7 +86,18 @@ class SourceEval(InifModel):
 
 
 class Metadata(InifModel):
-    """Where a document came from."""
+    """Where a document came from.
+
+    Args:
+        model: The model whose tokens it holds.
+        inif_version: The version of the format.
+        packages: The version of each package that made it.
+        sources: The files or data sets that it was made from.
+        source_eval: The evaluation run that it was converted from.
+        created_at: When it was made.
+        total_time: Seconds that the run took.
+        extra: Anything else, as JSON values.
+    """
 
     model: ModelInfo
     inif_version: str = "0.1"
@@ -81,7 +110,16 @@ class Metadata(InifModel):
 
 
 class Text(InifModel):
-    """A named piece of source text, such as a message, and the stored positions that render it."""
+    """A named piece of source text, such as a message, and the tokens that render it.
+
+    Args:
+        name: Its name, such as `user_0`.
+        value: The text. When its tokens are edited, it gets the same edit.
+        start: The stored position of its first token, or None if it has no tokens.
+        end: The stored position after its last token.
+        children: Its parts, such as reasoning and tool calls, which lie inside it.
+        metadata: Anything else, as JSON values.
+    """
 
     name: str
     value: str = ""
@@ -119,7 +157,13 @@ def walk_texts(texts: Iterable[Text], levels: int = MAX_TEXT_NESTING) -> Iterato
 
 
 class TokenAnnotation(InifModel):
-    """A tag: a name over half-open ranges of stored positions, kept sorted and fused."""
+    """A tag: a name over ranges of tokens, which are kept sorted and merged.
+
+    Args:
+        name: A name that no other tag of the sample has.
+        ranges: Pairs of stored positions: a start, and an end that is not included.
+        metadata: Anything else, as JSON values.
+    """
 
     name: str
     ranges: Ranges = Field(default_factory=list)
@@ -140,7 +184,14 @@ class TokenAnnotation(InifModel):
 
 
 class Span(InifModel):
-    """A named list of stored positions. Spans never merge, and their names may repeat."""
+    """One record over some tokens. Spans never merge, and their names may repeat.
+
+    Args:
+        name: The span's name.
+        positions: Its stored positions, in any order.
+        tags: Words that describe it.
+        metadata: Anything else, as JSON values.
+    """
 
     name: str
     positions: Positions = Field(default_factory=list)
@@ -149,7 +200,15 @@ class Span(InifModel):
 
 
 class SampleScore(InifModel):
-    """What one scorer made of a sample."""
+    """What one scorer made of a sample.
+
+    Args:
+        scorer: The scorer's name.
+        value: The score: a string, number, boolean, list or dict.
+        answer: The answer that the scorer found in the reply.
+        explanation: Its reasons.
+        metadata: Anything else, as JSON values.
+    """
 
     scorer: str
     value: Savable[ScoreValue]
@@ -159,7 +218,12 @@ class SampleScore(InifModel):
 
 
 class TokenExtras(BaseModel):
-    """The extras that INIF tools know by name. Tokens may carry any others."""
+    """The extras that INIF tools know by name. Tokens may carry any others.
+
+    Args:
+        logprob: The log-probability that the model gave this token.
+        logit_lens: Predictions of the next token, by the name of the layer.
+    """
 
     model_config = ConfigDict(extra="allow")
 

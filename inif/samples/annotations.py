@@ -13,13 +13,30 @@ from inif.tokens.packed import exclusive
 
 class WithAnnotations(WithRefs):
     def get_annotation(self, name: str) -> TokenAnnotation | None:
+        """Find a tag by its name.
+
+        Args:
+            name: The tag's name.
+
+        Returns:
+            The live tag, or None if this sample has none of that name.
+        """
         for annotation in self.annotations:
             if annotation.name == name:
                 return annotation
         return None
 
     def annotation_ranges(self, name: str, *, expanded: bool = False) -> list[Range]:
-        """The fused ranges of a tag; none if the name is unknown."""
+        """List the ranges that a tag covers.
+
+        Args:
+            name: The tag's name.
+            expanded: Whether positions count the real tokens, and not the entries of `tokens`, where a ref is
+                one.
+
+        Returns:
+            Ascending pairs of a start and an end that do not touch. There are none if the name is unknown.
+        """
         annotation = self.get_annotation(name)
         stored = (
             algebra.intersect(algebra.fuse(annotation.ranges), [(0, len(self.tokens))]) if annotation else []
@@ -27,7 +44,16 @@ class WithAnnotations(WithRefs):
         return self.position_map().expand_ranges(stored) if expanded and stored else stored
 
     def annotation_positions(self, name: str, *, expanded: bool = False) -> list[int]:
-        """Every position that a tag covers, in order."""
+        """List the positions that a tag covers.
+
+        Args:
+            name: The tag's name.
+            expanded: Whether positions count the real tokens, and not the entries of `tokens`, where a ref is
+                one.
+
+        Returns:
+            The positions in ascending order. There are none if the name is unknown.
+        """
         return algebra.to_positions(self.annotation_ranges(name, expanded=expanded))
 
     @exclusive
@@ -40,9 +66,26 @@ class WithAnnotations(WithRefs):
         expanded: bool = False,
         keep_whole_refs: bool = False,
     ) -> TokenAnnotation:
-        """Add half-open ranges to the tag `name`. `metadata` counts only when that creates the tag.
+        """Add ranges of tokens to a tag, and create the tag if need be.
 
-        With `expanded`, refs that the ranges touch are expanded. `keep_whole_refs` spares whole ones.
+        Args:
+            name: The tag's name.
+            ranges: Pairs of a start and an end, where the end is not included.
+            metadata: What to record about the tag, if this creates it.
+            expanded: Whether positions count the real tokens, and not the entries of `tokens`, where a ref is
+                one.
+            keep_whole_refs: With `expanded`, a ref that the ranges cover whole is not expanded.
+
+        Returns:
+            The tag.
+
+        Raises:
+            ValueError: If a range is reversed or outside the tokens.
+
+        Example:
+            >>> sample = inif.example().samples[0]
+            >>> sample.annotate("persona", [(6, 8)], expanded=True).ranges
+            [(6, 8)]
         """
         new = TokenAnnotation(name=name, metadata=metadata or {})
         stored = self.checked_ranges(ranges, expanded=expanded)
@@ -60,14 +103,32 @@ class WithAnnotations(WithRefs):
         *,
         expanded: bool = False,
     ) -> TokenAnnotation:
-        """`annotate` for single positions, in any order."""
+        """Add single positions, in any order, to a tag.
+
+        Args:
+            name: The tag's name.
+            positions: A list, array or tensor of positions, or of one boolean for each token.
+            metadata: What to record about the tag, if this creates it.
+            expanded: Whether positions count the real tokens, and not the entries of `tokens`, where a ref is
+                one.
+
+        Returns:
+            The tag.
+        """
         return self.annotate(
             name, algebra.from_positions(self._listed(positions, expanded)), metadata, expanded=expanded
         )
 
     @exclusive
     def unannotate(self, name: str, ranges: Iterable[Range], *, expanded: bool = False) -> None:
-        """Take the tag `name` off these ranges. A tag with nothing left is removed."""
+        """Take a tag off some ranges. A tag with nothing left is removed.
+
+        Args:
+            name: The tag's name.
+            ranges: Pairs of a start and an end, where the end is not included.
+            expanded: Whether positions count the real tokens, and not the entries of `tokens`, where a ref is
+                one.
+        """
         removed = algebra.intersect(
             self.checked_ranges(ranges, expanded=expanded), self.annotation_ranges(name, expanded=expanded)
         )
@@ -79,7 +140,12 @@ class WithAnnotations(WithRefs):
                 self.remove_annotation(name)
 
     def rename_annotation(self, old: str, new: str) -> None:
-        """Rename the tag `old`, if there is one, merging it into `new` if that exists."""
+        """Rename a tag, if there is one, merging it into `new` if that exists.
+
+        Args:
+            old: The tag's present name.
+            new: Its new name.
+        """
         annotation = self.get_annotation(old)
         if annotation is None or old == new:
             return
@@ -90,7 +156,11 @@ class WithAnnotations(WithRefs):
             annotation.name = new
 
     def remove_annotation(self, name: str) -> None:
-        """Remove the tag `name`, if there is one."""
+        """Remove a tag, if there is one.
+
+        Args:
+            name: The tag's name.
+        """
         self.annotations[:] = [annotation for annotation in self.annotations if annotation.name != name]
 
     @exclusive

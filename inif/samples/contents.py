@@ -1,7 +1,7 @@
 """The fields of a document, and the bond between its samples and its sequences."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from pydantic import Field
 
@@ -14,6 +14,8 @@ from inif.samples.sample_list import SampleList
 from inif.samples.sequences import settle, used_names
 from inif.tokens.sequence import Sequence
 from inif.tokens.sequence_lookup import Scope
+
+C = TypeVar("C", bound="Contents")
 
 
 class Contents(InifModel):
@@ -94,11 +96,15 @@ class Contents(InifModel):
 
     def __deepcopy__(self, memo: dict[int, Any] | None = None) -> Self:
         self._settle_texts(samples := self.bound_samples())
-        # This tells the samples that they need not each look for edited sequences.
-        scope, memo = samples.scope, {} if memo is None else memo
-        memo[id(scope)] = scope
+        return self._copy_of(self, samples.scope, memo)
+
+    @staticmethod
+    def _copy_of(contents: C, scope: Scope[Sequence], memo: dict[int, Any] | None = None) -> C:
+        """A deep copy of contents whose samples are in `scope`, and have settled texts."""
+        memo = {} if memo is None else memo
+        memo[id(scope)] = scope  # This tells the samples that they need not look for edited sequences.
         with collection_paused():
-            twin = super().__deepcopy__(memo)
+            twin = InifModel.__deepcopy__(contents, memo)
             twin.bound_samples()
         return twin
 

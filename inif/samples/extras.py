@@ -17,24 +17,51 @@ from inif.tokens.packed import exclusive
 
 class WithExtras(WithSpans):
     def get_extras(self, key: str, *, numeric: bool = False) -> MaskedArray:
-        """One extra by expanded position, masked where absent: floats if all values are, or else objects.
+        """Read one extra of every token, by expanded position.
 
-        With `numeric` it is always floats, and masked also where a value is not a number.
+        Args:
+            key: The extra's name.
+            numeric: Whether to give floats in any case, and to mask what is not a number.
+
+        Returns:
+            An array that is masked where a token lacks it: of floats if all values are, or else of objects.
+
+        Example:
+            >>> sample = inif.example().samples[0]
+            >>> bool(sample.get_extras("logprob").max() <= 0)
+            True
         """
         columns = self.expanded_columns()
         column = columns.extras.get(key, NO_VALUES)
         return masked_array(column.numbers() if numeric else column, len(columns))
 
     def set_extras(self, key: str, values: Any, positions: Positions = None) -> None:
-        """Set one extra from a list, array or tensor: on every token, or at these expanded positions.
+        """Set one extra on many tokens.
 
-        A masked entry removes the extra from its token.
+        Args:
+            key: The extra's name.
+            values: A list, array or tensor. A masked entry removes the extra from its token.
+            positions: Expanded positions, a slice or a mask. By default it is every token.
+
+        Raises:
+            ValueError: If there is not one value for each position, or a value cannot be saved.
+
+        Example:
+            >>> sample = inif.example().samples[0]
+            >>> sample.set_extras("note", ["check this"], positions=[-1])
+            >>> sample.tokens[-1].note
+            'check this'
         """
         chosen = resolve_positions(positions, self.position_map().expanded_length)
         self.replace_extra(check_key(key), chosen, column_of(values, chosen))
 
     def remove_extras(self, key: str, positions: Positions = None) -> None:
-        """Remove one extra from every token, or from those at these expanded positions."""
+        """Remove one extra from many tokens.
+
+        Args:
+            key: The extra's name.
+            positions: Expanded positions, a slice or a mask. By default it is every token.
+        """
         self.replace_extra(
             check_key(key), resolve_positions(positions, self.position_map().expanded_length), NO_VALUES
         )

@@ -47,7 +47,9 @@ class SampleFields(Watched):
         self.tokens.belong_to(self)
 
     @classmethod
-    def assemble(cls, fields: dict[str, Any], unknown: dict[str, Any] | None = None, given: set[str] | None = None) -> Self:
+    def assemble(
+        cls, fields: dict[str, Any], unknown: dict[str, Any] | None = None, given: set[str] | None = None
+    ) -> Self:
         sample = super().assemble(fields, unknown, given)
         fields["tokens"].belong_to(sample)
         return sample

@@ -57,7 +57,25 @@ class WithRefs(WithTokenEdits):
     def materialize_position(
         self, expanded_position: int, sequences: Sequences = None
     ) -> tuple[int, TokenOrSeqRef]:
-        """Return the stored position and the live token at an expanded one, expanding its ref if need be."""
+        """Get a token that can be written to, expanding the ref that holds it if there is one.
+
+        Each expansion moves all that follows. To visit thousands of refs, call `expand_sequences` first.
+
+        Args:
+            expanded_position: The position among the real tokens. A negative one counts from the end.
+            sequences: The sequences that refs name. Only a sample that is in no document needs them.
+
+        Returns:
+            The token's stored position, and the live token.
+
+        Raises:
+            IndexError: If the position is outside the tokens.
+
+        Example:
+            >>> sample = inif.example().samples[0]
+            >>> position, token = sample.materialize_position(6)
+            >>> token.set_extra("probe", 0.42)
+        """
         expansion = expansion_of(self.tokens, sequences)
         positions = expansion.positions
         position = algebra.position_within(expanded_position, positions.expanded_length)

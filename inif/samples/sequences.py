@@ -18,9 +18,13 @@ from inif.tokens.table import TABLE
 
 def adopt(sample: Sample, scope: Scope[Sequence]) -> None:
     """Bring along the sequences that `scope` lacks, and expand refs whose id means something else there."""
-    if sample.tokens.scope not in (None, scope):
+    tokens = sample.tokens
+    if not tokens.columns(extras=False).ref_slots:
+        tokens.scope = scope
+        return
+    if (own := tokens.scope) and own is not scope and own.has_edits():
         sample.settle_texts()
-        sample.tokens.runs_seen = None
+        tokens.runs_seen = None
     foreign = _foreign_sequences(sample, scope)
     _expand_named(sample, {name for name in foreign if scope.get(name)})
     for name, sequence in foreign.items():

@@ -20,7 +20,27 @@ class WithSpans(WithAnnotations):
         *,
         expanded: bool = False,
     ) -> Span:
-        """Append a span over these positions, in the order given."""
+        """Append a span: one record over some tokens, which never merges with another.
+
+        Args:
+            name: The span's name. Names may repeat.
+            positions: A list, array or tensor of positions, or of one boolean for each token.
+            tags: Words that describe the span.
+            metadata: Anything else about it, as JSON values.
+            expanded: Whether positions count the real tokens, and not the entries of `tokens`, where a ref is
+                one.
+
+        Returns:
+            The new span.
+
+        Raises:
+            ValueError: If a position is outside the tokens.
+
+        Example:
+            >>> sample = inif.example().samples[0]
+            >>> sample.add_span("persona", [6, 7], expanded=True).positions
+            [6, 7]
+        """
         span = Span(name=name, tags=tags, metadata=metadata or {})
         listed = self._listed(positions, expanded)
         covered = self.checked_ranges(algebra.from_positions(listed), expanded=expanded)
@@ -32,5 +52,13 @@ class WithSpans(WithAnnotations):
         return span
 
     def create_span_from_tag(self, tag: str, span_name: str) -> Span:
-        """Append a span over every position that `tag` covers."""
+        """Append a span over every position that a tag covers.
+
+        Args:
+            tag: The tag's name.
+            span_name: The name of the span.
+
+        Returns:
+            The new span.
+        """
         return self.add_span(span_name, self.annotation_positions(tag), tags=[tag])

@@ -29,7 +29,9 @@ class Sequence(InifModel):
         self.tokens.belong_to(self)
 
     @classmethod
-    def assemble(cls, fields: dict[str, Any], unknown: dict[str, Any] | None = None, given: set[str] | None = None) -> Self:
+    def assemble(
+        cls, fields: dict[str, Any], unknown: dict[str, Any] | None = None, given: set[str] | None = None
+    ) -> Self:
         sequence = super().assemble(fields, unknown, given)
         fields["tokens"].belong_to(sequence)
         return sequence

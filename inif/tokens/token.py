@@ -54,9 +54,18 @@ class MissingSequenceError(ValueError):
 
 
 class TokenOrSeqRef(InifModel):
-    """A token of the vocabulary or, without an id, a ref to the `Sequence` that `token` names.
+    """A token of the vocabulary or, without an id, a ref to a shared `Sequence`.
 
-    Any other field is an extra. Set and read extras with the methods or as attributes.
+    Any other field is an extra. Set and read extras with the methods, or as attributes.
+
+    Args:
+        token: The token's string, or the id of the sequence that a ref stands for.
+        id: The id in the vocabulary, or None for a ref.
+
+    Example:
+        >>> token = inif.TokenOrSeqRef(token=" Paris", id=6342, logprob=-0.5)
+        >>> token.logprob
+        -0.5
     """
 
     token: str
@@ -73,6 +82,7 @@ class TokenOrSeqRef(InifModel):
 
     @property
     def is_sequence_ref(self) -> bool:
+        """Whether this stands for a shared sequence, and is no token itself."""
         return self.id is None
 
     @property
@@ -86,27 +96,77 @@ class TokenOrSeqRef(InifModel):
         return _ExtrasSnapshot(self.__pydantic_extra__)
 
     def set_extra(self, key: str, value: Any) -> None:
-        """Attach a value. Arrays and tensors are converted, and what cannot be saved is refused."""
+        """Attach a value to this token.
+
+        Args:
+            key: The extra's name.
+            value: A JSON value. Arrays, tensors and tuples become lists.
+
+        Raises:
+            ValueError: If the value cannot be saved, or the key is `token` or `id`.
+
+        Example:
+            >>> token = inif.TokenOrSeqRef(token=" Paris", id=6342)
+            >>> token.set_extra("probe", (0.1, 0.9))
+            >>> token.get_extra("probe")
+            [0.1, 0.9]
+        """
         if type(key) is not str or key not in _free_keys:
             key = check_key(key)
             _free_keys.add(key)
         self._extras[key] = value if type(value) is float else plain(value)
 
     def get_extra(self, key: str, default: Any = None) -> Any:
+        """Read one extra.
+
+        Args:
+            key: The extra's name.
+            default: What to return if the token has no such extra.
+
+        Returns:
+            The value, or `default`.
+        """
         value = self._extras.get(key, default)
         if type(value) is Unparsed:
             value = self._extras[key] = loads(value.json)
         return value
 
     def has_extra(self, key: str) -> bool:
+        """Tell whether this token has an extra.
+
+        Args:
+            key: The extra's name.
+
+        Returns:
+            True even if its value is None.
+        """
         return key in self._extras
 
     def pop_extra(self, key: str, default: Any = None) -> Any:
+        """Remove one extra.
+
+        Args:
+            key: The extra's name.
+            default: What to return if the token has no such extra.
+
+        Returns:
+            The value that it had, or `default`.
+        """
         value = self._extras.pop(key, default)
         return loads(value.json) if type(value) is Unparsed else value
 
     def expanded_tokens(self, sequences: Iterable[NamedRun]) -> list["TokenOrSeqRef"]:
-        """This token alone or, for a ref, fresh copies of its sequence's tokens."""
+        """List the tokens that this stands for.
+
+        Args:
+            sequences: The sequences of the document.
+
+        Returns:
+            This token alone or, for a ref, fresh copies of its sequence's tokens.
+
+        Raises:
+            ValueError: If a ref's sequence is not among `sequences`.
+        """
         if self.id is not None:
             return [self]
         for sequence in sequences:
