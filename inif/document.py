@@ -1,29 +1,24 @@
 """`InifDocument`: thin verbs over the layers below."""
 
 import copy
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from inif.base.errors import naming, warn
+from pydantic import ConfigDict
+
+from inif.base.errors import warn
 from inif.base.model import collection_paused
-from inif.base.ranges import Range, from_positions
-from inif.base.records import ScoreValue, Span
+from inif.base.records import ScoreValue
 from inif.io import arrow, files
 from inif.io.by_products import save_page
 from inif.io.formats import PathLike
-from inif.samples import roles, tagging
 from inif.samples import sequences as sharing
-from inif.samples.contents import Contents
+from inif.samples.document_tags import TaggableContents
 from inif.samples.fields import as_sample_id
-from inif.samples.hits import Hits
 from inif.samples.sample import Sample
 from inif.samples.sample_list import SampleList
-from inif.samples.tagging import PredicateTag, RegexTag, TokenPredicate
 from inif.search.names import Names
-from inif.search.patterns import Pattern, TextTagMode
-from inif.search.stored import Store
-from inif.tokens.arrays import integers
 from inif.tokens.sequence import Sequence
 from inif.view.export import page
 
@@ -31,7 +26,7 @@ if TYPE_CHECKING:
     import pyarrow
 
 
-class InifDocument(Contents):
+class InifDocument(TaggableContents):
     """Samples, the runs of tokens that they share, and where they came from.
 
     Args:
@@ -44,6 +39,8 @@ class InifDocument(Contents):
         >>> doc.total_samples
         12
     """
+
+    model_config = ConfigDict(defer_build=False)
 
     @property
     def total_samples(self) -> int:
@@ -141,7 +138,7 @@ class InifDocument(Contents):
     ) -> str:
         """Make a read-only explorer as one HTML page, which needs no kernel and no network.
 
-        The page holds every sample with its extras, scores and metadata. To leave some out, export a `subset`.
+        The page holds every sample with its extras, scores and metadata. For less, export a `subset`.
 
         Args:
             compact: Whether the sample list and the inspector start folded away.
@@ -220,8 +217,7 @@ class InifDocument(Contents):
             ValueError: If `color_by` is mistyped or names nothing in the document.
 
         Example:
-            >>> inif.example().show(color_by="logprob")
-            <IPython.core.display.HTML object>
+            >>> output = inif.example().show(color_by="logprob")
         """
         self.forget_removed_tokens()
         return page.cell_output(self, page.Look(compact, title, tokenizer, color_by))
@@ -350,239 +346,6 @@ class InifDocument(Contents):
     def _sequences_of(self, samples: list[Sample]) -> list[Sequence]:
         used = sharing.used_names(samples)
         return [sequence for sequence in self.sequences if sequence.id in used]
-
-    def find(
-        self,
-        text: str | None = None,
-        *,
-        regex: Pattern | None = None,
-        token_regex: Pattern | None = None,
-        where: str | None = None,
-        within: str | None = None,
-        predicate: TokenPredicate | None = None,
-        timeout: float | None = None,
-        store: Store | None = None,
-    ) -> Hits[Sample]:
-        """Search all samples.
-
-        With `text` or `regex`, each match is a hit. Without them, each token is. Every token of a hit must
-        meet the other arguments. Nothing changes until the hits are told to `tag` or `set_extra`.
-
-        Args:
-            text: Text to find across tokens, whatever its case.
-            regex: A pattern to find across tokens.
-            token_regex: A pattern that must be somewhere in each token's string, leading space included.
-            where: An expression that each token must satisfy, such as `"logprob < -5"`.
-            within: The name of a tag that each token must have.
-            predicate: A function of one token that must be true of each.
-            timeout: Seconds after which a pattern is stopped.
-            store: An `AnalysisStore` whose columns and lens `where` may use too.
-
-        Returns:
-            The hits, in expanded positions.
-
-        Raises:
-            ValueError: If a pattern or an expression is faulty, or a name in it is mistyped.
-
-        Example:
-            >>> doc = inif.example()
-            >>> hits = doc.find("travel guide")
-            >>> hits.texts[0]
-            ' travel guide'
-            >>> hits.tag("persona")
-        """
-        return tagging.find(
-            self.bound_samples(), text, regex, token_regex, where, within, predicate, timeout, store
-        )
-
-    def tag_by_regex(self, pattern: Pattern, tag: str) -> None:
-        """Tag each token that has a pattern somewhere in its string, leading space included.
-
-        Args:
-            pattern: A regular expression, as a string or compiled.
-            tag: The name of the tag to add to.
-
-        Example:
-            >>> doc = inif.example()
-            >>> doc.tag_by_regex(r"^ Paris$", "city")
-            >>> doc.find(within="city").texts[0]
-            ' Paris'
-        """
-        self.tag_by_regexes([(pattern, tag)])
-
-    def tag_by_regexes(self, regex_tags: list[RegexTag]) -> None:
-        """Do `tag_by_regex` for several patterns. If one is faulty, nothing is tagged.
-
-        Args:
-            regex_tags: Pairs of a pattern and a tag's name.
-        """
-        tagging.tag_by_regexes(self.bound_samples(), regex_tags)
-
-    def tag_by_text_regex(self, pattern: Pattern, tag: str, mode: TextTagMode | str = "all") -> None:
-        """Match a pattern in the text that the tokens spell, and tag the tokens of each match.
-
-        Args:
-            pattern: A regular expression, as a string or compiled.
-            tag: The name of the tag to add to.
-            mode: `"all"` tokens of each match, or its `"first"` or `"last"`.
-
-        Example:
-            >>> doc = inif.example()
-            >>> doc.tag_by_text_regex(r"travel guide", "persona")
-            >>> doc.find(within="persona").texts[:2]
-            [' travel', ' guide']
-        """
-        tagging.tag_by_text_regex(self.bound_samples(), pattern, tag, mode)
-
-    def tag_by_predicate(self, predicate: TokenPredicate, tag: str) -> None:
-        """Tag each token for which a function is true. `find(where=...)` is much quicker.
-
-        Args:
-            predicate: A function of one token. It is given the tokens inside a ref, never the ref.
-            tag: The name of the tag to add to.
-
-        Example:
-            >>> doc = inif.example()
-            >>> doc.tag_by_predicate(lambda token: token.get_extra("logprob", 0) < -3, "unsure")
-        """
-        self.tag_by_predicates([(predicate, tag)])
-
-    def tag_by_predicates(self, predicate_tags: list[PredicateTag]) -> None:
-        """Do `tag_by_predicate` for several functions. If one fails, nothing is tagged.
-
-        Args:
-            predicate_tags: Pairs of a function of one token and a tag's name.
-        """
-        tagging.tag_by_predicates(self.bound_samples(), predicate_tags)
-
-    def tag_chat_roles(
-        self,
-        messages_per_sample: list[list[dict[str, Any]]],
-        tokenizer: Any,
-        *,
-        tools: list[Any] | None = None,
-    ) -> None:
-        """Do `Sample.tag_chat_roles` on every sample. If one does not fit its chat, none is changed.
-
-        Args:
-            messages_per_sample: A list of messages for each sample, in their order.
-            tokenizer: The tokenizer whose chat template rendered them, or its name.
-            tools: The tools that the chat template was given.
-        """
-        roles.tag_chat_roles(self.bound_samples(), messages_per_sample, tokenizer, tools=tools)
-
-    def tag_special_tokens(self, tokenizer: Any, tag: str = "special") -> None:
-        """Tag each token whose id is in `tokenizer.all_special_ids`.
-
-        Args:
-            tokenizer: A Hugging Face tokenizer.
-            tag: The name of the tag to add to.
-        """
-        tagging.tag_special_tokens(self.bound_samples(), tokenizer, tag)
-
-    def annotate(
-        self,
-        name: str,
-        ranges: Iterable[Range],
-        metadata: dict[str, Any] | None = None,
-        *,
-        expanded: bool = False,
-    ) -> None:
-        """Add the same ranges to a tag in every sample.
-
-        Args:
-            name: The tag's name.
-            ranges: Pairs of a start and an end, where the end is not included.
-            metadata: What to record about the tag, if this creates it.
-            expanded: Whether positions count the real tokens, and not the entries of `tokens`, where a ref is
-                one.
-
-        Raises:
-            ValueError: If they do not fit some sample. Then none is changed.
-
-        Example:
-            >>> doc = inif.example()
-            >>> doc.annotate("opening", [(0, 2)], expanded=True)
-        """
-        ranges = list(ranges)
-        for sample in self.bound_samples():
-            with naming(f"sample {sample.id!r}"):
-                sample.checked_ranges(ranges, expanded=expanded)
-        for sample in self.samples:
-            sample.annotate(name, ranges, metadata, expanded=expanded)
-
-    def annotate_positions(
-        self,
-        name: str,
-        positions: Iterable[int],
-        metadata: dict[str, Any] | None = None,
-        *,
-        expanded: bool = False,
-    ) -> None:
-        """Add the same positions to a tag in every sample.
-
-        Args:
-            name: The tag's name.
-            positions: A list, array or tensor of positions, or of one boolean for each token.
-            metadata: What to record about the tag, if this creates it.
-            expanded: Whether positions count the real tokens, and not the entries of `tokens`, where a ref is
-                one.
-        """
-        listed = integers(positions)
-        ranges = from_positions(listed.nonzero()[0] if listed.dtype.kind == "b" else listed)
-        self.annotate(name, ranges, metadata, expanded=expanded)
-
-    def annotation_positions(self, name: str, *, expanded: bool = False) -> list[list[int]]:
-        """List the positions that a tag covers.
-
-        Args:
-            name: The tag's name.
-            expanded: Whether positions count the real tokens, and not the entries of `tokens`, where a ref is
-                one.
-
-        Returns:
-            One ascending list for each sample.
-        """
-        Names(self.bound_samples()).check("tag", name)
-        return [sample.annotation_positions(name, expanded=expanded) for sample in self.bound_samples()]
-
-    def create_span_from_tag(self, tag: str, span_name: str) -> list[Span]:
-        """Give each sample that has a tag a span over it.
-
-        Args:
-            tag: The tag's name.
-            span_name: The name of the span.
-
-        Returns:
-            The new spans.
-        """
-        Names(self.bound_samples()).check("tag", tag)
-        return [
-            sample.create_span_from_tag(tag, span_name)
-            for sample in self.samples
-            if sample.get_annotation(tag)
-        ]
-
-    def rename_annotation(self, old: str, new: str) -> None:
-        """Rename a tag in every sample, merging it into `new` where that exists.
-
-        Args:
-            old: The tag's present name.
-            new: Its new name.
-        """
-        if not any(sample.get_annotation(new) for sample in self.samples):
-            Names(self.bound_samples()).check("tag", old)
-        for sample in self.samples:
-            sample.rename_annotation(old, new)
-
-    def remove_annotation(self, name: str) -> None:
-        """Remove a tag from every sample.
-
-        Args:
-            name: The tag's name.
-        """
-        for sample in self.samples:
-            sample.remove_annotation(name)
 
 
 def _flat(sample: Sample) -> Sample:

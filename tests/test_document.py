@@ -67,7 +67,8 @@ def test_filters_return_live_samples():
     )
     [passed] = doc.filter_samples_by_score("s", bool)
     assert passed is doc.samples[0]
-    assert doc.filter_samples_by_score("other", bool) == []
+    with pytest.warns(UserWarning, match="scorer 'other'"):
+        assert doc.filter_samples_by_score("other", bool) == []
     assert doc.filter_samples(lambda made: not made.scores)[0] is doc.get_sample(2) is doc.get_sample("2")
 
 

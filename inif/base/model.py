@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Self, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, PlainSerializer
 
-from inif.base.completion import internal, offered
+from inif.base.completion import Tidy, internal, offered
 from inif.base.values import plain
 
 T = TypeVar("T")
@@ -38,10 +38,8 @@ if TYPE_CHECKING:
     from pydantic._internal._model_construction import ModelMetaclass as _Tidy
 else:
 
-    class _Tidy(type(BaseModel)):
-        # IPython completes an object with the names of its class too.
-        def __dir__(cls) -> list[str]:
-            return offered(super().__dir__(), cls)
+    class _Tidy(Tidy, type(BaseModel)):
+        pass
 
 
 class InifModel(BaseModel, metaclass=_Tidy):

@@ -19,10 +19,10 @@ from inif.tokens.table import TABLE
 def adopt(sample: Sample, scope: Scope[Sequence]) -> None:
     """Bring along the sequences that `scope` lacks, and expand refs whose id means something else there."""
     tokens = sample.tokens
-    if not tokens.columns(extras=False).ref_slots:
+    if not (stored := tokens.columns(extras=False)).ref_slots:
         tokens.scope = scope
         return
-    if (own := tokens.scope) and own is not scope and own.has_edits():
+    if (own := tokens.scope) and own is not scope and own.has_edits(stored.ref_names()):
         sample.settle_texts()
         tokens.runs_seen = None
     foreign = _foreign_sequences(sample, scope)

@@ -9,31 +9,25 @@ import numpy as np
 from pydantic import GetCoreSchemaHandler
 from pydantic_core import core_schema
 
-from inif.base.completion import internal, offered
+from inif.base.completion import Tidy, internal, offered
 from inif.base.model import brief, counted
 from inif.base.ranges import Ints, position_within
 from inif.tokens.columns import Columns
 from inif.tokens.edits import Replacement
 from inif.tokens.holders import holders_of, original_of
+from inif.tokens.list_schema import SetAside as SetAside
+from inif.tokens.list_schema import list_schema
 from inif.tokens.loans import Loan
 from inif.tokens.packed import PackedTokens, exclusive
 from inif.tokens.sequence_lookup import Scope
 from inif.tokens.splices import Splices
 from inif.tokens.table import TABLE
-from inif.tokens.token import SharedToken, TokenOrSeqRef, codes_of, pack, unpack
+from inif.tokens.token import SharedToken, TokenOrSeqRef, codes_of, pack
 from inif.tokens.watchers import Touches
 
 _NO_TOKENS = Columns.join([])
 _BLOCK = 1024
 _SHOWN = 8
-
-
-class SetAside:
-    """A serialisation context that keeps tokens out of the output, leaving `marker` in their place."""
-
-    def __init__(self, marker: str) -> None:
-        self.marker = marker
-        self.columns: list[Columns] = []
 
 
 class Owner(Protocol):
@@ -47,7 +41,7 @@ class Owner(Protocol):
     def follow(self, edit: Splices | Replacement) -> None: ...
 
 
-class TokenList(PackedTokens, MutableSequence[TokenOrSeqRef]):
+class TokenList(PackedTokens, MutableSequence[TokenOrSeqRef], metaclass=Tidy):
     """Indexing hands out a real token and remembers it, so `tokens[0] is tokens[0]`."""
 
     __slots__ = (
@@ -277,7 +271,7 @@ class TokenList(PackedTokens, MutableSequence[TokenOrSeqRef]):
         return f"<{counted(len(self), 'token')}{': ' if shown else ''}{' '.join(shown)}>"
 
     def __dir__(self) -> list[str]:
-        return offered(set(super().__dir__()) - set(TokenList.__slots__), type(self))
+        return offered(super().__dir__(), type(self))
 
     def __copy__(self) -> Self:
         twin = type(self)(self.columns())
@@ -303,11 +297,7 @@ class TokenList(PackedTokens, MutableSequence[TokenOrSeqRef]):
     def __get_pydantic_core_schema__(
         cls, source: Any, handler: GetCoreSchemaHandler
     ) -> core_schema.CoreSchema:
-        as_list = core_schema.list_schema(handler.generate_schema(TokenOrSeqRef), fail_fast=True)
-        serializer = core_schema.wrap_serializer_function_ser_schema(
-            _serialized, schema=as_list, info_arg=True
-        )
-        return core_schema.no_info_wrap_validator_function(_validated, as_list, serialization=serializer)
+        return list_schema(cls, handler)
 
 
 def _own(token: Any) -> TokenOrSeqRef:
@@ -323,25 +313,3 @@ def _restored(
     tokens.was_referenced = was_referenced
     tokens.scope = Scope(sequences) if sequences else None
     return tokens
-
-
-def _validated(value: Any, as_list: core_schema.ValidatorFunctionWrapHandler) -> TokenList:
-    if isinstance(value, Columns):
-        return TokenList(value)
-    if isinstance(value, TokenList):
-        return copy.copy(value)
-    if type(value) is list:
-        try:
-            return TokenList(Columns.from_dicts(value))
-        except (KeyError, TypeError, ValueError):
-            pass  # Token objects, or a mistake whose place pydantic will name.
-    return TokenList(as_list(value))
-
-
-def _serialized(
-    tokens: TokenList, as_list: core_schema.SerializerFunctionWrapHandler, info: core_schema.SerializationInfo
-) -> Any:
-    if isinstance(info.context, SetAside):
-        info.context.columns.append(tokens.columns())
-        return info.context.marker
-    return as_list(unpack(tokens.columns()))

@@ -34,9 +34,9 @@ class Scope(Generic[Run]):
         for run in self.sequences:
             self.first_seen.setdefault(run.id, run.tokens.columns(extras=False))
 
-    def has_edits(self) -> bool:
-        """Whether the tokens of some sequence may have changed since it came."""
-        runs = [*self.sequences, *(run for _, run in self._known.values())]
+    def has_edits(self, names: Iterable[str] | None = None) -> bool:
+        """Whether the tokens of some sequence, or of a named one, may have changed since it came."""
+        runs = self.restricted([*self._known] if names is None else names)
         return any(self.first_seen.get(run.id) is not run.tokens.columns(extras=False) for run in runs)
 
     def get(self, name: str) -> Run | None:

@@ -16,7 +16,7 @@ def test_a_model_is_these_four_slots_and_no_more():
 
 def test_a_model_whose_slots_were_set_directly_is_like_a_validated_one():
     fields = {"name": "s", "positions": [1], "tags": [], "metadata": {}}
-    direct, validated = Span.assemble(dict(fields), {"own": 1}), Span(**fields, own=1)
+    direct, validated = Span.assemble(dict(fields)), Span(**fields)
     assert BaseModel.__getstate__(direct) == BaseModel.__getstate__(validated)
     assert direct.model_dump_json(exclude_unset=True) == validated.model_dump_json(exclude_unset=True)
 

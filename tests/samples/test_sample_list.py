@@ -63,8 +63,3 @@ def test_a_mistyped_name_is_an_error_with_a_suggestion(read):
     doc.annotate("accuracy", [(0, 1)])
     with pytest.raises(ValueError, match="did you mean 'accuracy'"):
         read(doc)
-
-
-def test_an_absent_scorer_finds_nothing_and_says_so():
-    with pytest.warns(UserWarning, match="judge"):
-        assert document("a").filter_samples_by_score("judge", bool) == []
