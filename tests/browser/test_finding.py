@@ -93,7 +93,8 @@ def test_unticks_outlast_a_change_of_scope_and_a_reload(notebook):
     notebook.wait_until_ready()
     view.root.get_by_label("Tag for all matches").fill("found")
     view.button("Tag all 4 ticked").click()
-    assert notebook.value(FOUND) == [[(22, 23)], [(8, 9), (16, 17), (20, 21)]]
+    found = notebook.value("[it.annotation_ranges('found', expanded=True) for it in doc.samples]")
+    assert found == [[(22, 23)], [(8, 9), (16, 17), (20, 21)]]
 
 
 def test_tag_all_only_offers_the_name_from_another_search(notebook, view):

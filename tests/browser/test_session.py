@@ -3,6 +3,7 @@
 import json
 import random
 import time
+from contextlib import contextmanager
 
 import pytest
 from playwright.sync_api import expect
@@ -32,7 +33,7 @@ SCREEN = """(root) => {
     return found;
   };
   return {
-    samples: all(".inif-sample-id").map((it) => it.textContent),
+    samples: all(".inif-sample-id").filter((it) => it.checkVisibility()).map((it) => it.textContent),
     tokens: tokens.map((it) => (it.querySelector('[data-sign="↵"]') ? "\\n" : it.textContent)),
     tags: marks("tag"),
     spans: marks("span"),
@@ -48,9 +49,26 @@ class Driver:
         self.notebook = notebook
         self.rng = random.Random(seed)
         self.path = notebook.root / f"session-{seed}.inif.json"
-        notebook.page.set_viewport_size({"width": 1700, "height": 1400})
-        options = f"labels={TAGS}, color_by='score', save_to={self.path.name!r}, height=1000"
+        self.busy = False
+        self.resize(narrow=False)
+        options = f"labels={TAGS}, color_by='score', save_to={self.path.name!r}, height=1500"
         self.view = notebook.show(f"{SETUP}w = Explorer(doc, {options}); w")
+        self.cells = notebook.sources()
+
+    def resize(self, narrow):
+        """JupyterLab leaves the explorer about 360 of these pixels."""
+        self.narrow = narrow
+        self.notebook.page.set_viewport_size({"width": 470 if narrow else 1700, "height": 2400})
+
+    @contextmanager
+    def panel(self, name):
+        """A side panel, which a narrow explorer has folded away."""
+        toggle = self.view.button(name)
+        if self.narrow:
+            toggle.click()
+        yield
+        if self.narrow:
+            toggle.click()
 
     def either(self):
         return self.rng.random() < 0.5
@@ -63,9 +81,11 @@ class Driver:
         make_busy(self.notebook, code + BUSY)
         # As a user would. Some JupyterLabs take the focus back to the running cell until another is clicked.
         self.view.status.click()
+        self.busy = True
 
     def finish(self):
         release(self.notebook)
+        self.busy = False
         self.notebook.page.evaluate(
             "() => { const it = jupyterapp.shell.currentWidget.content.model.sharedModel;"
             "it.deleteCell(it.cells.length - 1) }"
@@ -92,30 +112,29 @@ class Driver:
         self.keys(self.rng.choice(["ControlOrMeta+Shift+z", "ControlOrMeta+y"]))
 
     def show(self, index, sample_id):
-        rows = self.view.root.locator(".inif-sample")
-        if self.either():
-            rows.nth(index).click()
-        else:
-            steps = (
-                index
-                + 1
-                - int(
-                    self.view.root.locator('.inif-sample[aria-selected="true"]').get_attribute(
-                        "aria-posinset"
-                    )
-                )
-            )
-            self.keys(*"j" * steps, *"k" * -steps)
+        with self.panel("Samples and tags"):
+            shown = self.view.root.locator('.inif-sample[aria-selected="true"]')
+            steps = index + 1 - int(shown.get_attribute("aria-posinset"))
+            if self.either():
+                self.view.root.locator(".inif-sample").nth(index).click()
+                steps = 0
+        self.keys(*"j" * steps, *"k" * -steps)
         assert self.state()[1] == sample_id
 
     def select(self, ranges):
         view, (start, end) = self.view, ranges[0]
         # The bar over a selection would cover tokens.
         self.keys("Escape", "Escape")
-        if self.rng.random() < 0.25:
-            self.keys(
-                "ControlOrMeta+Home", *["ArrowRight"] * start, *["Shift+ArrowRight"] * (end - start - 1)
-            )
+        luck, extension = self.rng.random(), ["Shift+ArrowRight"] * (end - start - 1)
+        if luck < 0.3:
+            self.keys("ControlOrMeta+Home", *["ArrowRight"] * start)
+            if self.either():
+                view.press(*extension)
+            else:
+                view.token(end - 1).click(modifiers=["Shift"])
+        elif luck < 0.45:
+            view.token(start).click()
+            view.press(*extension)
         else:
             view.drag(*((start, end - 1) if self.either() else (end - 1, start)))
         for position, _ in ranges[1:]:
@@ -123,13 +142,41 @@ class Driver:
             view.token(position).click(modifiers=["ControlOrMeta"])
 
     def inspect(self, at):
-        self.select([(at, at + 1)])
+        """The inspector shows the last token of a drag."""
+        self.keys("Escape", "Escape")
+        self.view.drag(max(0, at - 3), at)
         self.view.settle()
 
+    def type_in_box(self, ranges, opener, text):
+        view, page = self.view, self.notebook.page
+        self.keys("Escape", "Escape")
+        mid_drag = ranges and self.rng.random() < 0.3
+        if mid_drag:
+            view.token(ranges[0][0]).hover()
+            page.mouse.down()
+        elif ranges:
+            self.select(ranges)
+        view.press(opener)
+        if mid_drag:
+            page.mouse.up()
+        page.keyboard.type(text)
+        view.press("Backspace")
+        if not ranges and opener in "tes":
+            view.enter("")
+            view.enter(text)
+        view.press("Escape")
+
     def tag(self, ranges, name):
+        digit = str(TAGS.index(name) + 1)
+        # An armed label sends nothing for tokens that have it, which an undo behind it would show.
+        if len(ranges) == 1 and not self.busy and self.rng.random() < 0.25:
+            self.keys("Escape", "Escape", digit)
+            self.view.drag(ranges[0][0], ranges[0][1] - 1)
+            self.view.press("Escape", "Escape")
+            return
         self.select(ranges)
         if self.either():
-            self.view.press(str(TAGS.index(name) + 1))
+            self.view.press(digit)
         else:
             self.view.tag(name)
 
@@ -144,7 +191,8 @@ class Driver:
         self.view.enter(value if isinstance(value, str) else json.dumps(value))
 
     def remove_extra(self, _, key):
-        self.view.button(f"Remove {key}").click()
+        with self.panel("Inspector"):
+            self.view.button(f"Remove {key}").click()
 
     def add_span(self, ranges, name):
         self.select(ranges)
@@ -152,7 +200,8 @@ class Driver:
         self.view.enter(name)
 
     def delete_span(self, name):
-        self.view.button(f"Delete span {name}").click()
+        with self.panel("Samples and tags"):
+            self.view.button(f"Delete span {name}").click()
 
     def search(self, word, count, unticked):
         self.view.search("")
@@ -162,26 +211,43 @@ class Driver:
         self.view.root.get_by_label("Include all matches").check()
         if unticked is not None:
             self.view.root.get_by_label(f"Include match {unticked + 1}", exact=True).uncheck()
+        if self.either():
+            for scope in ("This sample", "All samples"):
+                self.view.choose("Search in", scope)
+        self.view.settle()
 
     def tag_all(self, name):
-        self.view.root.get_by_label("Tag for all matches").fill(name)
-        self.view.root.get_by_role("button", name="Tag all").click()
+        if self.either():
+            self.keys("a")
+            self.view.enter(name)
+        else:
+            self.view.root.get_by_label("Tag for all matches").fill(name)
+            self.view.root.get_by_role("button", name="Tag all").click()
+
+    def tag_all_unseen(self, pattern, name):
+        self.keys("/")
+        self.notebook.page.keyboard.type(pattern)
+        self.view.press("Escape", "a")
+        self.view.enter(name)
 
     def rename(self, name, to, everywhere):
-        root = self.view.root
-        self.view.button(f"Edit {name}").click()
-        if everywhere:
-            self.view.choose("Apply to", "In all samples")
-        if to:
-            root.get_by_label("New name").fill(to)
-        self.view.button("Rename" if to else "Delete").click()
+        with self.panel("Samples and tags"):
+            self.view.button(f"Edit {name}").click()
+            if everywhere:
+                self.view.choose("Apply to", "In all samples")
+            if to:
+                self.view.root.get_by_label("New name").fill(to)
+            self.view.button("Rename" if to else "Delete").click()
 
     def state(self):
         self.view.settle()
+        assert self.notebook.sources() == self.cells
         text, *rest = self.notebook.value("json.dumps(doc.to_dict()), w.sample_id, w.annotations")
         return json.loads(text), *rest
 
     def expect(self, screen):
+        if self.narrow:
+            screen = screen | {"samples": []}
         deadline = time.monotonic() + TIMEOUT_MS / 4000
         while (drawn := self.view.root.evaluate(SCREEN)) != screen and time.monotonic() < deadline:
             self.notebook.page.wait_for_timeout(20)
@@ -193,7 +259,7 @@ def test_a_random_session_agrees_with_a_plain_document(notebook, seed):
     size = notebook.page.viewport_size
     driver = Driver(notebook, seed)
     try:
-        Session(driver, seed).run(steps=30, reload_every=100)
+        Session(driver, seed).run(steps=40, reload_every=100)
     finally:
         (notebook.root / "busy").unlink(missing_ok=True)
         notebook.page.set_viewport_size(size)

@@ -11,6 +11,7 @@ from inif_widget import Explorer
 from inif_widget.watcher import WATCHER
 from tests.widget.browser import Browser, Refused
 from tests.widget.session.cells import SETUP
+from tests.widget.session.plain import Believed
 from tests.widget.session.walk import SEEDS, Session, positions_in
 
 
@@ -30,8 +31,21 @@ class Driver:
             self.browser.request(kind, **fields)
         else:
             self.held.append((kind, fields))
+            if kind not in ("undo", "redo", "search"):
+                self.believed.edit(f"{self.browser.client}:{self.browser.seq + len(self.held)}")
+
+    def read_history(self):
+        history = self.browser.part("history")
+        done, undone = ([it["id"] for it in history[key]] for key in ("done", "undone"))
+        return Believed(done, reversed(undone))
+
+    def reverse(self, kind):
+        believed = self.read_history() if self.held is None else self.believed
+        if edit := believed.reverse(redo=kind == "redo"):
+            self.request(kind, edit=edit)
 
     def start(self, code):
+        self.believed = self.read_history()
         exec(code, self.names)
         self.held = []
 
@@ -58,10 +72,10 @@ class Driver:
         self.request("save")
 
     def undo(self):
-        self.request("undo")
+        self.reverse("undo")
 
     def redo(self):
-        self.request("redo")
+        self.reverse("redo")
 
     def show(self, index, _):
         self.request("show", sample=self.browser.key(index), ranges=[])
@@ -98,6 +112,19 @@ class Driver:
 
     def tag_all(self, name):
         self.request("tag", target=self.ticked, name=name)
+
+    def tag_all_unseen(self, pattern, name):
+        query = {"mode": "auto", "text": pattern, "everywhere": True, "within": None}
+        search = (self.browser.part("hits") or {}).get("search")
+        target = {"query": query, "sample": None, "search": search, "only": False, "listed": []}
+        self.request("tag", target=target, name=name)
+
+    def type_in_box(self, ranges, opener, text):
+        if opener == "/":
+            self.request("search", query={"mode": "auto", "text": text, "everywhere": True, "within": None})
+
+    def resize(self, narrow):
+        """Python is not told of the width."""
 
     def rename(self, name, to, everywhere):
         sample = None if everywhere else self.browser.part("tokens")["sample"]

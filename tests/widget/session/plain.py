@@ -130,22 +130,42 @@ class Plain:
         self.traces = read(data)
         self.removed = []
         self.done, self.undone = [], []
+        """Each edit's number, and the writes that reverse it."""
 
     def replace_by_copies(self):
         self.traces = copy.deepcopy(self.traces)
 
-    def edit(self, writes):
+    def edit(self, number, writes):
         if reversal := _applied(writes):
-            self.done.append(reversal)
+            self.done.append((number, reversal))
             self.undone.clear()
 
-    def reverse(self, redo):
-        """A sample is left alone if it has other tokens by now where the edit was made."""
+    def reverse(self, number, redo):
+        """Only the edit that was meant. A sample that has other tokens there by now is left alone."""
         source, target = (self.undone, self.done) if redo else (self.done, self.undone)
-        if source:
-            step = source.pop()
+        if source and source[-1][0] == number:
+            _, step = source.pop()
             moved = {write.trace for write, words in step if write.words() != words}
-            target.append(_applied([write for write, _ in step if write.trace not in moved]))
+            target.append((number, _applied([write for write, _ in step if write.trace not in moved])))
+
+
+class Believed:
+    """The edits that the user takes to be done and undone, although a queued one may be refused."""
+
+    def __init__(self, done, undone):
+        self.done, self.undone = list(done), list(undone)
+
+    def edit(self, name):
+        self.done.append(name)
+        self.undone.clear()
+
+    def reverse(self, redo):
+        """The edit that is meant, if there is one."""
+        source, target = (self.undone, self.done) if redo else (self.done, self.undone)
+        if not source:
+            return None
+        target.append(source.pop())
+        return target[-1]
 
 
 def _applied(writes):

@@ -12,9 +12,12 @@ from itertools import zip_longest
 from typing import Any
 
 from tests.widget.session.cells import TAGS, VALUES, WORDS, original, python_edit
-from tests.widget.session.plain import ABSENT, Plain, Write, facts_of, read
+from tests.widget.session.plain import ABSENT, Believed, Plain, Write, facts_of, read
 
 SEEDS = [int(seed) for seed in os.environ.get("INIF_SESSION_SEEDS", "1").split(",")]
+# As commands, these would tag, untag, open forms, change the sample, and delete or convert cells.
+TYPED = ["1", "w2", "test 3", "s4 dd", "jw1m", "0.12"]
+OPENERS = ["/", "a", "t", "e", "s"]
 
 
 @dataclass
@@ -25,6 +28,7 @@ class Move:
     effect: Any
     preparation: list = field(default_factory=list)
     """Gestures that need Python's answer, so they come before any busy cell."""
+    is_edit: bool = True
 
 
 class Session:
@@ -32,6 +36,8 @@ class Session:
         self.driver = driver
         self.rng = random.Random(seed)
         self.plain = Plain(original().to_dict())
+        self.believed = Believed([], [])
+        self.edits = 0
         self.log = deque(maxlen=12)
         self.shown = self.plain.traces[0]
         self.seen = self.shown.strings()
@@ -40,6 +46,8 @@ class Session:
         steps = int(os.environ.get("INIF_SESSION_STEPS", steps))
         for number in range(1, steps + 1):
             try:
+                if number % 15 == 0:
+                    self.do("resize", number % 30 != 0)
                 self.step()
                 if number % reload_every == 20:
                     self.do("reload")
@@ -57,23 +65,33 @@ class Session:
 
     def step(self):
         rng, luck = self.rng, self.rng.random()
-        if luck < 0.2:
+        if luck < 0.14:
             return self.do("python", python_edit(rng, self.plain, self.shown))
-        if luck < 0.28:
+        if luck < 0.2:
             index = rng.randrange(len(self.plain.traces))
             return self.do("show", index, self.plain.traces[index].id)
         quick = [self.tag, self.tag, self.set_extra, self.add_span, self.undo, self.undo, self.redo]
+        quick += [self.tag_all_unseen, self.type_in_box, self.type_in_box]
         others = [self.untag, self.untag, self.remove_extra, self.delete_span, self.tag_all, self.rename]
+        others += [self.remove_extra, self.tag_all]
         moves = [rng.choice(quick + others)() or self.tag()]
         for gesture in moves[0].preparation:
             self.do(*gesture)
-        if is_busy := luck < 0.45:
-            moves += [rng.choice(quick)() for _ in range(rng.randrange(3))]
+        if is_busy := luck < 0.5:
+            moves += [rng.choice(quick)() for _ in range(rng.randrange(4))]
             self.do("start", python_edit(rng, self.plain, self.shown))
+        stacks = self.plain.done, self.plain.undone
+        self.believed = Believed(*([number for number, _ in stack] for stack in stacks))
         for move in moves:
+            if move.is_edit:
+                self.edits += 1
+                self.believed.edit(self.edits)
             self.do(*move.gesture)
             move.effect()
         return self.do("finish") if is_busy else None
+
+    def edit(self, writes):
+        self.plain.edit(self.edits, writes)
 
     def compare(self, data):
         found, expected = facts_of(read(data)), facts_of(self.plain.traces)
@@ -119,7 +137,7 @@ class Session:
             is_changed = is_split or any(head <= at < len(self.seen) - tail for at in chosen)
             if self.shown in self.plain.traces and not is_changed:
                 values = {at if at < head else at + shift: value for at in chosen}
-                self.plain.edit([Write(self.shown, kind, name, values) for name in names])
+                self.edit([Write(self.shown, kind, name, values) for name in names])
 
         return effect
 
@@ -157,7 +175,7 @@ class Session:
 
         def effect():
             if self.shown in self.plain.traces and (name, positions) in self.shown.span_places():
-                self.plain.edit([Write(self.shown, "span", name, dict.fromkeys(positions, False))])
+                self.edit([Write(self.shown, "span", name, dict.fromkeys(positions, False))])
 
         return Move(("delete_span", name), effect, [("inspect", positions[0])])
 
@@ -187,9 +205,27 @@ class Session:
                     elif seen != now[: len(seen)]:
                         return
                 places[trace] = {at: True for at in chosen if at in now}
-            self.plain.edit([Write(trace, "tag", name, values) for trace, values in places.items()])
+            self.edit([Write(trace, "tag", name, values) for trace, values in places.items()])
 
         return Move(("tag_all", name), effect, [("search", word, len(hits), unticked)])
+
+    def tag_all_unseen(self):
+        """Without waiting for the hits. The pattern is a new one, so no untick belongs to it."""
+        word, name = self.rng.choice(WORDS), self.rng.choice(TAGS)
+
+        def effect():
+            places = {
+                it: [at for at, text in enumerate(it.strings()) if text == word] for it in self.plain.traces
+            }
+            self.edit([Write(it, "tag", name, dict.fromkeys(found, True)) for it, found in places.items()])
+
+        return Move(("tag_all_unseen", f"/{word}|#{self.rng.randrange(10**6)}/", name), effect)
+
+    def type_in_box(self):
+        """And leave it by Escape. With nothing selected or nothing searched, the box is refused."""
+        ranges = self.selection() if self.rng.random() < 0.75 else []
+        gesture = ("type_in_box", ranges, self.rng.choice(OPENERS), self.rng.choice(TYPED))
+        return Move(gesture, lambda: None, is_edit=False)
 
     def rename(self):
         """Or delete, where there is no new name."""
@@ -200,7 +236,7 @@ class Session:
 
         def effect():
             traces = [trace for trace in self.plain.traces if everywhere or trace is self.shown]
-            self.plain.edit(
+            self.edit(
                 [
                     Write(trace, "tag", tag, dict.fromkeys(trace.having(name), tag == to))
                     for trace in traces
@@ -211,10 +247,13 @@ class Session:
         return Move(("rename", name, to, everywhere), effect)
 
     def undo(self):
-        return Move(("undo",), lambda: self.plain.reverse(redo=False))
+        return Move(("undo",), lambda: self.reverse(redo=False), is_edit=False)
 
     def redo(self):
-        return Move(("redo",), lambda: self.plain.reverse(redo=True))
+        return Move(("redo",), lambda: self.reverse(redo=True), is_edit=False)
+
+    def reverse(self, redo):
+        self.plain.reverse(self.believed.reverse(redo), redo)
 
 
 def positions_in(ranges):
