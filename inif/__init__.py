@@ -20,7 +20,8 @@ from inif.models import (
 from inif.samples.hits import Hits, TokenSelection
 from inif.samples.tagging import PredicateTag, RegexTag, TokenPredicate
 from inif.schema import get_schema, validate, write_schema
-from inif.search.patterns import QueryError, TextTagMode
+from inif.search.errors import QueryError
+from inif.search.patterns import TextTagMode
 
 __all__ = [
     "DocumentInfo",

@@ -86,8 +86,8 @@ from inspect_ai.scorer import includes
 reply = ModelOutput.from_content("mockllm", "It is blue.")
 reply.usage = inspect_ai.model.ModelUsage()
 own = get_model("mockllm/HuggingFaceTB/SmolLM2-135M-Instruct", custom_outputs=lambda *_: reply)
-task = inspect_ai.Task([Sample("The sky?", target="blue"), Sample("Grass?", target="green")], scorer=includes())
-path = inspect_ai.eval(task, model=own, display="none")[0].location
+colours = [Sample("The sky?", target="blue"), Sample("Grass?", target="green")]
+path = inspect_ai.eval(inspect_ai.Task(colours, scorer=includes()), model=own, display="none")[0].location
 """
 # What the reader does first, the code cell to go on from, an edit to the cells, and a check.
 VARIED = {

@@ -21,7 +21,6 @@ from inif.io.formats import Format, PathLike, as_path, format_of, format_to_read
 from inif.io.legacy import is_legacy, legacy_error
 from inif.io.origin import FileVersion, remember
 from inif.samples.contents import Contents
-from inif.samples.trace import as_sample_id
 
 C = TypeVar("C", bound=Contents)
 
@@ -50,6 +49,7 @@ def save_archive(contents: Contents, path: Path, **options: Any) -> None:
 
 @contextmanager
 def _saving(contents: Contents, path: Path) -> Iterator[BinaryIO]:
+    contents.forget_removed_tokens()
     with collection_paused(), naming(f"{path} was not saved"), replacing(path) as file:
         yield file
         file.flush()
@@ -111,17 +111,3 @@ def _archive_fields(path: Path) -> dict[str, Any]:
             "sequences": archive.scope().sequences,
             "samples": archive.unbound_samples(archive.paths),
         }
-
-
-def find_ids(ids: list[str], wanted: list[Any], source: str) -> list[int]:
-    """Where each wanted id is. It must be there exactly once."""
-    places: dict[Any, list[int]] = {name: [] for name in map(as_sample_id, wanted)}
-    for index, name in enumerate(ids):
-        if name in places:
-            places[name].append(index)
-    for name, found in places.items():
-        if not found:
-            raise KeyError(f"{source} has no sample with the id {name!r}")
-        if len(found) > 1:
-            raise ValueError(f"{source} has {len(found)} samples with the id {name!r}; pick one by its index")
-    return [places[as_sample_id(name)][0] for name in wanted]

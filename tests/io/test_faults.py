@@ -92,7 +92,7 @@ def test_ctrl_c_during_save(old_file, monkeypatch):
         (lambda doc: doc.samples[1].spans.append("a span"), "Span"),
         (lambda doc: doc.samples[1].references.append(5), "str"),
         (lambda doc: setattr(doc.samples[1], "target", "\ud800"), "surrogate|unicode"),
-        (lambda doc: doc.sequences[0].tokens.pop(), "n_tokens"),
+        (lambda doc: setattr(doc.sequences[0], "n_tokens", 1), "n_tokens"),
     ],
 )
 def test_a_document_that_could_not_be_loaded_is_not_saved(old_file, spoil, cause):
