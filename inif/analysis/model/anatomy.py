@@ -13,6 +13,9 @@ import torch
 from inif.analysis.model.activations import Tap
 from inif.analysis.model.hooks import in_this_thread
 
+FINAL = -1
+"""Stands among layers for the decoder's own output, which has been through the final norm."""
+
 # Families differ in whether they multiply or divide their logits by these settings.
 _SCALES = ("logit_scale", "logits_scaling", "lm_head_multiplier", "output_multiplier")
 _SOFT_CAPS = ("final_logit_softcapping", "logits_soft_cap", "output_logit_soft_cap")
@@ -36,15 +39,20 @@ class Anatomy:
         config = model.config.get_text_config()
         self._soft_cap: float | None = next(filter(None, (getattr(config, n, 0) for n in _SOFT_CAPS)), None)
         self._scale = 1.0
-        own, last, self._closing_names = self._watch(ids)
+        own, normed, outputs, self._closing_names = self._watch(ids)
+        last = outputs[self.layer_count - 1]
         self.width: int = last.shape[-1]
         self.vocabulary_size: int = own.shape[-1]
-        normed = self.normed(last)
-        self.dtype = last.dtype if model.dtype.itemsize > last.dtype.itemsize else model.dtype
+        self.dtype = normed.dtype if model.dtype.itemsize > normed.dtype.itemsize else model.dtype
+        rounding = max(1e-5, 2 * torch.finfo(self.dtype).eps)
+        self.has_layers = all(
+            output.shape == (*normed.shape[:2], self.width) for output in outputs.values()
+        ) and agree(self.normed(last), normed, rounding)
+        """Whether each block gives one state for each token, which the final norm takes as it is."""
         settings = filter(None, (getattr(config, name, None) for name in _SCALES))
         for scale in [1.0, *(factor for setting in settings for factor in (setting, 1 / setting))]:
             self._scale = scale
-            if agree(self.logits(normed), own, max(1e-5, 2 * torch.finfo(self.dtype).eps)):
+            if agree(self.logits(normed), own, rounding):
                 return
         raise ValueError("reading out its last layer does not reproduce its logits")
 
@@ -52,21 +60,21 @@ class Anatomy:
     def blocks(self) -> Any:
         return getattr(self.decoder, self._blocks_name)
 
-    def _watch(self, ids: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor, list[str]]:
-        """A pass's logits, the last block's output, and the parts of the decoder that ran after that."""
+    def _watch(
+        self, ids: torch.Tensor
+    ) -> tuple[torch.Tensor, torch.Tensor, dict[int, torch.Tensor], list[str]]:
+        """A pass's logits, final states and block outputs, and the decoder's parts that follow the blocks."""
         calls: list[int | str] = []
         with ExitStack() as stack:
             for name, part in [*self.decoder.named_children(), *enumerate(self.blocks)]:
                 note = in_this_thread(lambda *_, name=name: calls.append(name))
                 stack.enter_context(part.register_forward_hook(note))
-            outputs = stack.enter_context(self.keeping(range(self.layer_count)))
+            outputs = stack.enter_context(self.keeping([*range(self.layer_count), FINAL]))
             own = self._model(input_ids=ids, use_cache=False).logits
         if [call for call in calls if isinstance(call, int)] != list(range(self.layer_count)):
             raise ValueError("its blocks do not run once each and in order")
-        last = outputs[self.layer_count - 1]
-        if any(output.shape != (1, output.shape[1], last.shape[-1]) for output in outputs.values()):
-            raise ValueError("its blocks do not give one vector for each token")
-        return own, last, list(map(str, calls[calls.index(self.layer_count - 1) + 1 :]))
+        closing = calls[calls.index(self.layer_count - 1) + 1 :]
+        return own, outputs.pop(FINAL), outputs, list(map(str, closing))
 
     @contextmanager
     def keeping(self, layers: Iterable[int]) -> Iterator[dict[int, torch.Tensor]]:
@@ -78,9 +86,8 @@ class Anatomy:
 
         with ExitStack() as stack:
             for layer in layers:
-                stack.enter_context(
-                    self.blocks[layer].register_forward_hook(in_this_thread(partial(keep, layer)))
-                )
+                module = self.decoder if layer == FINAL else self.blocks[layer]
+                stack.enter_context(module.register_forward_hook(in_this_thread(partial(keep, layer))))
             yield outputs
 
     @contextmanager

@@ -51,6 +51,11 @@ class Forward:
     def __init__(
         self, model: LanguageModel, needs: Needs, read: Read, advance: Callable[[int], object]
     ) -> None:
+        if needs.outputs and not model.anatomy.has_layers:
+            raise ValueError(
+                f"the layers of {model.name} cannot be read, because its blocks do not give one state for "
+                "each token; only logprobs, and a lens of its last layer with layers=[-1], are possible"
+            )
         self._model = model
         self._needs = needs
         self._read = read

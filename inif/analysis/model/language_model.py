@@ -11,7 +11,7 @@ import torch
 
 from inif.analysis.model import adapters, caches, context
 from inif.analysis.model.activations import Activations, Needs
-from inif.analysis.model.anatomy import Anatomy, agree
+from inif.analysis.model.anatomy import FINAL, Anatomy, agree
 from inif.analysis.model.checksum import checksum
 from inif.analysis.model.hooks import hooked_places, unhooked
 from inif.analysis.model.loading import ModelMemoryError, explaining_memory, load_by_name
@@ -169,14 +169,13 @@ class LanguageModel:
 
     def whole(self, ids: torch.Tensor, needs: Needs) -> Activations:
         """A plain call of the model, as its user would make it."""
-        last = self.layer_count - 1
         options = {"output_attentions": True} if needs.attention else {}
         with (
-            self.anatomy.keeping({*needs.outputs, last}) as outputs,
+            self.anatomy.keeping([*needs.outputs, FINAL]) as outputs,
             self.anatomy.tapping(needs.taps, 1) as taps,
         ):
             output = self.model(input_ids=self._placed(ids), use_cache=False, **options)
-        normed = self.anatomy.normed(outputs[last])
+        normed = outputs.pop(FINAL)
         activations = Activations(normed, outputs, self._attention(output, needs), taps, output.logits)
         # A learned prompt comes first, and its positions are none of the sample's.
         return activations.mapped(lambda values: values[:, -ids.shape[1] :])

@@ -12,8 +12,6 @@ from inif.analysis.model.lens_writing import packed_lenses
 from inif.analysis.model.ownership import LOGPROB, check_name, other_owner, refusal
 from inif.analysis.model.padding import with_predictors, without_padding
 from inif.analysis.model.sample_jobs import Chosen, SampleJobs, check_readable
-from inif.analysis.model.sample_jobs import check_fit as check_fit
-from inif.analysis.model.sample_jobs import foreign_error as foreign_error
 from inif.base.optional import require
 from inif.lens import reading as lens
 from inif.samples.hits import Hits

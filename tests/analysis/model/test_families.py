@@ -95,11 +95,15 @@ def test_longrope_values_do_not_depend_on_which_tokens_are_chosen(tiny, tokenize
     assert_matches(sample, model, positions=range(5))
 
 
-def test_a_model_with_several_streams_is_refused(tiny, tokenizer):
+def test_a_model_with_several_streams_gives_logprobs_but_no_layers(tiny, tokenizer):
     sizes = {"vocab_size_per_layer_input": 1000, "hidden_size_per_layer_input": 4, "laurel_rank": 4}
     model = tiny("gemma3n_text", num_kv_shared_layers=0, activation_sparsity_pattern=[0.0] * 3, **sizes)
-    with pytest.raises(ValueError, match=r"Gemma3n\w+ is not supported: .* one vector for each token"):
-        load_model(model, tokenizer)
+    doc = from_token_ids(ROWS, tokenizer)
+    with pytest.raises(ValueError, match=r"layers of Gemma3n\w+ cannot be read"):
+        add_logit_lens(doc, model, tokenizer=tokenizer)
+    add_logprobs(doc, model, tokenizer=tokenizer)
+    for sample in doc.samples:
+        assert_logprobs_match(sample, model, oracle=substituted_logprobs)
 
 
 def test_an_offloaded_model_equals_one_in_memory(tiny, tokenizer):
