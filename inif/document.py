@@ -334,8 +334,9 @@ class InifDocument(TaggableContents):
             raise ValueError(f"min_length must be at least 1, not {min_length}")
         for sample in self.settled_samples():
             sample.check()
-        twin = copy.deepcopy(self)
-        sharing.deduplicate(twin.bound_samples(), min_length)
+        with collection_paused():
+            twin = copy.deepcopy(self)
+            sharing.deduplicate(twin.bound_samples(), min_length)
         twin.sequences[:] = twin._sequences_of(twin.samples)
         return twin
 

@@ -163,20 +163,20 @@ class WithAnnotations(WithRefs):
         """
         self.annotations[:] = [annotation for annotation in self.annotations if annotation.name != name]
 
-    @exclusive
     @internal
     def add_expanded_ranges(
         self, name: str, ranges: list[Range], metadata: dict[str, Any], sequences: Sequences = None
     ) -> None:
         """`annotate` for a valid name and fused, valid expanded ranges."""
-        self.add_ranges(name, self.expand_touched(ranges, sequences), metadata)
+        with self.tokens._lock:
+            self.add_ranges(name, self.expand_touched(ranges, sequences), metadata)
 
     @internal
     def add_ranges(self, name: str, stored: list[Range], metadata: dict[str, Any]) -> None:
         """`annotate` for a valid name and fused, valid stored ranges."""
-        if annotation := self.get_annotation(name):
-            algebra.merge_into(annotation.ranges, stored)
-        else:
-            self.annotations.append(
-                TokenAnnotation.assemble({"name": name, "ranges": stored, "metadata": metadata})
-            )
+        annotations = self.annotations
+        for annotation in annotations:
+            if annotation.name == name:
+                algebra.merge_into(annotation.ranges, stored)
+                return
+        annotations.append(TokenAnnotation.assemble({"name": name, "ranges": stored, "metadata": metadata}))

@@ -140,7 +140,14 @@ class WithTokenEdits(SampleFields):
             self.settle_texts()
         return super().__deepcopy__(memo)
 
+    def __eq__(self, other: object) -> bool:
+        for side in (self, other):
+            if isinstance(side, WithTokenEdits) and side.tokens.spellings is not None:
+                side.settle_texts()
+        return super().__eq__(other)
+
     if not TYPE_CHECKING:
+        __iter__ = after("settle_texts", SampleFields.__iter__)
         model_dump = after("settle_texts", InifModel.model_dump)
         model_dump_json = after("settle_texts", InifModel.model_dump_json)
         __getstate__ = after("settle_texts", InifModel.__getstate__)

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from inif import Span
+from inif.samples import provenance
 from tests.builders import sample, shared_pair, stored
 from tests.optional_torch import with_torch
 
@@ -134,3 +135,13 @@ def test_tagging_a_copy_leaves_the_original_alone(duplicate):
     twin.tag_by_regex("[bX]", "a")
     assert twin.annotation_positions("a") == [1, 5, 6]
     assert doc.to_dict() == before
+
+
+def test_a_models_name_goes_when_the_user_has_replaced_all_of_its_values():
+    made = sample("ab")
+    made.set_extras("p", [1.0, 2.0])
+    provenance.record(made, "p", provenance.Maker("gpt2"))
+    made.set_extras("p", [3.0], [0])
+    assert provenance.recorded_keys(made) == ["p"]
+    made.set_extras("p", [3.0, 4.0])
+    assert provenance.recorded_keys(made) == []

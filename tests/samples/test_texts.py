@@ -125,3 +125,10 @@ def test_a_text_keeps_what_its_tokens_spell_otherwise():
     assert made.texts[0].value == "Dear Zoë, Bye"
     made.tokens[1] = TokenOrSeqRef(token=" [MASK] ", id=1)
     assert made.texts[0].value == "Dear [MASK] Bye"
+
+
+def test_samples_with_the_same_edit_are_equal_whether_or_not_their_texts_were_read():
+    read, unread = chat(), chat()
+    del read.tokens[7:10], unread.tokens[7:10]
+    assert dict(read)["texts"][0].value == "key: one"
+    assert read == unread
