@@ -1,7 +1,6 @@
 """What selecting and searching return."""
 
 import copy
-import html
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -9,10 +8,11 @@ from typing import Any, Generic, Self, TypeVar, overload
 
 import numpy as np
 
-from inif.base.model import brief, collection_paused, counted
+from inif.base.model import brief
 from inif.base.ranges import Ints, Range, checked, from_arrays, fuse_arrays, spread, to_arrays
 from inif.base.records import TokenAnnotation
 from inif.base.values import plain
+from inif.samples import concordance
 from inif.samples.trace import Sequences, Trace
 from inif.tokens.columns import check_key
 from inif.tokens.extra_column import Column
@@ -21,8 +21,6 @@ from inif.tokens.token import TokenOrSeqRef
 
 S = TypeVar("S", bound=Trace)
 
-_SHOWN_HITS = 20
-_SHOWN_CHARS = 120
 # Room for any position below a sample's number, so that one integer orders both.
 _POSITION_BITS = 32
 
@@ -208,8 +206,7 @@ class Hits(Generic[S]):
             [' Eiffel Tower']
         """
         template = TokenAnnotation(name=name, metadata=metadata or {})
-        with collection_paused():
-            add_tag(self.checked_by_sample(), template)
+        add_tag(self.checked_by_sample(), template)
 
     def untag(self, name: str) -> None:
         """Take a tag off the tokens of every hit.
@@ -270,41 +267,11 @@ class Hits(Generic[S]):
                 raise ValueError(f"sample {sample.id!r} has lost tokens since these hits were found")
         return groups
 
-    def _summary(self) -> str:
-        return f"{counted(len(self), 'hit')} in {counted(len(np.unique(self.numbers)), 'sample')}"
-
-    def _rows(self) -> Iterator[tuple[str, ...]]:
-        shown = self[:_SHOWN_HITS]
-        for (sample, start, end), context in zip(shown, shown.contexts(), strict=True):
-            yield sample.id, f"{start}:{end}", *(text[:_SHOWN_CHARS].replace("\n", "↵") for text in context)
-
     def __repr__(self) -> str:
-        lines = [
-            f"  {name} {place}  {before}[{hit}]{after}" for name, place, before, hit, after in self._rows()
-        ]
-        return "\n".join(
-            [f"<{self._summary()}>", *self.notes, *lines, *["  ..."] * (len(self) > _SHOWN_HITS)]
-        )
+        return concordance.as_text(self)
 
     def _repr_html_(self) -> str:
-        rows = "".join(_HTML_ROW.format(*map(html.escape, row)) for row in self._rows())
-        more = f", the first {_SHOWN_HITS} shown" if len(self) > _SHOWN_HITS else ""
-        notes = "".join(f"<br>{html.escape(note)}" for note in self.notes)
-        # The classes keep MathJax from reading dollar signs in the text as formulas.
-        return (
-            '<table class="tex2jax_ignore mathjax_ignore">'
-            '<caption style="text-align:left;white-space:nowrap">'
-            f"{self._summary()}{more}{notes}</caption>{rows}</table>"
-        )
-
-
-_TEXT_CELL = "white-space:pre;font-family:monospace"
-_HTML_ROW = (
-    '<tr><td style="text-align:left"><bdi>{}</bdi></td><td>{}</td>'
-    f'<td style="{_TEXT_CELL};text-align:right;padding-right:0"><bdi>{{}}</bdi></td>'
-    f'<td style="{_TEXT_CELL};text-align:left;padding-left:0">'
-    "<mark><bdi>{}</bdi></mark><bdi>{}</bdi></td></tr>"
-)
+        return concordance.as_html(self)
 
 
 def add_tag(

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from inif.base.model import collection_paused
 from inif.base.ranges import Mask
 from inif.base.records import TokenAnnotation
 from inif.samples.hits import Hits, S, add_tag
@@ -105,10 +104,9 @@ def _tag(
 ) -> None:
     # Everything that can fail comes first, so that a failure leaves no tag behind.
     templates = [TokenAnnotation(name=tag) for _, tag in queries]
-    with collection_paused():
-        found = [Hits(samples, *_narrowed(query.run(samples, sequences), mode)) for query, _ in queries]
-        for hits, template in zip(found, templates, strict=True):
-            add_tag(list(hits.by_sample()), template, sequences)
+    found = [Hits(samples, *_narrowed(query.run(samples, sequences), mode)) for query, _ in queries]
+    for hits, template in zip(found, templates, strict=True):
+        add_tag(list(hits.by_sample()), template, sequences)
 
 
 def _narrowed(matches: HitArrays, mode: TextTagMode) -> HitArrays:

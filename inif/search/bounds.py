@@ -41,7 +41,11 @@ def after(operation: Callable[..., Any], operands: list[Bounds]) -> Bounds:
         if right_low != right_high or right_low <= 0 or right_low % 2:
             return ANY
         operands = [absolute((low, high)), operands[1]]
-    if operation in (np.divide, np.floor_divide):
+    if operation is np.floor_divide:
+        # A quotient that tends to zero from below is rounded down to -1.
+        least, most = after(np.divide, operands)
+        return float(np.floor(least)) - (least == 0 and min(low, right_low) < 0), float(np.floor(most))
+    if operation is np.divide:
         if right_low < 0 < right_high:
             return ANY
         # The sign of a zero says from which side the divisor comes near it.

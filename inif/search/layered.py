@@ -25,17 +25,17 @@ def lens_value(setting: Setting, key: str, name: str, layer: int | None) -> Oper
         return replace(ranks, labels=ranks.labels == 1, bounds=UNIT)
     reads = setting.reads
     reads.asked.setdefault("extra", set()).add(key)
-    reads.once(("lens", key, layer), lambda: _check_lens(reads, key, layer))
+    fixed = lens.LAST if layer is None else layer
+    reads.once(("lens", key, fixed), lambda: _check_lens(reads, key, fixed))
     own = setting.memo.once(("own", key, setting.shift), lambda: _own_lens(setting, key))
     stored_layers = _stored_layers(reads, key)
-    at: Pick | None = lens.LAST if layer is None else layer
+    at: Pick | None = fixed
     if layer is None and name != lens.DEPTH and setting.open_layers is not None:
         by_layer = setting.memo.once((key, name, setting.shift), lambda: lens.measure_by_layer(own, name))
         setting.open_layers.update(dict.fromkeys([*by_layer, *stored_layers]))
         at = setting.layer
         column = by_layer.get(at, NO_VALUES) if isinstance(at, int) else NO_VALUES
     else:
-        fixed = lens.LAST if layer is None else layer
         column = setting.memo.once((key, name, setting.shift, at), lambda: lens.measure(own, name, fixed))
     if (store := reads.store) is not None and stored_layers and isinstance(at, int):
         column = column.updated(setting.joined(lambda row: stored_lens.measure(store, row, name, at)))
@@ -62,14 +62,14 @@ def _own_lens(setting: Setting, key: str) -> Column:
     return own
 
 
-def _check_lens(reads: Reads, key: str, layer: int | None) -> None:
+def _check_lens(reads: Reads, key: str, layer: int) -> None:
     def lens_of(sample: Searchable) -> Column:
         return sample.expanded_columns().extras.get(key, NO_VALUES)
 
     names, stored = reads.names, _stored_layers(reads, key)
     if not stored and not names.in_samples("extra", key):
         names.check("extra", key)
-    elif layer is None or (stored and lens.counted_back(layer, max(stored)) in stored):
+    elif stored and lens.counted_back(layer, max(stored)) in stored:
         return
     elif not any(lens.has_layer(lens_of(sample), layer) for sample in names.samples):
         if any(lens.has_layer(lens_of(sample), layer) for sample in names.everywhere()):
@@ -79,10 +79,9 @@ def _check_lens(reads: Reads, key: str, layer: int | None) -> None:
         listed = list(map(str, kept))
         if len(kept) > _LISTED_LAYERS:
             listed[_LISTED_LAYERS - 2 : -1] = ["..."]
-        advice = (
-            f"it has the layers {', '.join(listed)}" if kept else f"{key!r} has no layers that we can read"
-        )
-        raise QueryError(f"layer {layer} of the lens was not kept; {advice}")
+        if not kept:
+            raise QueryError(f"the extra {key!r} holds no lens")
+        raise QueryError(f"layer {layer} of the lens was not kept; it has the layers {', '.join(listed)}")
 
 
 def stored_value(setting: Setting, column: StoredColumn, given: list[Pick] | None) -> Operand:

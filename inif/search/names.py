@@ -98,6 +98,8 @@ class Names:
 
     def check(self, kind: Kind, name: str, *, exact: bool = False, also: Iterable[str] = ()) -> None:
         """Raise QueryError if the name is a slip for one of the document's, or for one of `also`."""
+        if not isinstance(name, str):
+            raise ValueError(f"the name of a {kind} is text, not {name!r}")
         if self.in_samples(kind, name):
             return
         known = self.known(kind)

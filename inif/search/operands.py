@@ -51,6 +51,8 @@ class Operand:
     @classmethod
     def of_column(cls, column: Column, length: int, bounds: Bounds = ANY) -> Self:
         labels = objects(column.to_list()) if column.values.dtype == object else column.values
+        if len(labels) and type(labels[0]) is bool:
+            bounds = UNIT
         return replace(cls.partial(labels, column.index_by_position(length)), bounds=bounds)
 
     @property

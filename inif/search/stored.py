@@ -168,7 +168,7 @@ class StoredColumn:
         return picks[1] if self.config.per_latent and isinstance(picks[1], int) else None
 
     def _latent_count(self, picks: Sequence[Pick]) -> int | None:
-        counts: Sequence[int] = getattr(self.config, "latent_counts", ())
+        counts: Sequence[int] = self.config.latent_counts
         return counts[self.config.hooks.index(picks[0])] if counts else None
 
     def _has_source(self, row: int, picks: Sequence[Pick], source: int) -> bool:

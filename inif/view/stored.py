@@ -81,7 +81,7 @@ def _latents(chosen: Slice, row: int) -> Any:
 
 def _strongest(ids: Any, values: Any, count: int) -> list[tuple[int, float]]:
     [places] = np.nonzero(np.isfinite(values) & (values != 0))
-    places = places[np.argsort(-values[places].astype(np.float64), kind="stable")[:count]]
+    places = places[np.argsort(-np.abs(values[places].astype(np.float64)), kind="stable")[:count]]
     return list(zip(ids[places].tolist(), values[places].astype(np.float64).tolist(), strict=True))
 
 

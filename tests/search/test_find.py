@@ -7,6 +7,7 @@ from inif.samples.tagging import find
 from inif.search import patterns
 from inif.tokens.batches import BATCH_TOKENS
 from tests.builders import document, sample, shared_pair, stored
+from tests.tokens.test_loans import kept_by
 
 
 def places(hits):
@@ -132,3 +133,9 @@ def test_hits_that_touch_are_joined_within_their_sample():
     doc = document("xaabxa", "ab")
     assert doc.find(token_regex="[ab]").joined().texts == ["aab", "a", "ab"]
     assert doc.find("none").joined().texts == []
+
+
+def test_a_predicate_that_reads_a_lens_keeps_nothing():
+    doc = document("a" * 2000)
+    doc.samples[0].set_extras("logit_lens", [{f"layer_{layer}": {"kl": 1.0} for layer in range(8)}] * 2000)
+    assert kept_by(lambda: doc.find(predicate=lambda token: not token.logit_lens)) < 100_000

@@ -152,3 +152,8 @@ def test_a_layer_that_was_not_kept_is_refused(doc, layer):
 
 def test_a_sample_without_a_lens_is_not_refused(doc):
     assert "extra 'logit_lens'" in repr(doc.samples[1].find(where="lens.kl(5) == 0"))
+
+
+def test_an_extra_that_is_no_lens_is_not_read_as_an_empty_one(doc):
+    with pytest.raises(QueryError, match="'probe' holds no lens"):
+        compare(doc, "probe.entropy")

@@ -169,3 +169,16 @@ def test_a_latent_beyond_all_that_are_stored_is_not_taken_for_zero(store):
     hits = cities().find(where='latents("late", 12345) == 0', store=store)
     assert not hits
     assert "no such latent" in repr(hits)
+
+
+def test_a_latent_that_the_autoencoder_does_not_have_is_refused(tmp_path):
+    doc = document_of(sample_of("x", "One two"))
+    column = ColCfg(
+        "float32", axes=("token",), per_latent=True, hooks=("h",), sparse=True, latent_counts=(1000,)
+    )
+    store = write_store(
+        tmp_path / "store", {"acts": column}, [(doc.samples[0], {"acts": {"h": {4: [0.0, 1.0]}}})]
+    )
+    assert places(doc.find(where='acts("h", 999) == 0', store=store)) == "x0 x1"
+    with pytest.raises(QueryError, match="there is no latent 5000; try 0 to 999"):
+        doc.find(where='acts("h", 5000) == 0', store=store)

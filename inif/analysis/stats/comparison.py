@@ -101,8 +101,6 @@ def compare(
         checked_store(store).check(samples)
     groups = None if tags is None else list(dict.fromkeys([tags] if isinstance(tags, str) else tags))
     for name in groups or ():
-        if not isinstance(name, str):
-            raise ValueError(f"tags takes the names of tags, not a {type(name).__name__}")
         names.check("tag", name)
     expression = value_expression(value, names, store)
     expression.check()

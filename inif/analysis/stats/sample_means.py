@@ -85,7 +85,7 @@ class SampleMeans:
         found: list[Pick | None] = [*layers]
         for layer in found or [None]:
             for number, mask in enumerate(masks):
-                if expression.reads.uses_chosen or (layer is not None and number == 0):
+                if (expression.reads.uses_chosen and len(masks) > 1) or (layer is not None and number == 0):
                     operand = expression.evaluate(replace(setting, layer=layer, chosen=mask))
                 yield number, layer, operand
 

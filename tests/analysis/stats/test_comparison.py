@@ -160,12 +160,18 @@ def test_a_name_bounds_an_interval_only_if_the_values_agree():
     assert compare(with_values("probe_prob", [0.1], [1.9]), "probe_prob")[0]["low"] < 0
 
 
-@pytest.mark.parametrize("value", ["flag", "flag == True", "not not flag"])
-@pytest.mark.parametrize("flags", [[False, False], [True, False, True], [1, 1, 1]])
+@pytest.mark.parametrize("value", ["low_kl", "low_kl == True", "not not low_kl"])
+@pytest.mark.parametrize("flags", [[False, False], [True, False, True], [True] * 3])
 def test_any_yes_or_no_gets_wilsons_interval(value, flags):
-    [row] = compare(with_values("flag", *([flag] * 2 for flag in flags)), value)
+    [row] = compare(with_values("low_kl", *([flag] * 2 for flag in flags)), value)
     expected = stats.binomtest(sum(flags), len(flags)).proportion_ci(method="wilson")
     assert (row["low"], row["high"]) == pytest.approx(tuple(expected))
+
+
+def test_scores_of_zero_and_one_are_a_yes_or_no():
+    doc = document(*(sample("a", str(it), scores=[{"scorer": "ok", "value": 0.0}]) for it in range(3)))
+    expected = stats.binomtest(0, 3).proportion_ci(method="wilson").high
+    assert compare(doc, 'score("ok")')[0]["high"] == pytest.approx(expected)
 
 
 def test_equal_numbers_give_no_interval_and_infinite_ones_a_note():
