@@ -67,7 +67,7 @@ def test_keys_stay_in_the_explorer_when_the_focused_control_goes_away(notebook, 
     view.press("t")
     notebook.execute("w.selection = []")
     expect(view.root.get_by_label("Tag name")).to_have_count(0)
-    view.press("d", "d", "ArrowRight")
+    view.press("d", "d", "Escape", "ArrowRight")
     assert notebook.sources() == before
     assert notebook.value("w.selection") != []
 

@@ -83,6 +83,20 @@ def test_typing_on_after_a_box_is_folded_away_does_nothing(notebook, view, uncha
     expect(stranded(view)).to_be_visible()
 
 
+def test_the_boxes_of_a_narrow_and_low_explorer_can_be_reached_and_read(notebook):
+    view = notebook.show("doc = cities(); w = Explorer(doc, height=320); w")
+    view.root.evaluate("root => root.style.width = '360px'")
+    view.search('where token == " Paris" and not tagged("planet")')
+    view.root.get_by_role("group", name="Matches").scroll_into_view_if_needed()
+    view.root.get_by_label("Include match 1").uncheck()
+    view.button("Samples and tags").click()
+    view.enter("acity")
+    assert notebook.value("w.annotations") == {"city": [(10, 11)]}
+    view.button("Samples and tags").click()
+    view.button("Edit city").click()
+    assert view.root.get_by_label("New name").bounding_box()["width"] > 100
+
+
 def test_a_box_keeps_the_typing_after_a_near_miss_or_a_tab(notebook, view, unchanged):
     view.token(3).click()
     view.root.locator(".inif-find > .inif-icon").click()

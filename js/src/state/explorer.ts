@@ -151,7 +151,9 @@ export class ExplorerState {
     else {
       this.tab.value = "hits";
       this.bulkExtra.value = false;
-      this.focus("tagAll");
+      // In a narrow widget a side panel hides the box until the next draw.
+      this.panel.value = null;
+      queueMicrotask(() => this.focus("tagAll"));
     }
   }
 
