@@ -1,7 +1,6 @@
 """Lets a widget go once the cells that made and showed it have been run again.
 
-Left alone, ipywidgets and IPython's `Out` keep every widget for good, with its document in the kernel
-and its state in the saved notebook.
+Left alone, ipywidgets keeps every widget for good, with its state in the kernel and in the saved notebook.
 """
 
 import gc
@@ -40,11 +39,6 @@ class CellBound(anywidget.AnyWidget):
         """The cells that need it, each with the run that did. None stands for any other holder."""
         super().__init__(**traits)
         self._own_layout = self.layout
-
-    @property
-    def _has_changes(self) -> bool:
-        """If so it stays in `Out`, which may be the only way back to them."""
-        return False
 
     @property
     def model_id(self) -> str:
@@ -89,7 +83,6 @@ class CellBound(anywidget.AnyWidget):
 
     def _reopen(self) -> None:
         self._is_retired = False
-        self._model_id = self._own_layout._model_id = None
         self._own_layout.open()
         self.open()
 
@@ -109,15 +102,4 @@ def _retire_replaced(cell: str | None, run: str | None) -> bool:
                 replaced.append(widget)
     for widget in replaced:
         widget._retire()
-        if not widget._has_changes:
-            _forget_output(current_shell(), widget)
     return bool(replaced)
-
-
-def _forget_output(shell: Any, widget: CellBound) -> None:
-    outputs = shell.user_ns.get("_oh", {})
-    for number in [number for number, output in outputs.items() if output is widget]:
-        del outputs[number]
-        for names in (shell.user_ns, shell.user_ns_hidden):
-            if names.get(f"_{number}") is widget:
-                del names[f"_{number}"]

@@ -1,14 +1,16 @@
-"""Answers to the browser's questions. None of them changes anything."""
+"""Answers to the page's questions. None of them changes anything."""
 
 import math
 from typing import Any
 
-from inif.editor import messages
-from inif.editor.script import keywords, literal, script_of
-from inif.editor.workbench import Workbench
+from inif.editor.client_view import ClientView
+from inif.editor.edits.literals import keywords, literal
+from inif.editor.jobs import Report
+from inif.editor.protocol import requests
+from inif.lens import reading as lens
 from inif.tokens.columns import Columns
 from inif.view.dropped import dropped_payload
-from inif.view.lens import TILE_POSITIONS, prediction_payload, tile_payload
+from inif.view.lens import TILE_POSITIONS, prediction_payload, tile_payload, with_lens_named
 from inif.view.listing import score_groups
 from inif.view.pairing import pairing_payload
 from inif.view.stored import inspected_payload, latents_payload, sources_payload
@@ -16,81 +18,92 @@ from inif.view.tokens import stamp_of, tokens_payload
 from inif.view.wire import Payload
 
 
-def answer(bench: Workbench, question: messages.Question) -> Any:
+def answer(view: ClientView, question: requests.Question) -> Any:
+    index = view.index
     match question:
-        case messages.Rows():
-            return bench.search.rows(question.search, question.start, question.stop)
-        case messages.CountTicked():
-            return int(bench.search.ticked(question.target)[1].sum())
-        case messages.Containing():
-            return bench.search.containing(question.text)
-        case messages.ScoreGroups():
-            return score_groups((entry.key, entry.sample) for entry in bench.roster.entries)
-        case messages.Dropped():
-            return dropped_payload(bench.roster.get(question.sample).sample.texts, question.text)
-        case messages.LensOutline() | messages.LensTile() | messages.Prediction():
-            return _lens(bench, question)
-        case messages.Sources() | messages.Latents() | messages.Stored():
-            return _stored(bench, question)
-        case messages.Graph():
-            sample, codes = bench.roster.get(question.sample).sample, _columns(bench, question.sample).codes
-            return bench.results.graph(sample, codes, question.threshold)
-        case messages.Pairing():
-            left, right = (_columns(bench, key).codes for key in (question.sample, question.other))
-            other = tokens_payload(question.other, stamp_of(question.other, right), right, len(right))
+        case requests.AskRows():
+            return view.search.rows(question.search, question.start, question.stop)
+        case requests.AskTickedCount():
+            return int(view.search.ticked(question.target)[1].sum())
+        case requests.AskContaining():
+            return view.search.containing(question.text)
+        case requests.AskScoreGroups():
+            with view.editor.log.reading():
+                return score_groups((entry.key, entry.sample) for entry in index.entries)
+        case requests.AskDropped():
+            return dropped_payload(index.get(question.sample).sample.texts, question.text)
+        case requests.AskOutline() | requests.AskTile() | requests.AskPrediction():
+            return view.spelling.in_lens(_lens(view, question))
+        case requests.AskSources() | requests.AskLatents() | requests.AskStored():
+            return _stored(view, question)
+        case requests.AskGraph():
+            sample, codes = index.get(question.sample).sample, _columns(view, question.sample).codes
+            return view.results.graph(sample, codes, question.threshold)
+        case requests.AskPairing():
+            left, right = (_columns(view, key).codes for key in (question.sample, question.other))
+            stamp = stamp_of(question.other, right)
+            other = tokens_payload(question.other, stamp, right, len(right), spell=view.spelling.of)
             return pairing_payload(left, right, question.width, question.most) | {"other": other}
-        case messages.Groups():
-            return _groups(bench, question)
-        case messages.Script():
-            return script_of(bench.history.done)
+        case requests.AskGroups():
+            return _groups(view, question)
+        case requests.AskScript():
+            return view.editor.script()
 
 
-def _columns(bench: Workbench, key: int) -> Columns:
-    entry = bench.roster.get(key)
-    return (
-        bench.shown.columns if bench.shown and bench.shown.entry is entry else entry.sample.expanded_columns()
-    )
+def _columns(view: ClientView, key: int) -> Columns:
+    entry = view.index.get(key)
+    return view.shown.columns if view.shown and view.entry is entry else entry.sample.expanded_columns()
 
 
-def _lens(bench: Workbench, question: messages.LensQuestion) -> Payload | None:
-    results, columns = bench.results, _columns(bench, question.sample)
-    row = results.matching_row(bench.roster.get(question.sample).sample)
+def _lens(view: ClientView, question: requests.LensQuestion) -> Payload | None:
+    results, columns = view.results, _columns(view, question.sample)
+    if question.name == lens.KEY:
+        row = results.matching_row(view.index.get(question.sample).sample)
+    else:
+        row, columns = None, with_lens_named(columns, question.name)
     match question:
-        case messages.LensOutline():
+        case requests.AskOutline():
             return results.outline(columns, row)
-        case messages.LensTile():
+        case requests.AskTile():
             columns = results.with_lens(columns, row, question.start, TILE_POSITIONS)
             return tile_payload(columns, question.start, question.layers)
-        case messages.Prediction():
+        case requests.AskPrediction():
             return prediction_payload(
                 results.with_lens(columns, row, question.position, 1), question.position
             )
 
 
-def _stored(bench: Workbench, question: messages.SliceQuestion) -> Any:
-    results = bench.results
-    row, chosen = results.row_of(bench.roster.get(question.sample).sample), results.slice_of(question.key)
+def _stored(view: ClientView, question: requests.SliceQuestion) -> Any:
+    results = view.results
+    row, chosen = results.row_of(view.index.get(question.sample).sample), view.coloring.slice_of(question.key)
     match question:
-        case messages.Stored() if results.store is not None and row is not None:
+        case requests.AskStored() if results.store is not None and row is not None:
             return inspected_payload(results.store, results.hidden, row, question.position, chosen)
-        case messages.Latents() if chosen and row is not None:
+        case requests.AskLatents() if chosen and row is not None:
             return latents_payload(chosen, row)
-        case messages.Sources() if chosen and chosen.needs_a_token and row is not None:
-            return sources_payload(chosen, row, question.position, len(_columns(bench, question.sample)))
-    return None if isinstance(question, messages.Sources) else []
+        case requests.AskSources() if chosen and chosen.needs_a_token and row is not None:
+            return sources_payload(chosen, row, question.position, len(_columns(view, question.sample)))
+    return None if isinstance(question, requests.AskSources) else []
 
 
-def _groups(bench: Workbench, question: messages.Groups) -> Payload:
-    # Imported late, as it would add a tenth of a second to every first explorer.
-    from inif.analysis import compare
+def _groups(view: ClientView, question: requests.AskGroups) -> Payload:
+    options, store = question.model_dump(exclude={"kind", "value"}), view.results.store
 
-    options = question.model_dump(exclude={"kind", "value"})
-    rows = compare(bench.source.root, question.value, **options, store=bench.results.store)
-    store = ", store=w.store" * (bench.results.store is not None)
-    source = "w.sample" if bench.source.document is None else "w.document"
+    def compared(_report: Report) -> Any:
+        # Imported late, as it would add a tenth of a second to every first explorer.
+        from inif.analysis import compare
+
+        with view.editor.log.reading():
+            return compare(view.editor.root, question.value, **options, store=store)
+
+    rows = view.jobs.result("request", view.editor.revision, "Comparing", compared)
+    source = "w.sample" if view.index.document is None else "w.document"
+    arguments = f"{literal(question.value)}{keywords(options)}{', store=w.store' * (store is not None)}"
     return {
         "rows": [{name: _finite(value) for name, value in row.items()} for row in rows],
-        "code": f"compare({source}, {literal(question.value)}{keywords(options)}{store})",
+        "notes": list(rows.notes),
+        "sampleSets": list(rows.sample_sets),
+        "code": f"compare({source}, {arguments})",
     }
 
 

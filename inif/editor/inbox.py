@@ -1,9 +1,8 @@
-"""Hands over each browser's requests once and in order, however they arrive."""
+"""Hands over each page's requests once and in order, however they arrive."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from inif.editor.messages import Request
+from inif.editor.protocol.requests import Request
 from inif.view.wire import Payload
 
 Reply = tuple[Payload, list[bytes]]
@@ -14,7 +13,7 @@ _LISTED_CLIENTS = 32
 
 
 @dataclass
-class _Client:
+class _Sender:
     handled: int = 0
     held: dict[int, Request] = field(default_factory=dict)
     replies: dict[int, Reply] = field(default_factory=dict)
@@ -22,30 +21,39 @@ class _Client:
 
 class Inbox:
     def __init__(self) -> None:
-        self._clients: dict[str, _Client] = {}
+        self._senders: dict[str, _Sender] = {}
+        self._in_hand: Request | None = None
 
     @property
     def handled(self) -> dict[str, int]:
-        """How far the most recent browsers have got."""
-        return {name: client.handled for name, client in list(self._clients.items())[-_LISTED_CLIENTS:]}
+        """How far the most recent pages have got."""
+        return {name: sender.handled for name, sender in list(self._senders.items())[-_LISTED_CLIENTS:]}
 
-    def is_repeat(self, request: Request) -> bool:
-        client = self._clients.get(request.client)
-        return client is not None and request.seq <= client.handled
+    def add(self, request: Request) -> bool:
+        """Returns False for one that has been handled before. One that is early waits for its turn."""
+        sender = self._senders[request.client] = self._senders.pop(request.client, _Sender())
+        if 0 < request.seq - sender.handled <= _MAX_HELD:
+            sender.held.setdefault(request.seq, request)
+        return request.seq > sender.handled
 
-    def reply_to(self, request: Request) -> Reply | None:
-        return self._clients[request.client].replies.get(request.seq)
+    def due(self) -> Request | None:
+        """The next request, which stays the same until it is finished."""
+        waiting = (sender.held.get(sender.handled + 1) for sender in self._senders.values())
+        self._in_hand = self._in_hand or next(filter(None, waiting), None)
+        return self._in_hand
+
+    def is_in_hand(self, request: Request) -> bool:
+        return self._in_hand is request
+
+    def finish(self, request: Request) -> None:
+        sender, self._in_hand = self._senders[request.client], None
+        del sender.held[request.seq]
+        sender.handled = request.seq
 
     def remember(self, request: Request, reply: Reply) -> None:
-        replies = self._clients[request.client].replies
+        replies = self._senders[request.client].replies
         replies[request.seq] = reply
         replies.pop(request.seq - _REMEMBERED_REPLIES, None)
 
-    def due(self, request: Request) -> Iterator[Request]:
-        """Take a new request, and yield those whose turn has come. One that is early waits."""
-        client = self._clients[request.client] = self._clients.pop(request.client, _Client())
-        if request.seq - client.handled <= _MAX_HELD:
-            client.held[request.seq] = request
-        while ready := client.held.pop(client.handled + 1, None):
-            client.handled += 1
-            yield ready
+    def reply_to(self, request: Request) -> Reply | None:
+        return self._senders[request.client].replies.get(request.seq)

@@ -1,8 +1,10 @@
 """Finds the tokens that a user pointed at, even if a cell has since inserted or removed others."""
 
-import numpy as np
+from bisect import bisect_right
+from operator import itemgetter
 
 from inif.base.ranges import Range
+from inif.tokens.diff import equal_runs
 from inif.tokens.table import Codes
 
 _REMEMBERED = 16
@@ -28,11 +30,16 @@ def followed(ranges: list[Range], old: Codes, new: Codes) -> list[Range | None]:
     """Where each range of `old` is in `new`, or None if its own tokens were changed."""
     if old is new:
         return list(ranges)
-    shorter = min(len(old), len(new))
-    head = int(np.append(old[:shorter] != new[:shorter], True).argmax())
-    tail = int(np.append(old[::-1][: shorter - head] != new[::-1][: shorter - head], True).argmax())
-    shift = len(new) - len(old)
-    return [
-        (start, end) if end <= head else (start + shift, end + shift) if start >= len(old) - tail else None
-        for start, end in ranges
-    ]
+    runs = equal_runs(old, new)
+    # Any two texts have some words in common, which does not make them the same tokens.
+    if 2 * sum(size for _, _, size in runs) < min(len(old), len(new)):
+        runs = []
+
+    def moved(start: int, end: int) -> Range | None:
+        if not (number := bisect_right(runs, start, key=itemgetter(0))):
+            return None
+        old_start, new_start, size = runs[number - 1]
+        shift = new_start - old_start
+        return (start + shift, end + shift) if end <= old_start + size else None
+
+    return [moved(*pair) for pair in ranges]

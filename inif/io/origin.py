@@ -23,13 +23,17 @@ class FileVersion(NamedTuple):
 
 def known_files(contents: Contents) -> dict[Path, FileVersion]:
     """Each file that this very object was loaded from or saved to, the latest last. A copy has none."""
-    return getattr(contents, "_known_files", {})
+    if not hasattr(contents, "_known_files"):
+        object.__setattr__(contents, "_known_files", {})
+    files: dict[Path, FileVersion] = object.__getattribute__(contents, "_known_files")
+    return files
 
 
 def remember(contents: Contents, path: Path, version: FileVersion) -> None:
-    path = path.resolve()
-    others = {other: known for other, known in known_files(contents).items() if other != path}
-    object.__setattr__(contents, "_known_files", others | {path: version})
+    # The dict is changed in place, because an editor goes on reading it after the document has gone.
+    files = known_files(contents)
+    files.pop(path := path.resolve(), None)
+    files[path] = version
 
 
 def may_replace(contents: Contents, path: Path) -> bool:

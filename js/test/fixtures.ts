@@ -51,6 +51,15 @@ export function snapshotOf(parts: Partial<Snapshot> = {}): Snapshot {
     inspected: null,
     hits: null,
     history: { skipped: 0, done: [], undone: [], renames: [], unsaved: 0 },
+    saving: {
+      name: null,
+      saved: null,
+      pythonChanged: false,
+      restored: 0,
+      journalError: null,
+      kept: [],
+      conflict: null,
+    },
     status: {
       version: 1,
       handled: {},

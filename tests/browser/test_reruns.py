@@ -26,7 +26,7 @@ def test_twenty_runs_bloat_neither_the_notebook_nor_the_kernel(notebook):
     notebook.execute(COUNTED)
     notebook.command(SETTINGS)
     try:
-        view = notebook.show("w = Explorer(counted(long_text(5_000))); w")
+        view = notebook.show("w = Explorer(counted(long_text(5_000))); display(w)")
         once, widgets = saved_size(notebook), notebook.value("len(_instances)")
         assert "widget-state" in notebook.path.read_text()
         for _ in range(20):
@@ -36,8 +36,7 @@ def test_twenty_runs_bloat_neither_the_notebook_nor_the_kernel(notebook):
     finally:
         notebook.command(SETTINGS)
     assert notebook.value("len(_instances)") == widgets
-    # IPython keeps the last three outputs as _, __ and ___.
-    assert notebook.value("len(documents), sum(it() is not None for it in documents)") == (21, 3)
+    assert notebook.value("len(documents), sum(it() is not None for it in documents)") == (21, 1)
     view.drag(0, 1)
     view.tag("first")
     assert notebook.value("w.annotations") == {"first": [(0, 2)]}

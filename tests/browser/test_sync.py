@@ -4,6 +4,7 @@ from playwright.sync_api import expect
 
 from benchmarks.lab import View
 
+LOST = "Disconnected from Python. Run the cell again"
 # Holds the kernel as time.sleep does, but for just as long as the test needs.
 BUSY = """
 import pathlib
@@ -145,7 +146,7 @@ def test_the_view_follows_python_through_loops_replacement_and_removal(notebook)
     expect(view.token(5980)).to_be_in_viewport()
     notebook.run("s.tokens = sample_of('x', 'Quite new words').tokens")
     expect(view.root.locator(".inif-token")).to_have_text(["Quite", " new", " words"])
-    expect(view.underlines("old")).to_have_attribute("data-range", "1,3")
+    expect(view.underlines("old")).to_have_count(0)
     notebook.run("doc.samples.remove(s)")
     expect(view.root.locator(".inif-token")).to_have_text(["The", " end"])
     assert notebook.value("w.sample_id") == "next"
@@ -184,7 +185,7 @@ def test_a_kernel_that_was_shut_down_shows_as_disconnected(notebook, view):
     notebook.page.evaluate(f"{session}.shutdown()")
     try:
         view.token(1).hover()
-        expect(view.status).to_have_text("Disconnected from Python")
+        expect(view.status).to_have_text(LOST)
     finally:
         notebook.page.evaluate(f"async () => {{ await {session}.changeKernel({{ name: 'python3' }}) }}")
         notebook.wait_until_ready()
@@ -192,7 +193,7 @@ def test_a_kernel_that_was_shut_down_shows_as_disconnected(notebook, view):
 
 def test_a_restarted_kernel_shows_as_disconnected(notebook, view):
     notebook.page.evaluate("jupyterapp.shell.currentWidget.sessionContext.restartKernel()")
-    expect(view.status).to_have_text("Disconnected from Python")
+    expect(view.status).to_have_text(LOST)
     view.token(1).click()
     view.press("1")
     expect(view.alert).to_contain_text("did not reach Python")

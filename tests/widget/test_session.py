@@ -8,7 +8,7 @@ from contextlib import suppress
 import pytest
 
 from inif_widget import Explorer
-from inif_widget.watcher import WATCHER
+from inif_widget.kernel_events import EVENTS
 from tests.widget.browser import Browser, Refused
 from tests.widget.session.cells import SETUP
 from tests.widget.session.plain import Believed
@@ -53,13 +53,13 @@ class Driver:
         held, self.held = self.held, None
         # Some kernels hand a request over in the middle of the cell.
         if self.browser.seq % 2:
-            WATCHER._after_execution()
+            EVENTS._follow([self.explorer._connection], held=True)
         for kind, fields in held:
             with suppress(Refused):
                 self.request(kind, **fields)
-        WATCHER._after_execution()
+        EVENTS._follow([self.explorer._connection], held=True)
         # At this pace the update would be put off for a moment.
-        self.explorer._flush()
+        self.explorer._connection.publish()
 
     def python(self, code):
         self.start(code)

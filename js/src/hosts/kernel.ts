@@ -17,9 +17,9 @@ export interface Model {
 
 export type Incoming =
   | { type: "bulk"; id: string; json: string }
-  | ({ type: "progress" } & Progress)
+  | { type: "progress"; progress: Progress | null }
   | { type: "reply"; client: string; seq: number; version: number; json: string; error?: string }
-  | { type: "pong"; client: string; sent: number; version: number };
+  | { type: "pong"; client: string; sent: number; version: number; progress: Progress | null };
 
 interface Request {
   body: Command | Question;
@@ -75,6 +75,10 @@ export class KernelHost implements Host {
     return this.request(question, null) as Promise<Answers[Q["kind"]]>;
   }
 
+  stop(): void {
+    this.post({ type: "stop" });
+  }
+
   checkLink(): void {
     if (this.requests.size === 0) this.ping();
   }
@@ -126,8 +130,7 @@ export class KernelHost implements Host {
       this.refresh();
       return;
     }
-    // Python does one thing at a time, so any other message means that the run is over.
-    this.progress.value = content.type === "progress" ? content : null;
+    if ("progress" in content) this.progress.value = content.progress;
     if (content.type === "progress" || content.client !== this.client) return;
     this.link.value = "live";
     if (content.type === "pong") {

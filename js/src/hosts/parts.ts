@@ -15,6 +15,7 @@ const NAMES = [
   "inspected",
   "hits",
   "history",
+  "saving",
   "status",
 ] as const satisfies (keyof Snapshot)[];
 

@@ -18,7 +18,7 @@ const LAYER_STEPS: [number, string][] = [
 
 /** Runs the explorer's model: on a new prompt, or on the tokens that are shown. */
 export function ModelBar({ state }: { state: ExplorerState }) {
-  const { session, selection, editing, host } = state;
+  const { session, selection, editing } = state;
   const draft = state.lens.prompt.value;
   const { text, tokens, chat, every } = draft;
   const change = (part: Partial<typeof draft>) => {
@@ -28,7 +28,6 @@ export function ModelBar({ state }: { state: ExplorerState }) {
   const runs = session.edits.value.filter(
     ({ command: { kind } }) => kind === "prompt" || kind === "compute_lens",
   );
-  const { task = "Waiting for Python", done = 0, total = 0 } = host.progress.value ?? {};
   const pairs = selection.pairs.value;
   const target = session.tokens.value?.length ? session.placeOf(pairs) : null;
   const off = !session.editable.value;
@@ -101,13 +100,7 @@ export function ModelBar({ state }: { state: ExplorerState }) {
       >
         {`Compute for the ${pairs.length > 0 ? "selection" : "sample"}`}
       </Button>
-      {runs.length > 0 && (
-        <label class="inif-progress">
-          <bdi>{task}</bdi>
-          <progress key={total} {...(total > 0 && { max: total, value: done })} />
-          {runs.length > 1 && <span>{runs.length - 1} more waiting</span>}
-        </label>
-      )}
+      {runs.length > 1 && <small>{runs.length - 1} more waiting</small>}
     </div>
   );
 }

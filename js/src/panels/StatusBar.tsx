@@ -1,12 +1,14 @@
 import { useEffect, useState } from "preact/hooks";
 import type { ExplorerState } from "../state/explorer";
 import { describeValue } from "../state/heat";
+import type { Saving } from "../state/protocol";
 import { sizeOf } from "../state/ranges";
 import { formatCount, plural, textAt } from "../state/text";
 import { oneLine } from "../tokens/glyphs";
 import { copyText } from "./clipboard";
 import { IconButton } from "./Icon";
 import { KeyHint } from "./KeyHint";
+import { SavingBar } from "./SavingBar";
 
 /** Navigation is usually answered at once, and saying so each time would flicker. */
 const PATIENCE_MS = 400;
@@ -70,12 +72,43 @@ function Hints({ state }: { state: ExplorerState }) {
   );
 }
 
+/** What the file lacks, or that it lacks nothing. Where Python cannot tell, this says nothing. */
+function fileState(unsaved: number, saving: Saving | undefined): string | null {
+  const changes = [
+    ...(unsaved > 0 ? [plural(unsaved, "edit")] : []),
+    ...(saving?.pythonChanged ? ["changes from Python"] : []),
+  ];
+  if (saving?.saved) return `saved to ${saving.name}`;
+  if (changes.length > 0) return `${changes.join(" and ")} not saved to file`;
+  return saving?.saved === false ? `not saved to ${saving.name}` : null;
+}
+
+function Job({ state: { host }, state }: { state: ExplorerState }) {
+  const progress = host.progress.value;
+  if (!progress || host.link.value === "lost") return null;
+  const { task, done, total } = progress;
+  const stop = () => {
+    state.focus("tokens");
+    host.stop?.();
+  };
+  return (
+    <span class="inif-job">
+      <bdi>{task}</bdi>
+      <progress aria-label={task} key={total} {...(total > 0 && { max: total, value: done })} />
+      <button type="button" onClick={stop}>
+        Stop
+      </button>
+    </span>
+  );
+}
+
 function Sync({ state: { session, host } }: { state: ExplorerState }) {
   const link = host.link.value;
   const edits = session.edits.value.length;
   const waiting = host.pending.value.length > 0;
   const { readOnly, saveName } = session.options.value;
-  const { unsaved } = session.history.value;
+  const saving = session.saving.value;
+  const file = fileState(session.history.value.unsaved, saving);
   const [slow, setSlow] = useState(false);
 
   useEffect(() => {
@@ -88,19 +121,25 @@ function Sync({ state: { session, host } }: { state: ExplorerState }) {
   let text = "Waiting for Python";
   if (link === "lost") {
     tone = "lost";
-    text = `Disconnected from Python${edits > 0 ? ` · ${plural(edits, "edit")} not confirmed` : ""}`;
+    const unconfirmed = edits > 0 ? ` · ${plural(edits, "edit")} not confirmed` : "";
+    text = `Disconnected from Python. Run the cell again${unconfirmed}`;
   } else if (edits > 0) text = `${plural(edits, "edit")} pending`;
-  else if (link === "live" && !(waiting && slow)) [tone, text] = ["synced", "In sync with Python"];
+  else if (link === "live" && !(waiting && slow) && !host.progress.value)
+    [tone, text] = ["synced", "In sync with Python"];
 
+  // Only Python knows about the file, and an edit on its way is not in it.
+  const showsFile = file !== null && link === "live" && !(saving?.saved && edits > 0);
+  const hint = saveName ?? "Call doc.save(path), or pass save_to= to get a Save button";
   return (
-    <output class="inif-sync" data-state={tone} data-idle={!waiting}>
+    <output
+      class="inif-sync"
+      data-state={tone}
+      data-idle={!waiting}
+      data-unsaved={file !== null && !saving?.saved}
+    >
       {text}
       {readOnly && " · read-only"}
-      {unsaved > 0 && (
-        <span title={saveName === null ? "Pass save_to= to get a Save button" : saveName}>
-          {` · ${plural(unsaved, "edit")} not saved to file`}
-        </span>
-      )}
+      {showsFile && <bdi title={hint}>{` · ${file}`}</bdi>}
     </output>
   );
 }
@@ -125,12 +164,16 @@ function CopyLink({ state: { host, session } }: { state: ExplorerState }) {
 
 export function StatusBar({ state }: { state: ExplorerState }) {
   return (
-    <div class="inif-status">
-      <Selected state={state} />
-      <Hints state={state} />
-      {state.host.address && <CopyLink state={state} />}
-      {!state.session.exported && <Sync state={state} />}
-    </div>
+    <>
+      <SavingBar state={state} />
+      <div class="inif-status">
+        <Selected state={state} />
+        <Hints state={state} />
+        {state.host.address && <CopyLink state={state} />}
+        <Job state={state} />
+        {!state.session.exported && <Sync state={state} />}
+      </div>
+    </>
   );
 }
 

@@ -12,7 +12,7 @@ export interface Pending {
 
 export type Link = "connecting" | "live" | "lost";
 
-/** How far a model run has come. With no total, that is unknown. */
+/** How far a long job has come. With no total, that is unknown. */
 export interface Progress {
   task: string;
   done: number;
@@ -28,6 +28,8 @@ export interface Host {
   /** Resolves with a note for the user, if there is one; rejects with the reason for a refusal. */
   send(command: Command, place?: Place): Promise<string | null>;
   ask<Q extends Question>(question: Q): Promise<Answers[Q["kind"]]>;
+  /** Stops the running job, whose request is then refused. */
+  stop?(): void;
   /** The URL of the shown sample and its selection, where a page has one. */
   address?(): string;
 }

@@ -11,6 +11,8 @@ const LEAVE_DOCUMENT = new Set<Command["kind"]>([
   "search",
   "tick",
   "save",
+  "keep_restored",
+  "settle_journal",
 ]);
 
 export const isEdit = ({ command }: Pending) => !LEAVE_DOCUMENT.has(command.kind);

@@ -209,6 +209,23 @@ export interface View {
   revision: number;
 }
 
+export interface KeptJournal {
+  name: string;
+  state: "unfit" | "unreadable" | "open";
+  edits: number;
+  reason: string;
+}
+
+export interface Saving {
+  name: string | null;
+  saved: boolean | null;
+  pythonChanged: boolean;
+  restored: number;
+  journalError: string | null;
+  kept: KeptJournal[];
+  conflict: { reason: string; copyName: string } | null;
+}
+
 export interface Status {
   version: number;
   /** For each client, the last request whose effect these parts include. */
@@ -230,6 +247,7 @@ export interface Snapshot {
   inspected: Inspected | null;
   hits: Hits | null;
   history: History;
+  saving?: Saving;
   status: Status;
 }
 
@@ -275,7 +293,13 @@ export type Navigation =
   | { kind: "hide"; names: string[] }
   | { kind: "search"; query: Query };
 
-export type Command = Edit | Navigation | { kind: "save" };
+export type Command = Edit | Navigation | FileCommand;
+
+export type FileCommand =
+  | { kind: "save"; answer?: "replace" | "copy" | "cancel" }
+  | { kind: "discard" }
+  | { kind: "keep_restored" }
+  | { kind: "settle_journal"; name: string; action: "apply" | "delete" | "hide" };
 
 export type Question =
   | { kind: "rows"; search: number; start: number; stop: number }

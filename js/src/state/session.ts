@@ -25,6 +25,7 @@ export class Session {
   readonly inspected = this.part("inspected");
   readonly hits = this.part("hits");
   readonly history = this.part("history");
+  readonly saving = this.part("saving");
   private readonly confirmedAnnotations = this.part("annotations");
   private readonly confirmedHeat = this.part("heat");
 

@@ -1,0 +1,121 @@
+"""What an explorer shows from outside its document: an analysis store, or a lone attribution graph."""
+
+import os
+from collections.abc import Collection
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from inif import InifDocument, Sample
+from inif.editor.graph import graph_payload
+from inif.lens import reading as lens
+from inif.search.stored import PREFIX, StoredColumn, checked_store
+from inif.search.stored_lens import lens_layers
+from inif.tokens.columns import Columns
+from inif.tokens.table import TABLE, Codes
+from inif.view.lens import lens_column, outline_payload
+from inif.view.stored import views_payload
+from inif.view.wire import Payload
+
+if TYPE_CHECKING:
+    from inif.analysis import AnalysisStore, AttributionGraph
+
+
+class AnalysisResults:
+    """Without a store, it loads nothing of `inif.analysis` and leaves every answer as it is."""
+
+    def __init__(self, root: InifDocument | Sample, store: Any, graph: "AttributionGraph | None") -> None:
+        self.store: AnalysisStore | None = None
+        self.hidden: Collection[str] = ()
+        """The columns that have a tab of their own."""
+        self._lone_graph = graph
+        self._has_graphs = graph is not None
+        self._last_graph: tuple[int, AttributionGraph | None] | None = None
+        if store is not None:
+            self._open(store, root)
+
+    def _open(self, store: Any, root: InifDocument | Sample) -> None:
+        from inif.analysis import AnalysisStore
+        from inif.analysis.store.graphs import GRAPH_SCHEMA, has_graphs
+        from inif.analysis.store.lens import LENS_COLUMNS, has_lens
+
+        self.store = AnalysisStore(store) if isinstance(store, str | os.PathLike) else store
+        checked_store(self.store).check(root)
+        self._has_graphs |= has_graphs(self.store)
+        self.hidden = {*LENS_COLUMNS * has_lens(self.store), *list(GRAPH_SCHEMA) * has_graphs(self.store)}
+
+    @property
+    def has_lens(self) -> bool:
+        return self.store is not None and bool(lens_layers(self.store))
+
+    def payload(self) -> Payload | None:
+        if self.store is None and not self._has_graphs:
+            return None
+        views = [] if self.store is None else views_payload(self.store, self.hidden)
+        return {
+            "views": views,
+            "lens": self.has_lens,
+            "graphs": self._has_graphs,
+            "model": self._model_name(),
+        }
+
+    def _model_name(self) -> str | None:
+        name = ((getattr(self.store, "provenance", None) or {}).get("model") or {}).get("name")
+        return name if isinstance(name, str) else None
+
+    def where_names(self) -> list[str]:
+        """For completion. Those that take picks end in a bracket."""
+        if (store := self.store) is None:
+            return []
+        columns = [StoredColumn(store, name) for name in store.schema if name not in self.hidden]
+        names = [it.name + "(" * bool(it.axes or it.is_pairs) for it in columns if it.name.isidentifier()]
+        return [*names, *(PREFIX + name for name in names)]
+
+    def row_of(self, sample: Sample) -> int | None:
+        """Raises ValueError if Python has changed the sample's tokens since the store was checked."""
+        return None if self.store is None else self.store.row_of(sample)
+
+    def matching_row(self, sample: Sample) -> int | None:
+        """For drawing: a row of other tokens is left out, and the inspector says why."""
+        try:
+            return self.row_of(sample)
+        except ValueError:
+            return None
+
+    def with_lens(self, columns: Columns, row: int | None, start: int, count: int) -> Columns:
+        """With the store's lens on those of these tokens that the row has."""
+        if self.store is None or row is None or not self.has_lens:
+            return columns
+        from inif.analysis.store.lens import lens_column as stored_lens
+
+        stored = stored_lens(self.store, row, start, start + count)
+        return Columns(columns.codes, {lens.KEY: lens_column(columns).updated(stored)})
+
+    def outline(self, columns: Columns, row: int | None) -> Payload:
+        if self.store is None or row is None or not self.has_lens or not len(self.store.positions(row)):
+            return outline_payload(columns)
+        others = lens_column(columns).without(self.store.positions(row))
+        own = outline_payload(Columns(columns.codes, {lens.KEY: others}))
+        ends = self.store.positions(row)[[0, -1]].tolist()
+        ends += [own["first"], own["last"]] * (own["first"] <= own["last"])
+        layers = sorted({*own["layers"], *lens_layers(self.store)})
+        own_counts, stored = (
+            dict(zip(own["layers"], own["counts"], strict=True)),
+            len(self.store.positions(row)),
+        )
+        counts = [own_counts.get(layer, 0) + stored * (layer in lens_layers(self.store)) for layer in layers]
+        return {"layers": layers, "counts": counts, "first": min(ends), "last": max(ends)}
+
+    def graph(self, sample: Sample, codes: Codes, threshold: float) -> Payload | None:
+        if (graph := self._lone_graph) is not None:
+            is_its_prompt = np.array_equal(TABLE.ids(codes[: graph.counts.tokens]), graph.input_tokens)
+            return graph_payload(graph, np.arange(len(codes)), codes, threshold) if is_its_prompt else None
+        if self.store is None or not self._has_graphs or (row := self.row_of(sample)) is None:
+            return None
+        from inif.analysis.store.graphs import read_graph
+
+        # Kept with its influence, for the next move of the slider.
+        if self._last_graph is None or self._last_graph[0] != row:
+            self._last_graph = row, read_graph(self.store, row)
+        graph = self._last_graph[1]
+        return None if graph is None else graph_payload(graph, self.store.positions(row), codes, threshold)

@@ -1,0 +1,136 @@
+"""What one client sees of a shared document: its sample, selection, search and colours."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from inif import Sample, TokenPredicate
+from inif.base.ranges import Range, checked
+from inif.editor.analysis_results import AnalysisResults
+from inif.editor.coloring import ViewColoring
+from inif.editor.editor import Editor
+from inif.editor.edits.model_runs import ModelRunner
+from inif.editor.jobs import Jobs, UnfinishedError
+from inif.editor.open_sample import OpenSample
+from inif.editor.protocol.requests import Place
+from inif.editor.sample_index import SampleEntry
+from inif.editor.saving.save_button import SaveButton
+from inif.editor.search.live_search import LiveSearch
+from inif.editor.seen_tokens import SeenTokens, followed
+from inif.view.spelling import Spelling
+from inif.view.tokens import stamp_of
+
+
+@dataclass(frozen=True)
+class ViewOptions:
+    """As the arguments of `Explorer`. `path` is the file that Save writes."""
+
+    path: Path | None = None
+    sample_id: str | None = None
+    color_by: str | None = None
+    labels: Sequence[str] = ()
+    predicates: Mapping[str, TokenPredicate] = field(default_factory=dict)
+    model: ModelRunner | None = None
+    store: Any = None
+    graph: Any = None
+    tokenizer: Any = None
+    read_only: bool = False
+    height: int = 640
+
+
+class ClientView:
+    def __init__(self, editor: Editor, options: ViewOptions) -> None:
+        self.editor, self.index, self.options = editor, editor.index, options
+        self.jobs = Jobs()
+        self.results = AnalysisResults(editor.root, options.store, options.graph)
+        self.spelling = Spelling(options.tokenizer)
+        self.search = LiveSearch(editor, self.jobs, options.predicates, self.results.store, self.spelling)
+        self.coloring = ViewColoring(editor.index, self.results.store)
+        self.save_button = SaveButton(editor, options.path)
+        self.shown: OpenSample | None = None
+        self.selection: list[Range] = []
+        self.cursor: int | None = None
+        self.hidden: list[str] = []
+        self._seen = SeenTokens()
+        self._lens_versions = count()
+        if not options.read_only:
+            editor.start_editing(options.path)
+        with editor.lock, editor.log.reading():
+            editor.refresh(held=True)
+            self.color(options.color_by)
+            if options.sample_id is not None:
+                self.show(self.entry_with_id(options.sample_id))
+            self.catch_up()
+
+    @property
+    def entry(self) -> SampleEntry | None:
+        return self.shown.entry if self.shown else None
+
+    @property
+    def length(self) -> int:
+        return len(self.shown.columns) if self.shown else 0
+
+    def catch_up(self) -> None:
+        """Bring the shown sample, the selection and the search in line with the editor."""
+        with self.editor.log.reading():
+            if self.shown is None or self.index.find(self.shown.sample) is not self.shown.entry:
+                self.show(self._successor())
+            if self.shown:
+                stamp = self.shown.stamp
+                self.shown.update()
+                self._seen.remember(self.shown.stamp, self.shown.columns.codes)
+                if self.shown.stamp != stamp:
+                    self.select([])
+        with suppress(UnfinishedError):
+            self.search.update(self.entry)
+
+    def show(self, entry: SampleEntry | None) -> None:
+        if entry is not self.entry:
+            self.shown = (
+                OpenSample(entry, self.results, self.spelling, self._lens_versions) if entry else None
+            )
+            self.select([])
+
+    def select(self, ranges: list[Range], cursor: int | None = None) -> None:
+        self.selection = checked(ranges, self.length)
+        first = self.selection[0][0] if self.selection else None
+        self.cursor = cursor if cursor is not None and cursor < self.length else first
+
+    def color(self, key: str | None) -> None:
+        if key != self.coloring.key:
+            self.coloring.check(key)
+            self.coloring.key = key
+
+    def entry_with_id(self, sample_id: str) -> SampleEntry:
+        """Among samples with the same id, the one that is shown, or else the first."""
+        if not (entries := self.index.with_id(sample_id)):
+            raise ValueError(f"there is no sample with the id {sample_id!r}")
+        return self.entry if self.entry and self.entry in entries else entries[0]
+
+    def locate(self, place: Place) -> tuple[Sample, list[Range]]:
+        """Where the tokens are now that the user chose. A cell may have moved or replaced them since."""
+        entry = self.index.get(place.sample)
+        codes, shown = entry.sample.expanded_columns(extras=False).codes, self.shown
+        is_as_shown = shown and shown.entry is entry and shown.columns.codes is codes
+        if place.stamp == (shown.stamp if shown and is_as_shown else stamp_of(entry.key, codes)):
+            return entry.sample, place.ranges
+        seen = self._seen.get(place.stamp)
+        moved = [None] if seen is None else followed(checked(place.ranges, len(seen)), seen, codes)
+        if None in moved:
+            raise ValueError(
+                f"those tokens of {entry.sample.id!r} have changed in Python, so the edit was not made"
+            )
+        return entry.sample, list(filter(None, moved))
+
+    def check_writable(self) -> None:
+        if self.options.read_only:
+            raise ValueError("this explorer is read-only")
+
+    def _successor(self) -> SampleEntry | None:
+        """What to show when the shown sample has gone: its replacement, or else its neighbour."""
+        entries, gone = self.index.entries, self.entry
+        neighbours = entries[min(gone.place if gone else 0, len(entries) - 1) :][:1]
+        return next(iter((self.index.with_id(gone.sample.id) if gone else []) or neighbours), None)

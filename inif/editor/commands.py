@@ -1,0 +1,89 @@
+"""Carries out the page's requests that change the document or the view."""
+
+from functools import partial
+
+from inif.base.model import counted
+from inif.base.ranges import checked, intersect
+from inif.editor.client_view import ClientView
+from inif.editor.edits.model_runs import end_of_prompt
+from inif.editor.edits.planning import plan
+from inif.editor.edits.subjects import EditSubject
+from inif.editor.protocol import requests
+
+
+def carry_out(view: ClientView, command: requests.Command, request: str) -> str | None:
+    """Returns a note for the user where the result may not be plain to see."""
+    if isinstance(command, requests.Navigation):
+        _navigate(view, command)
+        return None
+    view.check_writable()
+    editor = view.editor
+    match command:
+        case requests.Undo() | requests.Redo():
+            return editor.reverse(redo=command.kind == "redo", named=command.edit)
+        case requests.Save():
+            return view.save_button.press(command.answer)
+        case requests.Discard():
+            return f"Discarded {counted(editor.discard(), 'edit')}. Redo takes that back."
+        case requests.KeepRestored():
+            editor.restored = 0
+        case requests.SettleJournal():
+            editor.settle_journal(command.name, command.action)
+        case requests.ComputeLens() | requests.Prompt():
+            return _run_model(view, command, request)
+        case _:
+            return _edit(view, command, request)
+    return None
+
+
+def _navigate(view: ClientView, command: requests.Navigation) -> None:
+    match command:
+        case requests.Show():
+            view.show(view.index.get(command.sample))
+            view.select(intersect(checked(command.ranges, 2**53), [(0, view.length)]))
+        case requests.Select():
+            # A selection on tokens that Python has since replaced means nothing.
+            if view.shown and command.target.stamp == view.shown.stamp:
+                view.select(command.target.ranges, command.cursor)
+        case requests.Color():
+            view.color(command.key)
+            if command.shared is not None:
+                view.coloring.is_shared = command.shared
+        case requests.Hide():
+            view.hidden = list(command.names)
+        case requests.Tick():
+            view.search.ticks.set(command.ticks)
+        case requests.Find():
+            view.search.query = command.query
+            view.search.update(view.entry)
+
+
+def _edit(view: ClientView, command: requests.DirectEdit, request: str) -> str | None:
+    edit = view.editor.perform(plan(command, view.index, partial(_subject, view)), request)
+    if edit is None:
+        return "Nothing needed changing."
+    is_bulk = isinstance(command, requests.TokenEdit) and isinstance(command.target, requests.Ticked)
+    return f"Done: {edit.description}" if is_bulk else None
+
+
+def _subject(view: ClientView, target: requests.Target) -> EditSubject:
+    if isinstance(target, requests.Place):
+        return EditSubject.of_selection(*view.locate(target))
+    # A cell that is still running may have changed what the search finds.
+    view.editor.refresh(held=True)
+    return view.search.subject(target)
+
+
+def _run_model(view: ClientView, command: requests.ModelEdit, request: str) -> str | None:
+    if (model := view.options.model) is None:
+        raise ValueError("this explorer has no model; pass one as model=")
+    if isinstance(command, requests.ComputeLens):
+        sample, ranges = view.locate(command.target)
+        subject = EditSubject.of_selection(sample, ranges or [(0, sample.position_map().expanded_length)])
+        edit = view.editor.perform(model.plan_lens(command, subject, view.index, view.jobs), request)
+        return None if edit else "Those tokens have this lens already."
+    heading, [(sample, changes)] = model.plan_prompt(command, view.index, view.jobs)
+    view.editor.perform((heading, [(sample, changes)]), request)
+    view.show(view.index.find(sample))
+    view.select([end_of_prompt(sample)])
+    return None

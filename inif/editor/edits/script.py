@@ -1,0 +1,72 @@
+"""Edits as a Python script. They may come from a journal, so none of their text is ever used as code."""
+
+from collections.abc import Iterable, Iterator
+
+from inif.editor.edits.edit import Edit, FindCall, ModelCall, SampleKey, VerbCall
+from inif.editor.edits.literals import keywords, literal
+from inif.editor.edits.values import from_text
+
+_HEADER = "# Edits made in the explorer. `doc` is the document as it was before them.\n"
+_MODEL_IMPORTS = "from inif import Hits\nfrom inif.analysis import add_logit_lens, from_prompt, load_model\n"
+
+
+def script_of(edits: Iterable[Edit]) -> str:
+    pieces = [_HEADER]
+    defined: dict[str, str] = {}
+    for edit in edits:
+        for variable, definition in _definitions(edit):
+            if defined.get(variable) != definition:
+                defined[variable] = definition
+                pieces.append(f"\n{definition}\n")
+        lines = list(map(_call, edit.calls)) or [
+            line
+            for part in edit.samples
+            for change in part.changes
+            for line in change.code(_root(part.sample))
+        ]
+        pieces.append("\n".join(["", f"# {_printable(edit.description)}", *lines, ""]))
+    return "".join(pieces)
+
+
+def _definitions(edit: Edit) -> Iterator[tuple[str, str]]:
+    for call in edit.calls:
+        if isinstance(call, ModelCall):
+            given = "# `model` is the model that the explorer was given."
+            loaded = f"model = load_model({literal(call.model)})"
+            yield "model", f"{_MODEL_IMPORTS}\n{given if call.model is None else loaded}"
+        elif call.find and call.find.store is not None:
+            given = "# `store` is the store that the explorer was given."
+            path = literal(call.find.store)
+            opened = f"from inif.analysis import AnalysisStore\n\nstore = AnalysisStore({path})"
+            yield "store", opened if call.find.store else given
+
+
+def _call(call: VerbCall | ModelCall) -> str:
+    root = _root(call.sample)
+    if isinstance(call, VerbCall):
+        arguments = ", ".join(map(literal, from_text(call.arguments)))
+        return f"{root}{_find(call.find) if call.find else ''}.{call.verb}({arguments})"
+    layers = range(*call.layers) if call.layers else None
+    options = keywords({**{str(name): value for name, value in call.options.items()}, "layers": layers})
+    if call.sample is None:
+        return f"doc.samples.append(from_prompt({literal(call.prompt)}, model{options}))"
+    tokens = f"Hits.of_ranges({root}, {call.ranges})" if call.ranges else root
+    return f"add_logit_lens({tokens}, model{options})"
+
+
+def _find(find: FindCall) -> str:
+    query = literal(find.text) if find.mode == "text" else f"{find.mode}={literal(find.text)}"
+    store = ", store=store" * (find.store is not None)
+    ticked = f"[{find.only}]" if find.only is not None else f".without({find.without})" * bool(find.without)
+    return f".find({query}{keywords({'within': find.within})}{store}){ticked}"
+
+
+def _root(sample: SampleKey | None) -> str:
+    if sample is None:
+        return "doc"
+    return f"doc.get_sample({literal(sample.id)})" if sample.index is None else f"doc.samples[{sample.index}]"
+
+
+def _printable(text: str) -> str:
+    """A line break would end the comment, and make code of what follows."""
+    return "".join(character if character.isprintable() else repr(character)[1:-1] for character in text)

@@ -1,0 +1,347 @@
+"""All that a page may send. Every position is an expanded one."""
+
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, StrictBool, StrictInt, TypeAdapter
+
+Index = Annotated[StrictInt, Field(ge=0, lt=2**53)]
+Name = Annotated[str, Field(min_length=1, max_length=1_000)]
+Client = Annotated[str, Field(max_length=64)]
+ValueType = Literal["number", "text", "boolean", "json"]
+SaveAnswer = Literal["replace", "copy", "cancel"]
+Mode = Literal["auto", "text", "regex", "token_regex", "where", "predicate"]
+
+
+class FromPage(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, hide_input_in_errors=True, defer_build=True)
+
+
+class Query(FromPage):
+    mode: Mode = "text"
+    text: str = ""
+    everywhere: StrictBool = True
+    within: str | None = None
+
+
+class Place(FromPage):
+    """Ranges of one sample, and the stamp of the tokens that the user saw."""
+
+    sample: Index
+    stamp: Index
+    ranges: list[tuple[Index, Index]]
+
+
+class Ticked(FromPage):
+    """The hits of `query` apart from `listed`, or only those. Each is a sample key and a start."""
+
+    query: Query
+    sample: Index | None
+    """The sample to search, unless the query is for all."""
+    search: Index | None
+    """The hits that the page showed, of whichever query."""
+    only: StrictBool
+    listed: list[tuple[Index, Index]]
+
+
+Target = Place | Ticked
+
+
+class Ticks(FromPage):
+    """The ticks among the hits of one search. `listed` is as in `Ticked`."""
+
+    mode: Mode
+    text: str
+    only: StrictBool
+    listed: list[tuple[Index, Index]]
+
+
+class Tick(FromPage):
+    kind: Literal["tick"]
+    ticks: Ticks | None
+
+
+class AddTag(FromPage):
+    kind: Literal["tag"]
+    target: Target
+    name: Name
+
+
+class Untag(FromPage):
+    kind: Literal["untag"]
+    target: Target
+    names: list[str]
+
+
+class SetExtra(FromPage):
+    kind: Literal["set_extra"]
+    target: Target
+    key: Name
+    type: ValueType
+    text: str
+
+
+class RemoveExtra(FromPage):
+    kind: Literal["remove_extra"]
+    target: Target
+    key: str
+
+
+class AddSpan(FromPage):
+    kind: Literal["add_span"]
+    target: Place
+    name: Name
+
+
+class DeleteSpan(FromPage):
+    kind: Literal["delete_span"]
+    sample: Index
+    key: str
+
+
+class RenameTag(FromPage):
+    kind: Literal["rename_tag"]
+    sample: Index | None
+    name: str
+    to: Name
+
+
+class DeleteTag(FromPage):
+    kind: Literal["delete_tag"]
+    sample: Index | None
+    name: str
+
+
+class SetMetadata(FromPage):
+    kind: Literal["set_metadata"]
+    sample: Index
+    name: str
+    text: str
+
+
+LayerStep = Annotated[StrictInt, Field(ge=1, le=64)]
+"""Keep every nth layer from the first on, and the last."""
+
+
+class ComputeLens(FromPage):
+    """With no ranges, for the whole sample."""
+
+    kind: Literal["compute_lens"]
+    target: Place
+    every: LayerStep = 1
+
+
+class Prompt(FromPage):
+    kind: Literal["prompt"]
+    text: str
+    tokens: Annotated[StrictInt, Field(ge=0, le=512)]
+    chat: StrictBool
+    every: LayerStep = 1
+
+
+class Undo(FromPage):
+    """Does nothing unless `edit` is the latest one, so it cannot take back another in its place."""
+
+    kind: Literal["undo"]
+    edit: str
+
+
+class Redo(FromPage):
+    kind: Literal["redo"]
+    edit: str
+
+
+class Save(FromPage):
+    kind: Literal["save"]
+    answer: SaveAnswer | None = None
+    """To the question whether to replace the file."""
+
+
+class Discard(FromPage):
+    kind: Literal["discard"]
+
+
+class KeepRestored(FromPage):
+    kind: Literal["keep_restored"]
+
+
+class SettleJournal(FromPage):
+    """What to do with one of the journals that were reported as kept."""
+
+    kind: Literal["settle_journal"]
+    name: str
+    action: Literal["apply", "delete", "hide"]
+
+
+class Show(FromPage):
+    kind: Literal["show"]
+    sample: Index
+    ranges: list[tuple[Index, Index]]
+
+
+class Select(FromPage):
+    kind: Literal["select"]
+    target: Place
+    cursor: Index | None
+
+
+class Color(FromPage):
+    kind: Literal["color"]
+    key: str | None
+    shared: StrictBool | None = None
+
+
+class Hide(FromPage):
+    kind: Literal["hide"]
+    names: list[str]
+
+
+class Find(FromPage):
+    kind: Literal["search"]
+    query: Query
+
+
+class AskRows(FromPage):
+    kind: Literal["rows"]
+    search: Index
+    start: Index
+    stop: Index
+
+
+class AskContaining(FromPage):
+    kind: Literal["containing"]
+    text: str
+
+
+class AskDropped(FromPage):
+    kind: Literal["dropped"]
+    sample: Index
+    text: Index
+
+
+class AskOutline(FromPage):
+    kind: Literal["outline"]
+    sample: Index
+    name: str = "logit_lens"
+
+
+class AskTile(FromPage):
+    kind: Literal["tile"]
+    sample: Index
+    name: str = "logit_lens"
+    start: Index
+    layers: Annotated[list[Index], Field(max_length=10_000)]
+
+
+class AskPrediction(FromPage):
+    kind: Literal["prediction"]
+    sample: Index
+    name: str = "logit_lens"
+    position: Index
+
+
+class AskPairing(FromPage):
+    kind: Literal["pairing"]
+    sample: Index
+    other: Index
+    width: Index
+    most: Index
+
+
+class AskTickedCount(FromPage):
+    kind: Literal["count_ticked"]
+    target: Ticked
+
+
+class AskScoreGroups(FromPage):
+    kind: Literal["score_groups"]
+
+
+class AskGroups(FromPage):
+    """The arguments of `inif.analysis.compare`."""
+
+    kind: Literal["groups"]
+    value: Name
+    tags: list[str] | None
+    score: str | None
+    verdict: StrictBool
+    within: str | None
+    predicting: StrictBool
+
+
+class AskSources(FromPage):
+    """`key` names a slice of the store, as for a heat map."""
+
+    kind: Literal["sources"]
+    sample: Index
+    key: str
+    position: Index
+
+
+class AskLatents(FromPage):
+    kind: Literal["latents"]
+    sample: Index
+    key: str
+
+
+class AskStored(FromPage):
+    kind: Literal["stored"]
+    sample: Index
+    key: str | None
+    position: Index
+
+
+class AskGraph(FromPage):
+    kind: Literal["graph"]
+    sample: Index
+    threshold: Annotated[float, Field(ge=0, le=1)]
+
+
+class AskScript(FromPage):
+    kind: Literal["script"]
+
+
+class Request(FromPage):
+    """`body` is checked apart, so that a bad one still uses up its number and gets an answer."""
+
+    type: Literal["request"]
+    client: Client
+    seq: Annotated[Index, Field(ge=1)]
+    body: object
+
+
+class Ping(FromPage):
+    type: Literal["ping"]
+    client: Client
+    sent: Index
+
+
+class Stop(FromPage):
+    """Stops the running jobs. It is no request, because those wait for them."""
+
+    type: Literal["stop"]
+    client: Client
+
+
+class Resend(FromPage):
+    type: Literal["resend"]
+    client: Client
+
+
+TokenEdit = AddTag | Untag | SetExtra | RemoveExtra | AddSpan
+DirectEdit = TokenEdit | DeleteSpan | RenameTag | DeleteTag | SetMetadata
+ModelEdit = ComputeLens | Prompt
+AnyEdit = DirectEdit | ModelEdit | Undo | Redo
+FileCommand = Save | Discard | KeepRestored | SettleJournal
+Navigation = Show | Select | Color | Hide | Find | Tick
+Command = AnyEdit | FileCommand | Navigation
+LensQuestion = AskOutline | AskTile | AskPrediction
+SliceQuestion = AskSources | AskLatents | AskStored
+ListQuestion = AskRows | AskTickedCount | AskContaining | AskScoreGroups
+Question = (
+    ListQuestion | AskDropped | LensQuestion | SliceQuestion | AskGraph | AskPairing | AskGroups | AskScript
+)
+Body = Command | Question
+Envelope = Request | Ping | Resend | Stop
+
+BODY: TypeAdapter[Body] = TypeAdapter(Annotated[Body, Field(discriminator="kind")])
+ENVELOPE: TypeAdapter[Envelope] = TypeAdapter(Annotated[Envelope, Field(discriminator="type")])

@@ -1,0 +1,1 @@
+"""The file behind a document: what is not saved to it yet, and the journal that keeps that safe."""

@@ -1,0 +1,1 @@
+"""The search in the find box: its query, its hits and their ticks."""
