@@ -3,10 +3,10 @@ VENV := .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet
 CORE := .venv-core
-NOT_CORE := analysis browser store converters/test_logprobs.py converters/test_text.py \
+NOT_CORE := analysis browser converters/test_logprobs.py converters/test_text.py \
 	docs test_notebooks.py test_packaging.py
 
-.PHONY: demo test lint test-js test-python test-core bench bundle
+.PHONY: demo test lint test-js test-python test-core bench bundle reference
 
 ## Open JupyterLab on the tour. Pass its options as LAB_FLAGS="--port 9000".
 demo: $(VENV)/demo.stamp
@@ -51,6 +51,10 @@ bench: $(VENV)/dev.stamp
 ## Rebuild the committed front end after a change under js/.
 bundle: js/node_modules/.package-lock.json
 	cd js && npm run build
+
+## Write docs/reference.md anew after a change to a public docstring.
+reference: $(VENV)/dev.stamp
+	$(BIN)/python -m scripts.make_reference
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "Python 3.11 or newer is needed: run make with PYTHON=/path/to/it")'

@@ -90,10 +90,7 @@ class InifDocument(TaggableContents):
         Example:
             >>> inif.example().save("chats.inif.json")
         """
-        self.forget_removed_tokens()
         files.save(self, path, compress, compact, indent)
-        if log := getattr(self, "_change_log", None):
-            log.mark_saved(path)
 
     @classmethod
     def from_dict(cls, data: dict[str, Any]) -> Self:

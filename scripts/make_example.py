@@ -12,6 +12,7 @@ from typing import Any
 from inif import InifDocument, Metadata, ModelInfo, Sample, SampleScore
 from inif.analysis import add_logit_lens, add_logprobs, load_model
 from inif.converters.text import from_texts
+from inif.samples import provenance
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 OUTPUT = Path(__file__).parent.parent / "inif" / "data" / "example.inif.json"
@@ -55,7 +56,9 @@ def add_predictions(sample: Sample, model: Any, *, lens_everywhere: bool) -> Non
     # The system turn and its line break get no values, so that the prompt can be stored once.
     dialogue = sample.find(where=f"position > {sample.texts[0].end}")
     add_logprobs(dialogue, model)
+    maker = provenance.recorded(sample, "logprob")
     sample.set_extras("logprob", sample.get_extras("logprob").round(4))
+    provenance.record(sample, "logprob", maker)  # Rounded, they are still the model's.
     # A lens on every token of every sample would pass the 2 MB that the example may take.
     last_answer = sample.find(where='tagged("generated") or next(tagged("generated"))')
     add_logit_lens(dialogue if lens_everywhere else last_answer, model, layers=LENS_LAYERS)

@@ -15,7 +15,7 @@ from inif.base.values import loads
 from inif.tokens.batches import batched
 from inif.tokens.columns import Columns
 from inif.tokens.extra_column import Column
-from inif.tokens.list import SetAside
+from inif.tokens.list_schema import SetAside
 from inif.tokens.table import TABLE, PerEntry
 
 # A token lies in an array, in a sample, in an array, in the document.

@@ -55,6 +55,8 @@ def _saving(contents: Contents, path: Path) -> Iterator[BinaryIO]:
         file.flush()
         version = FileVersion.of(file.fileno())
     remember(contents, path, version)
+    if log := getattr(contents, "_change_log", None):
+        log.mark_saved(path)
 
 
 def json_pieces(contents: Contents, compact: bool, indent: int | None = None) -> Iterator[bytes]:

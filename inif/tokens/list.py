@@ -15,7 +15,6 @@ from inif.base.ranges import Ints, position_within
 from inif.tokens.columns import Columns
 from inif.tokens.edits import Replacement
 from inif.tokens.holders import holders_of, original_of
-from inif.tokens.list_schema import SetAside as SetAside
 from inif.tokens.list_schema import list_schema
 from inif.tokens.loans import Loan
 from inif.tokens.packed import PackedTokens, exclusive
