@@ -50,7 +50,7 @@ def save_archive(contents: Contents, path: Path, **options: Any) -> None:
 @contextmanager
 def _saving(contents: Contents, path: Path) -> Iterator[BinaryIO]:
     contents.forget_removed_tokens()
-    with collection_paused(), naming(f"{path} was not saved"), replacing(path) as file:
+    with naming(f"{path} was not saved"), replacing(path) as file:
         yield file
         file.flush()
         version = FileVersion.of(file.fileno())
@@ -71,8 +71,7 @@ def json_pieces(contents: Contents, compact: bool, indent: int | None = None) ->
 
 def json_values(contents: Contents, compact: bool) -> dict[str, Any]:
     samples = contents.settled_samples()
-    with collection_paused():
-        values = Encoder(compact=compact).values(contents)
+    values = Encoder(compact=compact).values(contents)
     for sample in samples:
         sample.check()
     return values

@@ -12,7 +12,6 @@ from contextlib import contextmanager
 from threading import RLock, get_ident
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from inif.base.model import collection_paused
 from inif.base.references import parts_are_held
 from inif.samples.digests import ASPECTS, Aspect, Digest, digest_of
 from inif.samples.trace import Trace
@@ -137,8 +136,7 @@ class ChangeLog(Generic[S]):
         self._listed = samples, edits
         current = {id(sample): sample for sample in samples}
         new = [sample for key, sample in current.items() if key not in self._samples]
-        with collection_paused():
-            self._watch(new)
+        self._watch(new)
         for key in self._samples.keys() - current.keys():
             tokens = self._samples.pop(key).tokens
             tokens.watchers = tuple(it for it in tokens.watchers if it is not self._touches)
