@@ -5,8 +5,9 @@ from itertools import takewhile
 from typing import Any
 
 from inif.chat.affixes import common_prefix
+from inif.chat.layout import Rendering
 from inif.chat.messages import Chat
-from inif.chat.rendering import Renderer, Rendering
+from inif.chat.rendering import Manner, Renderer
 from inif.chat.structure import Ruler, Structure
 from inif.tokens.tokenizing import decode, encode
 
@@ -20,7 +21,8 @@ class Aligner:
             token_id for token_id, token in tokenizer.added_tokens_decoder.items() if token.special
         }
         self._renderers = [
-            Renderer(tokenizer, {"add_generation_prompt": prompted, "preserve_thinking": preserved})
+            Renderer(tokenizer, {"add_generation_prompt": prompted, "preserve_thinking": preserved}, manner)
+            for manner in Manner
             for preserved in (True, False)
             for prompted in (False, True)
         ]

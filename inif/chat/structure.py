@@ -8,8 +8,8 @@ from typing import Any
 
 from inif.base.ranges import Range, fuse, subtract
 from inif.base.records import Text
+from inif.chat.layout import Rendering
 from inif.chat.messages import CALL, CONTENT, REASONING, Chat, Message, Part, ToolCall
-from inif.chat.rendering import Rendering
 from inif.chat.turns import turn_end
 
 
@@ -78,12 +78,12 @@ class Structure:
 
     def dropped(self) -> list[str]:
         """The names of the texts that are missing from the render, wholly or in part."""
-        cut_short = self.rendering.places.cut_short
-        return [
-            self._path(part)
-            for part, value in self.chat.parts().items()
-            if part in cut_short or (part not in self.ranges and value.strip())
+        unread = [
+            f"{name}/blocks"
+            for name, message in zip(self._names, self.chat.messages, strict=True)
+            if "blocks" in message.notes
         ]
+        return [*map(self._path, self.rendering.missing(self.chat)), *unread]
 
     def _path(self, part: Part) -> str:
         name, message = self._names[part.message], self.chat.messages[part.message]
@@ -97,6 +97,11 @@ class Structure:
         texts = []
         for number, (name, message) in enumerate(zip(self._names, self.chat.messages, strict=True)):
             children = self._children(number, message) if _has_children(message) else []
+            # Blocks of a kind that we cannot read are kept, without tokens.
+            children += [
+                _text("blocks", json.dumps(block, ensure_ascii=False), None)
+                for block in message.notes.get("blocks", ())
+            ]
             value = "" if children else message.content
             texts.append(_text(name, value, turns.get(number), children, message.other_keys | message.notes))
         return texts
@@ -131,7 +136,7 @@ class Structure:
 
 
 def _has_children(message: Message) -> bool:
-    return bool(message.calls or message.reasoning.strip())
+    return bool(message.calls or message.reasoning.strip() or "blocks" in message.notes)
 
 
 def _call_text(call: ToolCall, pair: Range | None) -> Text:

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from inif.base.model import counted
-from inif.cli.options import STYLE, Force
+from inif.cli.options import STYLE, Force, with_wildcards
 from inif.cli.reporting import for_each, size_of
 from inif.converters import evaleval, inspect_ai, jobs, legacy, text
 from inif.converters.provenance import AUTO, is_auto
@@ -17,7 +17,9 @@ from inif.tokens.tokenizing import load_tokenizer
 
 convert = typer.Typer(help="Turn texts, chats and evaluation logs into INIF files.", **STYLE)
 
-Inputs = Annotated[list[Path], typer.Argument(metavar="INPUT", help="Files, or folders to search.")]
+Inputs = Annotated[
+    list[Path], typer.Argument(metavar="INPUT", callback=with_wildcards, help="Files, or folders to search.")
+]
 Output = Annotated[
     str | None,
     typer.Option(
@@ -28,9 +30,6 @@ Output = Annotated[
     ),
 ]
 _TOKENIZER_FLAGS = ("--tokenizer", "--model", "-m")
-Tokenizer = Annotated[
-    str, typer.Option(*_TOKENIZER_FLAGS, metavar="NAME", help="A Hugging Face model id, or a folder.")
-]
 SourceTokenizer = Annotated[
     str,
     typer.Option(
@@ -52,11 +51,21 @@ Glob = Annotated[
 ]
 
 
+def _field(name: str, holds: str) -> Any:
+    return typer.Option(f"--{name}", metavar="FIELD", help=f"The field of a record that holds {holds}.")
+
+
 @convert.command("txt")
 def convert_text(
     inputs: Inputs,
-    tokenizer: Tokenizer,
+    tokenizer: SourceTokenizer = AUTO,
     output: Output = None,
+    text_field: Annotated[str | None, _field("text", "its text")] = None,
+    messages: Annotated[str | None, _field("messages", "its chat")] = None,
+    prompt: Annotated[str | None, _field("prompt", "its prompt")] = None,
+    response: Annotated[str | None, _field("response", "the answer")] = None,
+    id_field: Annotated[str | None, _field("id", "its id")] = None,
+    target: Annotated[str | None, _field("target", "the right answer")] = None,
     revision: Revision = None,
     min_seq_length: MinLength = 5,
     no_dedup: NoDedup = False,
@@ -65,16 +74,27 @@ def convert_text(
     force: Force = False,
     verbose: Verbose = False,
 ) -> None:
-    """Text files, and JSON Lines of texts or chats.
+    """Texts, chats, tables and saved responses.
 
-    A text file gives one sample, and a .jsonl file one for each line with "text" or "messages".
-    Each INPUT becomes a document; with -o FILE, all go into that one.
+    A text file gives one sample. A JSON, JSON Lines, CSV, TSV or Parquet file gives one for each record:
+    a text, messages, ShareGPT, Alpaca, a prompt and completion, a response of OpenAI, Anthropic or vLLM,
+    or a sample of lm-evaluation-harness. For any other shape, name its fields.
+
+    Each INPUT becomes a document, and a batch's input and output one; with -o FILE, all go into that one.
 
     Example: inif convert txt chats.jsonl -m HuggingFaceTB/SmolLM2-135M-Instruct
     """
     planned = jobs.plan(jobs.TEXT, inputs, output, glob, force, _files_in(tokenizer))
     settings = _settings(tokenizer, revision, min_seq_length, no_dedup, tag_chat_roles=tag_chat_roles)
-    _run(planned, text.from_text_files, settings, verbose)
+    fields = {
+        "text": text_field,
+        "messages": messages,
+        "prompt": prompt,
+        "response": response,
+        "id": id_field,
+        "target": target,
+    }
+    _run(planned, text.from_text_files, settings | fields, verbose)
 
 
 @convert.command("eval")
@@ -92,7 +112,7 @@ def convert_inspect(
 ) -> None:
     """Inspect AI logs, .eval or .json.
 
-    Each log becomes a document. For a model with no public tokenizer, name a stand-in with -m.
+    Each log becomes a document. A model with no public tokenizer gets a stand-in, or the one named with -m.
 
     Example: inif convert eval logs/ -o traces/
     """
@@ -107,7 +127,8 @@ def convert_inspect(
 @convert.command("evaleval")
 def convert_evaleval(
     inputs: Annotated[
-        list[Path] | None, typer.Argument(metavar="[INPUT]", help="Files, or folders to search.")
+        list[Path] | None,
+        typer.Argument(metavar="[INPUT]", callback=with_wildcards, help="Files, or folders to search."),
     ] = None,
     aggregate: Annotated[
         Path | None,
@@ -138,7 +159,8 @@ def convert_evaleval(
 ) -> None:
     """every_eval_ever instance records.
 
-    Each .jsonl file becomes a document. For a model with no public tokenizer, name a stand-in with -m.
+    Each .jsonl file becomes a document. A model with no public tokenizer gets a stand-in, or the one
+    named with -m.
 
     Example: inif convert evaleval run_samples.jsonl --aggregate run.json
     """

@@ -11,7 +11,7 @@ from pydantic_core import to_jsonable_python
 from inif.base.ranges import Range
 from inif.base.values import plain
 from inif.chat.messages import Chat
-from inif.converters.logprobs import ProviderStep
+from inif.converters.steps import ProviderStep
 from inif.tokens.tokenizing import first_line
 
 T = TypeVar("T")
@@ -19,7 +19,26 @@ T = TypeVar("T")
 ODD_INPUT = (ValueError, TypeError, KeyError, IndexError, AttributeError, RecursionError)
 """What reading a record of an unexpected shape can raise."""
 
+PROMPT = -1
+"""In place of a message's number, for steps that spell the whole prompt."""
+MENDED = "{} had values that cannot be saved, such as broken characters, which were replaced"
+
 _SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+@dataclass(frozen=True)
+class Options:
+    deduplicate: bool = True
+    min_sequence_length: int = 5
+    include_messages: bool = True
+    tag_chat_roles: bool = True
+    tag_generated: bool = True
+    tag_reasoning: bool = True
+    template_options: dict[str, Any] | None = None
+
+    def __post_init__(self) -> None:
+        if self.min_sequence_length < 1:
+            raise ValueError(f"min_sequence_length must be at least 1, not {self.min_sequence_length}")
 
 
 @dataclass(slots=True)
@@ -50,20 +69,32 @@ class Draft:
     """The number of the message that the model wrote last."""
     predictions: dict[int, list[ProviderStep]] = field(default_factory=dict)
     """By the number of their message."""
-    mended: bool = False
+    exact_ids: tuple[list[int], list[int]] | None = None
+    """Those of the prompt and of the answer, where a server lists both."""
+    is_exact: bool = False
+    """Whether the tokens are known to be those ids."""
+    model: str | None = None
+    """The model that the record itself names."""
+    doubts: list[str] = field(default_factory=list)
+    """Why the tokens may not be what the model saw."""
+    problems: list[str] = field(default_factory=list)
+    """What to count in the warning, as sentences with a gap for the count."""
+    unplaced: dict[str, str] = field(default_factory=dict)
+    """Texts that get no tokens, by name."""
 
 
-def drafted(name: str, record: T | Unreadable, read: Callable[[T], Draft]) -> Draft:
+def drafted(name: str, record: T | Unreadable, read: Callable[[T], list[Draft]]) -> list[Draft]:
     """Read one record. An odd one becomes a draft called `name` that says what is wrong."""
     if isinstance(record, Unreadable):
-        return Draft(name, record)
+        return [Draft(name, record)]
     try:
         record, mended = savable(record)
-        draft = read(record)
+        drafts = read(record)
     except ODD_INPUT as error:
-        return Draft(name, Unreadable(cause_of(error), record))
-    draft.mended = mended
-    return draft
+        return [Draft(name, Unreadable(cause_of(error), record))]
+    for draft in drafts if mended else ():
+        draft.problems.append(MENDED)
+    return drafts
 
 
 def savable(value: Any) -> tuple[Any, bool]:
@@ -103,7 +134,7 @@ def last_answer(chat: Chat) -> int | None:
     return numbers[-1] if numbers else None
 
 
-def filled(fields: Mapping[str, Any]) -> dict[str, Any]:
+def filled(fields: Mapping[T, Any]) -> dict[T, Any]:
     """Without the entries that say nothing. Zero and false stay."""
     return {key: value for key, value in fields.items() if value or isinstance(value, int | float)}
 

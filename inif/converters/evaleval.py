@@ -8,9 +8,9 @@ from typing import Any
 
 from inif.base.optional import require
 from inif.base.records import Metadata, SourceEval
-from inif.converters.building import Builder, Options, new_metadata, with_progress
-from inif.converters.drafts import ODD_INPUT, Unreadable, cause_of, drafted, filled
-from inif.converters.evaleval_records import draft_of
+from inif.converters.building import Builder, new_metadata, with_progress
+from inif.converters.drafts import ODD_INPUT, Options, Unreadable, cause_of, drafted, filled
+from inif.converters.evaleval_records import drafts_of
 from inif.converters.provenance import AUTO, Choice, choose, hub_names, is_auto
 from inif.converters.record_files import read_json, read_records
 from inif.document import InifDocument
@@ -75,14 +75,18 @@ def from_instance_records(
             "convert each model's apart, or name one tokenizer for all"
         )
     model = str(aggregate.get("model_info", {}).get("id") or ", ".join(models) or "unknown")
-    choice = choose(tokenizer, revision, model, hub_names(model))
+    choice = choose(tokenizer, revision, model, hub_names(model), hosted=True)
     try:
         metadata = _metadata(readable, aggregate, model, choice)
     except ODD_INPUT as error:
         raise ValueError(f"the aggregate record cannot be read: {cause_of(error)}") from None
-    read = partial(draft_of, base_model=not choice.tokenizer.chat_template)
-    drafts = (drafted(_name(record, number), record, read) for number, record in enumerate(records))
-    return Builder(choice.tokenizer, options).build(drafts, len(records), metadata)
+    library = aggregate.get("eval_library")
+    harness = str(library.get("name")) if isinstance(library, Mapping) else ""
+    read = partial(drafts_of, harness=harness, base_model=not choice.tokenizer.chat_template)
+    drafts = chain.from_iterable(
+        drafted(_name(record, number), record, read) for number, record in enumerate(records)
+    )
+    return Builder(choice, options, metadata).build(drafts, len(records))
 
 
 def from_eval_json(

@@ -1,9 +1,13 @@
 """One every_eval_ever instance record, of schema 0.2.0 to 0.3.0, as a draft."""
 
 import json
+import re
 from typing import Any
 
-from inif.chat.messages import Chat, Message, read_message
+from inif.chat.messages import Chat, Message
+from inif.chat.prompts import continuation, is_templated, pair
+from inif.chat.reading import read_messages
+from inif.converters import report
 from inif.converters.credentials import with_reports_redacted, without_credentials
 from inif.converters.drafts import Draft, filled, last_answer, with_own_keys
 
@@ -15,7 +19,8 @@ _MAPPED = {
 }
 
 
-def draft_of(record: Any, *, base_model: bool) -> Draft:
+def drafts_of(record: Any, *, harness: str, base_model: bool) -> list[Draft]:
+    """`harness` is the library that the aggregate says the run was made with."""
     if not isinstance(record, dict) or not isinstance(record.get("input"), dict):
         raise ValueError("it is not an every_eval_ever instance record, which has an input and a sample_id")
     prompt, output = record["input"], record.get("output") or {}
@@ -25,16 +30,9 @@ def draft_of(record: Any, *, base_model: bool) -> Draft:
         in_order = sorted(transcript, key=lambda message: message.get("turn_idx") or 0)
         decoded = str(record.get("schema_version")) != "0.2.0"
         chat = Chat([_message(message, json_values=decoded) for message in in_order])
+        draft = Draft("", chat, generated=last_answer(chat))
     else:
-        sent = (prompt.get("formatted") if base_model else None) or prompt["raw"]
-        chat = Chat([read_message({"role": "user", "content": sent})], verbatim=base_model)
-        if outputs or traces:
-            answer = {
-                "role": "assistant",
-                "content": outputs[:1],
-                "reasoning_content": next(iter(traces), None),
-            }
-            chat.messages.append(read_message(answer))
+        draft, chat = _single_turn(record, outputs, traces, _harness_of(record, harness), base_model)
     said = {message.content for message in chat.messages}
     theirs = {key: value for key, value in (record.get("metadata") or {}).items() if value is not None}
     epoch = theirs.pop("epoch", None)
@@ -65,8 +63,41 @@ def draft_of(record: Any, *, base_model: bool) -> Draft:
         "total_time": max((float(time) / 1000 for time in milliseconds if time is not None), default=None),
         "metadata": with_own_keys(theirs, filled(own)),
     }
-    name, fields = str(record["sample_id"]), with_reports_redacted(fields)
-    return Draft(name, chat, fields, epoch=None if epoch is None else str(epoch), generated=last_answer(chat))
+    draft.id, draft.fields = str(record["sample_id"]), with_reports_redacted(fields)
+    draft.epoch = None if epoch is None else str(epoch)
+    return [draft]
+
+
+def _harness_of(record: dict[str, Any], named: str) -> str:
+    """Without an aggregate, the keys that each of its converters writes into the metadata tell."""
+    keys = (record.get("metadata") or {}).keys()
+    if "inspect" in named.lower() or {"stop_reason", "epoch"} <= keys:
+        return "inspect"
+    is_lm_eval = re.search("lm.?eval", named.lower()) or any(key.startswith("lm_eval") for key in keys)
+    return "lm_eval" if is_lm_eval else ""
+
+
+def _single_turn(
+    record: dict[str, Any], outputs: list[Any], traces: list[Any], harness: str, base_model: bool
+) -> tuple[Draft, Chat]:
+    prompt, text = record["input"], str(outputs[0]) if outputs else ""
+    # From Inspect, the output may be the scorer's answer or explanation; from lm-eval, a choice's number.
+    is_number = harness == "lm_eval" and text.isdecimal() and int(text) < len(prompt.get("choices") or ())
+    unplaced = {"reported_output": text} if text and (harness == "inspect" or is_number) else {}
+    given = {"content": "" if unplaced else text, "reasoning_content": next(iter(traces), None)}
+    [answer] = read_messages({"role": "assistant", **given})
+    written = answer if (outputs and not unplaced) or not answer.is_empty else None
+    formatted = prompt.get("formatted")
+    if formatted and (base_model or is_templated(formatted)):
+        chat = continuation(formatted, written)
+    else:
+        chat = (continuation if harness == "lm_eval" else pair)(prompt["raw"], written)
+    draft = Draft("", chat, generated=len(chat.messages) - 1 if written else None, unplaced=unplaced)
+    if unplaced:
+        draft.problems.append(report.NOT_THE_MODELS)
+    if not chat.verbatim and (harness == "inspect" or not base_model):
+        draft.doubts.append("the record has the question, and not the prompt as it was sent")
+    return draft, chat
 
 
 def _listed(value: Any) -> list[Any]:
@@ -82,7 +113,7 @@ def _message(given: dict[str, Any], *, json_values: bool) -> Message:
         call | {"arguments": _arguments(call.get("arguments"), json_values)}
         for call in given.get("tool_calls") or ()
     ]
-    message = read_message(
+    [message] = read_messages(
         {
             "role": given["role"],
             "content": given.get("content"),

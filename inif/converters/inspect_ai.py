@@ -1,17 +1,20 @@
 """Documents from Inspect AI's evaluation logs. This needs the `inspect` extra."""
 
 from datetime import datetime
+from itertools import chain
 from typing import Any
 
 from inif.base.records import Metadata, SourceEval
-from inif.converters.building import Builder, Options, new_metadata
-from inif.converters.drafts import Draft, filled, savable
+from inif.converters.building import Builder, new_metadata
+from inif.converters.drafts import Draft, Options, filled, savable
+from inif.converters.inspect_messages import Provider
 from inif.converters.inspect_reading import OpenLog, open_log, whole
-from inif.converters.inspect_samples import draft_of
+from inif.converters.inspect_samples import drafts_of
 from inif.converters.provenance import AUTO, Choice, choose, hub_names, is_auto
 from inif.document import InifDocument
 from inif.io.formats import PathLike, as_path
 
+_LOCAL_PROVIDERS = ("hf", "nnterp", "sglang", "transformer_lens", "vllm", "vllm-completions")
 _LOCAL_MODEL_ARGUMENTS = ("tokenizer", "tokenizer_path", "model_path")
 
 
@@ -56,7 +59,6 @@ def from_eval_log(
     log = eval_log if log is None else log
     header, samples, total = log if isinstance(log, OpenLog) else _opened(log)
     spec = header.eval
-    thinking = filled({"enable_thinking": spec.model_args.get("enable_thinking")})
     options = Options(
         deduplicate,
         min_sequence_length,
@@ -64,23 +66,29 @@ def from_eval_log(
         tag_chat_roles,
         tag_generated,
         tag_reasoning,
-        thinking,
+        _template_options(header),
     )
     local = [name for key in _LOCAL_MODEL_ARGUMENTS if isinstance(name := spec.model_args.get(key), str)]
     names = local[:1] or hub_names(spec.model, has_provider=True)
     if is_auto(tokenizer):
         revision = revision or spec.model_args.get("revision")
-    choice = choose(tokenizer, revision, spec.model, names)
-    builder = Builder(choice.tokenizer, options)
+    provider = spec.model.partition("/")[0]
+    hosted = not local and provider not in _LOCAL_PROVIDERS
+    choice = choose(tokenizer, revision, spec.model, names, hosted=hosted)
+    lacks_template = provider == "hf" and not (
+        choice.stand_in or choice.tokenizer.chat_template or spec.model_args.get("chat_template")
+    )
+    sender = Provider(provider, not lacks_template and spec.model_args.get("use_chat_template") is not False)
+    builder = Builder(choice, options, _metadata(header, choice))
     if header.status != "success":
         builder.problems.remark(f"the run's status is {header.status!r}, so the log may lack samples")
-    drafts = (
-        sample
+    drafts = chain.from_iterable(
+        [sample]
         if isinstance(sample, Draft)
-        else draft_of(sample, spec.model, extract_logprobs=extract_logprobs)
+        else drafts_of(sample, spec.model, sender, extract_logprobs=extract_logprobs)
         for sample in samples
     )
-    return builder.build(drafts, total, _metadata(header, choice))
+    return builder.build(drafts, total)
 
 
 def from_eval_file(path: PathLike, tokenizer: Any = AUTO, **options: Any) -> InifDocument:
@@ -101,6 +109,20 @@ def from_eval_file(path: PathLike, tokenizer: Any = AUTO, **options: Any) -> Ini
     document = from_eval_log(open_log(path), tokenizer, **options)
     document.metadata.sources = [str(path)]
     return document
+
+
+def _template_options(log: Any) -> dict[str, Any]:
+    """What the run told the chat template, as a model's argument or in the body of each request."""
+    arguments = log.eval.model_args
+    body = log.eval.model_generate_config.extra_body or log.plan.config.extra_body or {}
+    # Only these are passed on: a log must not set the tokenizer's other arguments.
+    given = {**(body.get("chat_template_kwargs") or {}), **arguments}
+    options = {key: given.get(key) for key in ("enable_thinking", "thinking", "reasoning_effort")}
+    # vLLM also takes the path of a template, which says nothing here.
+    template = arguments.get("chat_template")
+    return filled(
+        options | {"chat_template": template if isinstance(template, str) and "{" in template else None}
+    )
 
 
 def _opened(log: Any) -> OpenLog:

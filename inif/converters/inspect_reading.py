@@ -3,12 +3,15 @@
 import codecs
 import io
 import json
+import math
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
+
+from pydantic import ValidationError
 
 from inif.base.optional import require
 from inif.converters.drafts import Draft, Unreadable, cause_of
@@ -33,9 +36,8 @@ def open_log(path: Path) -> OpenLog:
         try:
             if path.suffix.lower() == ".eval":
                 with zipfile.ZipFile(file) as archive:
-                    members = {name for name in archive.namelist() if name.startswith("samples/")}
-                # Absolute, or Inspect would take a name with a colon for a URL.
-                return _open_archive(logs, str(path.absolute()), len(members))
+                    # Absolute, or Inspect would take a name with a colon for a URL.
+                    return _open_archive(logs, str(path.absolute()), archive)
             return _open_json(logs, file.read().removeprefix(codecs.BOM_UTF8))
         except Exception as error:  # Its zip, zstd and JSON readers have no common error type.
             raise ValueError(f"{path}: not an Inspect log, or a damaged one ({cause_of(error)})") from error
@@ -49,20 +51,31 @@ def _open_json(logs: Any, encoded: bytes) -> OpenLog:
     with suppress(Exception):
         return whole(logs.read_eval_log(io.BytesIO(encoded), format="json"))
     fields = json.loads(encoded)
-
-    def with_only(samples: list[Any]) -> Any:
-        return logs.read_eval_log(
-            io.BytesIO(json.dumps(fields | {"samples": samples}).encode()), format="json"
-        )
-
-    header, records = with_only([]), fields["samples"]
-    return OpenLog(header, _sound(lambda batch: with_only(batch).samples, records), len(records))
+    header, records = _with_only(logs, fields, []), fields.get("samples") or []
+    bare = fields | {"results": None}
+    return OpenLog(header, _sound(lambda batch: _with_only(logs, bare, batch).samples, records), len(records))
 
 
-def _open_archive(logs: Any, location: str, members: int) -> OpenLog:
+def _with_only(logs: Any, fields: dict[str, Any], samples: list[Any]) -> Any:
+    """Inspect writes a metric that is not a number as null, and then refuses to read it."""
+    for score in (fields.get("results") or {}).get("scores") or ():
+        for metric in (score.get("metrics") or {}).values():
+            metric["value"] = math.nan if metric.get("value") is None else metric["value"]
+    encoded = json.dumps(fields | {"samples": samples, "reductions": None}).encode()
+    return logs.read_eval_log(io.BytesIO(encoded), format="json")
+
+
+def _header(logs: Any, location: str, archive: zipfile.ZipFile) -> Any:
+    try:
+        return logs.read_eval_log(location, header_only=True, format="eval")
+    except ValidationError:
+        return _with_only(logs, json.loads(archive.read("header.json")), [])
+
+
+def _open_archive(logs: Any, location: str, archive: zipfile.ZipFile) -> OpenLog:
     summaries = logs.read_eval_log_sample_summaries(location, format="eval")
     keys = sorted({(summary.id, summary.epoch) for summary in summaries}, key=_inspect_order)
-    if len(keys) != members:
+    if len(keys) != len({name for name in archive.namelist() if name.startswith("samples/")}):
         # The summaries of a run that was killed can lag behind its samples.
         return whole(logs.read_eval_log(location, format="eval"))
 
@@ -73,8 +86,7 @@ def _open_archive(logs: Any, location: str, members: int) -> OpenLog:
     records = [{"id": name, "epoch": epoch} for name, epoch in keys]
     size = max(_MIN_BATCH, len(keys) // _BATCHES)
     samples = (_sound(read, records[start : start + size]) for start in range(0, len(records), size))
-    header = logs.read_eval_log(location, header_only=True, format="eval")
-    return OpenLog(header, chain.from_iterable(samples), len(records))
+    return OpenLog(_header(logs, location, archive), chain.from_iterable(samples), len(records))
 
 
 def _inspect_order(key: tuple[str | int, int]) -> tuple[int, str]:

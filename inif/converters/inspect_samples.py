@@ -1,43 +1,110 @@
-"""One sample of an Inspect log as a draft."""
+"""One sample of an Inspect log as drafts: one for each context that a model saw."""
 
+from functools import partial
 from typing import Any
 
-from inif.chat.messages import Chat, Message, read_message
+from inif.chat.messages import Chat, Message
 from inif.converters.credentials import with_reports_redacted
-from inif.converters.drafts import Draft, drafted, filled, last_answer, with_own_keys
-from inif.converters.logprobs import ProviderStep
+from inif.converters.drafts import PROMPT, Draft, drafted, filled, with_own_keys
+from inif.converters.inspect_contexts import ModelContext, answer_of, contexts_of, main_context
+from inif.converters.inspect_messages import Provider
+from inif.converters.steps import ProviderStep, step_of
 
 # Early logs have the second.
 _ATTACHMENT_SCHEMES = ("attachment://", "tc://")
 _FIELDS = {
-    *("id", "epoch", "input", "choices", "target", "messages", "scores", "metadata"),
+    *("id", "epoch", "choices", "target", "scores", "metadata", "invalidation"),
     *("model_usage", "total_time", "working_time", "uuid", "error", "limit"),
 }
-# The payloads of images and the like, which leave only a placeholder.
+# The payloads of images and the like, which leave only their name.
 _MEDIA = {"content": {"__all__": {"image", "audio", "video", "document"}}}
 
 
-def draft_of(sample: Any, model: str, *, extract_logprobs: bool) -> Draft:
-    """`model` is the one under evaluation. Graders and other helpers have model events too."""
-    events = [event for event in sample.events if event.event == "model"]
-    events = [event for event in events if event.model == model] or events
-    record = sample.model_dump(include=_FIELDS, exclude={"messages": {"__all__": _MEDIA}}, exclude_none=True)
-    record["outputs"] = [
-        choice.model_dump(
-            exclude={"logprobs": True, "prompt_logprobs": True, "message": _MEDIA}, exclude_none=True
+def drafts_of(sample: Any, model: str, provider: Provider, *, extract_logprobs: bool) -> list[Draft]:
+    """`model` is the one under evaluation. Its last context has the sample's id, scores and usage."""
+    resolve = partial(_resolved, attachments=sample.attachments)
+    contexts = contexts_of(sample, resolve) or [ModelContext([], _messages_without_events(sample), 0, None)]
+    main = main_context(contexts, model) if len(contexts) > 1 else contexts[0]
+    drafts = []
+    for number, context in enumerate(contexts, 1):
+        name = str(sample.id) if context is main else f"{sample.id}_context{number}"
+        outputs = (
+            [event.output for event in context.events if answer_of(event)]
+            if context.events
+            else [sample.output]
         )
-        for choice in sample.output.choices
+        record = sample.model_dump(include=_FIELDS, exclude_none=True) | _dumped(sample, context, outputs)
+        record["is_main"] = context is main
+        if len(contexts) > 1:
+            record["context"] = filled({"number": number, "of": len(contexts), "agent": context.agent})
+        speaker = context.events[-1].model if context.events else model
+        read = partial(
+            _read,
+            name=name,
+            model=speaker,
+            provider=provider if speaker == model else Provider(speaker.partition("/")[0]),
+            steps=_steps_of(context, outputs) if extract_logprobs else {},
+        )
+        drafts += drafted(name, resolve(record) if sample.attachments else record, read)
+        drafts[-1].epoch = sample.epoch
+    return drafts
+
+
+def _messages_without_events(sample: Any) -> list[Any]:
+    """A sample that failed early has only its input, and a solver may set the output without adding it."""
+    messages = list(
+        sample.messages
+        or ([{"role": "user", "content": sample.input}] if isinstance(sample.input, str) else sample.input)
+    )
+    answers = [
+        message for message in sample.messages if message.role == "assistant" and message.source != "input"
     ]
-    record["output_error"] = sample.output.error
-    tools = {tool.name: tool for event in events for tool in event.tools}
-    record["tools"] = [tool.model_dump(exclude={"options"}, exclude_none=True) for tool in tools.values()]
-    if sample.attachments:
-        record = _resolved(record, sample.attachments)
-    draft = drafted(str(sample.id), record, lambda record: _draft(record, model))
-    draft.epoch = sample.epoch
-    if extract_logprobs and isinstance(draft.body, Chat):
-        draft.predictions = _predictions(sample, events, draft.generated)
-    return draft
+    if (
+        not answers
+        and sample.output.choices
+        and (sample.output.message.content or sample.output.message.tool_calls)
+    ):
+        messages.append(sample.output.message)
+    return messages
+
+
+def _dumped(sample: Any, context: ModelContext, outputs: list[Any]) -> dict[str, Any]:
+    def dump(message: Any) -> Any:
+        return message if isinstance(message, dict) else message.model_dump(exclude=_MEDIA, exclude_none=True)
+
+    ids = [message.id for message in sample.messages]
+    last = context.messages[-1].id if context.events else None
+    # What follows the last answer, such as the results of its calls, was sent to no model.
+    later = sample.messages[ids.index(last) + 1 :] if last and last in ids else []
+    choices = outputs[-1].choices if outputs else []
+    return {
+        "messages": list(map(dump, context.messages)),
+        "unsent": []
+        if any(message.role == "assistant" and message.source == "generate" for message in later)
+        else list(map(dump, later)),
+        "generated": max(_places_of_answers(context), default=None),
+        "has_events": bool(context.events),
+        "tools": [
+            tool.model_dump(exclude={"options"}, exclude_none=True)
+            for event in context.events[-1:]
+            for tool in event.tools
+        ],
+        "outputs": [dump(choice.message) for choice in choices],
+        "stop_reason": choices[0].stop_reason if choices else None,
+        "output_error": sample.output.error,
+    }
+
+
+def _places_of_answers(context: ModelContext) -> list[int]:
+    """Where in the context's messages each output is."""
+    if context.events:
+        return [len(event.input) for event in context.events if answer_of(event)]
+    written = [
+        number
+        for number, message in enumerate(context.messages)
+        if getattr(message, "role", None) == "assistant" and message.source != "input"
+    ]
+    return written[-1:]
 
 
 def _resolved(value: Any, attachments: dict[str, str]) -> Any:
@@ -50,61 +117,56 @@ def _resolved(value: Any, attachments: dict[str, str]) -> Any:
     return [_resolved(item, attachments) for item in value] if isinstance(value, list) else value
 
 
-def _draft(record: dict[str, Any], model: str) -> Draft:
-    prompt, outputs = record["input"], record["outputs"]
-    # A sample that failed early has only its input.
-    given = record["messages"] or (
-        [{"role": "user", "content": prompt}] if isinstance(prompt, str) else prompt
-    )
-    tools = [{"type": "function", "function": tool} for tool in record["tools"]]
-    chat = Chat(list(map(_message, given)), tools or None)
-    answers = [_message(choice["message"]) for choice in outputs]
-    generated = last_answer(chat)
-    if generated is not None and given[generated].get("source") == "input":
-        generated = None
-    if generated is None and answers and (answers[0].content or answers[0].calls or answers[0].reasoning):
-        # A solver may set the output without adding it to the messages.
-        generated = len(chat.messages)
-        chat.messages.append(answers[0])
-    said = {message.content for message in chat.messages}
+def _read(
+    record: dict[str, Any], name: str, model: str, provider: Provider, steps: dict[int, list[ProviderStep]]
+) -> list[Draft]:
+    messages: list[Message] = []
+    numbers = {PROMPT: PROMPT}
+    for place, given in enumerate(record["messages"] + record["unsent"]):
+        messages += provider.messages(given)
+        numbers[place] = max(len(messages) - 1 - (messages[-1].role != given["role"]), 0)
+    generated = numbers.get(record["generated"])
+    chat = provider.chat(messages, record["tools"], generated)
+    said = {message.content for message in messages}
+    answers = (provider.messages(output)[-1].content for output in record["outputs"])
     own = {
         "original_id": record["id"],
         "epoch": record["epoch"],
-        "stop_reason": outputs[0].get("stop_reason") if outputs else None,
-        "other_outputs": [
-            answer.content for answer in answers if answer.content and answer.content not in said
-        ],
-        "traceback": record.get("error", {}).get("traceback"),
-        **{key: record.get(key) for key in ("uuid", "limit", "working_time", "model_usage")},
+        "model": model if "context" in record else None,
+        "other_outputs": [answer for answer in answers if answer and answer not in said],
+        **{key: record.get(key) for key in ("stop_reason", "context", "invalidation")},
     }
-    fields = _targets(record["target"]) | _usage(record["model_usage"], model)
-    fields |= {
+    fields = {
+        **_targets(record["target"]),
         "choices": record.get("choices"),
         "interaction_type": _interaction_type(chat),
-        "error": record["error"]["message"] if "error" in record else record["output_error"],
-        "scores": [_score(name, score) for name, score in record.get("scores", {}).items()],
-        "total_time": record.get("total_time"),
-        "metadata": with_own_keys(record["metadata"], filled(own)),
     }
-    return Draft(str(record["id"]), chat, with_reports_redacted(fields), generated=generated)
-
-
-def _message(given: dict[str, Any]) -> Message:
-    calls, error = given.get("tool_calls", []), given.get("error")
-    is_result = given["role"] == "tool"
-    message = read_message(
-        {
-            "role": given["role"],
-            # What providers send for a call that failed.
-            "content": given["content"] or (f"Error: {error['message']}" if error else ""),
-            "tool_calls": [call | {"function": call | {"name": call["function"]}} for call in calls],
-            "tool_call_id": given.get("tool_call_id") if is_result else None,
-            "name": given.get("function") if is_result else None,
+    if record["is_main"]:
+        own["traceback"] = record.get("error", {}).get("traceback")
+        own |= {key: record.get(key) for key in ("uuid", "limit", "working_time", "model_usage")}
+        fields |= _usage(record["model_usage"], model) | {
+            "error": record["error"]["message"] if "error" in record else record["output_error"],
+            "scores": [_score(scorer, score) for scorer, score in record.get("scores", {}).items()],
+            "total_time": record.get("total_time"),
         }
-    )
-    parse_errors = {call["id"]: call["parse_error"] for call in calls if "parse_error" in call}
-    message.notes |= filled({"error": error, "parse_errors": parse_errors, "metadata": given.get("metadata")})
-    return message
+    fields["metadata"] = with_own_keys(record["metadata"], filled(own))
+    doubts = {
+        "the log does not have the calls of the model": generated is not None and not record["has_events"],
+        "the messages after the last answer were sent to no model": record["unsent"],
+        "Inspect's hf provider writes calls in its own way": provider.name == "hf"
+        and any(message.calls for message in messages),
+    }
+    return [
+        Draft(
+            name,
+            chat,
+            with_reports_redacted(fields),
+            generated=generated,
+            predictions={numbers[place]: own_steps for place, own_steps in steps.items()},
+            model=model,
+            doubts=[doubt for doubt, applies in doubts.items() if applies],
+        )
+    ]
 
 
 def _targets(target: str | list[str]) -> dict[str, Any]:
@@ -149,18 +211,15 @@ def _score(name: str, score: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def _predictions(sample: Any, events: list[Any], generated: int | None) -> dict[int, list[ProviderStep]]:
-    """The logprobs of each turn: the last from the output, and earlier ones from their model events."""
-    numbers = {message.id: number for number, message in enumerate(sample.messages) if message.id}
+def _steps_of(context: ModelContext, outputs: list[Any]) -> dict[int, list[ProviderStep]]:
+    """The logprobs of each answer by its place, and those of the last prompt."""
     found = {}
-    for output in (*(event.output for event in events), sample.output):
+    for place, output in zip(_places_of_answers(context), outputs, strict=False):
         for choice in output.choices[:1]:
-            number = numbers.get(choice.message.id, generated if output is sample.output else None)
-            if number is not None and choice.logprobs and choice.logprobs.content:
-                found[number] = choice.logprobs.content
-    return {number: list(map(_prediction, steps)) for number, steps in found.items()}
+            found |= filled({place: choice.logprobs, PROMPT: choice.prompt_logprobs})
+    return filled({place: list(map(_step, logprobs.content)) for place, logprobs in found.items()})
 
 
-def _prediction(step: Any) -> ProviderStep:
-    alternatives = tuple((other.token, other.logprob) for other in step.top_logprobs or ())
-    return ProviderStep(step.token, step.logprob, step.bytes, alternatives)
+def _step(step: Any) -> ProviderStep:
+    alternatives = ((other.token, other.logprob) for other in step.top_logprobs or ())
+    return step_of(step.token, step.logprob, step.bytes, alternatives)

@@ -1,12 +1,15 @@
 """Which files a batch conversion reads, and where each result goes."""
 
 import errno
+import json
 import os
 from collections.abc import Iterable, Set
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, count
 from pathlib import Path
 
+from inif.converters.shapes.batches import side_of
 from inif.io.formats import format_of
 
 _OUTPUT_SUFFIX = ".inif.json"
@@ -22,7 +25,11 @@ class InputKind:
     joined: bool = False
 
 
-TEXT = InputKind((".txt", ".jsonl"), joined=True)
+TEXT = InputKind(
+    (".txt", ".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".parquet", ".traj"),
+    (_OUTPUT_SUFFIX,),
+    joined=True,
+)
 # Inspect keeps listings and manifests beside its logs.
 INSPECT = InputKind((".eval", ".json"), (_OUTPUT_SUFFIX, "/logs.json", "/listing.json", "/eval-set.json"))
 EVALEVAL = InputKind((".jsonl",))
@@ -46,7 +53,7 @@ def plan(
     """Raise, before anything is converted, if an input is missing or an output would destroy a file."""
     found = {path: _files(source, path, pattern) for path in inputs}
     files = list({file.resolve(): file for file in chain(*found.values())}.values())
-    groups = list(found.items()) if source.joined else [(file, [file]) for file in files]
+    groups = _with_batches_joined(found) if source.joined else [(file, [file]) for file in files]
     beside = filter(None, map(aggregate_beside, files)) if source is EVALEVAL else ()
     protected = {_identity(file) for file in chain(files, beside, also_read)} - {None}
     target = Path(output or ".").expanduser()
@@ -62,6 +69,22 @@ def plan(
     for job in jobs:
         _check_output(job.output, protected, force)
     return jobs
+
+
+def _with_batches_joined(found: dict[Path, list[Path]]) -> list[tuple[Path, list[Path]]]:
+    """A batch's input and its output, and its file of errors, make one document, named for the output."""
+    sides = {path: _batch_side(path) for path in found}
+    inputs, outputs = ([path for path in found if sides[path] == side] for side in ("input", "output"))
+    if not (inputs and outputs):
+        return list(found.items())
+    return [(outputs[0], inputs + outputs), *(item for item in found.items() if not sides[item[0]])]
+
+
+def _batch_side(path: Path) -> str | None:
+    if path.suffix.lower() == ".jsonl":
+        with suppress(ValueError, OSError, RecursionError), path.open(encoding="utf-8-sig") as lines:
+            return side_of(json.loads(next(filter(str.strip, lines), "")))
+    return None
 
 
 def plan_download(name: str, output: str | None, force: bool, also_read: Iterable[Path]) -> Job:

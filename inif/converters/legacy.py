@@ -13,9 +13,9 @@ from inif.base.limits import check_inflated_size
 from inif.base.ranges import from_positions
 from inif.base.records import ROLE_SOURCE, Metadata, Span, Text, TokenAnnotation
 from inif.converters import report
-from inif.converters.building import Options, finished, make_ids_unique, with_progress
+from inif.converters.building import finished, make_ids_unique, with_progress
 from inif.converters.credentials import without_credentials
-from inif.converters.drafts import ODD_INPUT, cause_of, savable
+from inif.converters.drafts import ODD_INPUT, Options, cause_of, savable
 from inif.converters.legacy_ids import UNKNOWN_ID, Vocabulary
 from inif.converters.provenance import AUTO, choose, hub_names
 from inif.converters.record_files import parse_json

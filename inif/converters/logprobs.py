@@ -1,24 +1,29 @@
 """Putting a provider's logprobs on the tokens that they belong to, and on no others."""
 
-import codecs
+import math
 from bisect import bisect_right
 from collections.abc import Iterator
 from itertools import accumulate
 from typing import Any, NamedTuple
 
+from inif.base.ranges import Range
 from inif.chat.affixes import common_prefix, common_suffix
+from inif.chat.layout import Rendering
 from inif.chat.structure import Structure
+from inif.converters.drafts import PROMPT
+from inif.converters.steps import ProviderStep, id_of, ids_of, readable, spelled
+from inif.lens import reading as lens
+from inif.samples import provenance
 from inif.samples.sample import Sample
-from inif.tokens.tokenizing import Tokens, decode, piece_id
+from inif.tokens.tokenizing import Tokens, decode
 
 
-class ProviderStep(NamedTuple):
-    """One step of a generation, as the provider spelled it."""
+class SpelledRun(NamedTuple):
+    """A step that spells some characters of a render, and those after it that only finish its last one."""
 
-    token: str
-    logprob: float
-    bytes: list[int] | None = None
-    alternatives: tuple[tuple[str, float], ...] = ()
+    steps: range
+    start: int
+    end: int
 
 
 def attach(
@@ -27,98 +32,130 @@ def attach(
     structure: Structure,
     tokens: Tokens,
     tokenizer: Any,
+    model: str,
 ) -> int:
-    """Set `logprob` and `top_logprobs` on a flat sample, and return how many steps found no token."""
+    """Set `logprob` and `top_logprobs` on a flat sample, and return how many values found no token.
+
+    Without a tokenizer, the tokens are the provider's own, and their alternatives become a lens too.
+    """
+    found: dict[int, ProviderStep] = {}
     unaligned = 0
-    for message, steps in predictions.items():
-        ids = _vocabulary_ids(steps, tokenizer)
-        strings = _api_strings(steps) if ids is None else decode(ids, tokenizer)
-        pairs = dict(_by_text(strings, structure, message))
-        if ids is not None and not pairs:
-            pairs = dict(_by_count(len(steps), structure, message))
-        logprobs, alternatives = {}, {}
-        for number, position in pairs.items():
-            step = steps[number]
-            ranked = step.alternatives or ((step.token, step.logprob),)
-            if ids is None or ids[number] == tokens.ids[position]:
-                logprobs[position] = step.logprob
-            elif (own := dict(ranked).get(tokenizer.convert_ids_to_tokens(tokens.ids[position]))) is not None:
-                logprobs[position] = own
-            if position in logprobs and len(ranked) > 1:
-                alternatives[position] = [
-                    {"token": token if ids is None else _readable(token, tokenizer), "logprob": logprob}
-                    for token, logprob in ranked
-                ]
-        for key, values in (("logprob", logprobs), ("top_logprobs", alternatives)):
-            if values:
-                sample.set_extras(key, list(values.values()), list(values))
-        unaligned += len(steps) - len(logprobs)
+    # The prompt's come first, so that an earlier answer keeps the values that it was drawn with.
+    for message, steps in sorted(predictions.items()):
+        aligned = dict(_aligned(steps, message, structure, tokens, tokenizer))
+        unaligned += sum(step.logprob is not None for step in steps) - len(aligned)
+        found |= aligned
+    ranked = {at: step for at, step in sorted(found.items()) if step.alternatives}
+    extras: dict[str, dict[int, Any]] = {
+        "logprob": {at: step.logprob for at, step in sorted(found.items())},
+        "top_logprobs": {
+            at: [{"token": token, "logprob": logprob} for token, logprob in step.alternatives]
+            for at, step in ranked.items()
+            if len(step.alternatives) > 1 or tokenizer is None
+        },
+        # A lens lies on the token before the one that it predicts.
+        lens.KEY: {at - 1: _as_lens(step) for at, step in ranked.items() if at and tokenizer is None},
+    }
+    for key, values in extras.items():
+        if values:
+            sample.set_extras(key, list(values.values()), list(values))
+            provenance.record(sample, key, provenance.Maker(model, kind=key, provider=True))
     return unaligned
 
 
-def _vocabulary_ids(steps: list[ProviderStep], tokenizer: Any) -> list[int] | None:
-    """Inspect's `hf` provider lists raw vocabulary pieces, with their code points as bytes."""
-    ids: list[Any] = [piece_id(step.token, tokenizer) for step in steps]
-    is_raw = None not in ids and all(step.bytes in (None, list(map(ord, step.token))) for step in steps)
-    return ids if is_raw else None
+def _as_lens(step: ProviderStep) -> dict[str, Any]:
+    assert step.logprob is not None
+    top = [{"token": token, "prob": math.exp(min(logprob, 0))} for token, logprob in step.alternatives]
+    reading: dict[str, Any] = {"top_k": top, "target_prob": math.exp(min(step.logprob, 0))}
+    # A drawn token below all the others may have been added to the list, from any rank.
+    likelier = sum(logprob > step.logprob for _, logprob in step.alternatives)
+    if likelier == 0 or any(logprob < step.logprob for _, logprob in step.alternatives):
+        reading["target_rank"] = likelier + 1
+    return {lens.layer_name(0): reading}
 
 
-def _readable(piece: str, tokenizer: Any) -> str:
-    token_id = piece_id(piece, tokenizer)
-    # The second of two, because a first token can lose its leading space.
-    text = "" if token_id is None else decode([token_id, token_id], tokenizer)[1]
-    return text or piece
+def _aligned(
+    steps: list[ProviderStep], message: int, structure: Structure, tokens: Tokens, tokenizer: Any
+) -> Iterator[tuple[int, ProviderStep]]:
+    """The position of each step that has one, and the step with its alternatives readable and sorted."""
+    ids = ids_of(steps, tokenizer)
+    places = places_of(structure.rendering, message)
+    text = structure.rendering.text
+    strings = (
+        spelled(steps, [text[start:end] for start, end in places]) if ids is None else decode(ids, tokenizer)
+    )
+    pairs: dict[int, int] = {}
+    for run in spelled_runs(strings, text, places, is_prompt=message == PROMPT):
+        pair = structure.ruler.exactly(run.start, run.end)
+        if pair and pair[1] - pair[0] == len(run.steps):
+            pairs.update(zip(run.steps, range(*pair), strict=True))
+    if ids is not None and not pairs and not steps[0].token.startswith("token_id:"):
+        pairs = dict(_by_count(len(steps), structure, message))
+    for number, position in pairs.items():
+        logprob, alternatives = steps[number].logprob, list(steps[number].alternatives)
+        if ids is not None:
+            if ids[number] != tokens.ids[position]:
+                own = (
+                    value for token, value in alternatives if id_of(token, tokenizer) == tokens.ids[position]
+                )
+                logprob = next(own, None)
+            alternatives = [(readable(token, tokenizer), value) for token, value in alternatives]
+        if logprob is not None:
+            alternatives.sort(key=lambda alternative: -alternative[1])
+            yield position, ProviderStep(strings[number], logprob, None, tuple(alternatives))
 
 
-def _api_strings(steps: list[ProviderStep]) -> list[str]:
-    """APIs spell a split character only in `bytes`. It goes to its first token, as in a sample."""
-    encoded = [
-        bytes(step.bytes)
-        if step.bytes and max(step.bytes) < 256 and not _spells_itself(step)
-        else step.token.encode()
-        for step in steps
-    ]
-    decoder = codecs.getincrementaldecoder("utf-8")("replace")
-    pieces, unfinished = [], []
-    for piece in encoded:
-        pieces.append(decoder.decode(piece))
-        unfinished.append(bool(decoder.getstate()[0]))
-    text = "".join(pieces) + decoder.decode(b"", final=True)
-    ends = [end + begun for end, begun in zip(accumulate(map(len, pieces)), unfinished, strict=True)]
-    return [text[start:end] for start, end in zip([0, *ends], ends, strict=False)]
+def places_of(rendering: Rendering, message: int) -> list[Range]:
+    """Where the parts of a message lie, in characters. For `PROMPT`, those of all messages."""
+    return sorted(pair for part, pair in rendering.places.ranges.items() if message in (part.message, PROMPT))
 
 
-def _spells_itself(step: ProviderStep) -> bool:
-    return step.bytes == list(map(ord, step.token))
+def spelled_runs(
+    strings: list[str], text: str, places: list[Range], *, is_prompt: bool
+) -> Iterator[SpelledRun]:
+    """The steps whose strings stand in `text`, and where.
 
-
-def _by_text(strings: list[str], structure: Structure, message: int) -> Iterator[tuple[int, int]]:
-    """Pair steps with the tokens that have the same characters in the same place.
-
-    Each part of the message is found in what the steps spell, and the match grows from there while the
-    two agree, which takes in tags around reasoning and the stop token.
+    Each part is found in what the steps spell, and the match grows from there while the two agree, which
+    takes in tags around reasoning and the stop token.
     """
-    text, places = structure.rendering.text, structure.rendering.places.ranges
-    spelled = "".join(strings)
+    joined = "".join(strings)
     ends = list(accumulate(map(len, strings)))
-    parts = structure.parts_of.get(message, [])
-    cursor = len(spelled)
+    if is_prompt and (start := text.find(joined)) >= 0:
+        places = [(start, start + len(joined))]
+    elif is_prompt:
+        # The prompt was laid out otherwise, and a short message may have a twin in that layout.
+        places = [
+            (start, end)
+            for start, end in places
+            if joined.count(text[start:end]) == 1 == text.count(text[start:end])
+        ]
+    taken, taken_text = len(joined), len(text)
     # From the end, since an answer is often quoted in the reasoning before it.
-    for part in reversed(parts):
-        start, end = places[part]
-        found = spelled.rfind(text[start:end], 0, cursor) if start < end else 0
+    for start, end in reversed(places):
+        found = _last_place(text[start:end], joined, ends, taken) if end <= taken_text else -1
         if found < 0:
             continue
-        cursor, shift = found, start - found
-        low = found - common_suffix(spelled[:found], text[max(0, shift) : start])
-        high = found + common_prefix(spelled[found:], text[start : len(spelled) + shift])
+        shift = start - found
+        low = found - common_suffix(joined[:found], text[max(0, shift) : start])
+        high = found + common_prefix(joined[found:taken], text[start : min(taken + shift, taken_text)])
+        taken, taken_text = low, low + shift
         number = bisect_right(ends, low)
         while number < len(ends) and ends[number] <= high:
             begins, following = ends[number] - len(strings[number]), bisect_right(ends, ends[number])
-            pair = structure.ruler.exactly(begins + shift, ends[number] + shift) if begins >= low else None
-            if pair and pair[1] - pair[0] == following - number:
-                yield from zip(range(number, following), range(*pair), strict=True)
+            if begins >= low:
+                yield SpelledRun(range(number, following), begins + shift, ends[number] + shift)
             number = following
+
+
+def _last_place(part: str, joined: str, ends: list[int], limit: int) -> int:
+    """The last place of a part that is not inside one step, as "end" is inside a stop token."""
+    found = joined.rfind(part, 0, limit) if part else 0
+    while found > 0:
+        number = bisect_right(ends, found)
+        if ends[number] <= found + len(part) or (number and ends[number - 1] == found):
+            break
+        found = joined.rfind(part, 0, found + len(part) - 1)
+    return found
 
 
 def _by_count(steps: int, structure: Structure, message: int) -> Iterator[tuple[int, int]]:

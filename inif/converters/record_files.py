@@ -1,11 +1,15 @@
-"""Reading text, JSON and JSON Lines files as people save them."""
+"""Reading text, JSON, JSON Lines and table files as people save them."""
 
 import json
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from inif.chat.reading import is_chat
+from inif.converters import shapes, tables
 from inif.converters.drafts import Unreadable
+
+_JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 
 
 def read_text(path: Path) -> str:
@@ -27,17 +31,48 @@ def read_json(path: Path) -> Any:
     return parse_json(read_text(path), path)
 
 
+def named_records(path: Path) -> list[tuple[str, Any]]:
+    """The records of any file, each with the id that it gets unless it has its own. A text file is one."""
+    suffix = path.suffix.lower()
+    if suffix == ".parquet":
+        records = tables.read_parquet(path)
+    elif suffix in (".csv", ".tsv"):
+        records = tables.read_delimited(read_text(path), path)
+    elif suffix in _JSON_SUFFIXES:
+        records = read_records(path)
+    else:
+        try:
+            text = read_text(path)
+        except ValueError as error:
+            return [(path.name, Unreadable(str(error)))]
+        records = _records_in(text, path) if text.lstrip().startswith(("{", "[")) else []
+        if not (shapes.is_one_chat(records) or any(map(shapes.holds_chat, records[:1]))):
+            return [(path.name, text)]
+    records = [records] if shapes.is_one_chat(records) else records
+    return [(f"{path.stem}_{number}", record) for number, record in enumerate(records)]
+
+
 def read_records(path: Path) -> list[Any]:
     """The lines of a JSON Lines file, or the items of a JSON list. A damaged line is `Unreadable`."""
     text = read_text(path)
-    if path.suffix.lower() == ".json":
+    records = _records_in(text, path)
+    if path.suffix.lower() == ".json" and not (records and isinstance(records[0], dict | list)):
         return _items(parse_json(text, path))
-    # One indented value, saved under the wrong suffix.
-    if text.lstrip().partition("\n")[0].strip() in ("[", "{"):
+    return records
+
+
+def _records_in(text: str, path: Path) -> list[Any]:
+    """Either form is saved under either suffix. Only in JSON Lines is a list on one line one record."""
+    if path.suffix.lower() not in (".jsonl", ".ndjson") or text.lstrip().partition("\n")[0].strip() in (
+        "[",
+        "{",
+    ):
         with suppress(ValueError):
             return _items(parse_json(text, path))
     # Not `splitlines`, which also cuts at separators that JSON strings may hold.
-    return [_record(line, number, path) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
+    records = [_record(line, number, path) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
+    is_one_list = len(records) == 1 and isinstance(records[0], list) and not is_chat(records[0])
+    return records[0] if is_one_list and records[0] else records
 
 
 def _items(value: Any) -> list[Any]:

@@ -13,7 +13,18 @@ from inif.samples.sample import Sample
 _UNREADABLE = "{} could not be read, and got an error in place of tokens"
 PLAIN = "{} got a plain 'role: content' layout"
 DROPPED = "{} had text that the chat template leaves out, which stays in texts without a range"
-MENDED = "{} had values that cannot be saved, such as broken characters, which were replaced"
+IMPROVISED = (
+    "{} had reasoning or calls that the chat template has no form for, which are written in <think> and "
+    "<tool_call> tags"
+)
+UNKNOWN_BLOCKS = "{} had blocks of an unknown kind, which stay in texts without a range"
+MEDIA = "{} had an answer with an image, a sound or a file, of which only the name is in the tokens"
+NO_REQUEST = "{} of a batch's output had no request; convert its input file together with it"
+AMBIGUOUS_REQUEST = "{} of a batch's output had a custom_id that several requests have, and got no prompt"
+NO_RESPONSE = "{} of a batch's input had no output"
+NOT_THE_MODELS = (
+    "{} had an output that may be the scorer's and not the model's, which stays in texts without a range"
+)
 NO_STRING = "{} that the tokenizer lacks got an empty string"
 UNALIGNED = "{} could not be matched to a token"
 

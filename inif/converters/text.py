@@ -1,79 +1,164 @@
-"""Documents from texts, chats, text files and token ids."""
+"""Documents from texts, chats, tables, saved responses, their files, and token ids."""
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from inif.chat.messages import read_chat
-from inif.converters.building import Builder, Options, new_metadata
-from inif.converters.drafts import Draft, Unreadable, drafted, last_answer
-from inif.converters.provenance import Choice
-from inif.converters.record_files import read_records, read_text
+from inif.base.values import plain
+from inif.chat.messages import Chat
+from inif.chat.reading import read_tools
+from inif.converters import shapes
+from inif.converters.building import Builder, new_metadata
+from inif.converters.drafts import Draft, Options, Unreadable, drafted
+from inif.converters.listed_tokens import lists_its_tokens
+from inif.converters.provenance import Choice, choose, hub_names, is_auto
+from inif.converters.record_files import named_records
+from inif.converters.shapes import batches, lm_eval
+from inif.converters.shapes.fields import FieldNames
+from inif.converters.tables import rows_of
 from inif.converters.token_ids import read_rows
 from inif.document import InifDocument
 from inif.io.formats import PathLike, as_path
 from inif.samples.trace import as_sample_id
 from inif.tokens.tokenizing import load_tokenizer
 
-_RECORD_SUFFIXES = (".jsonl", ".ndjson", ".json")
-_EXPECTED = 'it must be a string, a list of messages, or a dict with "text" or "messages"'
-
 
 def from_texts(
-    texts: Iterable[str | list[dict[str, Any]] | dict[str, Any]],
-    tokenizer: Any,
+    texts: Any,
+    tokenizer: Any = None,
     sample_ids: Iterable[str | int] | None = None,
     min_sequence_length: int = 5,
     deduplicate: bool = True,
     *,
+    text: str | None = None,
+    messages: str | None = None,
+    prompt: str | None = None,
+    response: str | None = None,
+    id: str | None = None,
+    target: str | None = None,
     revision: str | None = None,
-    tools: list[Any] | None = None,
     template_options: dict[str, Any] | None = None,
     tag_chat_roles: bool = True,
+    tools: list[Any] | None = None,
 ) -> InifDocument:
-    """One sample for each string or list of messages; the two may be mixed.
+    """Make a sample of each text, chat, record or row of a table.
 
-    `tokenizer` is a Hugging Face name, a folder or a loaded tokenizer. Chats go through its template,
-    which is given `tools` and `template_options`, such as `{"add_generation_prompt": True}`.
+    Known shapes need no options: `text`, `messages`, ShareGPT, Alpaca, prompt and completion, responses of
+    OpenAI, Anthropic and vLLM, their batches, and samples of lm-evaluation-harness.
+
+    Args:
+        texts: A list of strings, lists of messages and records, which may be mixed; or a data frame.
+        tokenizer: A Hugging Face model id, a folder or a loaded tokenizer. Saved responses need none: they
+            get the tokens that they list, or else their model's tokenizer or a stand-in.
+        sample_ids: One id for each item. The default is a record's own, or `sample_0`, `sample_1` and so on.
+        min_sequence_length: The shortest run of tokens to store once.
+        deduplicate: Store once the runs of tokens that all samples share.
+        text: The field of a record that holds its text. Dots lead into a field, as in `doc.question`.
+        messages: The field that holds its chat.
+        prompt: The field that holds its prompt, as text or as messages.
+        response: The field that holds the answer to the prompt or the chat.
+        id: The field that holds the sample's id. The default is `id`.
+        target: The field that holds the right answer. The default is `target`.
+        revision: The tokenizer's branch, tag or commit.
+        template_options: Passed to the chat template, such as `{"add_generation_prompt": True}`.
+        tag_chat_roles: Tag each token of a chat with its role, and calls with `tool_call`.
+        tools: Tool definitions for each chat that has none of its own.
+
+    Returns:
+        A document. A record that cannot be read keeps its place with an `error`, and is counted in a warning.
+
+    Raises:
+        ValueError: If no record can be read, or none has a field that was named.
+
+    Example:
+        >>> from inif.converters.text import from_texts
+        >>> rows = [{"ask": "The Louvre is in", "said": " Paris", "gold": "Paris"}]
+        >>> doc = from_texts(rows, "distilbert/distilgpt2", prompt="ask", response="said", target="gold")
+        >>> doc.find(within="generated").texts, doc.samples[0].target
+        ([' Paris'], 'Paris')
     """
-    if isinstance(texts, str | Mapping):
-        raise ValueError("texts must be a list; for one text, pass [text]")
-    texts = list(texts)
-    names = _sample_ids(sample_ids, len(texts))
-    drafts = (
-        drafted(name, text, partial(_draft, name, tools=tools, renamable=sample_ids is None))
-        for name, text in zip(names, texts, strict=True)
+    if isinstance(texts, str | os.PathLike | Mapping):
+        raise ValueError(
+            "texts must be a list or a table; for one text, pass [text], and a path to from_text_files"
+        )
+    records = list(texts) if (rows := rows_of(texts)) is None else rows
+    return _convert(
+        list(zip(_sample_ids(sample_ids, len(records)), records, strict=True)),
+        FieldNames(text, messages, prompt, response, id, target),
+        tokenizer,
+        revision,
+        Options(
+            deduplicate, min_sequence_length, tag_chat_roles=tag_chat_roles, template_options=template_options
+        ),
+        tools=read_tools(plain(tools)),
+        renamable=sample_ids is None,
     )
-    options = Options(
-        deduplicate, min_sequence_length, tag_chat_roles=tag_chat_roles, template_options=template_options
-    )
-    return _build(drafts, len(texts), Choice(load_tokenizer(tokenizer, revision), revision), options)
 
 
 def from_text_files(
     paths: PathLike | Iterable[PathLike],
-    tokenizer: Any,
+    tokenizer: Any = None,
     *,
+    min_sequence_length: int = 5,
+    deduplicate: bool = True,
+    text: str | None = None,
+    messages: str | None = None,
+    prompt: str | None = None,
+    response: str | None = None,
+    id: str | None = None,
+    target: str | None = None,
     revision: str | None = None,
     template_options: dict[str, Any] | None = None,
     tag_chat_roles: bool = True,
-    deduplicate: bool = True,
-    min_sequence_length: int = 5,
 ) -> InifDocument:
-    """One sample for each text file, named for it, and one for each record of a `.jsonl` or `.json` file.
+    """Make a sample of each text file, and of each record of a JSON, JSON Lines, CSV, TSV or Parquet file.
 
-    A record has `text` or `messages`, and may have `id`, `target` and `tools`. Other keys become metadata.
+    Records have the shapes that `from_texts` takes. A batch's output is joined to its input.
+
+    Args:
+        paths: One path or several. Files are UTF-8.
+        tokenizer: A Hugging Face model id, a folder or a loaded tokenizer. Saved responses need none: they
+            get the tokens that they list, or else their model's tokenizer or a stand-in.
+        min_sequence_length: The shortest run of tokens to store once.
+        deduplicate: Store once the runs of tokens that all samples share.
+        text: The field of a record that holds its text. Dots lead into a field, as in `doc.question`.
+        messages: The field that holds its chat.
+        prompt: The field that holds its prompt, as text or as messages.
+        response: The field that holds the answer to the prompt or the chat.
+        id: The field that holds the sample's id. The default is `id`.
+        target: The field that holds the right answer. The default is `target`.
+        revision: The tokenizer's branch, tag or commit.
+        template_options: Passed to the chat template, such as `{"add_generation_prompt": True}`.
+        tag_chat_roles: Tag each token of a chat with its role, and calls with `tool_call`.
+
+    Returns:
+        One document for all the files. A text file's sample is named for it.
+
+    Raises:
+        ValueError: If a file or all records cannot be read, or no record has a field that was named.
+
+    Example:
+        >>> from pathlib import Path
+        >>> from inif.converters.text import from_text_files
+        >>> _ = Path("notes.csv").write_text("id,note,level\\nq1,A first note.,3\\n")
+        >>> sample = from_text_files("notes.csv", "distilbert/distilgpt2", text="note").get_sample("q1")
+        >>> sample.texts[0].value, sample.metadata
+        ('A first note.', {'level': 3})
     """
     files = [as_path(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
-    named = [pair for path in files for pair in _named_records(path)]
-    drafts = (drafted(name, record, partial(_draft, name)) for name, record in named)
-    options = Options(
-        deduplicate, min_sequence_length, tag_chat_roles=tag_chat_roles, template_options=template_options
+    return _convert(
+        [pair for path in files for pair in named_records(path)],
+        FieldNames(text, messages, prompt, response, id, target),
+        tokenizer,
+        revision,
+        Options(
+            deduplicate, min_sequence_length, tag_chat_roles=tag_chat_roles, template_options=template_options
+        ),
+        files=files,
     )
-    return _build(drafts, len(named), Choice(load_tokenizer(tokenizer, revision), revision), options, files)
 
 
 def from_token_ids(
@@ -119,53 +204,62 @@ def from_token_ids(
     choice = Choice(load_tokenizer(tokenizer, revision), revision)
     rows = read_rows(ids, attention_mask, prompt_length, choice.tokenizer)
     drafts = map(Draft, _sample_ids(sample_ids, len(rows)), rows)
-    return _build(drafts, len(rows), choice, Options(deduplicate, min_sequence_length))
+    options = Options(deduplicate, min_sequence_length)
+    return Builder(choice, options, new_metadata(model=choice.model_info())).build(drafts, len(rows))
 
 
-def _build(
-    drafts: Iterable[Draft], total: int, choice: Choice, options: Options, files: Iterable[Path] = ()
+def _convert(
+    named: list[tuple[str, Any]],
+    names: FieldNames,
+    tokenizer: Any,
+    revision: str | None,
+    options: Options,
+    *,
+    tools: list[Any] | None = None,
+    renamable: bool = True,
+    files: Iterable[Path] = (),
 ) -> InifDocument:
-    metadata = new_metadata(model=choice.model_info(), sources=list(map(str, files)))
-    return Builder(choice.tokenizer, options).build(drafts, total, metadata)
+    named, problems = batches.joined(lm_eval.with_filters_merged(named))
+    names.check([record for _, record in named])
+    read = partial(shapes.drafts_of, names=names, renamable=renamable)
+    drafts = [draft for name, record in named for draft in drafted(name, record, partial(read, name=name))]
+    for draft in drafts if tools else ():
+        if isinstance(draft.body, Chat):
+            draft.body.tools = draft.body.tools or tools
+    models = list(dict.fromkeys(draft.model for draft in drafts if draft.model))
+    choice = _choice_for(drafts, models, tokenizer, revision)
+    metadata = new_metadata(
+        model=choice.model_info(", ".join(models)), sources=list(map(str, files)), extra=choice.extra()
+    )
+    builder = Builder(choice, options, metadata)
+    for problem, example in problems:
+        builder.problems.count(problem, example)
+    return builder.build(drafts, len(drafts))
 
 
-def _named_records(path: Path) -> Iterator[tuple[str, Any]]:
-    if path.suffix.lower() in _RECORD_SUFFIXES:
-        records = read_records(path)
-        if records and all(isinstance(record, dict) and "role" in record for record in records):
-            records = [records]  # The messages of one chat.
-        yield from ((f"{path.stem}_{number}", record) for number, record in enumerate(records))
-        return
-    try:
-        yield path.name, read_text(path)
-    except ValueError as error:
-        yield path.name, Unreadable(str(error))
-
-
-def _draft(name: str, record: Any, tools: list[Any] | None = None, renamable: bool = True) -> Draft:
-    if isinstance(record, str):
-        return Draft(name, record)
-    if not isinstance(record, list | dict):
-        raise ValueError(f"{_EXPECTED}, not {record!r}")
-    given = {"messages": record} if isinstance(record, list) else record
-    # A table's rows have every column, with None where there is no value.
-    rest: dict[str, Any] = {key: value for key, value in given.items() if value is not None}
-    if renamable:
-        own = rest.pop("id", name)
-        # A table with gaps in a column of integers writes them as 7.0.
-        name = str(int(own) if isinstance(own, float) and own.is_integer() else own)
-    if "messages" in rest:
-        chat = read_chat(rest.pop("messages"), rest.pop("tools", tools))
-        draft = Draft(name, chat, generated=last_answer(chat))
-    elif isinstance(rest.get("text"), str):
-        draft = Draft(name, rest.pop("text"))
-    elif "role" in rest:
-        raise ValueError("it is one message; a chat is a list of them, so for one chat pass [messages]")
-    else:
-        raise ValueError(f"{_EXPECTED}, but its keys are {list(given)}")
-    target = rest.pop("target") if isinstance(rest.get("target"), str) else None
-    draft.fields = {"target": target, "metadata": rest}
-    return draft
+def _choice_for(drafts: list[Draft], models: list[str], tokenizer: Any, revision: str | None) -> Choice:
+    names = hub_names(models[0]) if len(models) == 1 else []
+    if not is_auto(tokenizer):
+        return (
+            choose(tokenizer, revision, "", names)
+            if models
+            else Choice(load_tokenizer(tokenizer, revision), revision)
+        )
+    readable = [draft for draft in drafts if not isinstance(draft.body, Unreadable)]
+    answered = [draft for draft in readable if draft.generated is not None]
+    is_listed = any(draft.predictions for draft in readable) and all(map(lists_its_tokens, answered))
+    # Without a readable record, the error about that says more than one about the tokenizer.
+    if not readable or (is_listed and all(isinstance(draft.body, Chat) for draft in readable)):
+        return Choice(None, None)
+    if not models:
+        raise ValueError(
+            "this needs a tokenizer, as the input names no model and lists no tokens; "
+            "give a Hugging Face model id or a folder, on the command line with -m or --tokenizer"
+        )
+    # A name without an owner is a server's own word for its model.
+    return choose(
+        tokenizer, revision, ", ".join(models), [name for name in names if "/" in name], hosted=True
+    )
 
 
 def _sample_ids(given: Iterable[str | int] | None, count: int) -> list[str]:

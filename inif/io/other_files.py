@@ -18,7 +18,7 @@ _BY_SUFFIX = {
     ".eval": _INSPECT,
     ".html": _PAGE,
     ".store": _STORE,
-    **dict.fromkeys((".jsonl", ".txt"), _RECORDS),
+    **dict.fromkeys((".jsonl", ".ndjson", ".txt", ".csv", ".tsv", ".parquet", ".traj"), _RECORDS),
 }
 _BY_KEYS = [
     ({"eval", "status"}, _INSPECT),

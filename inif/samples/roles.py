@@ -8,7 +8,8 @@ from inif.base.model import counted
 from inif.base.ranges import Ints, Range, from_positions, fuse, spread, subtract, to_arrays
 from inif.base.records import ROLE_SOURCE
 from inif.chat.alignment import Aligner
-from inif.chat.messages import CALL, REASONING, read_chat
+from inif.chat.messages import CALL, REASONING
+from inif.chat.reading import read_chat
 from inif.chat.structure import Structure
 from inif.samples.trace import Sequences, Trace
 from inif.tokens.table import TABLE

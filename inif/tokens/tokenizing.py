@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from itertools import accumulate
 from typing import Any, NamedTuple
 
+_WORD_START = "▁"
 _UNDECODABLE = "\ufffd"
 # Bytes that never form a character are given up on after this many tokens.
 _MAX_UNFINISHED = 256
@@ -66,10 +67,11 @@ def encode(texts: list[str], tokenizer: Any, *, add_special_tokens: bool = True)
         return_token_type_ids=False,
         verbose=False,
     )
-    return list(map(_with_strings, texts, encoded["input_ids"], encoded.encodings))
+    with_strings = functools.partial(_with_strings, word_start=piece_id(_WORD_START, tokenizer))
+    return list(map(with_strings, texts, encoded["input_ids"], encoded.encodings))
 
 
-def _with_strings(text: str, ids: list[int], encoding: Any) -> Tokens:
+def _with_strings(text: str, ids: list[int], encoding: Any, word_start: int | None) -> Tokens:
     """Give each token the text from where the one before stopped to its own end; the last takes the rest.
 
     So a character that is split over tokens goes to the first, and the others are empty. Decoding tokens
@@ -78,7 +80,13 @@ def _with_strings(text: str, ids: list[int], encoding: Any) -> Tokens:
     body = _body(encoding.special_tokens_mask)
     if body.start == body.stop:
         return Tokens(encoding.tokens, ids, body)
-    ends = [end for _, end in encoding.offsets[body]]
+    offsets = encoding.offsets[body]
+    ends = [end for _, end in offsets]
+    if word_start is not None:
+        # A lone mark for the start of a word claims the first character of the token after it.
+        for position, token_id in enumerate(ids[body][:-1]):
+            if token_id == word_start:
+                ends[position] = min(ends[position], offsets[position + 1][0])
     ends[-1] = len(text)
     strings = _cut(text, ends)
     if len(strings) < len(ids):

@@ -1,5 +1,7 @@
 """Reasoning, tool calls, and what templates drop or refuse."""
 
+import json
+
 import pytest
 
 from inif.converters.text import from_texts
@@ -75,14 +77,13 @@ def test_earlier_reasoning_is_preserved_where_the_template_can():
     ("name", "messages", "dropped"),
     [
         ("qwen3", [ASK, said("assistant", "Six", reasoning_content="Lost"), ASK], "assistant_0/reasoning"),
-        ("deepseekv3", [ASK, said("assistant", "<think>Lost</think>Six")], "assistant_0/reasoning"),
-        ("llama3_1", [ASK, said("assistant", "Lost", tool_calls=CALLS[:1])], "assistant_0/content"),
+        ("deepseekv3", [ASK, said("assistant", "<think>Lost</think>Six"), ASK], "assistant_0/reasoning"),
+        ("llama3_1", [ASK, said("assistant", "Lost", tool_calls=CALLS[:1]), ASK], "assistant_0/content"),
         (
             "gptoss",
-            [ASK, said("assistant", "", tool_calls=[CALLS[0], call("Lost", {})])],
+            [ASK, said("assistant", "", tool_calls=[CALLS[0], call("Lost", {})]), ASK],
             "assistant_0/tool_calls/Lost",
         ),
-        ("mistral_7b_v0_3", [said("system", "Lost"), ASK, said("assistant", "Six")], "system_0"),
         ("phi3", [ASK, said("tool", "Lost")], "tool_0"),
     ],
 )
@@ -102,7 +103,7 @@ def test_what_the_template_drops_stays_in_texts_without_a_range(name, messages, 
 
 def test_content_that_the_template_cuts_is_reported_and_its_rest_is_tagged():
     with pytest.warns(UserWarning, match="leaves out"):
-        sample = convert([ASK, said("assistant", "Write <think> and </think> Six")], "deepseekv3")
+        sample = convert([ASK, said("assistant", "Write <think> and </think> Six"), ASK], "deepseekv3")
     assert tagged(sample, "assistant") == [" Six"]
     assert sample.metadata["conversion"] == {"dropped": ["assistant_0"]}
 
@@ -163,10 +164,11 @@ def test_an_empty_message_has_its_own_turn(name, blank):
     assert_well_formed(sample)
 
 
-def test_a_turn_whose_calls_are_dropped_is_still_its_own():
-    with pytest.warns(UserWarning, match="leaves out"):
+def test_a_template_without_calls_gets_them_in_tags():
+    with pytest.warns(UserWarning, match="no form for"):
         sample = convert([ASK, said("assistant", None, tool_calls=CALLS), said("tool", "2")])
-    assert rendered(sample, sample.texts[1]) == "\n<|im_start|>assistant\n<|im_end|>"
+    assert [json.loads(text) for text in tagged(sample, "tool_call")] == [own["function"] for own in CALLS]
+    assert "no form" in sample.metadata["conversion"]["uncertain"][0]
 
 
 def test_a_system_prompt_that_the_template_moves_is_followed():

@@ -8,7 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from inif.base.records import walk_texts
-from inif.chat.messages import CALL, read_chat
+from inif.chat.messages import CALL
+from inif.chat.reading import read_chat
 from inif.chat.rendering import Renderer
 from inif.converters.text import from_texts
 from tests.chat.chats import (
@@ -61,6 +62,9 @@ def true_ranges(messages, template):
 @given(messages=conversations())
 def test_each_role_covers_exactly_the_tokens_that_share_a_character_with_its_messages(name, messages):
     template = with_template(name)
+    if name == "mistral_7b_v0_3" and messages[-1]["role"] == "assistant":
+        # Its render of a finished chat lacks the system prompt that the model saw; see test_last_turn.py.
+        messages = [message for message in messages if message["role"] != "system"]
     sample = from_texts([messages], template).samples[0]
     assert text_of(sample) == template.apply_chat_template(messages, tokenize=False)
     assert ids_of(sample) == template.apply_chat_template(messages)["input_ids"]
@@ -137,7 +141,8 @@ def test_every_shipped_template_keeps_or_reports_every_part_of_an_agents_chat():
             assert wanted in (rendered(sample, text) or "") or wanted not in text_of(sample), (name, text)
         losses = sample.metadata.get("conversion", {})
         assert len(losses.get("dropped", [])) == sum(text.start is None for text in leaves), name
-        assert len(caught) == bool(losses), name
+        improvised = any("no form" in doubt for doubt in losses.get("uncertain", ()))
+        assert len(caught) == bool(improvised or losses.keys() & {"dropped", "layout"}), name
         assert_well_formed(sample)
 
 

@@ -42,9 +42,22 @@ def roles_of(sample):
 @pytest.mark.parametrize("deduplicate", [False, True])
 def test_it_gives_the_roles_that_converting_does(name, deduplicate):
     template = with_template(name)
-    document = from_token_ids([ids_for(chat, template) for chat in CHATS], template, deduplicate=deduplicate)
+    converted = from_texts(CHATS, template).samples
+    document = from_token_ids(list(map(ids_of, converted)), template, deduplicate=deduplicate)
     document.tag_chat_roles(CHATS, template)
-    assert list(map(roles_of, document.samples)) == list(map(roles_of, from_texts(CHATS, template).samples))
+    assert list(map(roles_of, document.samples)) == list(map(roles_of, converted))
+
+
+def test_the_templates_own_render_fits_too_where_it_is_not_what_the_model_saw():
+    mistral, qwen = with_template("mistral_7b_v0_3"), with_template("qwen2_5")
+    sample = sample_of(ids_for(CHATS[0], mistral))
+    with pytest.warns(UserWarning, match="leaves out"):
+        sample.tag_chat_roles(CHATS[0], mistral)
+    assert tagged(sample, "assistant") == [" In Japan"]
+    chat = [said("user", "Add"), said("assistant", "", tool_calls=[call("add", '{"a": 1}')])]
+    sample = sample_of(ids_for(chat, qwen))
+    sample.tag_chat_roles(chat, qwen)
+    assert json.loads(*tagged(sample, "tool_call"))["arguments"] == '{"a": 1}'
 
 
 @pytest.mark.parametrize(

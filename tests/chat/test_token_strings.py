@@ -1,7 +1,7 @@
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from transformers import ByT5Tokenizer
+from transformers import ByT5Tokenizer, LlamaTokenizer
 
 from inif.converters.text import from_texts, from_token_ids
 from inif.tokens.tokenizing import encode, load_tokenizer
@@ -86,3 +86,20 @@ def test_a_tokenizer_with_no_fast_form_follows_the_same_rules(text):
 
 def test_a_slow_tokenizer_that_drops_whitespace_still_joins_to_the_source():
     assert "".join(strings_of(from_texts(["a </s> b"], ByT5Tokenizer()).samples[0])) == "a </s> b</s>"
+
+
+def test_a_lone_word_mark_takes_no_character_of_the_next_token():
+    assert strings_of(from_texts(["one zebra"], tokenizer(LOSSY[0])).samples[0]) == [
+        "one",
+        " ",
+        "ze",
+        "bra",
+        "</s>",
+    ]
+    pieces = ["<unk>", "<s>", "</s>", "▁", "7", "a", "▁a"]
+    llama = LlamaTokenizer(vocab={piece: at for at, piece in enumerate(pieces)}, merges=[("▁", "a")])
+    assert strings_of(from_texts(["7 a 7"], llama).samples[0]) == ["", "7", " a", " ", "7"]
+
+
+def test_a_string_that_is_templated_already_has_one_bos():
+    assert strings_of(from_texts(["<s>Hi"], tokenizer(BYTE_LEVEL[3])).samples[0]) == ["<s>", "Hi"]

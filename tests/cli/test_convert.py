@@ -4,8 +4,9 @@ from pathlib import Path
 import pytest
 
 from inif import InifDocument, cli
-from tests.chat.chats import SMOL, tokenizer
+from tests.chat.chats import SMOL, tagged, tokenizer
 from tests.converters.records import AGGREGATE, instance, write_dataset, write_lines
+from tests.converters.responses import batch_input, batch_output, chat_completion
 
 
 @pytest.fixture
@@ -48,3 +49,20 @@ def test_records_come_from_a_dataset_or_a_file_up_to_a_limit(run, tmp_path):
     [sample] = InifDocument.load("few.inif").samples
     assert [tag.name for tag in sample.annotations] == ["generated"]
     assert run("evaleval")[0] == 2
+
+
+def test_a_tables_fields_are_named_by_options(run):
+    Path("t.csv").write_text("key,ask,said,gold\nq1,Six times seven?,42,42\n")
+    status, errors = run("txt t.csv -m SMOL")
+    assert (status, "['key', 'ask', 'said', 'gold']" in errors, "--prompt" in errors) == (1, True, True)
+    assert run("txt t.csv -m SMOL --prompt ask --response said --id key --target gold") == (0, "")
+    sample = InifDocument.load("t.inif.json").get_sample("q1")
+    assert (tagged(sample, "generated"), sample.target) == (["42"], "42")
+
+
+def test_a_batchs_two_files_make_one_document_without_a_tokenizer(run):
+    write_lines(Path("in.jsonl"), [batch_input("a", "Hi")])
+    write_lines(Path("out.jsonl"), [batch_output("a", chat_completion("Yes", "."))])
+    assert run("txt out.jsonl in.jsonl") == (0, "")
+    [sample] = InifDocument.load("out.inif.json").samples
+    assert (tagged(sample, "user"), tagged(sample, "generated")) == ([" Hi"], ["Yes."])

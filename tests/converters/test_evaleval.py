@@ -189,3 +189,25 @@ def test_the_aggregate_of_a_dataset_is_that_of_the_records_run(tmp_path):
     document = from_hf_dataset("colours", repo=str(tmp_path), aggregate_config="runs", tokenizer=None)
     assert document.metadata.source_eval.extra["eval_library"] == AGGREGATE["eval_library"]
     assert document.metadata.model.name == SMOL
+
+
+@pytest.mark.parametrize("by_aggregate", [False, True])
+def test_an_output_that_may_be_inspects_scorers_is_not_the_models(smol, by_aggregate):
+    record = instance(metadata={} if by_aggregate else {"stop_reason": "stop", "epoch": "1"})
+    aggregate = AGGREGATE | {"eval_library": {"name": "inspect_ai"}} if by_aggregate else None
+    with pytest.warns(UserWarning, match="may be the scorer's"):
+        [sample] = from_instance_records([record], aggregate, smol).samples
+    assert not tagged(sample, "generated") + tagged(sample, "assistant")
+    assert (sample.texts[-1].value, sample.texts[-1].start) == (" It is blue", None)
+
+
+@pytest.mark.parametrize("name", ["smollm2", "llama3_1", "gemma3", "phi3", "deepseekv3", "mistral_7b_v0_3"])
+def test_a_prompt_that_is_templated_already_is_templated_once(name):
+    template = with_template(name)
+    sent = template.apply_chat_template(
+        [{"role": "user", "content": "Sky"}], add_generation_prompt=True, tokenize=False
+    )
+    sample = converted(instance(input={"raw": sent}, output={"raw": [" Blue"]}), template)
+    assert text_of(sample) == sent + " Blue"
+    assert [text.strip() for text in tagged(sample, "user") + tagged(sample, "generated")] == ["Sky", "Blue"]
+    assert_well_formed(sample)

@@ -131,7 +131,8 @@ def test_every_form_of_a_log_gives_the_same_samples(document, log, tmp_path):
 def test_a_template_without_tools_reports_what_it_leaves_out(log, smol):
     with pytest.warns(UserWarning, match="2 samples had text that the chat template leaves out"):
         sample = from_eval_log(log, smol).get_sample("tools_epoch1")
-    assert "assistant_0/tool_calls/divide" in sample.metadata["conversion"]["dropped"]
+    assert sample.metadata["conversion"]["dropped"] == ["assistant_0/reasoning"]
+    assert len(tagged(sample, "tool_call")) == 2
 
 
 @pytest.mark.parametrize(
@@ -186,6 +187,8 @@ def test_samples_that_the_summaries_lack_are_read(document, log, tmp_path):
 
 def test_odd_samples_keep_what_they_have(log, smol, tmp_path):
     log.samples = choice, failure, image, tools = log.samples[:4]
+    for sample in log.samples:
+        sample.events = []
     choice.messages.pop()
     failure.messages = []
     image.metadata = {"odd": {1, 2}, "broken": "\ud83d"}
@@ -272,7 +275,9 @@ def test_real_logs_convert_with_every_message_and_score(shared_data, smol, tmp_p
     for sample, source in zip(document.samples, read_eval_log(path).samples or [], strict=True):
         assert_well_formed(sample)
         assert len(sample.texts) == len(source.messages)
-        assert all(message.text in text_of(sample) for message in source.messages)
+        for message in source.messages:
+            error = getattr(message, "error", None)
+            assert (f"Error: {error.message}" if error else message.text) in text_of(sample)
         assert {s.scorer: s.value for s in sample.scores} == {
             n: s.value for n, s in (source.scores or {}).items()
         }

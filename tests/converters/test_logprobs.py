@@ -6,6 +6,7 @@ from inspect_ai.model import Logprob, Logprobs, TopLogprob, get_model
 from inspect_ai.solver import generate, user_message
 
 from inif.converters.inspect_ai import from_eval_log
+from inif.samples.provenance import maker_of
 from tests.chat.chats import SMOL, ids_of, strings_of, with_template
 from tests.converters.inspect_logs import reply, run, thought
 
@@ -64,7 +65,7 @@ def test_only_a_token_with_the_same_text_in_the_same_place_gets_a_value(smol):
     with pytest.warns(UserWarning, match="2 logprobs could not be matched"):
         sample = converted(smol, answered("The cat the cat", api_steps("The", " c", "at", " the", " cat")))
     assert logprobs_of(sample) == [("The", -1), (" the", -4), (" cat", -5)]
-    assert sample.metadata["conversion"] == {"unaligned_logprobs": 2}
+    assert sample.metadata["conversion"]["unaligned_logprobs"] == 2
 
 
 def test_split_characters_and_earlier_turns_are_aligned(smol):
@@ -94,3 +95,37 @@ def test_a_drawn_token_never_gets_the_value_of_the_likeliest(smol):
     with pytest.warns(UserWarning, match="1 logprob could not be matched"):
         sample = converted(smol, answered("The cat sat", steps))
     assert logprobs_of(sample) == [("The", -0.1), (" cat", -2), ("<|im_end|>", -0.4)]
+
+
+@pytest.mark.parametrize(
+    "pieces",
+    [("\ufffd", "\ufffd"), ("", "東"), ("bytes:\\xe6\\x9d", "bytes:\\xb1"), "ids"],
+    ids=["replaced", "at the last", "escaped", "by id"],
+)
+def test_steps_are_aligned_as_servers_spell_them(smol, pieces):
+    tokens = (
+        [f"token_id:{own}" for own in smol.encode("a東 is a東")]
+        if pieces == "ids"
+        else ["a", *pieces, " is", " a", *pieces]
+    )
+    steps = [
+        Logprob(token=token, logprob=-at, bytes=list(token.encode())) for at, token in enumerate(tokens, 1)
+    ]
+    found = logprobs_of(converted(smol, answered("a東 is a東", steps)))
+    assert found == list(zip(["a", "東", "", " is", " a", "東", ""], range(-1, -8, -1), strict=True))
+
+
+def test_an_answer_is_not_found_inside_its_stop_token(smol):
+    sample = converted(smol, answered("end", api_steps("end", "<|im_end|>")))
+    assert logprobs_of(sample) == [("end", -1), ("<|im_end|>", -2)]
+
+
+def test_the_prompts_logprobs_are_on_its_tokens(smol):
+    ids = smol.apply_chat_template([{"role": "user", "content": "Hi"}], add_generation_prompt=True)[
+        "input_ids"
+    ]
+    output = answered("Yes", api_steps("Yes"))
+    output.choices[0].prompt_logprobs = Logprobs(content=api_steps(*(smol.decode([own]) for own in ids[1:])))
+    sample = converted(smol, output)
+    assert sample.get_extras("logprob").tolist()[: len(ids) + 1] == [None, *range(-1, -len(ids), -1), -1]
+    assert maker_of(sample, "logprob").label == "mockllm/model (from the provider)"

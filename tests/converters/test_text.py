@@ -91,7 +91,7 @@ def test_files_give_samples_named_for_them(smol, tmp_path):
     text, _, record, chat, *_ = document.samples
     assert text_of(text) == "One\nTwo"
     assert (text_of(record), record.target, record.metadata) == ("One\u2028line", "1", {"level": 3})
-    assert (tagged(chat, "generated"), chat.metadata) == (["Hello"], {"tools": [ADD]})
+    assert (tagged(chat, "generated"), chat.metadata["tools"]) == (["Hello"], [ADD])
 
 
 def test_records_read_the_same_however_they_were_saved(smol, tmp_path):

@@ -1,0 +1,90 @@
+"""The shapes that records come in. Each is a small reader that takes its keys out of a record.
+
+What it leaves becomes the sample's metadata.
+"""
+
+from collections.abc import Iterable
+from typing import Any
+
+from inif.chat.reading import is_chat, role_of
+from inif.converters.credentials import without_credentials
+from inif.converters.drafts import Draft, with_own_keys
+from inif.converters.shapes import chats, lm_eval, responses
+from inif.converters.shapes.fields import FieldNames, as_text, take
+
+_SHAPES = (
+    responses.read,
+    chats.read_alpaca,
+    chats.read_conversation,
+    chats.read_text,
+    lm_eval.read,
+    chats.read_pair,
+)
+_HOW_TO_NAME = (
+    'name its fields with text="KEY", messages="KEY", or prompt="KEY" and response="KEY" '
+    "(on the command line --text, --messages, --prompt and --response)"
+)
+
+
+def drafts_of(record: Any, name: str, names: FieldNames, *, renamable: bool = True) -> list[Draft]:
+    """One draft, or one for each answer of a record that has several."""
+    if isinstance(record, str):
+        return [Draft(name, record)]
+    if not isinstance(record, list | dict):
+        raise ValueError(f"it must be a string, a list of messages or a dict, not {record!r}")
+    given = {"messages": record} if isinstance(record, list) else record
+    # A table's rows have every column, with None or NaN where there is no value.
+    rest = {key: value for key, value in given.items() if value is not None and value == value}
+    own = take(rest, names.id or "id") if renamable else None
+    target = take(rest, names.target) if names.target else None
+    drafts = chats.read_named(rest, names) if names.names_the_text else _by_shape(rest, given)
+    if isinstance(own, float) and own.is_integer():
+        own = int(own)  # A table with gaps in a column of integers writes them as 7.0.
+    fields = _targets(rest.pop("target", None) if names.target is None else target, rest)
+    metadata = without_credentials(rest, is_data=True) if rest else {}
+    for number, draft in enumerate(drafts, 1):
+        stem = (draft.id if renamable and own in (None, "") else "") or (
+            name if own in (None, "") else str(own)
+        )
+        draft.id = f"{stem}_choice{number}" if len(drafts) > 1 else stem
+        draft.fields = {
+            **draft.fields,
+            **fields,
+            "metadata": with_own_keys(metadata, draft.fields.get("metadata", {})),
+        }
+    return drafts
+
+
+def _by_shape(rest: dict[str, Any], given: dict[str, Any]) -> list[Draft]:
+    for shape in _SHAPES:
+        if drafts := shape(rest):
+            return drafts
+    if role_of(rest):
+        raise ValueError("it is one message; a chat is a list of them, so for one chat pass [messages]")
+    raise ValueError(f"its shape is not known: its keys are {list(given)}; {_HOW_TO_NAME}")
+
+
+def _targets(target: Any, rest: dict[str, Any]) -> dict[str, Any]:
+    if isinstance(target, list) and not any(isinstance(item, list | dict) for item in target):
+        references = list(map(str, target))
+        return {"references": references, "target": references[0] if len(references) == 1 else None}
+    if isinstance(target, list | dict):
+        rest["target"] = target
+    elif target not in (None, ""):
+        return {
+            "target": as_text(int(target) if isinstance(target, float) and target.is_integer() else target)
+        }
+    return {}
+
+
+def is_one_chat(records: list[Any]) -> bool:
+    """Whether the records of a file are the messages of one chat. Anthropic's responses have a role too."""
+    return is_chat(records) and all(
+        role_of(record) and not responses.is_response(record) for record in records
+    )
+
+
+def holds_chat(record: Any) -> bool:
+    """Whether JSON in a file of any name is meant as a record, and not as text to tokenize."""
+    values: Iterable[Any] = record.values() if isinstance(record, dict) else [record]
+    return any(map(is_chat, values)) or responses.is_response(record)

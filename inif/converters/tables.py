@@ -1,0 +1,140 @@
+"""Tables as records: CSV and TSV files, Parquet files, and data frames."""
+
+import csv
+import io
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from inif.base.optional import require
+from inif.converters.drafts import Unreadable, cause_of
+
+_DELIMITERS = ",;\t|"
+_LONGEST_CELL = 2**31 - 1
+_HEADER_LINES = 10
+_TRUTH = {"True": True, "False": False}
+
+
+def rows_of(table: Any) -> list[Any] | None:
+    """The rows of a pandas, Polars or Arrow table. None for anything else."""
+    if hasattr(table, "iloc") and hasattr(table, "columns"):
+        if not table.columns.is_unique:
+            raise ValueError(f"two columns are named {table.columns[table.columns.duplicated()][0]!r}")
+        named = [name for name in table.index.names if name is not None and name not in table.columns]
+        table = table.reset_index(named) if named else table
+        return list(table.astype(object).where(table.notna(), None).to_dict("records"))
+    for method in ("to_dicts", "to_pylist"):
+        if hasattr(table, method):
+            return list(map(_without_gaps, getattr(table, method)()))
+    return None
+
+
+def _without_gaps(value: Any) -> Any:
+    """Arrow gives each struct of a column the keys of all, so a call would get other calls' arguments."""
+    if isinstance(value, dict):
+        return {key: _without_gaps(item) for key, item in value.items() if item is not None}
+    return list(map(_without_gaps, value)) if isinstance(value, list) else value
+
+
+def read_parquet(path: Path) -> list[Any]:
+    parquet = require("pyarrow.parquet", extra="store")
+    with path.open("rb") as file:
+        try:
+            return rows_of(parquet.read_table(file)) or []
+        except (ValueError, OSError) as error:
+            raise ValueError(f"{path}: not a Parquet file, or a damaged one ({cause_of(error)})") from None
+
+
+def read_delimited(text: str, path: Path) -> list[Any]:
+    """A record for each row below the header. A row that does not fit it is `Unreadable`."""
+    # A trace is easily longer than the module's own limit.
+    csv.field_size_limit(_LONGEST_CELL)
+    if text[:4].lower() == "sep=" and text[4:5] in _DELIMITERS:
+        delimiter, text = text[4], "\n" + text.partition("\n")[2]
+    else:
+        delimiter = "\t" if path.suffix.lower() == ".tsv" else _delimiter(text)
+    rows = list(_rows(text, delimiter, strict=True))
+    if delimiter == "\t" and any(isinstance(row, Unreadable) for _, row in rows):
+        # Most programs that write tabs give quotes no meaning.
+        rows = list(_rows(text, delimiter, quoting=csv.QUOTE_NONE))
+    start = _header_row(rows)
+    if start is None:
+        return [row for _, row in rows]
+    names = [name.strip() for name in rows[start][1]]
+    if repeated := [name for name in names if name and names.count(name) > 1]:
+        raise ValueError(f"{path}: two columns are named {repeated[0]!r}")
+    records = [
+        _record(names, row, f"line {line} of {path.name}")
+        for line, row in rows[start + 1 :]
+        if row != rows[start][1]
+    ]
+    _convert_columns([record for record in records if isinstance(record, dict)])
+    return records
+
+
+def _delimiter(text: str) -> str:
+    """The one that divides the first rows most evenly. Many spreadsheets write semicolons."""
+
+    def evenness(delimiter: str) -> int:
+        rows = [row for _, (_, row) in zip(range(_HEADER_LINES), _rows(text, delimiter), strict=False)]
+        start = _header_row([(0, row) for row in rows])
+        width = 0 if start is None else len(rows[start])
+        return sum(isinstance(row, list) and len(row) == width > 1 for row in rows)
+
+    return max(_DELIMITERS, key=evenness)
+
+
+def _rows(text: str, delimiter: str, **dialect: Any) -> Iterator[tuple[int, Any]]:
+    """The rows that have something in them, each with the line where it starts."""
+    reader = csv.reader(io.StringIO(text), delimiter=delimiter, **dialect)
+    while True:
+        line = reader.line_num + 1
+        try:
+            row = next(reader)
+        except StopIteration:
+            return
+        except csv.Error as error:
+            source = "\n".join(text.split("\n")[line - 1 : reader.line_num])
+            yield line, Unreadable(f"the quotes from line {line} on do not pair up ({error})", source)
+        else:
+            if any(cell.strip() for cell in row):
+                yield line, row
+
+
+def _header_row(rows: list[tuple[int, Any]]) -> int | None:
+    """The first row, unless that is a title: a single cell of several words above a row of several names."""
+    first = [(number, row) for number, (_, row) in enumerate(rows[:_HEADER_LINES]) if isinstance(row, list)]
+    for number, row in first:
+        cells = [cell.strip() for cell in row if cell.strip()]
+        if len(cells) > 1 or " " not in cells[0]:
+            return number
+    return first[0][0] if first else None
+
+
+def _record(names: list[str], row: Any, place: str) -> Any:
+    if isinstance(row, Unreadable):
+        return row
+    if (len(row) < len(names) and any(names[len(row) :])) or any(cell.strip() for cell in row[len(names) :]):
+        return Unreadable(f"{place} has {len(row)} cells under {len(names)} column names", row)
+    return {
+        name or f"column_{number}": cell
+        for number, (name, cell) in enumerate(zip(names, row, strict=False), 1)
+        if name or cell
+    }
+
+
+def _convert_columns(records: list[dict[str, Any]]) -> None:
+    """A column holds numbers or truths only if each is written as Python would, so "007" stays text."""
+    for name in {name for record in records for name in record}:
+        with suppress(ValueError):
+            values = [_value(record[name]) if record.get(name) else None for record in records]
+            for record, value in zip(records, values, strict=True):
+                record[name] = value
+
+
+def _value(cell: str) -> bool | int | float:
+    value = _TRUTH[cell] if cell in _TRUTH else int(cell) if cell.lstrip("-").isdecimal() else float(cell)
+    if str(value) != cell or value != value:
+        raise ValueError(cell)
+    return value
