@@ -69,7 +69,7 @@ class LastTurn:
         return self._written(prompt if as_written else replace(prompt, text=seen))
 
     def _seen(self, prompt: str) -> str:
-        """The prompt, with its opening of reasoning only if the answer shows that the model went on from it."""
+        """The prompt, with its opening of reasoning only if the answer shows that it was used."""
         return prompt if self._thinks and _opens_reasoning(prompt) else _without_think_prompt(prompt)
 
     def _written(self, prompt: Rendering) -> Rendering:

@@ -15,6 +15,12 @@ from inif.chat.messages import CONTENT, Chat, Message, Part, ToolCall
 from inif.tokens.tokenizing import first_line
 
 QUESTION = Message("user", "?")
+# transformers takes keys that are None out of the messages, so the template itself has to put this one back.
+_NULL_CONTENT = (
+    "{% set filled = namespace(messages=[]) %}{% for message in messages %}"
+    "{% set filled.messages = filled.messages + [dict({'content': none}, **message)] %}"
+    "{% endfor %}{% set messages = filled.messages %}"
+)
 _SIGN = "\ue000"
 
 
@@ -100,6 +106,9 @@ class Template:
         probed: Collection[Part] = (),
     ) -> str:
         options = self.options | {"add_generation_prompt": True} if prompted else self.options
+        if dialect.null_content:
+            source = self._tokenizer.get_chat_template(options.get("chat_template"), chat.tools)
+            options = options | {"chat_template": _NULL_CONTENT + source}
         messages = messages_in(dialect, chat, values or {}, probed)
         text: str = self._tokenizer.apply_chat_template(messages, tools=tools_in(dialect, chat), **options)
         return text

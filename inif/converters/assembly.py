@@ -12,6 +12,7 @@ from inif.chat.structure import Ruler, Structure
 from inif.converters import logprobs, report
 from inif.converters.drafts import (
     ODD_INPUT,
+    PROMPT,
     Draft,
     Options,
     TokenRow,
@@ -145,7 +146,7 @@ class Assembler:
         if draft.is_exact:
             return
         if tokenizer is None:
-            if len(chat.messages) > 1 and logprobs.PROMPT not in draft.predictions:
+            if len(chat.messages) > 1 and PROMPT not in draft.predictions:
                 yield "the prompt is cut into words, as its tokens are not listed"
         elif self._choice.stand_in or draft.model not in (None, self._model):
             yield f"the tokenizer {tokenizer.name_or_path} is a stand-in"

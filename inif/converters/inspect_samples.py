@@ -213,7 +213,7 @@ def _score(name: str, score: dict[str, Any]) -> dict[str, Any]:
 
 def _steps_of(context: ModelContext, outputs: list[Any]) -> dict[int, list[ProviderStep]]:
     """The logprobs of each answer by its place, and those of the last prompt."""
-    found = {}
+    found: dict[int, Any] = {}
     for place, output in zip(_places_of_answers(context), outputs, strict=False):
         for choice in output.choices[:1]:
             found |= filled({place: choice.logprobs, PROMPT: choice.prompt_logprobs})

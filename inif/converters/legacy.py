@@ -15,7 +15,7 @@ from inif.base.records import ROLE_SOURCE, Metadata, Span, Text, TokenAnnotation
 from inif.converters import report
 from inif.converters.building import finished, make_ids_unique, with_progress
 from inif.converters.credentials import without_credentials
-from inif.converters.drafts import ODD_INPUT, Options, cause_of, savable
+from inif.converters.drafts import MENDED, ODD_INPUT, Options, cause_of, savable
 from inif.converters.legacy_ids import UNKNOWN_ID, Vocabulary
 from inif.converters.provenance import AUTO, choose, hub_names
 from inif.converters.record_files import parse_json
@@ -143,7 +143,7 @@ class _Converter:
         name = str(old.get("id"))
         old, mended = savable(old)
         if mended:
-            self.problems.count(report.MENDED, name)
+            self.problems.count(MENDED, name)
         try:
             return self._sample(old, name)
         except ODD_INPUT as error:

@@ -7,6 +7,7 @@ import warnings
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from transformers.utils.chat_template_utils import render_jinja_template
 
 from inif.base.records import walk_texts
 from inif.converters.text import from_texts, from_token_ids
@@ -73,8 +74,8 @@ def generation_prompt(messages, template):
             if "is none" in template.chat_template and "tool▁sep" in template.chat_template:
                 message["content"] = message["content"] or None
     try:
-        options = {"add_generation_prompt": True, "preserve_thinking": True, "tools": [ADD]}
-        return template.apply_chat_template(sent, tokenize=False, **options)
+        options = {"add_generation_prompt": True, "preserve_thinking": True, **template.special_tokens_map}
+        return render_jinja_template([sent], [ADD], chat_template=template.chat_template, **options)[0][0]
     except Exception:
         return None
 

@@ -75,6 +75,8 @@ def test_a_sub_agent_has_a_sample_with_its_own_tools(handed_off):
 
 def test_every_call_around_a_compaction_is_in_a_sample_as_it_was_sent():
     outputs = [calling("divide", f"Step{at} " + "word " * 150, a=at, b=1) for at in range(6)]
+    for at, output in enumerate(outputs):
+        output.usage.input_tokens = 300 + 200 * at
     agent = react(tools=[divide()], compaction=CompactionTrim(threshold=900, preserve=0.4, memory=False))
     log = agent_log(agent, *outputs, calling("submit", answer="4"))
     samples = samples_of(log)

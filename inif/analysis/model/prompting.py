@@ -18,7 +18,7 @@ from inif.analysis.model.runs import (
 )
 from inif.analysis.model.sample_jobs import check_fit
 from inif.base.records import ROLE_SOURCE, Text
-from inif.converters.building import GENERATED
+from inif.converters.assembly import GENERATED
 from inif.converters.text import from_texts
 from inif.lens import reading as lens
 from inif.samples import roles

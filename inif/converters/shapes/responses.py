@@ -69,7 +69,7 @@ def _take_response(record: dict[str, Any]) -> tuple[dict[str, Any] | None, str |
     for key in _RESPONSE_KEYS:
         if isinstance(wrapper := record.get(key), dict):
             for inner in (wrapper, wrapper.get("body"), wrapper.get("message")):
-                if is_response(inner):
+                if inner and is_response(inner):
                     del record[key]
                     return dict(inner), _message_of(inner.get("error"))
             if "custom_id" in record:
@@ -107,7 +107,7 @@ def _take_prompt(request: dict[str, Any], response: dict[str, Any]) -> Chat | li
         request.pop("system", None)
         return chat
     prompt = request.get("prompt")
-    prompts = prompt if isinstance(prompt, list) else [prompt]
+    prompts: list[Any] = prompt if isinstance(prompt, list) else [prompt]
     if not prompts or not all(isinstance(text, str) for text in prompts):
         return None
     del request["prompt"]
