@@ -41,6 +41,7 @@ bench: $(VENV)/dev.stamp
 	$(BIN)/python -m benchmarks.core
 	$(BIN)/python -m benchmarks.verbs
 	$(BIN)/python -m benchmarks.converters
+	$(BIN)/python -m benchmarks.converters_records
 	$(BIN)/python -m benchmarks.commands
 	$(BIN)/python -m benchmarks.analysis
 	$(BIN)/python -m benchmarks.store

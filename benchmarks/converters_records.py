@@ -118,7 +118,7 @@ def main() -> None:
     warnings.simplefilter("ignore")
     tokenizer = load_tokenizer(CHAT_TOKENIZER)
     template = distribution("trl").locate_file(f"trl/chat_templates/{TEMPLATE}.jinja")
-    tokenizer.chat_template = template.read_text("utf-8")
+    tokenizer.chat_template = Path(str(template)).read_text("utf-8")
     shapes = SHAPES | {WITH_LOGPROBS: lambda _, q, a: [_with_logprobs(q, a, tokenizer)]}
     texts = list(
         enumerate(

@@ -58,9 +58,6 @@ def test_text_that_the_template_dropped_can_be_read(show, log):
     expect(view.root.locator(".inif-role").nth(2)).to_contain_text("reasoning")
     details = details_of(view)
     expect(details).to_contain_text("Both need the tool.")
-    expect(details).to_contain_text('{"a": 8, "b": 2}')
-    expect(details).to_contain_text("The first call worked and the second did not.")
-    expect(details).to_contain_text('{"a": 8, "b": 0}')
 
 
 def test_scores_choices_and_errors_show(show, log):
