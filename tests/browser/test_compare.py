@@ -6,6 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.charts import drawn
+from tests.browser.test_narrow import check
 
 
 def test_groups_draw_the_numbers_of_the_call_that_is_shown(notebook):
@@ -49,8 +50,54 @@ def test_a_tag_is_compared_between_right_and_wrong_answers_and_saved_as_a_figure
         view.button("Save as SVG").click()
     figure = ElementTree.parse(download.value.path())
     texts = [text.text for text in figure.iterfind(".//{*}text")]
-    assert {"● pass n=10", r'Mean of tag.any("<a & \"b\">"), with 95% intervals'} <= set(texts)
+    assert {"● pass n=10", r'Mean of tag.any("<a & \"b\">") within "generated", with 95% intervals'} <= set(
+        texts
+    )
     assert figure.find(".//*[@data-series='pass']/*[@class='inif-dots']").get("stroke").startswith("rgb(")
+
+
+UNEVEN = """
+    doc = document_of(*(sample_of(name, "One two three") for name in "abc"))
+    for number, made in enumerate(doc.samples):
+        count = 2 if number else 4
+        layers = {f"layer_{at}": {"target_rank": 70_000 * (1 + at) + number} for at in range(count)}
+        made.set_extras("logit_lens", [layers] * 3)
+    doc.annotate("a long name of a tag, early", [(1, 2)])
+    doc.annotate("a long name of a tag, late", [(2, 3)])
+    w = Explorer(doc); w
+"""
+
+
+def test_points_that_rest_on_other_samples_are_marked_and_nothing_is_cut(notebook):
+    view = notebook.show(UNEVEN)
+    view.tab("Compare").click()
+    view.choose("Value", "Value: lens.rank")
+    line = view.root.locator("[data-series$=early]")
+    expect(line.locator(".inif-count")).to_have_text(["n=3", "n=1"])
+    expect(line.locator("title")).to_contain_text(["n=3", "n=3", "n=1", "n=1"])
+    assert drawn(view, "a long name of a tag, early", part="join")[0] == [1, 2]
+    expect(view.root.locator(".inif-remarks")).to_contain_text("rest on different samples")
+    for width in (900, 360):
+        view.root.evaluate(f"root => root.style.width = '{width}px'")
+        expect(view.root.locator(".inif-key .inif-label")).to_contain_text(
+            ["earlyn=1\u20133", "laten=1\u20133"]
+        )
+        chart = view.root.locator(".inif-chart").bounding_box()
+        assert chart["height"] > 100
+        assert view.root.locator(".inif-tick text").last.bounding_box()["x"] >= chart["x"]
+        check(view)
+
+
+def test_chosen_groups_outlast_a_change_of_value(notebook):
+    view = notebook.show("w = Explorer(inif.example()); w")
+    view.tab("Compare").click()
+    view.choose("Split samples by", "By score: includes_target")
+    view.choose("Only tokens in", "In: user")
+    for value in ('tag.share("landmark")', "logprob"):
+        view.choose("Value", f"Value: {value}")
+        expect(view.root.locator(".inif-call code")).to_contain_text(
+            'score="includes_target", within="user")'
+        )
 
 
 def test_two_texts_show_what_differs(view):

@@ -112,6 +112,23 @@ def test_latents_and_wide_axes_have_pickers(notebook, view):
     reads(view, 3, "12")
 
 
+def test_the_slice_that_is_drawn_is_the_one_that_is_named(notebook, view):
+    notebook.run("w.color_by = 'attention(1, 2, 3)'")
+    expect(view.root.get_by_label("Source number")).to_have_value("3")
+    view.root.get_by_role("slider", name="Layer").fill("0")
+    reads(view, 4, "42")
+    assert notebook.value("w.color_by") == "store.attention(0, 2, 3)"
+    view.button("Follow the pointer").click()
+    reads(view, 4, "41")
+
+    view.choose("Colour by", "Colour: store.states")
+    width = view.root.get_by_label("Width number")
+    width.press_sequentially("600")
+    expect(view.root).to_contain_text("there is no width 600")
+    expect(width).to_have_value("60")
+    assert notebook.value("w.color_by") == "store.states(1, 60)"
+
+
 def test_where_completes_and_searches_columns(view):
     view.search("surp", "Where")
     expect(view.root.get_by_role("option", name="surprise", exact=True)).to_be_visible()

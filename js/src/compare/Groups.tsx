@@ -1,17 +1,11 @@
-import { useState } from "preact/hooks";
-import { Chart, type Series } from "../lens/Chart";
 import { Button } from "../panels/Button";
 import { Choice, named } from "../panels/Choice";
 import { copyText } from "../panels/clipboard";
-import type { Grouping, GroupRow } from "../state/analysis";
-import { tagMeasureOf } from "../state/compare";
+import type { Grouping } from "../state/analysis";
 import type { ExplorerState } from "../state/explorer";
-import { formatValue } from "../state/heat";
-import { colorsFor } from "../state/labels";
-import { at } from "../state/ranges";
-import { formatCount } from "../state/text";
 import { oneLine } from "../tokens/glyphs";
 import { saveFigure } from "./figure";
+import { hasUnlikePoints, Result } from "./Result";
 
 const IMPORT = "from inif.analysis import compare\n";
 const TAG_NOTES = {
@@ -19,6 +13,7 @@ const TAG_NOTES = {
   count: "how many times a sample has the tag",
   share: "the share of a sample's tokens that have the tag",
 };
+const UNLIKE_POINTS = "A dotted line joins points that rest on different samples.";
 
 function Controls({
   state: { compare, session },
@@ -35,10 +30,13 @@ function Controls({
       <Choice
         label="Value"
         value={value}
-        options={named(compare.values.value, "Value: ")}
+        options={named(
+          compare.offers.value.map((it) => it.value),
+          "Value: ",
+        )}
         onChange={(value) => compare.chooseValue(value)}
       />
-      {!tagMeasureOf(value) && (
+      {!compare.offer.value?.ofTag && (
         <Choice
           label="Where the value is read"
           value={predicting}
@@ -85,84 +83,10 @@ function Controls({
   );
 }
 
-function Result({ state, rows, value }: { state: ExplorerState; rows: GroupRow[]; value: string }) {
-  const [chosen, setChosen] = useState<number | null>(null);
-  const groups = [...new Set(rows.map((row) => row.group))];
-  const layers = [...new Set(rows.flatMap((row) => row.layer ?? []))].sort((a, b) => a - b);
-  const byLayer = layers.length > 0;
-  const xs = byLayer ? layers : groups.map((_, index) => index);
-  const layer = layers[state.lens.rowIn(layers, chosen)];
-  const { labels } = state;
-  const areTags = groups.every((group) => labels.names.value.includes(group));
-  const colors = areTags ? groups.map((group) => labels.colorOf(group)) : colorsFor(groups);
-
-  const series = groups.map((group, index): Series => {
-    const own = rows.filter((row) => row.group === group);
-    const column = (field: "mean" | "low" | "high") =>
-      xs.map((x) => own.find((row) => (row.layer ?? index) === x)?.[field] ?? Number.NaN);
-    return {
-      key: group,
-      color: at(colors, index),
-      values: column("mean"),
-      band: [column("low"), column("high")],
-      label: (
-        <>
-          <bdi title={group}>{oneLine(group)}</bdi>
-          <span class="inif-number">
-            n={formatCount(Math.max(...own.map((row) => row.n_samples)))}
-          </span>
-        </>
-      ),
-    };
-  });
-
-  return (
-    <>
-      <Chart
-        name={`Mean of ${value}, with 95% intervals`}
-        plot="linear"
-        marked={layer}
-        {...{ xs, byLayer, series }}
-      />
-      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it. */}
-      <div class="inif-table" tabIndex={0}>
-        <table>
-          <tr>
-            <th>
-              {byLayer ? (
-                <Choice
-                  label="Layer of the table"
-                  value={layer ?? null}
-                  options={named(layers, "Layer ")}
-                  onChange={setChosen}
-                />
-              ) : (
-                "group"
-              )}
-            </th>
-            {["mean", "95% interval", "samples", "tokens"].map((title) => (
-              <th key={title}>{title}</th>
-            ))}
-          </tr>
-          {rows
-            .filter((row) => row.layer === (layer ?? null))
-            .map(({ group, mean, low, high, n_samples, n_tokens }) => (
-              <tr key={group}>
-                {[
-                  oneLine(group),
-                  formatValue(mean),
-                  low === null ? "–" : `${formatValue(low)} to ${formatValue(high)}`,
-                  formatCount(n_samples),
-                  formatCount(n_tokens),
-                ].map((text, index) => (
-                  <td key={index}>{text}</td>
-                ))}
-              </tr>
-            ))}
-        </table>
-      </div>
-    </>
-  );
+/** It says all that the numbers depend on, as a saved figure has nothing else to go by. */
+function titleOf({ value, within, predicting }: Grouping): string {
+  const scope = within === null ? "" : ` within ${JSON.stringify(within)}`;
+  return `Mean of ${value}${scope}${predicting ? ", read one token earlier" : ""}, with 95% intervals`;
 }
 
 /** A value's mean for groups of tokens or samples, as `inif.analysis.compare` gives it. */
@@ -176,18 +100,20 @@ export function Groups({ state }: { state: ExplorerState }) {
       </p>
     );
   const { answer, error } = compare.inquiry.value.get({ kind: "groups", ...grouping });
-  const { value, predicting } = grouping;
-  const lensNote = predicting
+  const lensNote = grouping.predicting
     ? "how the chosen tokens were predicted"
     : "how the tokens after the chosen ones were predicted";
-  const measure = tagMeasureOf(value);
-  const note = measure ? TAG_NOTES[measure] : compare.predictsNext(value) && lensNote;
+  const { ofTag, predictsNext } = compare.offer.value ?? {};
+  const note = ofTag ? TAG_NOTES[ofTag] : predictsNext && lensNote;
+  const notes = answer
+    ? [...answer.notes, ...(hasUnlikePoints(answer) ? [UNLIKE_POINTS] : [])]
+    : [];
   return (
     <>
       <div class="inif-groups">
         <Controls {...{ state, grouping }} />
         {answer?.rows.length ? (
-          <Result {...{ state, value }} rows={answer.rows} />
+          <Result {...{ state, answer }} title={titleOf(grouping)} />
         ) : (
           <p class="inif-empty inif-late">
             {error ??
@@ -195,13 +121,14 @@ export function Groups({ state }: { state: ExplorerState }) {
           </p>
         )}
       </div>
+      {notes.length > 0 && <p class="inif-hint inif-remarks">{notes.join(" ")}</p>}
       <div class="inif-call">
         <code title={answer?.code}>{answer?.code}</code>
         {note && <span class="inif-hint">This is {note}.</span>}
         <Button
           disabled={!answer?.rows.length}
           onClick={({ currentTarget }) =>
-            saveFigure(currentTarget.closest(".inif-page"), "comparison.svg")
+            saveFigure(currentTarget.closest(".inif-page"), "comparison.svg", notes)
           }
         >
           Save as SVG

@@ -5,6 +5,8 @@ const COPIED = [
   ...["width", "linecap", "linejoin", "dasharray"].map((part) => `stroke-${part}`),
 ];
 const TITLE_HEIGHT = 28;
+const LINE_HEIGHT = 18;
+const CHAR_WIDTH = 7;
 const INK = "#333";
 const RULE = "#ddd";
 
@@ -14,7 +16,7 @@ function append(parent: Element, name: string, attributes: Record<string, unknow
   return parent.appendChild(element);
 }
 
-function figureOf(chart: Element, drawn: SVGSVGElement): string {
+function figureOf(figure: Element, drawn: SVGSVGElement, notes: string[]): string {
   const copy = drawn.cloneNode(true) as SVGSVGElement;
   const shapes = copy.querySelectorAll("path, text");
   drawn.querySelectorAll("path, text").forEach((original, index) => {
@@ -25,17 +27,24 @@ function figureOf(chart: Element, drawn: SVGSVGElement): string {
   });
   copy.querySelector(".inif-marker")?.remove();
 
-  // The labels are HTML beside the drawing, and may be cut short there.
   let { width, height } = drawn.getBoundingClientRect();
-  for (const label of chart.querySelectorAll<HTMLElement>(".inif-label")) {
-    const [x, y] = [label.offsetLeft + 6, label.offsetTop + 13];
+  const write = (text: string, fill: string, x: number, y: number, size = 12) => {
+    append(copy, "text", { x, y, fill, "font-size": size }).textContent = text;
+    width = Math.max(width, x + CHAR_WIDTH * text.length);
+  };
+  const writeBelow = (text: string, fill: string) => {
+    height += LINE_HEIGHT;
+    write(text, fill, 8, height - 6);
+  };
+  // On the page the labels are HTML, beside the drawing or above it.
+  for (const label of figure.querySelectorAll<HTMLElement>(".inif-label")) {
     const fill = label.style.getPropertyValue("--inif-color");
     const text = `● ${Array.from(label.children, (part) => part.textContent).join(" ")}`;
-    append(copy, "text", { x, y, fill, "font-size": 12 }).textContent = text;
-    width = Math.max(width, x + 7 * text.length);
+    if (label.closest(".inif-key")) writeBelow(text, fill);
+    else write(text, fill, label.offsetLeft + 6, label.offsetTop + 13);
   }
-  const title = { x: 8, y: -10, fill: INK, "font-size": 13 };
-  append(copy, "text", title).textContent = drawn.getAttribute("aria-label");
+  for (const note of notes) writeBelow(note, INK);
+  write(drawn.getAttribute("aria-label") ?? "", INK, 8, -10, 13);
   height += TITLE_HEIGHT;
   copy.prepend(append(copy, "rect", { y: -TITLE_HEIGHT, width, height, fill: "#fff" }));
   const viewBox = `0 ${-TITLE_HEIGHT} ${width} ${height}`;
@@ -49,12 +58,13 @@ function figureOf(chart: Element, drawn: SVGSVGElement): string {
   return new XMLSerializer().serializeToString(copy);
 }
 
-/** Downloads the chart inside `holder`, if one is drawn. */
-export function saveFigure(holder: Element | null, name: string): void {
-  const drawn = holder?.querySelector<SVGSVGElement>(".inif-chart > svg");
-  if (!drawn?.parentElement) return;
+/** Downloads the chart inside `holder`, if one is drawn, with the notes as its caption. */
+export function saveFigure(holder: Element | null, name: string, notes: string[]): void {
+  const figure = holder?.querySelector(".inif-figure");
+  const drawn = figure?.querySelector<SVGSVGElement>(".inif-chart > svg");
+  if (!figure || !drawn) return;
   const link = drawn.ownerDocument.createElement("a");
-  link.href = `data:image/svg+xml,${encodeURIComponent(figureOf(drawn.parentElement, drawn))}`;
+  link.href = `data:image/svg+xml,${encodeURIComponent(figureOf(figure, drawn, notes))}`;
   link.download = name;
   link.click();
 }

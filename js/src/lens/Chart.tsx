@@ -1,155 +1,119 @@
-import type { ComponentChildren } from "preact";
+import type { JSX } from "preact";
 import { useSize } from "../panels/size";
 import { axisFor, roundStep, spreadLabels } from "../state/axis";
 import { formatNumber } from "../state/heat";
 import { at } from "../state/ranges";
 import type { Plot } from "../state/trajectories";
-import { oneLine } from "../tokens/glyphs";
+import { Line, type Series } from "./Line";
 
-export interface Series {
-  key: string;
-  color: string;
-  /** One for each x. NaN is a gap. */
-  values: number[];
-  band?: [number[], number[]];
-  look?: "strong" | "faint" | undefined;
-  dashed?: boolean;
-  label: ComponentChildren;
-}
+export type { Series };
 
 interface Props {
   name: string;
   xs: number[];
+  /** What to write under each x in place of its number. */
+  xNames?: string[] | undefined;
   /** False if the xs only set the series apart. */
   byLayer: boolean;
   series: Series[];
   plot: Plot;
   marked?: number | undefined;
+  /** The room for the labels at the lines' ends. With 0 there are none. */
+  labelWidth?: number;
 }
 
-const LEFT = 40;
+const MIN_LEFT = 40;
 const TOP = 10;
 const BOTTOM = 24;
+const MIN_RIGHT = 30;
 const LABEL_WIDTH = 132;
 const NARROW = 300;
 const NARROW_LABEL_WIDTH = 88;
 const LABEL_HEIGHT = 18;
-/** Up to this many layers each gets a dot, which shows where values were stored. */
-const MAX_DOTTED = 16;
+const TICK_CHAR_WIDTH = 7;
 
-/** The stretches of indices between gaps. */
-function runsOf(ys: number[]): number[][] {
-  const runs: number[][] = [[]];
-  ys.forEach((y, index) => void (Number.isFinite(y) ? runs.at(-1)?.push(index) : runs.push([])));
-  return runs.filter((run) => run.length > 0);
+export function SeriesLabel({ series, place }: { series: Series; place?: JSX.CSSProperties }) {
+  return (
+    <div class="inif-label" style={{ ...place, "--inif-color": series.color }}>
+      {series.label}
+    </div>
+  );
 }
 
 /** Lines over layers, each labelled at its end. */
-export function Chart({ name, xs, byLayer, series, plot, marked }: Props) {
+export function Chart({ name, xs, xNames, byLayer, series, plot, marked, labelWidth }: Props) {
   const { ref, width, height } = useSize();
   const narrow = width < NARROW;
-  const right = width - (narrow ? NARROW_LABEL_WIDTH : LABEL_WIDTH);
-  const bottom = height - BOTTOM;
-  const margin = byLayer && xs.length > 1 ? 0 : 0.5;
-  const first = at(xs, 0) - margin;
-  const span = at(xs, xs.length - 1) + margin - first;
   const axis = axisFor(
     series.flatMap(({ values, band = [] }) => [values, ...band].flat()),
     plot,
   );
-  const xOf = (x: number) => LEFT + ((x - first) / span) * (right - LEFT);
+  const ticks = axis.ticks.map((tick) => formatNumber(tick));
+  const left = Math.max(MIN_LEFT, ...ticks.map((text) => text.length * TICK_CHAR_WIDTH + 8));
+  const right =
+    width - Math.max(MIN_RIGHT, labelWidth ?? (narrow ? NARROW_LABEL_WIDTH : LABEL_WIDTH));
+  const bottom = height - BOTTOM;
+  const margin = xNames || xs.length === 1 ? 0.5 : 0;
+  const first = at(xs, 0) - margin;
+  const span = at(xs, xs.length - 1) + margin - first;
+  const xOf = (x: number) => left + ((x - first) / span) * (right - left);
   const yOf = (value: number) => bottom - axis.share(value) * (bottom - TOP);
-  const points = (ys: number[], run: number[]) =>
-    run.map((index) => `${xOf(at(xs, index)).toFixed(1)} ${at(ys, index).toFixed(1)}`);
-  const lines = series.map(({ values }) => values.map(yOf));
-  const ends = lines.map((ys) => ys.findLast(Number.isFinite) ?? bottom);
   const tops = spreadLabels(
-    ends.map((y) => y - TOP),
+    series.map(({ values }) => (values.map(yOf).findLast(Number.isFinite) ?? bottom) - TOP),
     LABEL_HEIGHT,
     bottom - TOP + 8,
   );
-  const step = roundStep(Math.max(1, (span * 26) / Math.max(26, right - LEFT)));
-  const xTicks = [];
-  for (let x = Math.ceil(first / step) * step; byLayer && x <= first + span; x += step)
-    xTicks.push(x);
 
-  const draw = ({ key, color, band, look, dashed }: Series, index: number) => {
-    const ys = at(lines, index);
-    const runs = runsOf(ys).map((run) => points(ys, run));
-    const [lows = [], highs = []] = band?.map((edge) => edge.map(yOf)) ?? [];
-    const outlines = runsOf(lows).map((run) => [
-      ...points(lows, run),
-      ...points(highs, run).reverse(),
-    ]);
-    const path = (pieces: string[][], end: string) =>
-      pieces.map((it) => `M${it.join("L")}${end}`).join("");
-    return (
-      <g key={key} data-series={key} data-look={look} style={{ "--inif-color": color }}>
-        <path class="inif-band" data-wide={xs.length > 1 && byLayer} d={path(outlines, "Z")} />
-        <path class="inif-curve" stroke-dasharray={dashed ? "5 5" : undefined} d={path(runs, "")} />
-        {xs.length <= MAX_DOTTED && (
-          <path
-            class="inif-points"
-            d={path(
-              runs.flat().map((point) => [point]),
-              "h0",
-            )}
-          />
-        )}
-        <path
-          class="inif-dots"
-          d={path(
-            runs.filter((run) => run.length === 1),
-            "h0",
-          )}
-        />
-      </g>
-    );
-  };
+  const xTicks: [number, string | number][] = [];
+  if (xNames) {
+    // A name is never cut, as two could then read alike. Groups that get none are told by their colours.
+    const longest = Math.max(...xNames.map((it) => it.length)) * TICK_CHAR_WIDTH;
+    const every = Math.ceil((longest * span) / Math.max(1, right - left)) || 1;
+    for (let x = 0; x < xs.length && (byLayer || every === 1); x += every)
+      xTicks.push([x, at(xNames, x)]);
+  } else {
+    const step = roundStep(Math.max(1, (span * 26) / Math.max(26, right - left)));
+    for (let x = Math.ceil(first / step) * step; x <= first + span; x += step) xTicks.push([x, x]);
+  }
 
   return (
     <div ref={ref} class="inif-chart" data-narrow={narrow}>
-      {right > LEFT && bottom > TOP && xs.length > 0 && (
+      {right > left && bottom > TOP && xs.length > 0 && (
         <>
           <svg role="img" aria-label={name} width={width} height={height}>
-            {axis.ticks.map((tick) => (
-              <g key={tick} class="inif-tick" transform={`translate(${LEFT} ${yOf(tick)})`}>
-                <path d={`M0 0H${right - LEFT}`} />
+            {axis.ticks.map((tick, index) => (
+              <g key={tick} class="inif-tick" transform={`translate(${left} ${yOf(tick)})`}>
+                <path d={`M0 0H${right - left}`} />
                 <text x={-6} y={3.5}>
-                  {formatNumber(tick)}
+                  {ticks[index]}
                 </text>
               </g>
             ))}
-            {xTicks.map((x) => (
+            {xTicks.map(([x, text]) => (
               <text key={x} x={xOf(x)} y={bottom + 16}>
-                {x}
+                {text}
               </text>
             ))}
             {byLayer && (
-              <text x={LEFT - 24} y={bottom + 16}>
+              <text x={left - 24} y={bottom + 16}>
                 layer
               </text>
             )}
-            {!byLayer &&
-              series.map(({ key }, index) => (
-                <text key={key} x={xOf(index)} y={bottom + 16}>
-                  {oneLine(key).slice(0, (right - LEFT) / span / 6)}
-                </text>
-              ))}
             {marked !== undefined && (
               <path class="inif-marker" d={`M${xOf(marked)} ${TOP}V${bottom}`} />
             )}
-            {series.map(draw).reverse()}
+            {series
+              .map((it) => <Line key={it.key} series={it} xs={xs.map(xOf)} yOf={yOf} />)
+              .reverse()}
           </svg>
-          {series.map(({ key, color, label }, index) => (
-            <div
-              key={key}
-              class="inif-label"
-              style={{ top: at(tops, index), left: right + 4, "--inif-color": color }}
-            >
-              {label}
-            </div>
-          ))}
+          {labelWidth !== 0 &&
+            series.map((it, index) => (
+              <SeriesLabel
+                key={it.key}
+                series={it}
+                place={{ top: at(tops, index), left: right + 4 }}
+              />
+            ))}
         </>
       )}
     </div>

@@ -50,7 +50,7 @@ export interface Grouping {
 
 export interface GroupRow {
   group: string;
-  layer: number | null;
+  layer: number | string | null;
   mean: number | null;
   low: number | null;
   high: number | null;
@@ -71,5 +71,5 @@ export interface AnalysisAnswers {
   tile: Tile;
   prediction: Prediction | null;
   pairing: Pairing;
-  groups: { rows: GroupRow[]; code: string };
+  groups: { rows: GroupRow[]; code: string; notes: string[]; sampleSets: number[] };
 }

@@ -9,7 +9,10 @@ export interface Axis {
 }
 
 const steps = (from: number, to: number, step: number) =>
-  Array.from({ length: Math.round((to - from) / step) + 1 }, (_, index) => from + index * step);
+  Array.from(
+    { length: Math.round((to - from) / step) + 1 },
+    (_, index) => (Math.round(from / step) + index) * step,
+  );
 
 /** 1, 2 or 5 times a power of ten. */
 export function roundStep(least: number): number {
@@ -34,6 +37,18 @@ export function axisFor(all: number[], plot: Plot): Axis {
       return plot === "rank" ? 1 - share : share;
     },
   };
+}
+
+/** The stretches of indices between gaps, and between changes in `kinds`. */
+export function runsOf(ys: number[], kinds: number[] = []): number[][] {
+  const runs: number[][] = [];
+  ys.forEach((y, index) => {
+    if (!Number.isFinite(y)) return;
+    if (Number.isFinite(ys[index - 1]) && kinds[index - 1] === kinds[index])
+      runs.at(-1)?.push(index);
+    else runs.push([index]);
+  });
+  return runs;
 }
 
 /** Moves labels as little as keeps them `gap` apart, and between 0 and `limit`. */

@@ -1,16 +1,15 @@
 import { computed, signal } from "@preact/signals";
 import type { Grouping } from "./analysis";
 import { Inquiry } from "./inquiry";
-import type { Lens } from "./lens";
+import { LENS_KEY, type Lens } from "./lens";
 import { LensData } from "./lensData";
 import { at } from "./ranges";
 import type { SampleList } from "./samples";
 import type { Session } from "./session";
-import { keyPrefix } from "./stored";
 
 export type Subject = "groups" | "text" | "lens";
 
-/** As in inif/analysis/stats/comparison.py. */
+/** Those that are numbers, with the one that most people want first. */
 const LENS_VALUES = ["target_prob", "correct", "rank", "prob", "entropy", "kl", "depth"];
 const TAG_MEASURES = ["any", "count", "share"] as const;
 /** `assistant` comes second, because it takes in the worked examples of a prompt. */
@@ -18,9 +17,13 @@ const ANSWERS = ["generated", "assistant"];
 /** A menu of every sample could hold more elements than the page should. */
 const OFFERED_SAMPLES = 100;
 
-/** Which of the measures of a tag a value is, if any. */
-export const tagMeasureOf = (value: string) =>
-  TAG_MEASURES.find((measure) => value.startsWith(`tag.${measure}(`));
+/** An entry in the menu of values. */
+interface Offer {
+  value: string;
+  /** Whether the value is about the token after its own. */
+  predictsNext?: boolean;
+  ofTag?: (typeof TAG_MEASURES)[number];
+}
 
 /** Where a token lies on the other side: at its equal, or as far past the last equal before it. */
 export function partnerOf(partners: Int32Array, position: number, otherLength: number): number {
@@ -40,6 +43,8 @@ export class Compare {
   readonly subject = signal<Subject>("groups");
   readonly chosenOther = signal<number | null>(null);
   private readonly chosen = signal<Partial<Grouping>>({});
+  /** What the user has set, which no change of value takes away. */
+  private own: Partial<Grouping> = {};
 
   /** Forgets its answers whenever the document changes. */
   readonly inquiry = computed(() => {
@@ -47,29 +52,43 @@ export class Compare {
     return new Inquiry(this.session.host, 8);
   });
 
-  readonly values = computed(() => [
-    ...(this.lens.inDocument.value ? LENS_VALUES.map((name) => `lens.${name}`) : []),
-    ...this.session.catalog.value.extras.filter((it) => it.scalar).map((it) => it.key),
-    ...(this.session.options.value.store?.views ?? [])
-      .filter((view) => !view.pairs && !view.latents)
-      .map(keyPrefix),
-    ...this.session.catalog.value.tags.flatMap(({ name }) =>
-      TAG_MEASURES.map((measure) => `tag.${measure}(${JSON.stringify(name)})`),
-    ),
-  ]);
+  readonly offers = computed((): Offer[] => {
+    const { extras, tags } = this.session.catalog.value;
+    const others = this.lens.names.value.filter((name) => name !== LENS_KEY);
+    const lenses = this.lens.inDocument.value ? ["lens", ...others] : others;
+    return [
+      ...lenses.flatMap((lens) =>
+        LENS_VALUES.map((name) => ({ value: `${lens}.${name}`, predictsNext: true })),
+      ),
+      ...extras.filter((it) => it.scalar).map((it) => ({ value: it.key })),
+      ...(this.session.options.value.store?.views ?? [])
+        .filter((view) => !view.pairs && !view.latents)
+        .map(({ reference, predictsNext }) => ({ value: reference, predictsNext })),
+      ...tags.flatMap(({ name }) =>
+        TAG_MEASURES.map((ofTag) => ({ value: `tag.${ofTag}(${JSON.stringify(name)})`, ofTag })),
+      ),
+    ];
+  });
+
+  readonly offer = computed(() => {
+    const offers = this.offers.value;
+    return offers.find((it) => it.value === this.chosen.value.value) ?? offers[0];
+  });
 
   /** Null if there is no value to compare. */
   readonly grouping = computed((): Grouping | null => {
-    const { value: wanted = "", ...chosen } = this.chosen.value;
-    const value = this.values.value.includes(wanted) ? wanted : this.values.value[0];
-    if (value === undefined) return null;
-    return { ...this.defaultsFor(value), ...chosen };
+    const offer = this.offer.value;
+    if (!offer) return null;
+    // Where the chosen value has gone, how it was read does not fit the one that takes its place.
+    return {
+      ...this.defaultsFor(offer),
+      ...(offer.value === this.chosen.value.value ? this.chosen.value : this.own),
+    };
   });
 
   /** How often a tag is used is a question about answers, and no tag's own tokens are a fair group. */
-  private defaultsFor(value: string): Grouping {
+  private defaultsFor({ value, ofTag, predictsNext = false }: Offer): Grouping {
     const { tags, scorers, annotations } = this.session.catalog.value;
-    const ofTag = tagMeasureOf(value) !== undefined;
     const byTag = !ofTag && (tags.length > 1 || (tags.length > 0 && scorers.length === 0));
     return {
       value,
@@ -77,7 +96,7 @@ export class Compare {
       score: null,
       verdict: !byTag && scorers.length > 0,
       within: (ofTag && ANSWERS.find((name) => annotations.includes(name))) || null,
-      predicting: this.predictsNext(value),
+      predicting: predictsNext,
     };
   }
 
@@ -103,24 +122,24 @@ export class Compare {
     return other === undefined ? null : new LensData(this.session.host, other);
   });
 
-  predictsNext(value: string): boolean {
-    const views = this.session.options.value.store?.views ?? [];
-    return (
-      value.startsWith("lens.") || views.some((it) => it.predictsNext && keyPrefix(it) === value)
-    );
-  }
-
   /** The defaults are fixed by the first choice, so that a new tag does not change the groups. */
   choose(change: Partial<Grouping>): void {
-    this.chosen.value = { ...this.grouping.value, ...change };
+    const grouping = this.grouping.value;
+    if (!grouping) return;
+    const { tags, score, verdict, within } = { ...grouping, ...change };
+    if ("within" in change) this.own = { ...this.own, within };
+    if ("tags" in change || "verdict" in change) this.own = { ...this.own, tags, score, verdict };
+    this.chosen.value = { ...grouping, ...change };
   }
 
   /** A lens is about the next token and an extra about its own, so each kind starts where it is meant. */
   chooseValue(value: string): void {
-    const before = this.grouping.value?.value ?? "";
-    if (!tagMeasureOf(value) !== !tagMeasureOf(before)) this.choose(this.defaultsFor(value));
-    else if (this.predictsNext(value) === this.predictsNext(before)) this.choose({ value });
-    else this.choose({ value, predicting: this.predictsNext(value) });
+    const [before, offer] = [this.offer.value, this.offers.value.find((it) => it.value === value)];
+    if (!before || !offer) return;
+    const defaults = this.defaultsFor(offer);
+    if (!offer.ofTag !== !before.ofTag) this.chosen.value = { ...defaults, ...this.own };
+    else if (!offer.predictsNext === !before.predictsNext) this.choose({ value });
+    else this.choose({ value, predicting: defaults.predicting });
   }
 
   toggleTag(name: string): void {

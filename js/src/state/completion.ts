@@ -35,11 +35,13 @@ export function completeWhere(
     return { label, text: head + text.slice(caret), caret: head.length };
   };
   const keys = catalog.extras.map((extra) => extra.key);
-  const call = /\b(tagged|extra|score)\((["']?([^"')]*))$/.exec(before);
+  const call = /\b(tagged|tag\.(?:any|count|share)|extra|has|score)\((["']?([^"')]*))$/.exec(
+    before,
+  );
   if (call) {
     const [, name, typed = "", prefix = ""] = call;
     const names =
-      name === "tagged" ? catalog.annotations : name === "extra" ? keys : catalog.scorers;
+      name === "score" ? catalog.scorers : name?.startsWith("tag") ? catalog.annotations : keys;
     const close = text.slice(caret).includes(")") ? "" : ")";
     return ranked(names, prefix).map((it) => replacing(typed, it, JSON.stringify(it) + close));
   }

@@ -1,5 +1,5 @@
 /** The columns of an analysis store, of which the text shows one slice at a time. */
-import { computed, type ReadonlySignal } from "@preact/signals";
+import { computed, type ReadonlySignal, signal } from "@preact/signals";
 import { Inquiry } from "./inquiry";
 import type { Fact, Heat } from "./protocol";
 import type { Session } from "./session";
@@ -18,6 +18,8 @@ export interface Axis {
 
 export interface StoredView {
   name: string;
+  /** How an expression names it. */
+  reference: string;
   description: string;
   /** It has a value for each pair of tokens. */
   pairs: boolean;
@@ -34,6 +36,7 @@ export interface StoreNote {
 
 export interface Slice {
   view: StoredView;
+  /** One for each axis. With one more, a column of pairs shows that source and follows no pointer. */
   picks: Pick[];
   /** Each value is drawn on the token after its own. */
   shifted: boolean;
@@ -53,9 +56,13 @@ export interface StoredAnswers {
 }
 
 /** How the keys of all its slices begin. */
-export const keyPrefix = ({ name }: StoredView) => `store.${name}`;
+export const keyPrefix = (view: StoredView) => view.reference;
 
-/** The other side of `parse_key` in inif/search/stored.py. */
+/** Whether it shows the sources of the token that is pointed at. */
+export const followsPointer = ({ view, picks }: Slice) =>
+  view.pairs && picks.length === view.axes.length;
+
+/** The expression that names a slice. Only Python reads one. */
 export function keyOf({ view, picks, shifted }: Slice): string {
   const listed = picks.map((pick) => JSON.stringify(pick)).join(", ");
   const key = keyPrefix(view) + (listed && `(${listed})`);
@@ -67,31 +74,6 @@ export const initialSlice = (view: StoredView): Slice => ({
   picks: view.axes.map((axis) => axis.initial),
   shifted: view.predictsNext && !view.pairs,
 });
-
-/** `extras` hide the columns of their names, unless the key starts with "store.". */
-export function parseKey(key: string, views: StoredView[], extras: string[]): Slice | null {
-  const inner = /^prev\((.*)\)$/s.exec(key)?.[1];
-  const [, called, listed = ""] = /^(.*?)\((.*)\)$/s.exec(inner ?? key) ?? [];
-  const name = called ?? inner ?? key;
-  const view = views.find(
-    (it) => keyPrefix(it) === name || (it.name === name && !extras.includes(key)),
-  );
-  if (!view) return null;
-  try {
-    const given: Pick[] = JSON.parse(`[${listed.replace(/"[^"]*"|'([^']*)'/g, requoted)}]`);
-    const picks = view.axes.map(({ labels, initial }, index) => {
-      const pick = given[index] ?? initial;
-      const fromEnd = typeof pick === "number" && pick < 0 && !labels?.includes(pick);
-      return (fromEnd ? labels?.at(pick) : undefined) ?? pick;
-    });
-    return { view, picks, shifted: inner !== undefined };
-  } catch {
-    return null;
-  }
-}
-
-const requoted = (text: string, single?: string) =>
-  single === undefined ? text : JSON.stringify(single);
 
 export class Stored {
   /** `pointed` is the token whose sources are lit. */
@@ -111,19 +93,24 @@ export class Stored {
     return new Inquiry(this.session.host, 64);
   });
 
-  readonly slice = computed(() => {
-    const key = this.session.colorBy.value;
-    if (key === null || this.views.length === 0) return null;
-    const extras = this.session.catalog.value.extras.map((extra) => extra.key);
-    return parseKey(key, this.views, extras);
+  /** The slice that was last asked for here, so that the controls need not wait for Python. */
+  private readonly asked = signal<Slice | null>(null);
+
+  readonly slice = computed((): Slice | null => {
+    const [key, asked] = [this.session.colorBy.value, this.asked.value];
+    if (key === null) return null;
+    if (asked && keyOf(asked) === key) return asked;
+    const parsed = this.session.coloring.value?.slice;
+    const view = this.views.find((it) => it.name === parsed?.column);
+    return parsed && view ? { view, picks: parsed.picks, shifted: parsed.shifted } : null;
   });
 
   private last: { inquiry: Inquiry; heat: Heat | null } | null = null;
 
   /** What colours the text. Sources stay until the next ones have come, so that nothing flickers. */
   readonly heat = computed(() => {
-    const own = this.session.heat.value;
-    if (own || !this.slice.value?.view.pairs) return own;
+    const [own, slice] = [this.session.heat.value, this.slice.value];
+    if (own || !slice || !followsPointer(slice)) return own;
     const [key, position] = [this.session.colorBy.value, this.pointed.value];
     const [sample, inquiry] = [this.session.tokens.value?.sample, this.inquiry.value];
     if (key === null || sample === undefined || position === null) return null;
@@ -133,6 +120,7 @@ export class Stored {
   });
 
   show(slice: Slice): void {
+    this.asked.value = slice;
     void this.session.dispatch({ kind: "color", key: keyOf(slice) });
   }
 }

@@ -1,14 +1,16 @@
 /** The controls for the store's column that colours the text: one for each of its other axes. */
+import { Button } from "../panels/Button";
 import { Choice, named } from "../panels/Choice";
 import type { ExplorerState } from "../state/explorer";
 import { formatNumber } from "../state/heat";
 import { at } from "../state/ranges";
-import { type Axis, keyOf, type Pick, type Slice } from "../state/stored";
+import { type Axis, followsPointer, keyOf, type Pick, type Slice } from "../state/stored";
 import { textAt } from "../state/text";
 import { oneLine } from "../tokens/glyphs";
 import { TokenText } from "../tokens/TokenText";
 
 const NAMED_SOURCES = 4;
+const SOURCE: Axis = { name: "source", labels: null, size: null, summaries: [], initial: 0 };
 
 interface Props {
   axis: Axis;
@@ -43,7 +45,9 @@ function Picker({ axis, title, pick, onPick, offered }: Props & { offered: [Pick
     ...offered,
     ...named(others, `${title}: `),
   ];
-  if (!options.some(([it]) => it === pick)) options.push([pick, `${title}: ${pick}`]);
+  if (!options.some(([it]) => it === pick))
+    options.push([pick, `${title}: ${pick === -1 ? "last" : pick}`]);
+  const typed = typeof pick === "number" && pick >= 0 ? String(pick) : "";
   return (
     <>
       <Choice label={title} value={pick} options={options} onChange={onPick} />
@@ -55,9 +59,13 @@ function Picker({ axis, title, pick, onPick, offered }: Props & { offered: [Pick
           max={axis.size === null ? undefined : axis.size - 1}
           placeholder="Number"
           aria-label={`${title} number`}
-          value={typeof pick === "number" ? pick : ""}
-          onInput={({ currentTarget: { validity, valueAsNumber } }) => {
-            if (validity.valid && valueAsNumber >= 0) onPick(valueAsNumber);
+          value={typed}
+          // A number past the end is sent too, so that Python's refusal says what there is.
+          onInput={({ currentTarget: { valueAsNumber } }) => {
+            if (Number.isInteger(valueAsNumber) && valueAsNumber >= 0) onPick(valueAsNumber);
+          }}
+          onBlur={({ currentTarget }) => {
+            currentTarget.value = typed;
           }}
         />
       )}
@@ -101,13 +109,14 @@ export function SliceBar({ state }: { state: ExplorerState }) {
   if (!slice) return null;
   const { view, picks, shifted } = slice;
   if (view.axes.length === 0 && !view.pairs && !view.predictsNext) return null;
-  const controls = view.axes.map((axis, index) => {
+  const controls = picks.map((pick, index) => {
+    const axis = view.axes[index] ?? SOURCE;
     const props = {
       axis,
       title: axis.name.charAt(0).toUpperCase() + axis.name.slice(1),
-      pick: at(picks, index),
-      onPick: (pick: Pick) =>
-        stored.show({ ...slice, picks: picks.map((it, place) => (place === index ? pick : it)) }),
+      pick,
+      onPick: (picked: Pick) =>
+        stored.show({ ...slice, picks: picks.map((it, place) => (place === index ? picked : it)) }),
     };
     if (axis.name === "layer" && axis.labels?.includes(props.pick))
       return <Slider key={index} {...props} />;
@@ -118,8 +127,12 @@ export function SliceBar({ state }: { state: ExplorerState }) {
     <fieldset class="inif-slice" aria-label={`Slice of ${oneLine(view.name)}`}>
       <bdi title={view.description}>{oneLine(view.name)}</bdi>
       {controls}
-      {view.pairs ? (
+      {followsPointer(slice) ? (
         <Sources state={state} />
+      ) : view.pairs ? (
+        <Button onClick={() => stored.show({ view, picks: picks.slice(0, -1), shifted: false })}>
+          Follow the pointer
+        </Button>
       ) : (
         view.predictsNext && (
           <label title="Each value is about the token after the one that it is stored on">

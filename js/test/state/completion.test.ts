@@ -12,6 +12,7 @@ test.each([
   ["not lo| < 1", ["not logprob < 1"]],
   ["ta|", ["tagged("]],
   ['tagged("sa|', ['tagged("say \\"x\\"")']],
+  ["tag.share(us|", ['tag.share("user")']],
   ["extra(o|) > 1", ['extra("odd key") > 1', 'extra("logprob") > 1']],
   ['token == "lo|', []],
   ["token.lo|", ["token.lower("]],
