@@ -8,6 +8,7 @@ from typing import Any, Generic, Self, TypeVar, overload
 
 import numpy as np
 
+from inif.base.completion import Tidy, internal, offered
 from inif.base.model import brief
 from inif.base.ranges import Ints, Range, checked, from_arrays, fuse_arrays, spread, to_arrays
 from inif.base.records import TokenAnnotation
@@ -51,7 +52,7 @@ class TokenSelection:
         )
 
 
-class Hits(Generic[S]):
+class Hits(Generic[S], metaclass=Tidy):
     """What `find` returns: places in samples, which show as a concordance and can be tagged.
 
     Hits have a length, and iterate as `(sample, start, end)` in expanded positions. A slice, a list of
@@ -95,6 +96,9 @@ class Hits(Generic[S]):
         """
         starts, ends = to_arrays(checked(ranges, sample.position_map().expanded_length))
         return cls([sample], np.zeros(len(starts), np.int64), starts, ends)
+
+    def __dir__(self) -> list[str]:
+        return offered(super().__dir__(), type(self))
 
     def __len__(self) -> int:
         return len(self.numbers)
@@ -233,7 +237,7 @@ class Hits(Generic[S]):
         key, packed = check_key(key), Column.pack(np.zeros(1, np.int32), [value]).values
         for sample, ranges in self.checked_by_sample():
             positions = spread(*to_arrays(ranges))
-            sample.write_extra(key, positions, Column(positions, packed.repeat(len(positions))))
+            sample.replace_extra(key, positions, Column(positions, packed.repeat(len(positions))))
 
     def remove_extra(self, key: str) -> None:
         """Remove an extra from every token of every hit.
@@ -247,6 +251,7 @@ class Hits(Generic[S]):
         for sample, ranges in self.checked_by_sample():
             sample.remove_extras(key, spread(*to_arrays(ranges)))
 
+    @internal
     def checked_by_sample(self) -> list[tuple[S, list[Range]]]:
         """`by_sample`, for whatever writes to these tokens or computes from them.
 
