@@ -205,8 +205,8 @@ class Hits(Generic[S], metaclass=Tidy):
 
         Example:
             >>> doc = inif.example()
-            >>> doc.find("eiffel tower", within="user").tag("landmark")
-            >>> doc.find(within="landmark").joined().texts
+            >>> doc.find("eiffel tower", within="user").tag("asked")
+            >>> doc.find(within="asked").joined().texts
             [' Eiffel Tower']
         """
         template = TokenAnnotation(name=name, metadata=metadata or {})

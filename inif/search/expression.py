@@ -45,9 +45,9 @@ class Expression:
         return self.evaluate(self.setting(Corpus([], [], 0)))
 
     @property
-    def has_comparisons(self) -> bool:
-        """Whether `finish` has anything to check, as far as it has been evaluated."""
-        return bool(self._fits)
+    def is_undecided(self) -> bool:
+        """Whether `finish` needs more values, to tell if one of its comparisons can ever hold."""
+        return not all(fit.is_settled for fit in self._fits.values())
 
     def mask(self, corpus: Corpus, deadline: Deadline, wanted: Mask | None = None) -> Mask:
         """Where it is true. Anything computed from a missing value is neither true nor false."""

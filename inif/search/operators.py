@@ -82,8 +82,12 @@ class Fit:
         self._seen: set[type] = set()
         self._is_typed = False
 
+    @property
+    def is_settled(self) -> bool:
+        return self._kinds not in ({str}, {float}) or self._kinds <= self._seen
+
     def see(self, operand: Operand) -> None:
-        if self._seen.isdisjoint(self._kinds):
+        if not self.is_settled:
             self._seen |= operand.kinds() - {type(None)}
             self._is_typed = operand.is_typed
 

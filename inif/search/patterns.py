@@ -15,7 +15,7 @@ import regex
 from inif.base.limits import MAX_PATTERN_REPEATS
 from inif.base.ranges import Ints, Mask
 from inif.search.corpus import Corpus
-from inif.search.errors import QueryError as QueryError
+from inif.search.errors import QueryError
 from inif.tokens.table import TABLE, PerEntry
 
 Compiled = re.Pattern[str] | regex.Pattern[str]

@@ -5,8 +5,7 @@ A slice is written as a call with one pick for each axis besides the tokens, suc
 
 import json
 import keyword
-import re
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
 from typing import Any, Protocol, runtime_checkable
@@ -24,8 +23,6 @@ PREFIX = "store."
 _TOKEN, _SOURCE = "token", "source"
 _SUMMARIES: dict[str, Callable[..., Any]] = {"mean": np.mean, "max": np.max, "norm": np.linalg.norm}
 _USUAL_SUMMARY = {"head": "mean", "width": "norm", "latent": "max"}
-_CALL = re.compile(r"(.*?)\((.*)\)", re.DOTALL)
-_QUOTED = re.compile(r""""[^"]*"|'([^']*)'""")
 
 
 @runtime_checkable
@@ -273,30 +270,3 @@ class Slice:
     def needs_a_token(self) -> bool:
         """Whether it is of pairs, and names no source."""
         return self.column.is_pairs and len(self.picks) == len(self.column.axes)
-
-    def values(self, row: int, length: int) -> Column:
-        found = self.column.values(row, self.picks)
-        moved = Column(found.positions + self.shifted, found.values)
-        return moved.where(moved.positions < length)
-
-
-def parse_key(key: str, store: Store, extras: Collection[str]) -> Slice | None:
-    """The slice that a heat map's key names, if any. Without "store.", an extra of that name comes first."""
-    shifted = key.startswith("prev(") and key.endswith(")")
-    written = key[len("prev(") : -1] if shifted else key
-    match = None if written.removeprefix(PREFIX) in store.schema else _CALL.fullmatch(written)
-    name, listed = match.groups() if match else (written, "")
-    if key in extras or (name := name.removeprefix(PREFIX)) not in store.schema:
-        return None
-    try:
-        picks = json.loads(
-            f"[{_QUOTED.sub(lambda it: it[0] if it[1] is None else json.dumps(it[1]), listed)}]"
-        )
-    except (ValueError, RecursionError):
-        picks = [None]
-    if not {int, str}.issuperset(map(type, picks)):
-        raise ValueError(f"the picks in {key!r} must be whole numbers or quoted strings")
-    column = StoredColumn(store, name)
-    if not column.on_tokens:
-        raise ValueError(f"the store's column {name!r} has no axis of tokens")
-    return Slice(column, column.completed(picks), shifted)

@@ -69,9 +69,10 @@ class Coloring:
             if name != lens.DEPTH:
                 self._layer = lens.LAST if layer is None else layer
                 self.key += f"({self._layer})"
-        elif expression.has_comparisons:
-            # Whether a comparison can ever hold shows only in the values.
-            self.column()
+        corpora = batches(samples)
+        while expression.is_undecided and (corpus := next(corpora, None)) is not None:
+            self._values(corpus)
+        expression.finish()
 
     def _slice(self) -> Slice | None:
         node, shifted = self._expression.syntax.tree, False
@@ -113,7 +114,6 @@ class Coloring:
                 columns.append(found)
                 offsets.append(length)
             length += len(corpus)
-        self._expression.finish()
         return Column.join(columns, offsets) if columns else NO_VALUES
 
     def heat(self, sample: Sample, shared: bool = False) -> Payload | None:
