@@ -1,5 +1,6 @@
 """Tokenized LLM traces in INIF: load them, search them, tag them and save them."""
 
+from inif.base.codebook import Code, Codebook
 from inif.examples import example
 from inif.io import DocumentInfo, iter_samples, read_info, read_samples
 from inif.io.streaming import IndexedInifWriter
@@ -24,6 +25,8 @@ from inif.search.errors import QueryError
 from inif.search.patterns import TextTagMode
 
 __all__ = [
+    "Code",
+    "Codebook",
     "DocumentInfo",
     "Hits",
     "IndexedInifWriter",

@@ -6,10 +6,10 @@ from typing import Annotated, Any
 import typer
 
 from inif import analysis
-from inif.analysis.ops.declarations import parsed
 from inif.analysis.ops.identity import is_vouched_for
 from inif.base.errors import naming
 from inif.base.model import counted
+from inif.base.safe_yaml import parsed
 from inif.cli.options import File, Within
 from inif.cli.reporting import say
 from inif.converters import jobs

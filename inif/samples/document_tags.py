@@ -8,8 +8,9 @@ from pydantic import ConfigDict
 from inif.base.errors import naming
 from inif.base.ranges import Range, from_positions
 from inif.base.records import Span
+from inif.base.span_details import Authors, StatusChoice
 from inif.samples import roles, tagging
-from inif.samples.contents import Contents
+from inif.samples.document_labelling import LabelledContents
 from inif.samples.hits import Hits
 from inif.samples.sample import Sample
 from inif.samples.tagging import PredicateTag, RegexTag, TokenPredicate
@@ -19,7 +20,7 @@ from inif.search.stored import Store
 from inif.tokens.arrays import integers
 
 
-class TaggableContents(Contents):
+class TaggableContents(LabelledContents):
     model_config = ConfigDict(defer_build=True)
 
     def find(
@@ -33,6 +34,8 @@ class TaggableContents(Contents):
         predicate: TokenPredicate | None = None,
         timeout: float | None = None,
         store: Store | None = None,
+        by: Authors = None,
+        status: StatusChoice = "labelled",
     ) -> Hits[Sample]:
         """Search all samples.
 
@@ -44,10 +47,12 @@ class TaggableContents(Contents):
             regex: A pattern to find across tokens.
             token_regex: A pattern that must be somewhere in each token's string, leading space included.
             where: An expression that each token must satisfy, such as `"logprob < -5"`.
-            within: The name of a tag that each token must have.
+            within: The name of a tag or of spans that each token must have.
             predicate: A function of one token that must be true of each.
             timeout: Seconds after which a pattern is stopped.
             store: An `AnalysisStore` whose columns and lens `where` may use too.
+            by: The author, or authors, whose spans count. By default, anyone's.
+            status: Which spans count: `"labelled"`, `"suggested"`, `"rejected"` or `"any"`.
 
         Returns:
             The hits, in expanded positions.
@@ -63,7 +68,17 @@ class TaggableContents(Contents):
             >>> hits.tag("persona")
         """
         return tagging.find(
-            self.bound_samples(), text, regex, token_regex, where, within, predicate, timeout, store
+            self.bound_samples(),
+            text,
+            regex,
+            token_regex,
+            where,
+            within,
+            predicate,
+            timeout,
+            store,
+            by=by,
+            status=status,
         )
 
     def tag_by_regex(self, pattern: Pattern, tag: str) -> None:

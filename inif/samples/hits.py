@@ -1,6 +1,7 @@
 """What selecting and searching return."""
 
 import copy
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -9,11 +10,13 @@ from typing import Any, Generic, Self, TypeVar, overload
 import numpy as np
 
 from inif.base.completion import Tidy, internal, offered
-from inif.base.model import brief
+from inif.base.model import brief, collection_paused
 from inif.base.ranges import Ints, Range, checked, from_arrays, fuse_arrays, spread, to_arrays
 from inif.base.records import TokenAnnotation
+from inif.base.span_details import Status, checked_name, span_metadata, tags_for
 from inif.base.values import plain
 from inif.samples import concordance
+from inif.samples.span_records import add_like, new_span
 from inif.samples.trace import Sequences, Trace
 from inif.tokens.columns import check_key
 from inif.tokens.extra_column import Column
@@ -155,6 +158,30 @@ class Hits(Generic[S], metaclass=Tidy):
         bases = numbers << _POSITION_BITS
         return self._at(numbers, starts - bases, ends - bases)
 
+    def first(self) -> Self:
+        """Narrow each hit to its first token.
+
+        Returns:
+            As many hits, in the same order.
+
+        Example:
+            >>> inif.example().sentences(within="system").first().texts[0]
+            'You'
+        """
+        return self._at(self.numbers, self.starts, self.starts + 1)
+
+    def last(self) -> Self:
+        """Narrow each hit to its last token, at which a model has read all of it.
+
+        Returns:
+            As many hits, in the same order.
+
+        Example:
+            >>> inif.example().sentences(within="system").last().texts[0]
+            '.'
+        """
+        return self._at(self.numbers, self.ends - 1, self.ends)
+
     @property
     def texts(self) -> list[str]:
         """The text of each hit's tokens."""
@@ -211,6 +238,49 @@ class Hits(Generic[S], metaclass=Tidy):
         """
         template = TokenAnnotation(name=name, metadata=metadata or {})
         add_tag(self.checked_by_sample(), template)
+
+    def add_spans(
+        self,
+        name: str,
+        *,
+        by: str | None = None,
+        note: str | None = None,
+        confidence: float | None = None,
+        status: Status = "labelled",
+        metadata: dict[str, Any] | None = None,
+    ) -> int:
+        """Make a span of each hit, stamped with the time. Unlike a tag's ranges, neighbours stay apart.
+
+        Doing it twice adds nothing. Where the author has a span of this name on just these tokens, it takes
+        the details given here, but a suggestion never replaces a decision.
+
+        Args:
+            name: The spans' name.
+            by: Their author. Without it they have none.
+            note: A remark to keep with each.
+            confidence: How sure the author is.
+            status: `"labelled"`, or `"suggested"` or `"rejected"`, which count only where they are asked for.
+            metadata: Anything else about each, as JSON values.
+
+        Returns:
+            How many spans are new.
+
+        Raises:
+            ValueError: A sample's tokens have moved since the search.
+
+        Example:
+            >>> doc = inif.example()
+            >>> doc.sentences(within="system")[:2].add_spans("instruction", by="reviewer", note="the persona")
+            2
+        """
+        details = span_metadata(by, note, confidence, metadata)
+        template = new_span(checked_name(name), [], tags_for(status), details)
+        self.checked_by_sample()
+        by_number = defaultdict(list)
+        for number, start, end in np.column_stack([self.numbers, self.starts, self.ends]).tolist():
+            by_number[number].append((start, end))
+        with collection_paused():
+            return sum(add_like(self.samples[number], template, it) for number, it in by_number.items())
 
     def untag(self, name: str) -> None:
         """Take a tag off the tokens of every hit.

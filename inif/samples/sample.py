@@ -9,21 +9,24 @@ from pydantic import ConfigDict, Field
 from inif.base.completion import internal
 from inif.base.model import Verbatim, brief
 from inif.base.records import Details
+from inif.base.span_details import Authors, StatusChoice
 from inif.samples import roles, tagging
 from inif.samples.change_log import ChangeLog, log_of
 from inif.samples.hits import Hits, TokenSelection
+from inif.samples.labelling import WithLabelling
 from inif.samples.tagging import PredicateTag, RegexTag, TokenPredicate
-from inif.samples.trace import Sequences, Trace
+from inif.samples.trace import Sequences
 from inif.samples.watched import watch_fields
 from inif.search.names import Names
 from inif.search.patterns import Pattern, TextTagMode
+from inif.search.spans import SpanFilter
 from inif.search.stored import Store
 from inif.tokens.arrays import Positions, resolve_positions
 from inif.tokens.expansion import expansion_of, tokens_at
 from inif.tokens.token import TokenOrSeqRef
 
 
-class Sample(Trace):
+class Sample(WithLabelling):
     """One tokenized trace with its tags, scores and provenance.
 
     A stored position indexes `tokens`, where a ref to a shared sequence takes one place. An expanded position
@@ -163,16 +166,20 @@ class Sample(Trace):
         refs = zip(stored.ref_slots, stored.ref_names(), strict=True)
         return self.select_by_position([slot for slot, name in refs if name == seq_id])
 
-    def select_by_span(self, span_name: str) -> TokenSelection:
+    def select_by_span(
+        self, span_name: str, *, by: Authors = None, status: StatusChoice = "labelled"
+    ) -> TokenSelection:
         """Select the tokens of all spans of one name, each once and in the order of the text.
 
         Args:
             span_name: The name of the span.
+            by: The author, or authors, whose spans count. By default, anyone's.
+            status: Which spans count: `"labelled"`, `"suggested"`, `"rejected"` or `"any"`.
 
         Returns:
             The live tokens with their positions.
         """
-        spans = [span for span in self.spans if span.name == span_name]
+        spans = SpanFilter.of(by, status).among(self.spans, span_name)
         return self.select_by_position(sorted({position for span in spans for position in span.positions}))
 
     def find(
@@ -186,6 +193,8 @@ class Sample(Trace):
         predicate: TokenPredicate | None = None,
         timeout: float | None = None,
         store: Store | None = None,
+        by: Authors = None,
+        status: StatusChoice = "labelled",
     ) -> Hits[Self]:
         """Search this sample.
 
@@ -197,10 +206,12 @@ class Sample(Trace):
             regex: A pattern to find across tokens.
             token_regex: A pattern that must be somewhere in each token's string, leading space included.
             where: An expression that each token must satisfy, such as `"logprob < -5"`.
-            within: The name of a tag that each token must have.
+            within: The name of a tag or of spans that each token must have.
             predicate: A function of one token that must be true of each.
             timeout: Seconds after which a pattern is stopped.
             store: An `AnalysisStore` whose columns and lens `where` may use too.
+            by: The author, or authors, whose spans count. By default, anyone's.
+            status: Which spans count: `"labelled"`, `"suggested"`, `"rejected"` or `"any"`.
 
         Returns:
             The hits, in expanded positions.
@@ -215,7 +226,9 @@ class Sample(Trace):
             ' travel guide'
             >>> hits.tag("persona")
         """
-        return tagging.find([self], text, regex, token_regex, where, within, predicate, timeout, store)
+        return tagging.find(
+            [self], text, regex, token_regex, where, within, predicate, timeout, store, by=by, status=status
+        )
 
     def tag_by_regex(self, pattern: Pattern, tag: str, sequences: Sequences = None) -> None:
         """Tag each token that has a pattern somewhere in its string, leading space included.

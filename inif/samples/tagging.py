@@ -7,6 +7,7 @@ import numpy as np
 
 from inif.base.ranges import Mask
 from inif.base.records import TokenAnnotation
+from inif.base.span_details import Authors
 from inif.samples.hits import Hits, S, add_tag
 from inif.samples.trace import Sequences, Trace
 from inif.search.corpus import Corpus
@@ -35,12 +36,14 @@ def find(
     timeout: float | None = None,
     store: Store | None = None,
     *,
+    by: Authors = None,
+    status: str = "labelled",
     stop_runaway: bool = False,
     progress: Progress | None = None,
 ) -> Hits[S]:
     """`InifDocument.find`. With `stop_runaway`, a pattern has as long as it makes headway."""
     samples = list(samples)
-    names = Names(samples)
+    names = Names(samples, by, status)
     if store is not None and all(row is None for row in map(checked_store(store).row_of, samples)):
         # Samples may lack a row, as long as the store is of their document.
         store.check(list(names.everywhere()))
@@ -50,17 +53,17 @@ def find(
         raise ValueError("text must be a string; pass a pattern as regex=, or a function as predicate=")
     if not isinstance(where, str | None):
         raise ValueError("where takes an expression as text; pass a function as predicate=")
-    names.check_within(within)
     query = Query(
         text=literal(text) if text is not None else None if regex is None else compiled(regex),
         token=None if token_regex is None else compiled(token_regex),
         where=None if where is None else Expression(where, names, store),
-        within=within,
+        within=names.check_within(within),
         filters=[] if predicate is None else [_asking(predicate, samples, None)],
     )
     if query == Query():
         raise ValueError("say what to find: text, regex, token_regex, where, within or predicate")
     found = query.run(samples, None, RunawayGuard() if stop_runaway else Deadline(timeout), progress)
+    names.check_narrowing()
     return Hits(samples, *found, notes=names.notes)
 
 

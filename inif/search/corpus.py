@@ -7,7 +7,8 @@ from typing import Any, Protocol
 import numpy as np
 
 from inif.base.ranges import Ints, Mask, Range, offsets_of, to_arrays, to_mask
-from inif.base.records import SampleScore, TokenAnnotation
+from inif.base.records import SampleScore, Span, TokenAnnotation
+from inif.search.spans import Label, span_arrays
 from inif.tokens.batches import batched
 from inif.tokens.columns import Columns
 from inif.tokens.list import TokenList
@@ -22,6 +23,9 @@ class Searchable(Protocol):
 
     @property
     def annotations(self) -> list[TokenAnnotation]: ...
+
+    @property
+    def spans(self) -> list[Span]: ...
 
     @property
     def scores(self) -> list[SampleScore]: ...
@@ -73,6 +77,28 @@ class Corpus:
 
     def tagged(self, name: str) -> Mask:
         return to_mask(*self.tag_ranges(name), len(self))
+
+    def labelled(self, label: Label) -> Mask:
+        """The tokens of a name's tag and spans."""
+        return to_mask(*self.records(label)[1:], len(self))
+
+    def records(self, label: Label) -> tuple[Ints, Ints, Ints]:
+        """The ranges of a name, after the number of the record that each is part of.
+
+        Each span is a record. So is each range of the tag, unless spans were made from it.
+        """
+        starts, ends = self.tag_ranges(label.name) if label.which.admits_tags else to_arrays([])
+        if not any(source.spans for source in self.sources):
+            return np.arange(len(starts)), starts, ends
+        found = span_arrays(self.sources, label.name, label.which)
+        shifts = self.offsets[found.numbers[found.owners]]
+        firsts, lasts = found.starts + shifts, found.ends + shifts
+        if len(starts) and len(firsts):
+            uncovered = np.append(0, np.cumsum(~to_mask(firsts, lasts, len(self))))
+            kept = uncovered[starts] < uncovered[ends]
+            starts, ends = starts[kept], ends[kept]
+        owners = np.append(found.owners, len(found.spans) + np.arange(len(starts)))
+        return owners, np.append(firsts, starts), np.append(lasts, ends)
 
     def _ranges_of(self, names: Iterable[str | None]) -> tuple[Ints, Ints]:
         by_source = [

@@ -214,7 +214,7 @@ class Expression:
             raise self._unknown("function", name, [*FUNCTIONS, *self._columns()], node.func)
         function = FUNCTIONS[name]
         keywords = {keyword.arg or "": self.syntax.literal(keyword.value) for keyword in node.keywords}
-        is_known = not keywords or (function.takes_exact and list(keywords) == ["exact"])
+        is_known = set(keywords).issubset(function.keywords)
         if not is_known or not 0 <= len(function.parameters) - len(node.args) <= function.optional:
             raise QueryError(f"write {function.usage}")
         arguments: list[Any] = []
@@ -225,7 +225,7 @@ class Expression:
                 arguments.append(self.syntax.literal(child))
             else:
                 raise self.syntax.error(f"write {function.usage}", child)
-        return function.call(setting, *arguments, **{key: bool(value) for key, value in keywords.items()})
+        return function.call(setting, *arguments, **keywords)
 
     def _columns(self) -> list[str]:
         return [] if self.reads.store is None else list(filter(str.isidentifier, self.reads.store.schema))

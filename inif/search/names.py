@@ -3,13 +3,19 @@
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import chain, islice
+from operator import attrgetter
 from typing import Literal
 
 from inif.base.records import PADDING, ROLES, TokenExtras
+from inif.base.span_details import Authors, author_of, finishers
 from inif.search.corpus import Searchable
 from inif.search.errors import QueryError
+from inif.search.spans import LABELLED, Label, SpanFilter
 
-Kind = Literal["tag", "role", "extra", "scorer", "metadata key"]
+Kind = Literal["tag", "span", "tag or span", "author", "role", "extra", "scorer", "metadata key"]
+
+
+_NAME = attrgetter("name")
 
 
 def _extras_in(sample: Searchable) -> Iterator[str]:
@@ -19,16 +25,27 @@ def _extras_in(sample: Searchable) -> Iterator[str]:
         yield from sample.expanded_columns().extras
 
 
+def authors_in(sample: Searchable) -> Iterator[str]:
+    """Who has labelled or finished a sample, with repeats."""
+    yield from filter(None, map(author_of, sample.spans))
+    yield from finishers(getattr(sample, "metadata", {}))
+
+
 _NAMES_IN: dict[Kind, Callable[[Searchable], Iterable[str]]] = {
     "tag": lambda sample: [tag.name for tag in sample.annotations],
+    "span": lambda sample: map(_NAME, sample.spans),
+    "tag or span": lambda sample: map(_NAME, chain(sample.annotations, sample.spans)),
+    "author": authors_in,
     "role": lambda sample: [tag.name for tag in sample.annotations if tag.is_role or tag.name in ROLES],
     "extra": _extras_in,
     "scorer": lambda sample: [score.scorer for score in sample.scores],
     "metadata key": lambda sample: getattr(sample, "metadata", ()),
 }
 # The library itself writes these names, so a program may ask any document for them.
+_STANDARD_TAGS = (*ROLES, "generated", "reasoning", "tool_call", "special", PADDING)
 _STANDARD: dict[Kind, Collection[str]] = {
-    "tag": (*ROLES, "generated", "reasoning", "tool_call", "special", PADDING),
+    "tag": _STANDARD_TAGS,
+    "tag or span": _STANDARD_TAGS,
     "role": ROLES,
     "extra": tuple(TokenExtras.model_fields),
 }
@@ -63,10 +80,15 @@ def document_samples(samples: Iterable[Searchable]) -> Iterator[Searchable]:
 
 
 class Names:
-    """The names that one query asks of some samples, with a note for each that none of them has."""
+    """The names that one query asks of some samples, with a note for each that none of them has.
 
-    def __init__(self, samples: Sequence[Searchable]) -> None:
+    `by` and `status` narrow every name in the query that spans have.
+    """
+
+    def __init__(self, samples: Sequence[Searchable], by: Authors = None, status: str = "labelled") -> None:
         self.samples = samples
+        self.which = SpanFilter.of(by, status)
+        self._labels: dict[tuple[str, bool, SpanFilter | None], Label] = {}
         self._notes: dict[str, None] = {}
         self._present: dict[tuple[Kind, str], bool] = {}
 
@@ -96,26 +118,61 @@ class Names:
         consulted = islice(self.everywhere(), len(self.samples) + _CONSULTED_SAMPLES)
         return list(dict.fromkeys(chain.from_iterable(map(_NAMES_IN[kind], consulted))))
 
+    def noun(self, kind: Kind) -> str:
+        """Messages about samples without spans speak of tags alone."""
+        return "tag" if kind == "tag or span" and not any(sample.spans for sample in self.samples) else kind
+
     def check(self, kind: Kind, name: str, *, exact: bool = False, also: Iterable[str] = ()) -> None:
         """Raise QueryError if the name is a slip for one of the document's, or for one of `also`."""
         if not isinstance(name, str):
-            raise ValueError(f"the name of a {kind} is text, not {name!r}")
+            raise ValueError(f"the name of a {self.noun(kind)} is text, not {name!r}")
         if self.in_samples(kind, name):
             return
-        known = self.known(kind)
+        known, noun = self.known(kind), self.noun(kind)
         if not exact and name not in known and name not in _STANDARD.get(kind, ()):
             candidates = chain(known, also, ROLES if kind == "role" else ())
             meant = next((other for other in candidates if is_slip(name, other)), None)
             if meant is not None and not self.in_document(kind, name):
-                raise QueryError(f"there is no {kind} {name!r}; did you mean {meant!r}?")
+                raise QueryError(f"there is no {noun} {name!r}; did you mean {meant!r}?")
         if name in known or not known:
-            self.note(f"No sample that was read has the {kind} {name!r}.")
+            self.note(f"No sample that was read has the {noun} {name!r}.")
         else:
             listed = ", ".join(map(repr, known[:_LISTED_NAMES])) + ", ..." * (len(known) > _LISTED_NAMES)
-            self.note(f"No sample that was read has the {kind} {name!r}; the document has {listed}.")
+            self.note(f"No sample that was read has the {noun} {name!r}; the document has {listed}.")
 
-    def check_within(self, within: object) -> None:
-        if isinstance(within, str):
-            self.check("tag", within)
-        elif within is not None:
+    def label(self, name: str, *, exact: bool = False, which: SpanFilter | None = None) -> Label:
+        """Check the name of a tag or of spans. `which` narrows this name in place of the query's own."""
+        if not isinstance(name, str) or (name, exact, which) not in self._labels:
+            self.check("tag or span", name, exact=exact)
+            label = Label(name, which or self.which)
+            if (
+                label.which != LABELLED
+                and self.in_document("tag", name)
+                and not self.in_document("span", name)
+            ):
+                if which is not None:
+                    raise QueryError(f"by= and status= choose among spans, and {name!r} is a tag")
+                label = Label(name)
+            self.check_spans(*label)
+            self._labels[name, exact, which] = label
+        return self._labels[name, exact, which]
+
+    def check_spans(self, name: str | None, which: SpanFilter) -> None:
+        """Check the authors, and note it if there are spans of this name of which none counts."""
+        for author in which.authors or ():
+            self.check("author", author)
+        named = (span for sample in self.samples for span in sample.spans if name in (None, span.name))
+        if (first := next(named, None)) and not any(which.among([span]) for span in chain([first], named)):
+            by = "" if which.authors is None else f" by {' or '.join(map(repr, which.authors))}"
+            state = "made" if which.status == "any" else which.status
+            self.note(f"No span{'' if name is None else f' named {name!r}'} that was read is {state}{by}.")
+
+    def check_within(self, within: object) -> Label | None:
+        if not isinstance(within, str | None):
             raise ValueError("within takes the name of one tag; for several, use tagged(...) in where")
+        return None if within is None else self.label(within)
+
+    def check_narrowing(self) -> None:
+        """Once all names are checked, refuse a `by` or a `status` that narrowed none of them."""
+        if self.which != LABELLED and all(label.which != self.which for label in self._labels.values()):
+            raise QueryError("by= and status= choose among spans, and no name here is that of a span")

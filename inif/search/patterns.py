@@ -16,6 +16,7 @@ from inif.base.limits import MAX_PATTERN_REPEATS
 from inif.base.ranges import Ints, Mask
 from inif.search.corpus import Corpus
 from inif.search.errors import QueryError
+from inif.tokens.characters import Characters
 from inif.tokens.table import TABLE, PerEntry
 
 Compiled = re.Pattern[str] | regex.Pattern[str]
@@ -148,24 +149,21 @@ def token_matches(codes: Ints, pattern: Compiled, deadline: Deadline) -> Mask:
 def text_matches(corpus: Corpus, pattern: Compiled, deadline: Deadline) -> tuple[Ints, Ints]:
     """The tokens that share a character with each match, and the empty ones that complete its last."""
     strings = TABLE.strings(corpus.codes)
-    char_offsets = np.zeros(len(corpus) + 1, np.int64)
-    np.cumsum(TABLE.lengths(corpus.codes), out=char_offsets[1:])
+    characters = Characters(corpus.codes)
     refs = corpus.is_ref.nonzero()[0]
     bounds = np.unique(np.concatenate([corpus.offsets, refs, refs + 1]))
     hidden = set(refs.tolist())
     finditer = deadline.bind(pattern, "finditer")
-    with deadline.matching(int(char_offsets[-1])):
+    with deadline.matching(int(characters.offsets[-1])):
         spans = [
             () if start in hidden else [match.span() for match in finditer("".join(strings[start:end]))]
             for start, end in pairwise(bounds.tolist())
         ]
     stretch = np.arange(len(spans)).repeat(list(map(len, spans)))
     chars = np.fromiter(chain.from_iterable(chain.from_iterable(spans)), np.int64).reshape(-1, 2)
-    chars += char_offsets[bounds[stretch], None]
+    chars += characters.offsets[bounds[stretch], None]
     # A reversed pattern, `(?r)`, finds its matches last first.
     kept = (chars[:, 0] < chars[:, 1]).nonzero()[0]
     kept = kept[chars[kept, 0].argsort(kind="stable")]
-    starts = char_offsets.searchsorted(chars[kept, 0], "right") - 1
-    reached = char_offsets.searchsorted(chars[kept, 1], "right") - 1
-    ends = reached + (char_offsets[reached] < chars[kept, 1])
+    starts, ends = characters.to_tokens(chars[kept, 0], chars[kept, 1])
     return starts, np.minimum(ends, bounds[stretch[kept] + 1])

@@ -10,6 +10,7 @@ from inif.base.ranges import Ints, Mask
 from inif.search.corpus import Corpus, Searchable, batches
 from inif.search.expression import Expression
 from inif.search.patterns import Compiled, Deadline, text_matches, token_matches
+from inif.search.spans import Label
 
 HitArrays = tuple[Ints, Ints, Ints]
 """Sample numbers, starts and ends, in order."""
@@ -27,7 +28,7 @@ class Query:
     text: Compiled | None = None
     token: Compiled | None = None
     where: Expression | None = None
-    within: str | None = None
+    within: Label | None = None
     filters: list[Callable[[Corpus, Mask], Mask]] = field(default_factory=list)
     """Costly conditions, each told which tokens are still in question."""
 
@@ -65,7 +66,7 @@ class Query:
         masks = []
         if self.token is not None:
             masks.append(token_matches(corpus.codes, self.token, deadline))
-        within = None if self.within is None else corpus.tagged(self.within) & ~corpus.is_ref
+        within = None if self.within is None else corpus.labelled(self.within) & ~corpus.is_ref
         if self.where is not None:
             masks.append(self.where.mask(corpus, deadline, within))
         if within is not None:

@@ -8,9 +8,11 @@ import numpy as np
 
 from inif.base.ranges import Mask
 from inif.search.corpus import Corpus
+from inif.search.errors import QueryError
 from inif.search.names import Kind, Names
 from inif.search.operands import Operand, objects
 from inif.search.patterns import Deadline
+from inif.search.spans import Label, SpanFilter
 from inif.search.stored import Pick, Store
 from inif.tokens.extra_column import NO_VALUES, Column
 
@@ -42,6 +44,17 @@ class Reads(Memo):
     def ask(self, kind: Kind, name: str, *, exact: bool = False) -> None:
         self.asked.setdefault(kind, set()).add(name)
         self.once((kind, name, exact), lambda: self.names.check(kind, name, exact=exact))
+
+    def label(self, name: str, exact: bool = False, **narrowing: Any) -> Label:
+        """The tag and the spans of a name. `by` and `status` take the place of the query's own."""
+        self.asked.setdefault("tag", set()).add(name)
+        self.asked.setdefault("span", set()).add(name)
+        own: dict[str, Any] = {"by": self.names.which.authors, "status": self.names.which.status}
+        try:
+            which = SpanFilter.of(**own | narrowing) if narrowing else None
+        except ValueError as error:
+            raise QueryError(str(error)) from None
+        return self.names.label(name, exact=exact, which=which)
 
 
 @dataclass(frozen=True)

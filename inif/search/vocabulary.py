@@ -7,10 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from inif.base.ranges import to_mask
 from inif.base.records import ROLES
 from inif.lens import reading as lens
 from inif.search.bounds import FROM_ZERO, UNIT, absolute, named_bounds
 from inif.search.corpus import Corpus
+from inif.search.coverage import note_coverage
 from inif.search.layered import LENS_VALUES, lens_value
 from inif.search.operands import Operand, as_floats, combine, objects
 from inif.search.patterns import compiled, token_matches
@@ -33,8 +35,8 @@ class Function:
     parameters: tuple[type, ...]
     """The type of each literal, or `Operand` for any expression, which is handed over as a `Value`."""
     optional: int = 0
-    takes_exact: bool = False
-    """Whether `exact=True` may say that its name is meant, however much it is like another."""
+    keywords: tuple[str, ...] = ()
+    """`exact=True` says that its name is meant, however much it is like another."""
 
 
 def _by_entry(corpus: Corpus, labels_of: Callable[[Any], Any]) -> Operand:
@@ -70,21 +72,26 @@ def _has(setting: Setting, key: str, exact: bool = False) -> Operand:
     return Operand.total(present)
 
 
-def _tagged(setting: Setting, name: str, exact: bool = False) -> Operand:
-    setting.reads.ask("tag", name, exact=exact)
-    return Operand.total(setting.corpus.tagged(name))
+def _tagged(setting: Setting, name: str, **options: Any) -> Operand:
+    return Operand.total(setting.corpus.labelled(setting.reads.label(name, **options)))
 
 
-def _tag_use(measure: str, setting: Setting, name: str, exact: bool = False) -> Operand:
-    """Whether a sample's chosen tokens have the tag, in how many ranges, or what share of them do."""
-    setting.reads.ask("tag", name, exact=exact)
+def _tag_use(measure: str, setting: Setting, name: str, **options: Any) -> Operand:
+    """Whether a sample's chosen tokens have the name, in how many records, or what share of them do."""
+    label = setting.reads.label(name, **options)
+    setting.reads.once(("coverage", label), lambda: note_coverage(setting.reads.names, label))
     setting.reads.uses_chosen = True
     corpus = setting.corpus
     chosen = next(mask for mask in (setting.chosen, setting.wanted, ~corpus.is_padding) if mask is not None)
     before = np.append(0, np.cumsum(chosen))
-    starts, ends = corpus.tag_ranges(name)
-    sizes, totals = before[ends] - before[starts], np.diff(before[corpus.offsets])
-    sums = np.bincount(corpus.owners[starts], sizes if measure == "share" else sizes > 0, len(totals))
+    records, starts, ends = corpus.records(label)
+    if measure == "share":
+        counted = (to_mask(starts, ends, len(corpus)) & chosen).nonzero()[0]
+    else:
+        reached = before[ends] > before[starts]
+        counted = starts[reached][np.diff(records[reached], prepend=-1) != 0]
+    totals = np.diff(before[corpus.offsets])
+    sums = np.bincount(corpus.owners[counted], minlength=len(totals))
     labels = {"any": sums > 0, "count": sums.astype(np.int64), "share": sums / totals.clip(1)}[measure]
     bounds = FROM_ZERO if measure == "count" else UNIT
     return Operand(labels, totals > 0, corpus.owners, is_typed=True, bounds=bounds)
@@ -131,7 +138,11 @@ def _lens(name: str, setting: Setting, layer: int = lens.LAST) -> Operand:
 
 
 def _naming(usage: str, call: Callable[..., Operand]) -> Function:
-    return Function(usage, call, (str,), takes_exact=True)
+    return Function(usage, call, (str,), keywords=("exact",))
+
+
+def _labelling(usage: str, call: Callable[..., Operand]) -> Function:
+    return Function(usage, call, (str,), keywords=("exact", "by", "status"))
 
 
 NAMES: dict[str, Value] = {
@@ -145,7 +156,7 @@ NAMES: dict[str, Value] = {
 FUNCTIONS = {
     "extra": _naming('extra("key")', extra),
     "has": _naming('has("key")', _has),
-    "tagged": _naming('tagged("name")', _tagged),
+    "tagged": _labelling('tagged("name")', _tagged),
     "matches": Function('matches("regex")', _matches, (str,)),
     "score": _naming('score("scorer")', _score),
     "metadata": _naming('metadata("key")', _metadata),
@@ -153,7 +164,10 @@ FUNCTIONS = {
     "next": Function("next(value) or next(value, 2)", partial(_neighbour, 1), (Operand, int), optional=1),
     "abs": Function("abs(value)", _abs, (Operand,)),
     "len": Function("len(value)", _len, (Operand,)),
-    **{f"tag.{it}": _naming(f'tag.{it}("name")', partial(_tag_use, it)) for it in ("any", "count", "share")},
+    **{
+        f"tag.{it}": _labelling(f'tag.{it}("name")', partial(_tag_use, it))
+        for it in ("any", "count", "share")
+    },
     **{
         f"lens.{name}": Function(f"lens.{name}(layer)", partial(_lens, name), (int,), optional=1)
         for name in LENS_VALUES

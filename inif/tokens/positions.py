@@ -66,6 +66,11 @@ class PositionMap:
         )
         return inside
 
+    def expand_all(self, stored: Ints) -> Ints:
+        """`expand` for many positions."""
+        expanded: Ints = stored + np.take(self._growth, np.searchsorted(self.slots, stored))
+        return expanded
+
     def fold_all(self, expanded: Ints) -> Ints:
         """`fold` for many positions, none of them inside a ref."""
         if not self.slots:
@@ -130,9 +135,7 @@ class PositionMap:
     def _moved_tag(self, ranges: list[Range], folding: bool) -> list[Range]:
         if folding or len(ranges) < _MANY_RANGES:
             return _moved_ranges(ranges, self.fold if folding else self.expand)
-        starts, ends = (
-            it + np.take(self._growth, np.searchsorted(self.slots, it)) for it in to_arrays(ranges)
-        )
+        starts, ends = map(self.expand_all, to_arrays(ranges))
         is_fused = (starts < ends).all() and (ends[:-1] < starts[1:]).all()
         return from_arrays(starts, ends) if is_fused else fuse(from_arrays(starts, ends))
 

@@ -111,7 +111,7 @@ def compare(
 
     means = SampleMeans(expression, groups, predicting=predicting)
     # A tag that the document lacks would give a table of zeros, which looks like a finding.
-    if list(asked) != ["tag"] or any(names.in_document("tag", name) for name in asked["tag"]):
+    if set(asked) != {"tag", "span"} or any(names.in_document("tag or span", it) for it in asked["tag"]):
         means.read(chosen, with_padding=PADDING in (within, *(groups or ())))
     kinds = [tuple(part[number] for part in labels) for number in range(len(samples))]
     found = list(_rows(means, groups, kinds))
