@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Callable
+from functools import lru_cache
 from itertools import product
 from typing import Any
 
@@ -21,6 +22,7 @@ _BY_WORD: dict[str, Bounds] = {
 }
 
 
+@lru_cache(maxsize=256)
 def named_bounds(name: str) -> Bounds:
     """What a word in the name of an extra or a column promises. The values may still break that promise."""
     words = re.split(r"[\W_]+", name.lower().replace("log_prob", "logprob"))

@@ -115,6 +115,8 @@ class Expression:
         match node:
             case ast.Constant() | ast.List() | ast.Tuple() | ast.Set():
                 return Operand.constant(self.syntax.literal(node))
+            case ast.UnaryOp(ast.USub(), ast.Constant(int() | float())):
+                return Operand.constant(self.syntax.literal(node))
             case ast.Name(name):
                 return self._name(name, node, setting)
             case ast.Attribute(ast.Name("lens" | "tag" as prefix), name):

@@ -34,7 +34,9 @@ class Operand:
     def constant(cls, value: Any) -> Self:
         is_number = type(value) in (bool, float) or (type(value) is int and abs(value) <= _EXACT_IN_FLOAT)
         if is_number:
-            return replace(cls.total(np.array([value])), bounds=(float(value), float(value)))
+            return cls(
+                np.array([value]), np.ones(1, np.bool_), is_typed=True, bounds=(float(value), float(value))
+            )
         return cls.total(objects([value]))
 
     @classmethod
@@ -43,17 +45,17 @@ class Operand:
         return cls(labels, np.ones(len(labels), np.bool_), index, is_typed=True)
 
     @classmethod
-    def partial(cls, labels: NDArray[Any], index: Ints) -> Self:
+    def partial(cls, labels: NDArray[Any], index: Ints, bounds: Bounds = ANY) -> Self:
         """An operand that is unknown where the index is -1."""
         known = np.arange(len(labels) + 1) < len(labels)
-        return cls(np.append(labels, np.zeros(1, labels.dtype)), known, index)
+        return cls(np.append(labels, np.zeros(1, labels.dtype)), known, index, bounds=bounds)
 
     @classmethod
     def of_column(cls, column: Column, length: int, bounds: Bounds = ANY) -> Self:
         labels = objects(column.to_list()) if column.values.dtype == object else column.values
         if len(labels) and type(labels[0]) is bool:
             bounds = UNIT
-        return replace(cls.partial(labels, column.index_by_position(length)), bounds=bounds)
+        return cls.partial(labels, column.index_by_position(length), bounds)
 
     @property
     def is_condition(self) -> bool:
