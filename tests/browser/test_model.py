@@ -67,3 +67,21 @@ def test_the_prompt_box_grows_and_prompts_wait_their_turn(notebook):
         box.press("Enter")
     notebook.finish()
     expect(view.root.locator(".inif-sample-preview")).to_have_text(["one, two", "red, green"])
+
+
+def test_a_second_model_gets_a_lens_of_its_own_under_its_own_name(notebook):
+    view = notebook.show("""
+        from inif.converters.text import from_texts
+        from inif.samples.provenance import Maker, record
+        doc = from_texts(["one, two, three,"], SMALL_MODEL)
+        doc.samples[0].set_extras("logit_lens", [{"layer_5": "theirs"}] * 6)
+        record(doc.samples[0], "logit_lens", Maker("other", "logit_lens", weights="0"))
+        Explorer(doc, model=SMALL_MODEL)
+    """)
+    expect(view.root.locator(".inif-tabs .inif-maker")).to_have_text("by other")
+    view.button("Compute for the sample").click()
+    expect(view.cell(5, 5)).to_have_text("four")
+    menu = view.root.get_by_role("combobox", name="Lens", exact=True)
+    expect(menu.locator(":checked")).to_contain_text("pythia-70m")
+    view.choose("Lens", "other: logit_lens")
+    expect(view.cell(5, 5)).to_have_text("theirs")
