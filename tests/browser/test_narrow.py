@@ -63,7 +63,7 @@ def test_filters_leave_samples_in_view_at_the_default_height(notebook):
     check(view)
 
 
-def test_a_phone_picks_a_sample_and_a_token_by_touch(browser, tmp_path):
+def test_a_phone_picks_a_sample_and_tokens_by_touch(browser, tmp_path):
     path = tmp_path / "page.html"
     inif.example().save_html(path, color_by="logprob")
     with browser.new_context(viewport={"width": 360, "height": 640}, is_mobile=True, has_touch=True) as phone:
@@ -76,4 +76,6 @@ def test_a_phone_picks_a_sample_and_a_token_by_touch(browser, tmp_path):
         view.root.get_by_role("listbox").get_by_role("option").nth(1).tap()
         view.token(2).tap()
         expect(view.root.locator(".inif-selected-count")).to_contain_text("[2, 3)")
+        view.token(5).tap()
+        expect(view.root.locator(".inif-selected-count")).to_contain_text("[2, 6)")
         assert page.evaluate("document.documentElement.scrollWidth") == 360

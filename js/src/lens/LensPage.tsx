@@ -1,5 +1,5 @@
 import { Choice } from "../panels/Choice";
-import { Maker, makerOf } from "../panels/Maker";
+import { Maker, madeBy } from "../panels/Maker";
 import type { Measure } from "../state/analysis";
 import type { ExplorerState } from "../state/explorer";
 import { cellFill, SCALES } from "../state/lensData";
@@ -13,9 +13,8 @@ const ALL_LAYERS = 1e6;
 /** Names the model that made the lens, and offers the others where a sample has several. */
 function WhichLens({ state: { lens, session } }: { state: ExplorerState }) {
   const [names, name] = [lens.names.value, lens.name.value];
-  const makers = session.details.value?.makers ?? {};
-  if (names.length < 2) return <Maker label={makerOf(makers, name)} />;
-  const describe = (it: string) => [makerOf(makers, it), it].filter(Boolean).join(": ");
+  if (names.length < 2) return <Maker label={madeBy(session, [name])} />;
+  const describe = (it: string) => [madeBy(session, [it]), it].filter(Boolean).join(": ");
   return (
     <Choice
       label="Lens"

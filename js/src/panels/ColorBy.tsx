@@ -6,7 +6,7 @@ import { initialSlice, keyPrefix } from "../state/stored";
 import { oneLine } from "../tokens/glyphs";
 import { Choice, named } from "./Choice";
 import { IconButton } from "./Icon";
-import { Maker, makerOf } from "./Maker";
+import { Maker, madeBy } from "./Maker";
 
 function Legend({ state: { session, stored } }: { state: ExplorerState }) {
   const heat = stored.heat.value;
@@ -79,8 +79,7 @@ export function ColorBy({ state }: { state: ExplorerState }) {
   const color = (key: string | null, shared?: boolean) =>
     void session.dispatch({ kind: "color", key, shared });
   const layers = new Set([...(lens.data.value?.layers ?? []), layer ?? -1]);
-  const makers = session.details.value?.makers ?? {};
-  const madeBy = new Set(coloring?.extras?.flatMap((key) => makerOf(makers, key) ?? []));
+  const maker = view ? session.options.value.store?.model : madeBy(session, coloring?.extras ?? []);
   const canShare = colorBy !== null && session.samples.value.total > 1 && !view?.pairs;
   return (
     <>
@@ -117,7 +116,7 @@ export function ColorBy({ state }: { state: ExplorerState }) {
           onClick={() => color(colorBy, !session.sharedScale.value)}
         />
       )}
-      <Maker label={[...madeBy].join(", ")} />
+      <Maker label={maker} />
     </>
   );
 }

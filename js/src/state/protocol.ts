@@ -15,7 +15,7 @@ export interface Options {
   canPrompt: boolean;
   saveName: string | null;
   /** What there is beside the document. */
-  store?: StoreNote | null;
+  store?: (StoreNote & { model?: string | null }) | null;
   /** An exported page, where whatever needs a kernel is not offered. */
   exported?: boolean;
   /** The side panels start folded away at any width. */
