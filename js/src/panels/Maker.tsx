@@ -19,9 +19,11 @@ export function madeBy({ details, options }: Session, keys: string[]): string {
 /** The model that made the values beside it, which need not be the document's. */
 export function Maker({ label }: { label: string | null | undefined }) {
   if (!label) return null;
+  // The owner or the folder before a name would crowd the bars, and is in the tooltip.
+  const short = label.replace(/\S*\/(?=[^\s,])/g, "");
   return (
     <span class="inif-maker" title={`Made by ${oneLine(label)}`}>
-      by <bdi>{oneLine(label)}</bdi>
+      by <bdi>{oneLine(short)}</bdi>
     </span>
   );
 }
