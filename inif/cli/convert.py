@@ -11,8 +11,8 @@ from inif.cli.options import STYLE, Force, with_wildcards
 from inif.cli.reporting import for_each, size_of
 from inif.converters import evaleval, inspect_ai, jobs, legacy, text
 from inif.converters.provenance import AUTO, is_auto
-from inif.converters.record_files import read_json
 from inif.document import InifDocument
+from inif.io.record_files import read_json
 from inif.tokens.tokenizing import load_tokenizer
 
 convert = typer.Typer(help="Turn texts, chats and evaluation logs into INIF files.", **STYLE)

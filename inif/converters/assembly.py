@@ -16,12 +16,12 @@ from inif.converters.drafts import (
     Draft,
     Options,
     TokenRow,
-    Unreadable,
     cause_of,
     filled,
     with_own_keys,
 )
 from inif.converters.provenance import Choice
+from inif.io.tables import Unreadable
 from inif.samples import roles
 from inif.samples.sample import Sample
 from inif.tokens.columns import Columns

@@ -18,9 +18,10 @@ from inif.chat.rendering import Renderer
 from inif.converters import listed_tokens, report
 from inif.converters.assembly import Assembler
 from inif.converters.credentials import without_credentials
-from inif.converters.drafts import ODD_INPUT, PROMPT, Draft, Options, Unreadable, cause_of, filled
+from inif.converters.drafts import ODD_INPUT, PROMPT, Draft, Options, cause_of, filled
 from inif.converters.provenance import Choice
 from inif.document import InifDocument
+from inif.io.tables import Unreadable
 from inif.samples import sequences as sharing
 from inif.samples.sample import Sample
 from inif.tokens.batches import batched

@@ -12,6 +12,7 @@ from inif.base.ranges import Range
 from inif.base.values import plain
 from inif.chat.messages import Chat
 from inif.converters.steps import ProviderStep
+from inif.io.tables import Unreadable
 from inif.tokens.tokenizing import first_line
 
 T = TypeVar("T")
@@ -39,14 +40,6 @@ class Options:
     def __post_init__(self) -> None:
         if self.min_sequence_length < 1:
             raise ValueError(f"min_sequence_length must be at least 1, not {self.min_sequence_length}")
-
-
-@dataclass(slots=True)
-class Unreadable:
-    """Stands for a record that could not be read, so that it keeps its place."""
-
-    cause: str
-    source: Any = None
 
 
 @dataclass(slots=True)

@@ -9,12 +9,13 @@ from typing import Any
 from inif.base.optional import require
 from inif.base.records import Metadata, SourceEval
 from inif.converters.building import Builder, new_metadata, with_progress
-from inif.converters.drafts import ODD_INPUT, Options, Unreadable, cause_of, drafted, filled
+from inif.converters.drafts import ODD_INPUT, Options, cause_of, drafted, filled
 from inif.converters.evaleval_records import drafts_of
 from inif.converters.provenance import AUTO, Choice, choose, hub_names, is_auto
-from inif.converters.record_files import read_json, read_records
 from inif.document import InifDocument
 from inif.io.formats import PathLike, as_path
+from inif.io.record_files import read_json, read_records
+from inif.io.tables import Unreadable
 
 DATASTORE = "evaleval/EEE_datastore"
 

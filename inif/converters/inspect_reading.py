@@ -14,7 +14,8 @@ from typing import Any, NamedTuple
 from pydantic import ValidationError
 
 from inif.base.optional import require
-from inif.converters.drafts import Draft, Unreadable, cause_of
+from inif.converters.drafts import Draft, cause_of
+from inif.io.tables import Unreadable
 
 # Inspect reads the zip's directory again for each batch, so their number is fixed to keep time linear.
 _BATCHES = 20

@@ -18,10 +18,10 @@ from inif.converters.credentials import without_credentials
 from inif.converters.drafts import MENDED, ODD_INPUT, Options, cause_of, savable
 from inif.converters.legacy_ids import UNKNOWN_ID, Vocabulary
 from inif.converters.provenance import AUTO, choose, hub_names
-from inif.converters.record_files import parse_json
 from inif.document import InifDocument
 from inif.io.formats import PathLike, as_path
 from inif.io.legacy import GZIP_MAGIC
+from inif.io.record_files import parse_json
 from inif.samples.sample import Sample
 from inif.samples.sequences import used_names
 from inif.tokens.sequence import Sequence

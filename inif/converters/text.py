@@ -12,16 +12,16 @@ from inif.chat.messages import Chat
 from inif.chat.reading import read_tools
 from inif.converters import shapes
 from inif.converters.building import Builder, new_metadata
-from inif.converters.drafts import Draft, Options, Unreadable, drafted
+from inif.converters.drafts import Draft, Options, drafted
 from inif.converters.listed_tokens import lists_its_tokens
+from inif.converters.named_records import named_records
 from inif.converters.provenance import Choice, choose, hub_names, is_auto
-from inif.converters.record_files import named_records
 from inif.converters.shapes import batches, lm_eval
 from inif.converters.shapes.fields import FieldNames
-from inif.converters.tables import rows_of
 from inif.converters.token_ids import read_rows
 from inif.document import InifDocument
 from inif.io.formats import PathLike, as_path
+from inif.io.tables import Unreadable, rows_of
 from inif.samples.trace import as_sample_id
 from inif.tokens.tokenizing import load_tokenizer
 

@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from inif.base.values import plain
-from inif.converters.drafts import TokenRow, Unreadable
+from inif.converters.drafts import TokenRow
 from inif.converters.padding import padding_of
+from inif.io.tables import Unreadable
 
 
 def read_rows(ids: Any, mask: Any, prompt_length: Any, tokenizer: Any) -> list[TokenRow | Unreadable]:

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from inif.analysis.graph.nodes import Counts
 from inif.base.errors import naming, warn
 from inif.base.model import counted
-from inif.converters.record_files import parse_json
+from inif.io.record_files import parse_json
 
 MAX_NODES = 32_768
 """The adjacency matrix is dense: 4 GiB at this size."""

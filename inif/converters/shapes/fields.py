@@ -5,7 +5,8 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from inif.converters.drafts import Unreadable, savable
+from inif.converters.drafts import savable
+from inif.io.tables import Unreadable
 
 
 @dataclass(frozen=True)

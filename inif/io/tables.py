@@ -4,16 +4,25 @@ import csv
 import io
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from inif.base.optional import require
-from inif.converters.drafts import Unreadable, cause_of
+from inif.tokens.tokenizing import first_line
 
 _DELIMITERS = ",;\t|"
 _LONGEST_CELL = 2**31 - 1
 _HEADER_LINES = 10
 _TRUTH = {"True": True, "False": False}
+
+
+@dataclass(slots=True)
+class Unreadable:
+    """Stands for a record that could not be read, so that it keeps its place."""
+
+    cause: str
+    source: Any = None
 
 
 def rows_of(table: Any) -> list[Any] | None:
@@ -43,7 +52,7 @@ def read_parquet(path: Path) -> list[Any]:
         try:
             return rows_of(parquet.read_table(file)) or []
         except (ValueError, OSError) as error:
-            raise ValueError(f"{path}: not a Parquet file, or a damaged one ({cause_of(error)})") from None
+            raise ValueError(f"{path}: not a Parquet file, or a damaged one ({first_line(error)})") from None
 
 
 def read_delimited(text: str, path: Path) -> list[Any]:

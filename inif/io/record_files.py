@@ -6,8 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from inif.chat.reading import is_chat
-from inif.converters import shapes, tables
-from inif.converters.drafts import Unreadable
+from inif.io.tables import Unreadable, read_delimited, read_parquet
 
 _JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 
@@ -31,37 +30,26 @@ def read_json(path: Path) -> Any:
     return parse_json(read_text(path), path)
 
 
-def named_records(path: Path) -> list[tuple[str, Any]]:
-    """The records of any file, each with the id that it gets unless it has its own. A text file is one."""
+def records_of(path: Path) -> list[Any] | None:
+    """The records of a file whose name says that it is a table, JSON or JSON Lines. None for any other."""
     suffix = path.suffix.lower()
     if suffix == ".parquet":
-        records = tables.read_parquet(path)
-    elif suffix in (".csv", ".tsv"):
-        records = tables.read_delimited(read_text(path), path)
-    elif suffix in _JSON_SUFFIXES:
-        records = read_records(path)
-    else:
-        try:
-            text = read_text(path)
-        except ValueError as error:
-            return [(path.name, Unreadable(str(error)))]
-        records = _records_in(text, path) if text.lstrip().startswith(("{", "[")) else []
-        if not (shapes.is_one_chat(records) or any(map(shapes.holds_chat, records[:1]))):
-            return [(path.name, text)]
-    records = [records] if shapes.is_one_chat(records) else records
-    return [(f"{path.stem}_{number}", record) for number, record in enumerate(records)]
+        return read_parquet(path)
+    if suffix in (".csv", ".tsv"):
+        return read_delimited(read_text(path), path)
+    return read_records(path) if suffix in _JSON_SUFFIXES else None
 
 
 def read_records(path: Path) -> list[Any]:
     """The lines of a JSON Lines file, or the items of a JSON list. A damaged line is `Unreadable`."""
     text = read_text(path)
-    records = _records_in(text, path)
+    records = records_in(text, path)
     if path.suffix.lower() == ".json" and not (records and isinstance(records[0], dict | list)):
         return _items(parse_json(text, path))
     return records
 
 
-def _records_in(text: str, path: Path) -> list[Any]:
+def records_in(text: str, path: Path) -> list[Any]:
     """Either form is saved under either suffix. Only in JSON Lines is a list on one line one record."""
     if path.suffix.lower() not in (".jsonl", ".ndjson") or text.lstrip().partition("\n")[0].strip() in (
         "[",
