@@ -80,6 +80,8 @@ export function ColorBy({ state }: { state: ExplorerState }) {
     void session.dispatch({ kind: "color", key, shared });
   const layers = new Set([...(lens.data.value?.layers ?? []), layer ?? -1]);
   const maker = view ? session.options.value.store?.model : madeBy(session, coloring?.extras ?? []);
+  // The toolbar has little room, so it names only a model that is not the document's own.
+  const own = session.details.value?.brief.findLast(({ label }) => label === "model")?.text;
   const canShare = colorBy !== null && session.samples.value.total > 1 && !view?.pairs;
   return (
     <>
@@ -116,7 +118,7 @@ export function ColorBy({ state }: { state: ExplorerState }) {
           onClick={() => color(colorBy, !session.sharedScale.value)}
         />
       )}
-      <Maker label={maker} />
+      {maker !== own && <Maker label={maker} />}
     </>
   );
 }
