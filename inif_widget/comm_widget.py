@@ -11,6 +11,8 @@ import traitlets
 
 from inif.editor.client_view import ClientView
 from inif.editor.connection import Connection
+from inif.editor.protocol.messages import Outgoing
+from inif.editor.protocol.parts import SnapshotPayload
 from inif.view import BUNDLE
 from inif.view.wire import Payload
 from inif_widget import kernel_events
@@ -21,35 +23,18 @@ _MAX_UPDATES = 100
 _WINDOW_SECONDS = 1.0
 
 
-def _part() -> Any:
-    return traitlets.Any().tag(sync=True)
-
-
 class CommWidget(CellBound):
     # Given a path, anywidget reloads it when it changes, but also keeps every widget alive.
     _esm = BUNDLE if os.environ.get("ANYWIDGET_HMR") == "1" else BUNDLE.read_text(encoding="utf-8")
 
-    _options = _part()
-    _samples = _part()
-    _catalog = _part()
-    _tokens = _part()
-    _messages = _part()
-    _annotations = _part()
-    _heat = _part()
-    _coloring = _part()
-    _lens = _part()
-    _details = _part()
-    _inspected = _part()
-    _hits = _part()
-    _history = _part()
-    _saving = _part()
-    _status = _part()
+    # A trait for each part that the protocol has.
+    vars().update({f"_{name}": traitlets.Any().tag(sync=True) for name in SnapshotPayload.__annotations__})
 
     def __init__(self, view: ClientView) -> None:
         self._update_times: deque[float] = deque(maxlen=_MAX_UPDATES)
         self._deferred: threading.Timer | None = None
         # The first parts go with the message that opens the comm, and the bulk values right after it.
-        self._early: list[tuple[Payload, list[bytes]]] | None = []
+        self._early: list[tuple[Outgoing, list[bytes]]] | None = []
         self._connection = Connection(view, self._deliver, kernel_events.scheduler(), self._on_change)
         self._connection.publish()
         (*bulks, parts), self._early = self._early, None
@@ -99,7 +84,7 @@ class CommWidget(CellBound):
         self._connection.receive(content)
         kernel_events.EVENTS.skip_next_execution()
 
-    def _deliver(self, content: Payload, buffers: list[bytes]) -> None:
+    def _deliver(self, content: Outgoing, buffers: list[bytes]) -> None:
         if self._early is not None:
             self._early.append((content, buffers))
         elif content["type"] == "parts":
@@ -115,7 +100,7 @@ class CommWidget(CellBound):
             self.send(content, buffers)
 
 
-def _as_traits(content: Payload, buffers: list[bytes]) -> dict[str, Payload]:
+def _as_traits(content: Any, buffers: list[bytes]) -> dict[str, Payload]:
     rest = iter(buffers)
     return {
         f"_{name}": {"json": part["json"], "buffers": list(islice(rest, part["buffers"]))}

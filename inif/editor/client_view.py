@@ -17,7 +17,7 @@ from inif.editor.jobs import Jobs, UnfinishedError
 from inif.editor.open_sample import OpenSample
 from inif.editor.protocol.requests import Place
 from inif.editor.sample_index import SampleEntry
-from inif.editor.saving.save_button import SaveButton
+from inif.editor.save_button import SaveButton
 from inif.editor.search.live_search import LiveSearch
 from inif.editor.seen_tokens import SeenTokens, followed
 from inif.view.spelling import Spelling

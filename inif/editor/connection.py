@@ -15,10 +15,11 @@ from inif.editor.errors import describe
 from inif.editor.inbox import Inbox, Reply
 from inif.editor.jobs import UnfinishedError
 from inif.editor.protocol import requests
+from inif.editor.protocol.messages import Outgoing, PartPayload, ReplyMessage
 from inif.editor.published import PublishedParts
 from inif.view.wire import Bulk, Packet, Payload, encode
 
-Send = Callable[[Payload, list[bytes]], None]
+Send = Callable[[Outgoing, list[bytes]], None]
 """Takes a JSON object and its binary buffers. A job's thread calls it too."""
 Schedule = Callable[[Callable[[], None]], object]
 """Runs a function soon, at a moment when a message could be handled. A job's thread calls it."""
@@ -61,8 +62,7 @@ class Connection:
             return
         match message:
             case requests.Ping():
-                pong = {"type": "pong", "client": message.client, "sent": message.sent}
-                self._send(pong | {"version": self._version, "progress": self.view.jobs.progress}, [])
+                self._pong(message)
             case requests.Resend():
                 self.resend()
             case requests.Stop():
@@ -121,9 +121,22 @@ class Connection:
         # These go first, so that the page never draws a head whose whole is on the way.
         for bulk in bulks:
             self._send({"type": "bulk", "id": bulk.id, "json": bulk.packet.json}, bulk.packet.buffers)
-        parts = {name: {"json": it.json, "buffers": len(it.buffers)} for name, it in packets.items()}
+        parts = {name: PartPayload(json=it.json, buffers=len(it.buffers)) for name, it in packets.items()}
         buffers = [buffer for packet in packets.values() for buffer in packet.buffers]
         self._send({"type": "parts", "parts": parts}, buffers)
+
+    def _pong(self, ping: requests.Ping) -> None:
+        version, progress = self._version, self.view.jobs.progress
+        self._send(
+            {
+                "type": "pong",
+                "client": ping.client,
+                "sent": ping.sent,
+                "version": version,
+                "progress": progress,
+            },
+            [],
+        )
 
     def _send_progress(self) -> None:
         with self._reporting:
@@ -184,8 +197,12 @@ class Connection:
 
     def _reply(self, request: requests.Request, value: Any, error: str | None) -> Reply:
         packet = encode(value)
-        content = {"type": "reply", "client": request.client, "seq": request.seq, "version": self._version}
-        return content | {"json": packet.json} | ({} if error is None else {"error": error}), packet.buffers
+        reply = ReplyMessage(
+            type="reply", client=request.client, seq=request.seq, version=self._version, json=packet.json
+        )
+        if error is not None:
+            reply["error"] = error
+        return reply, packet.buffers
 
     @staticmethod
     def _guarded(action: Callable[[], None]) -> str | None:

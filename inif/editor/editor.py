@@ -13,7 +13,7 @@ from inif.editor.edits.edit import Edit
 from inif.editor.edits.history import EditHistory
 from inif.editor.edits.planning import EditPlan
 from inif.editor.edits.script import script_of
-from inif.editor.protocol.parts import KeptJournal
+from inif.editor.protocol.parts import KeptJournalPayload
 from inif.editor.sample_index import SampleIndex
 from inif.editor.saving.recovery import Recovery
 from inif.editor.saving.unsaved import UnsavedWork
@@ -62,7 +62,7 @@ class Editor:
         self.last_edit: LastEdit | None = None
         self.restored = 0
         """How many unsaved edits came back, until the user has answered or edited on."""
-        self.kept: list[KeptJournal] = []
+        self.kept: list[KeptJournalPayload] = []
         self.listeners: list[weakref.WeakMethod[Callable[[], None]]] = []
         """Each connection's way to hear that another has changed something."""
         self._applier = Applier(self.index)

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass, field
 
+from inif.editor.protocol.messages import ReplyMessage
 from inif.editor.protocol.requests import Request
-from inif.view.wire import Payload
 
-Reply = tuple[Payload, list[bytes]]
+Reply = tuple[ReplyMessage, list[bytes]]
 
 _REMEMBERED_REPLIES = 500
 _MAX_HELD = 10_000

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from contextvars import copy_context
 from typing import Any, Literal, TypeVar
 
-from inif.editor.protocol.parts import Progress
+from inif.editor.protocol.messages import ProgressPayload
 
 T = TypeVar("T")
 Purpose = Literal["search", "request"]
@@ -34,7 +34,7 @@ class StoppedError(ValueError):
 class _Task:
     def __init__(self, inputs: object, name: str) -> None:
         self.inputs = inputs
-        self.progress: Progress = {"task": name, "done": 0, "total": 0}
+        self.progress: ProgressPayload = {"task": name, "done": 0, "total": 0}
         self.reported_at = time.monotonic()
         self.is_on_show = self.is_stopped = False
         self.ended = threading.Event()
@@ -52,7 +52,7 @@ class Jobs:
         self._tasks: dict[Purpose, _Task] = {}
 
     @property
-    def progress(self) -> Progress | None:
+    def progress(self) -> ProgressPayload | None:
         shown = (it for it in list(self._tasks.values()) if it.is_on_show and not it.ended.is_set())
         return next((task.progress for task in shown), None)
 

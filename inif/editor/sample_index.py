@@ -3,8 +3,9 @@
 from collections import Counter
 from itertools import count
 
+from msgspec import Struct
+
 from inif import InifDocument, Sample, TokenAnnotation
-from inif.editor.edits.edit import SampleKey
 from inif.samples.change_log import Changes
 from inif.samples.digests import ASPECTS, Aspect
 from inif.view.catalog import Name, catalog_payload, names_in
@@ -15,6 +16,14 @@ from inif.view.wire import Packet, encode
 def is_protected(tag: TokenAnnotation) -> bool:
     """Searches, comparisons and model runs rely on these, so no slip in the page may change them."""
     return tag.is_role or tag.is_padding
+
+
+class SampleKey(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    """How an edit names its sample, so that another process finds it in the same document."""
+
+    id: str
+    index: int | None = None
+    """Its place in the document, given only if the id repeats."""
 
 
 class SampleEntry:
@@ -68,7 +77,6 @@ class SampleIndex:
         return self._by_id.get(sample_id, [])
 
     def stable_key(self, sample: Sample) -> SampleKey:
-        """A key by which another process finds the sample in the same document."""
         entry = self.find(sample)
         return SampleKey(sample.id, entry.place if entry and len(self.with_id(sample.id)) > 1 else None)
 

@@ -20,7 +20,7 @@ def _():
 
     doc = cities()
     doc.samples.append(long_text(5_000).samples[0])
-    w = Explorer(doc, height=420)
+    w = Explorer(doc)
     w
     return doc, mo, w
 
@@ -95,3 +95,5 @@ def test_marimo(browser):
         expect(page.get_by_text("Python has [' Eiffel', ' Tower'] long")).to_be_visible()
         exported = View(page.locator(".marimo-cell iframe").content_frame.locator(".inif-explorer"))
         expect(exported.underlines("landmark")).to_be_visible()
+        fits = "all => all.every(it => it.scrollHeight <= it.clientHeight)"
+        assert page.locator(".output-area").evaluate_all(fits)

@@ -184,7 +184,6 @@ def test_a_kernel_that_was_shut_down_shows_as_disconnected(notebook, view):
     notebook.page.mouse.move(0, 0)
     notebook.page.evaluate(f"{session}.shutdown()")
     try:
-        view.token(1).hover()
         expect(view.status).to_have_text(LOST)
     finally:
         notebook.page.evaluate(f"async () => {{ await {session}.changeKernel({{ name: 'python3' }}) }}")
@@ -199,3 +198,39 @@ def test_a_restarted_kernel_shows_as_disconnected(notebook, view):
     expect(view.alert).to_contain_text("did not reach Python")
     expect(view.underlines("city")).to_have_count(0)
     notebook.wait_until_ready()
+
+
+def test_saved_widget_state_without_its_kernel_says_so_and_takes_no_edit(notebook):
+    setting = "@jupyter-widgets/jupyterlab-manager:saveWidgetState"
+    notebook.command(setting)
+    try:
+        view = notebook.show("Explorer(cities(), labels=['city'])")
+        notebook.command("docmanager:save")
+        notebook.page.evaluate("jupyterapp.shell.currentWidget.sessionContext.restartKernel()")
+        notebook.page.reload()
+        notebook.wait_until_ready()
+        expect(view.status).to_have_text(LOST)
+        view.token(1).click()
+        view.press("1")
+        expect(view.alert).to_contain_text("Run the cell again")
+        expect(view.underlines("city")).to_have_count(0)
+    finally:
+        notebook.command(setting)
+
+
+def test_a_widget_that_takes_seconds_to_load_still_hears_python(notebook):
+    # The bundle is imported from a blob, and this one first waits, as on a slow machine.
+    notebook.page.evaluate("""() => {
+      const { createObjectURL } = URL;
+      URL.createObjectURL = (blob) => {
+        URL.createObjectURL = createObjectURL;
+        const wait = "await new Promise((done) => setTimeout(done, 2300));";
+        return createObjectURL(new Blob([wait, blob], { type: blob.type }));
+      };
+    }""")
+    view = notebook.show("w = Explorer(long_text(20_000), labels=['a']); w")
+    expect(view.text).to_have_attribute("data-complete", "true")
+    view.token(1).click()
+    view.press("1")
+    view.settle()
+    assert notebook.value("w.annotations") == {"a": [(1, 2)]}

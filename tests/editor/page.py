@@ -8,15 +8,19 @@ import numpy as np
 from inif.editor.client_view import ClientView, ViewOptions
 from inif.editor.connection import Connection
 from inif.editor.opening import open_editor
+from inif.editor.protocol.parts import SnapshotPayload
+from inif.editor.protocol.replies import AnswersPayload
+from tests.editor.conformance import check, fields_of
 
 
 class Requester:
-    """A subclass has `post` and `part`, and puts each message that it is sent in `received`."""
+    """A subclass has `post` and `packet`, and puts each message that it is sent in `received`."""
 
     def __init__(self, client):
         self.client = client
         self.seq = 0
         self.received = []
+        self.kinds = {}
 
     def post_request(self, seq, body):
         self.post({"type": "request", "client": self.client, "seq": seq, "body": body})
@@ -28,6 +32,7 @@ class Requester:
             edits = history["done"][-1:] if kind == "undo" else history["undone"]
             fields["edit"] = edits[0]["id"] if edits else ""
         self.seq += 1
+        self.kinds[self.seq] = kind
         self.post_request(self.seq, {"kind": kind, **fields})
         return self.seq
 
@@ -36,7 +41,13 @@ class Requester:
         reply, buffers = next(it for it in reversed(self.received) if it[0].get("seq") == seq)
         if "error" in reply:
             raise Refused(reply["error"])
+        check(reply["json"], fields_of(AnswersPayload).get(self.kinds[seq], str | None))
         return decode(reply["json"], buffers)
+
+    def part(self, name):
+        text, buffers = self.packet(name)
+        check(text, fields_of(SnapshotPayload)[name])
+        return decode(text, buffers)
 
     def request(self, kind, **fields):
         return self.reply(self.start(kind, **fields))
@@ -82,8 +93,8 @@ class Page(Requester):
     def post(self, content):
         self.connection.receive(json.loads(json.dumps(content)))
 
-    def part(self, name):
-        return decode(*self.parts[name])
+    def packet(self, name):
+        return self.parts[name]
 
     def after_python(self):
         self.editor.refresh(held=True)

@@ -14,6 +14,6 @@ class Browser(Requester):
     def post(self, content):
         self.explorer._handle_custom_msg(content, [])
 
-    def part(self, name):
+    def packet(self, name):
         packet = getattr(self.explorer, f"_{name}")
-        return decode(packet["json"], packet["buffers"])
+        return packet["json"], packet["buffers"]

@@ -8,18 +8,13 @@ from msgspec.structs import replace
 
 from inif.base.ranges import Range
 from inif.editor.edits.changes import Change
+from inif.editor.sample_index import SampleKey
 
 _UNDO_MARK = "~"
 
 
 class EditData(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     """The names of the subclasses' fields are part of the journal's format."""
-
-
-class SampleKey(EditData, frozen=True):
-    id: str
-    index: int | None = None
-    """Its place in the document, given only if the id repeats."""
 
 
 class Fingerprint(EditData, frozen=True, array_like=True):

@@ -19,7 +19,7 @@ class EditHistory:
         self.done.append(applied)
         self.undone.clear()
 
-    def payload(self, index: SampleIndex, unsaved: int) -> parts.History:
+    def payload(self, index: SampleIndex, unsaved: int) -> parts.HistoryPayload:
         renames = (_rename(it, index) for it in self.done if it.edit.kind == "rename_tag")
         return {
             "skipped": max(0, len(self.done) - _LISTED),
@@ -30,11 +30,11 @@ class EditHistory:
         }
 
 
-def _listed(edits: list[AppliedEdit]) -> list[parts.ListedEdit]:
+def _listed(edits: list[AppliedEdit]) -> list[parts.ListedEditPayload]:
     return [{"id": it.name_in_page, "text": it.edit.description} for it in edits[-_LISTED:]]
 
 
-def _rename(applied: AppliedEdit, index: SampleIndex) -> parts.Rename | None:
+def _rename(applied: AppliedEdit, index: SampleIndex) -> parts.RenamePayload | None:
     match applied.edit.calls, applied.samples:
         case [VerbCall() as call], [holder, *_]:
             sample = holder() if call.sample else None

@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Any
 from inif import Hits, Sample
 from inif.base.ranges import Range
 from inif.editor.edits.changes import InsertSample, SetMaker, WriteExtra
-from inif.editor.edits.edit import Edit, ModelCall, SampleKey
+from inif.editor.edits.edit import Edit, ModelCall
 from inif.editor.edits.planning import EditPlan
 from inif.editor.edits.subjects import EditSubject, quoted
 from inif.editor.edits.values import ExtraValues, only, positions_in
 from inif.editor.jobs import Jobs, Report
 from inif.editor.protocol import requests
-from inif.editor.sample_index import SampleIndex
+from inif.editor.sample_index import SampleIndex, SampleKey
 from inif.lens import reading as lens
 from inif.samples import provenance
 from inif.tokens.extra_column import NO_VALUES

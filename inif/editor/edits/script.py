@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable, Iterator
 
-from inif.editor.edits.edit import Edit, FindCall, ModelCall, SampleKey, VerbCall
+from inif.editor.edits.edit import Edit, FindCall, ModelCall, VerbCall
 from inif.editor.edits.literals import keywords, literal
 from inif.editor.edits.values import from_text
+from inif.editor.sample_index import SampleKey
 
 _HEADER = "# Edits made in the explorer. `doc` is the document as it was before them.\n"
 _MODEL_IMPORTS = "from inif import Hits\nfrom inif.analysis import add_logit_lens, from_prompt, load_model\n"

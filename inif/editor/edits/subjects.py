@@ -6,8 +6,9 @@ from typing import Any
 from inif import Hits, Sample
 from inif.base.model import counted
 from inif.base.ranges import Range
-from inif.editor.edits.edit import FindCall, ModelCall, SampleKey, VerbCall
+from inif.editor.edits.edit import FindCall, ModelCall, VerbCall
 from inif.editor.edits.values import to_text
+from inif.editor.sample_index import SampleKey
 from inif.view.inspector import shortened
 
 QUOTED_CHARS = 40

@@ -1,30 +1,152 @@
 """The parts of an explorer that Python publishes, and sends again whenever they change."""
 
-from typing import Literal, TypedDict
+from typing import Literal, NotRequired, TypedDict
+
+from inif.editor.protocol import sample_parts
+from inif.editor.protocol.arrays import FlatRanges, Float32Array, Int32Array, Uint8Array
+from inif.editor.protocol.requests import Mode, Query, Ticks
+from inif.view.coloring import ParsedColor
 
 
-class ListedEdit(TypedDict):
+class AxisPayload(TypedDict):
+    name: str
+    labels: list[str | int] | None
+    """None where there are too many to list, or where samples differ."""
+    size: int | None
+    summaries: list[str]
+    initial: str | int
+
+
+class StoredViewPayload(TypedDict):
+    name: str
+    reference: str
+    """How an expression names it."""
+    description: str
+    pairs: bool
+    """It has a value for each pair of tokens."""
+    latents: bool
+    predictsNext: bool
+    axes: list[AxisPayload]
+
+
+class StoreNotePayload(TypedDict):
+    views: list[StoredViewPayload]
+    lens: bool
+    graphs: bool
+    model: NotRequired[str | None]
+
+
+class OptionsPayload(TypedDict):
+    height: int
+    readOnly: bool
+    labels: list[str]
+    predicates: list[str]
+    whereNames: list[str]
+    model: str | None
+    canPrompt: bool
+    saveName: str | None
+    store: NotRequired[StoreNotePayload | None]
+    """What there is beside the document."""
+    exported: NotRequired[bool]
+    """An exported page, where whatever needs a kernel is not offered."""
+    compact: NotRequired[bool]
+    """The side panels start folded away at any width."""
+
+
+class SampleTablePayload(TypedDict):
+    """One column for each field. Ids may repeat, so a sample is known by its key."""
+
+    total: int
+    keys: Int32Array
+    ids: list[str]
+    previews: list[str]
+    lengths: Int32Array
+    verdicts: Uint8Array
+    scores: Float32Array
+
+
+class CatalogTagPayload(TypedDict):
+    name: str
+    count: int
+    samples: Int32Array
+
+
+class CatalogExtraPayload(TypedDict):
+    key: str
+    scalar: bool
+
+
+class CatalogPayload(TypedDict):
+    tags: list[CatalogTagPayload]
+    annotations: list[str]
+    extras: list[CatalogExtraPayload]
+    scorers: list[str]
+    protected: NotRequired[list[str]]
+    """Chat roles and padding, which no edit from the page may change."""
+
+
+class HitRowPayload(TypedDict):
+    sample: int
+    id: str
+    start: int
+    end: int
+    before: str
+    match: str
+    after: str
+    together: int
+    """How many hits start in this token. They are ticked together."""
+
+
+class MeantQueryPayload(TypedDict):
+    mode: Mode
+    text: str
+
+
+class QueryErrorPayload(TypedDict):
+    message: str
+    offset: int | None
+
+
+class HitsPayload(TypedDict):
+    search: int
+    query: Query
+    meant: NotRequired[MeantQueryPayload]
+    """What the query stands for, if its mode is `auto`."""
+    why: NotRequired[str | None]
+    """Why a name found nothing."""
+    error: QueryErrorPayload | None
+    count: int
+    sampleCount: int
+    perSample: Int32Array
+    here: FlatRanges
+    """The hits in the shown sample."""
+    earlier: int
+    """How many come before those."""
+    rows: list[HitRowPayload]
+
+
+class ListedEditPayload(TypedDict):
     id: str
     text: str
 
 
-class Rename(TypedDict):
+class RenamePayload(TypedDict):
     name: str
     to: str
     sample: int | None
 
 
-class History(TypedDict):
+class HistoryPayload(TypedDict):
     skipped: int
     """How many older edits are not listed."""
-    done: list[ListedEdit]
-    undone: list[ListedEdit]
-    renames: list[Rename]
+    done: list[ListedEditPayload]
+    undone: list[ListedEditPayload]
+    renames: list[RenamePayload]
     """The renamings among all that are done, so that a label can keep its key and colour."""
     unsaved: int
 
 
-class KeptJournal(TypedDict):
+class KeptJournalPayload(TypedDict):
     """A journal beside the file whose edits are not in this document."""
 
     name: str
@@ -34,12 +156,12 @@ class KeptJournal(TypedDict):
     reason: str
 
 
-class SaveConflict(TypedDict):
+class SaveConflictPayload(TypedDict):
     reason: str
     copyName: str
 
 
-class Saving(TypedDict):
+class SavingPayload(TypedDict):
     name: str | None
     """Of the file that the document came from or goes to."""
     saved: bool | None
@@ -47,13 +169,44 @@ class Saving(TypedDict):
     pythonChanged: bool
     restored: int
     journalError: str | None
-    kept: list[KeptJournal]
-    conflict: SaveConflict | None
+    kept: list[KeptJournalPayload]
+    conflict: SaveConflictPayload | None
 
 
-class Progress(TypedDict):
-    """How far a long job has come. With no total, that is unknown."""
+class ViewPayload(TypedDict):
+    sample: int | None
+    selection: list[tuple[int, int]]
+    cursor: int | None
+    colorBy: str | None
+    sharedScale: bool
+    query: Query
+    ticks: Ticks | None
+    hidden: list[str]
+    revision: int
 
-    task: str
-    done: int
-    total: int
+
+class StatusPayload(TypedDict):
+    version: int
+    handled: dict[str, int]
+    """For each page, the last request whose effect these parts include."""
+    view: ViewPayload
+
+
+class SnapshotPayload(TypedDict):
+    """All parts by name. A widget has a trait for each."""
+
+    options: OptionsPayload
+    samples: SampleTablePayload
+    catalog: CatalogPayload
+    tokens: sample_parts.TokensPayload | None
+    messages: list[sample_parts.MessagePayload]
+    annotations: sample_parts.AnnotationsPayload
+    heat: sample_parts.HeatPayload | None
+    coloring: ParsedColor | None
+    lens: sample_parts.LensNotePayload | None
+    details: sample_parts.DetailsPayload | None
+    inspected: sample_parts.InspectedPayload | None
+    hits: HitsPayload | None
+    history: HistoryPayload
+    saving: NotRequired[SavingPayload]
+    status: StatusPayload

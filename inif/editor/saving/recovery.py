@@ -5,7 +5,7 @@ from pathlib import Path
 
 from inif.editor.edits.edit import Edit
 from inif.editor.errors import describe
-from inif.editor.protocol.parts import KeptJournal
+from inif.editor.protocol.parts import KeptJournalPayload
 from inif.editor.saving.journal import BaseFile, journals_beside, read_journal, rewrite_journal
 from inif.editor.saving.unsaved import UnsavedWork
 from inif.io.claims import claimed
@@ -20,11 +20,11 @@ class Recovery:
         self._made = {applied.edit.id for applied in unsaved.applied}
         """A crash while edits move from one journal to another leaves them in both."""
 
-    def restore(self) -> list[KeptJournal]:
+    def restore(self) -> list[KeptJournalPayload]:
         """Make the edits that were made on this very file and still fit. Returns what is left."""
         return list(filter(None, (self._take(journal, on_request=False) for journal in self._others())))
 
-    def apply_anyway(self, name: str) -> KeptJournal | None:
+    def apply_anyway(self, name: str) -> KeptJournalPayload | None:
         """Make a kept journal's edits wherever their tokens are still there."""
         return self._take(self._named(name), on_request=True)
 
@@ -42,7 +42,7 @@ class Recovery:
                 return journal
         raise ValueError(f"{name} is no longer there")
 
-    def _take(self, journal: Path, *, on_request: bool) -> KeptJournal | None:
+    def _take(self, journal: Path, *, on_request: bool) -> KeptJournalPayload | None:
         try:
             with claimed(journal):
                 base, edits = read_journal(journal)

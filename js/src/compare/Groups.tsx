@@ -1,7 +1,7 @@
 import { Button } from "../panels/Button";
 import { Choice, named } from "../panels/Choice";
 import { copyText } from "../panels/clipboard";
-import type { Grouping } from "../state/analysis";
+import type { Grouping } from "../state/compare";
 import type { ExplorerState } from "../state/explorer";
 import { oneLine } from "../tokens/glyphs";
 import { saveFigure } from "./figure";

@@ -4,15 +4,15 @@ import { useState } from "preact/hooks";
 import { Chart, type Series, SeriesLabel } from "../lens/Chart";
 import { Choice } from "../panels/Choice";
 import { useSize } from "../panels/size";
-import type { AnalysisAnswers, GroupRow } from "../state/analysis";
 import { colorsFor } from "../state/colors";
 import type { ExplorerState } from "../state/explorer";
 import { formatValue } from "../state/heat";
+import type { Answers, GroupRow } from "../state/protocol";
 import { at } from "../state/ranges";
 import { formatCount } from "../state/text";
 import { oneLine } from "../tokens/glyphs";
 
-type Answer = AnalysisAnswers["groups"];
+type Answer = Answers["groups"];
 
 const CHAR_WIDTH = 7;
 /** The dot before a name, and the count after it. */

@@ -1,6 +1,6 @@
 import { useMemo } from "preact/hooks";
 import { describeNode, edgesAt } from "../state/graph";
-import type { GraphNode, PrunedGraph } from "../state/graphProtocol";
+import type { GraphNode, PrunedGraph } from "../state/protocol";
 import { at } from "../state/ranges";
 import { END_ROW, GUTTER, type Layout, type Spot } from "./layout";
 

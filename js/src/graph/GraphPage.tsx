@@ -1,7 +1,7 @@
 import { useLayoutEffect, useMemo, useState } from "preact/hooks";
 import { useSize } from "../panels/size";
 import type { ExplorerState } from "../state/explorer";
-import type { GraphNode, PrunedGraph } from "../state/graphProtocol";
+import type { GraphNode, PrunedGraph } from "../state/protocol";
 import { at } from "../state/ranges";
 import { formatCount, plural } from "../state/text";
 import { oneLine } from "../tokens/glyphs";

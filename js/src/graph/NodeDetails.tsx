@@ -1,6 +1,6 @@
 import { describeNode, edgesAt, nameOf } from "../state/graph";
-import type { GraphNode, PrunedGraph } from "../state/graphProtocol";
 import { formatNumber } from "../state/heat";
+import type { GraphNode, PrunedGraph } from "../state/protocol";
 import { at } from "../state/ranges";
 import { formatCount } from "../state/text";
 import { oneLine } from "../tokens/glyphs";

@@ -1,6 +1,6 @@
 /** Where nodes go: a column for each token, a row for each layer that has nodes, and logits on top. */
 import { nameOf } from "../state/graph";
-import type { GraphNode } from "../state/graphProtocol";
+import type { GraphNode } from "../state/protocol";
 import { at, clamp } from "../state/ranges";
 
 export interface Spot {

@@ -3,23 +3,34 @@
  * one that may have been lost can safely be sent again.
  */
 import { batch, type Signal, signal } from "@preact/signals";
-import type { Host, Link, Pending, Progress } from "../state/host";
-import type { Answers, Command, Place, Question, Snapshot } from "../state/protocol";
+import type { Host, Link, Pending } from "../state/host";
+import type {
+  Answers,
+  Command,
+  Incoming,
+  Place,
+  Progress,
+  Question,
+  Snapshot,
+} from "../state/protocol";
 import { Parts } from "./parts";
 import { decode, type Packet } from "./wire";
 
 /** The part of anywidget's model that we use. */
 export interface Model {
   get(name: string): unknown;
+  set(name: string, value: unknown): void;
   send(content: unknown): void;
   on(event: string, listener: (content: Incoming, buffers: Packet["buffers"]) => void): void;
 }
 
-export type Incoming =
-  | { type: "bulk"; id: string; json: string }
-  | { type: "progress"; progress: Progress | null }
-  | { type: "reply"; client: string; seq: number; version: number; json: string; error?: string }
-  | { type: "pong"; client: string; sent: number; version: number; progress: Progress | null };
+/** What the notebook itself knows about its connection, where it tells. */
+export interface Line {
+  /** The best that the link can be. Only an answer from Python proves that it is live. */
+  state(): Link;
+  /** True if messages were being dropped until now. */
+  mended: Promise<boolean>;
+}
 
 interface Request {
   body: Command | Question;
@@ -30,6 +41,7 @@ interface Request {
 }
 
 const WATCH_MS = 1500;
+const LINE_MS = 250;
 /** A busy kernel answers every ping at once when it is done, so few are sent. */
 const WATCHES_PER_PING = 10;
 /** Jupyter drops the connection at 10 MiB, and a character can take three bytes. */
@@ -48,10 +60,12 @@ export class KernelHost implements Host {
   private sent = 0;
   private announced = 0;
   private watchesToSkip = 0;
+  private wasLineDown = false;
 
   constructor(
     private readonly model: Model,
     teardown: AbortSignal,
+    private readonly line?: Line,
   ) {
     this.snapshot = signal(this.parts.read());
     // The status changes with every update. marimo says so before it has set the other traits.
@@ -61,8 +75,13 @@ export class KernelHost implements Host {
       this.link.value = "lost";
       this.ping();
     });
-    const timer = setInterval(() => this.watch(), WATCH_MS);
-    teardown.addEventListener("abort", () => clearInterval(timer));
+    const timers = [
+      setInterval(() => this.watch(), WATCH_MS),
+      setInterval(() => this.checkLine(), LINE_MS),
+    ];
+    teardown.addEventListener("abort", () => timers.forEach(clearInterval));
+    void line?.mended.then((mended) => mended && this.ping());
+    this.checkLine();
     this.ping();
   }
 
@@ -90,6 +109,7 @@ export class KernelHost implements Host {
         reject(new Error("That is too large to send from the browser. Do it in Python instead."));
         return;
       }
+      this.checkLine();
       if (this.link.value === "lost" || !this.post({ type: "request", seq, body })) {
         reject(new Error(DISCONNECTED));
         return;
@@ -108,6 +128,14 @@ export class KernelHost implements Host {
       this.link.value = "lost";
       return false;
     }
+  }
+
+  /** This sends nothing while all is well, so an idle kernel can still be culled. */
+  private checkLine(): void {
+    const state = this.line?.state() ?? "live";
+    if (state !== "live") this.link.value = state;
+    else if (this.wasLineDown) this.ping();
+    this.wasLineDown = state !== "live";
   }
 
   private ping(): void {
@@ -131,7 +159,7 @@ export class KernelHost implements Host {
       return;
     }
     if ("progress" in content) this.progress.value = content.progress;
-    if (content.type === "progress" || content.client !== this.client) return;
+    if (!("client" in content) || content.client !== this.client) return;
     this.link.value = "live";
     if (content.type === "pong") {
       this.recover(content.sent);

@@ -1,23 +1,5 @@
-import type { Snapshot } from "../state/protocol";
+import { PART_NAMES, type Snapshot } from "../state/protocol";
 import { decode, type Packet } from "./wire";
-
-const NAMES = [
-  "options",
-  "samples",
-  "catalog",
-  "tokens",
-  "messages",
-  "annotations",
-  "heat",
-  "coloring",
-  "lens",
-  "details",
-  "inspected",
-  "hits",
-  "history",
-  "saving",
-  "status",
-] as const satisfies (keyof Snapshot)[];
 
 interface Decoded {
   packet: Packet;
@@ -43,7 +25,7 @@ export class Parts {
 
   read(): Snapshot {
     const usedBefore = this.used();
-    const entries = NAMES.map((name) => [name, this.readPart(name)]);
+    const entries = PART_NAMES.map((name) => [name, this.readPart(name)]);
     const used = this.used();
     for (const id of usedBefore) if (!used.has(id)) this.bulk.delete(id);
     return Object.fromEntries(entries) as Snapshot;

@@ -1,9 +1,9 @@
 // biome-ignore-all lint/a11y/useSemanticElements: a table cannot draw only the cells in view.
 // biome-ignore-all lint/a11y/useFocusableInteractive: the grid has the focus, and names its active cell.
 import { useMemo } from "preact/hooks";
-import type { Measure } from "../state/analysis";
 import { formatValue } from "../state/heat";
 import { type Cell, cellFill, type LensData, SCALES } from "../state/lensData";
+import type { Measure } from "../state/protocol";
 import { oneLine } from "../tokens/glyphs";
 import { TokenText } from "../tokens/TokenText";
 

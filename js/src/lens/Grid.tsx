@@ -3,10 +3,9 @@
 import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { useSize } from "../panels/size";
-import type { Candidate } from "../state/analysis";
 import type { ExplorerState } from "../state/explorer";
 import { chooseLayers, type LensData } from "../state/lensData";
-import type { Tokens } from "../state/protocol";
+import type { Candidate, Tokens } from "../state/protocol";
 import { at, clamp, overlaps, type Pair, type Ranges } from "../state/ranges";
 import { textAt } from "../state/text";
 import { MAX_SCROLL_HEIGHT } from "../tokens/geometry";

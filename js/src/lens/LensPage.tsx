@@ -1,8 +1,8 @@
 import { Choice } from "../panels/Choice";
 import { Maker, madeBy } from "../panels/Maker";
-import type { Measure } from "../state/analysis";
 import type { ExplorerState } from "../state/explorer";
 import { cellFill, SCALES } from "../state/lensData";
+import type { Measure } from "../state/protocol";
 import { Grid } from "./Grid";
 import { ModelBar } from "./ModelBar";
 import { NoPrediction, Trajectories } from "./Trajectories";

@@ -1,6 +1,6 @@
 import type { ComponentChildren } from "preact";
-import type { Candidate } from "../state/analysis";
 import type { Lens } from "../state/lens";
+import type { Candidate } from "../state/protocol";
 import { oneLine } from "../tokens/glyphs";
 
 interface Props {

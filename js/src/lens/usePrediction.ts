@@ -1,6 +1,6 @@
 import { useRef } from "preact/hooks";
-import type { Prediction } from "../state/analysis";
 import type { LensData } from "../state/lensData";
+import type { Prediction } from "../state/protocol";
 
 /**
  * A token's prediction or, while that is on its way, the one before, so that nothing flickers as

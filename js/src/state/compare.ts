@@ -1,11 +1,14 @@
 import { computed, signal } from "@preact/signals";
-import type { Grouping } from "./analysis";
 import { Inquiry } from "./inquiry";
 import { LENS_KEY, type Lens } from "./lens";
 import { LensData } from "./lensData";
+import type { AskGroups } from "./protocol";
 import { at } from "./ranges";
 import type { SampleList } from "./samples";
 import type { Session } from "./session";
+
+/** The arguments of `inif.analysis.compare`. */
+export type Grouping = Omit<AskGroups, "kind">;
 
 export type Subject = "groups" | "text" | "lens";
 

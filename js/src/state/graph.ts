@@ -1,10 +1,10 @@
 /** The shown sample's attribution graph. Python prunes it. */
 import { computed, signal } from "@preact/signals";
-import type { GraphNode, PrunedGraph } from "./graphProtocol";
 import { Inquiry } from "./inquiry";
+import type { GraphNode, PrunedGraph } from "./protocol";
 import type { Session } from "./session";
 
-export type { GraphQuestion, PrunedGraph } from "./graphProtocol";
+export type { AskGraph, PrunedGraph } from "./protocol";
 
 export class Graph {
   constructor(private readonly session: Session) {}

@@ -1,5 +1,5 @@
 import type { ReadonlySignal } from "@preact/signals";
-import type { Answers, Command, Place, Question, Snapshot } from "./protocol";
+import type { Answers, Command, Place, Progress, Question, Snapshot } from "./protocol";
 
 /** A command that Python has not dealt with yet. */
 export interface Pending {
@@ -11,13 +11,6 @@ export interface Pending {
 }
 
 export type Link = "connecting" | "live" | "lost";
-
-/** How far a long job has come. With no total, that is unknown. */
-export interface Progress {
-  task: string;
-  done: number;
-  total: number;
-}
 
 /** Where the document lives. The components know nothing else about it. */
 export interface Host {

@@ -1,8 +1,7 @@
 import { computed, signal } from "@preact/signals";
-import type { Candidate, Measure } from "./analysis";
 import { LensData } from "./lensData";
 import { likePlace } from "./likePlace";
-import type { Tokens } from "./protocol";
+import type { Candidate, Measure, Tokens } from "./protocol";
 import { overlaps } from "./ranges";
 import type { Selection } from "./selection";
 import type { Session } from "./session";

@@ -1,7 +1,8 @@
 /** One sample's lens, fetched piece by piece. */
-import type { Candidate, Measure, Prediction, Tile } from "./analysis";
+
 import type { Host } from "./host";
 import { Inquiry } from "./inquiry";
+import type { Candidate, Measure, Prediction, Tile } from "./protocol";
 import { at, clamp } from "./ranges";
 
 /** As in inif/view/lens.py. */

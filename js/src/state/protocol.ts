@@ -1,139 +1,46 @@
-/** What Python publishes and what it accepts. Every position is an expanded one. */
-import type { AnalysisAnswers, AnalysisQuestion } from "./analysis";
-import type { GraphQuestion, PrunedGraph } from "./graphProtocol";
-import type { Pair, Ranges } from "./ranges";
-import type { StoredAnswers, StoredQuestion, StoreNote } from "./stored";
-import type { Tokens } from "./tokensProtocol";
+/** Generated from inif/editor/protocol by `python -m scripts.protocol_types`. Do not edit. */
 
-export interface Options {
-  height: number;
-  readOnly: boolean;
-  labels: string[];
-  predicates: string[];
-  whereNames: string[];
-  model: string | null;
-  canPrompt: boolean;
-  saveName: string | null;
-  /** What there is beside the document. */
-  store?: (StoreNote & { model?: string | null }) | null;
-  /** An exported page, where whatever needs a kernel is not offered. */
-  exported?: boolean;
-  /** The side panels start folded away at any width. */
-  compact?: boolean;
-}
+export const PART_NAMES = ["options", "samples", "catalog", "tokens", "messages", "annotations", "heat", "coloring", "lens", "details", "inspected", "hits", "history", "saving", "status"] as const;
 
 export const Verdict = { none: 0, pass: 1, fail: 2, error: 3 } as const;
 
-/** One column per field. Ids may repeat, so a sample is known by its key. */
-export interface SampleTable {
-  total: number;
-  keys: Int32Array;
-  ids: string[];
-  previews: string[];
-  lengths: Int32Array;
-  verdicts: Uint8Array;
-  scores: Float32Array;
-}
-
-export interface Catalog {
-  tags: { name: string; count: number; samples: Int32Array }[];
-  annotations: string[];
-  extras: { key: string; scalar: boolean }[];
-  scorers: string[];
-  /** Chat roles and padding, which no edit from the page may change. */
-  protected?: string[];
-}
-
-export type { Tokens };
-
-export interface Section {
-  start: number;
-  end: number;
-  label: string;
-}
-
-export interface Message extends Section {
-  generated: boolean;
-  folds: Section[];
-  note?: string;
-  failure?: string;
-  /** What the chat template left out, and the message's place among the sample's texts. */
-  dropped?: string;
-  text?: number;
-}
-
-export interface Tag {
-  name: string;
-  ranges: Ranges;
-  metadata: string;
-}
-
-export interface Span {
-  /** Null until Python has confirmed the span. */
-  key: string | null;
-  name: string;
-  ranges: Ranges;
-}
-
-export interface Annotations {
-  tags: Tag[];
-  spans: Span[];
-  template: Ranges;
-  shared: Ranges;
-  padding?: Ranges;
-}
-
-export interface Heat {
-  key: string;
-  /** NaN where a token has no value; an index into `categories` where there are any. */
-  values: Float32Array;
-  categories: string[] | null;
-  low: number;
-  high: number;
-  logarithmic?: boolean;
-}
-
-/** That the shown sample has a lens. Its values are fetched, and hold for one version. */
-export interface LensNote {
-  version: number;
-  readable: boolean;
-  /** The extras that hold one. */
-  names?: string[];
-}
+export type Mode = "auto" | "text" | "regex" | "token_regex" | "where" | "predicate";
 
 export type ValueType = "number" | "text" | "boolean" | "json";
 
-/** Values travel as text, because JSON would spoil NaN and big integers. */
-export interface Extra {
-  key: string;
-  type: ValueType;
-  text: string;
-  summary: string;
-  truncated: boolean;
+export type Measure = "prob" | "entropy" | "kl" | "rank";
+
+export type Target = Place | Ticked;
+
+export type Edit = AddTag | Untag | SetExtra | RemoveExtra | AddSpan | DeleteSpan | RenameTag | DeleteTag | SetMetadata | ComputeLens | Prompt | Undo | Redo;
+
+export type Navigation = Show | Select | Color | Hide | Find | Tick;
+
+export type Command = AddTag | Untag | SetExtra | RemoveExtra | AddSpan | DeleteSpan | RenameTag | DeleteTag | SetMetadata | ComputeLens | Prompt | Undo | Redo | Save | Discard | KeepRestored | SettleJournal | Show | Select | Color | Hide | Find | Tick;
+
+export type Question = AskRows | AskTickedCount | AskContaining | AskScoreGroups | AskDropped | AskOutline | AskTile | AskPrediction | AskSources | AskLatents | AskStored | AskGraph | AskPairing | AskGroups | AskScript;
+
+export type Envelope = Request | Ping | Resend | Stop;
+
+export type Incoming = PartsMessage | BulkMessage | ReplyMessage | ProgressMessage | PongMessage | RefusedMessage;
+
+/** Ranges of one sample, and the stamp of the tokens that the user saw. */
+export interface Place {
+  sample: number;
+  stamp: number;
+  ranges: [number, number][];
 }
 
-export interface Inspected {
-  position: number;
-  extras: Extra[];
+/** The hits of `query` apart from `listed`, or only those. Each is a sample key and a start. */
+export interface Ticked {
+  query: Query;
+  /** The sample to search, unless the query is for all. */
+  sample: number | null;
+  /** The hits that the page showed, of whichever query. */
+  search: number | null;
+  only: boolean;
+  listed: [number, number][];
 }
-
-export interface Fact {
-  label: string;
-  text: string;
-}
-
-export interface Details {
-  id: string;
-  error: string | null;
-  brief: Fact[];
-  /** For each extra, the model that made it. */
-  makers?: Record<string, string>;
-  /** Reasons to doubt that the tokens are what the model saw. */
-  notices?: string[];
-  sections: { title: string; facts: Fact[] }[];
-}
-
-export type Mode = "auto" | "text" | "regex" | "token_regex" | "where" | "predicate";
 
 export interface Query {
   mode: Mode;
@@ -142,97 +49,331 @@ export interface Query {
   within: string | null;
 }
 
-export interface HitRow {
-  sample: number;
-  id: string;
-  start: number;
-  end: number;
-  before: string;
-  match: string;
-  after: string;
-  /** How many matches start in this token. They are ticked together. */
-  together: number;
-}
-
-export interface Hits {
-  search: number;
-  query: Query;
-  /** What the query stands for, if its mode is `auto`. */
-  meant?: { mode: Mode; text: string };
-  /** Why a name found nothing. */
-  why?: string | null;
-  error: { message: string; offset: number | null } | null;
-  count: number;
-  sampleCount: number;
-  perSample: Int32Array;
-  /** The hits in the shown sample, and how many come before them. */
-  here: Ranges;
-  earlier: number;
-  rows: HitRow[];
-}
-
-export interface History {
-  /** How many older edits are not listed. */
-  skipped: number;
-  done: { id: string; text: string }[];
-  undone: { id: string; text: string }[];
-  renames: { name: string; to: string; sample: number | null }[];
-  unsaved: number;
-}
-
-export interface ParsedColor {
-  key: string;
+export interface AddTag {
+  kind: "tag";
+  target: Target;
   name: string;
-  layer: number | null;
-  slice: { column: string; picks: (string | number)[]; shifted: boolean } | null;
-  note: string | null;
-  /** The extras that it reads. */
-  extras?: string[];
 }
 
+export interface Untag {
+  kind: "untag";
+  target: Target;
+  names: string[];
+}
+
+export interface SetExtra {
+  kind: "set_extra";
+  target: Target;
+  key: string;
+  type: ValueType;
+  text: string;
+}
+
+export interface RemoveExtra {
+  kind: "remove_extra";
+  target: Target;
+  key: string;
+}
+
+export interface AddSpan {
+  kind: "add_span";
+  target: Place;
+  name: string;
+}
+
+export interface DeleteSpan {
+  kind: "delete_span";
+  sample: number;
+  key: string;
+}
+
+export interface RenameTag {
+  kind: "rename_tag";
+  sample: number | null;
+  name: string;
+  to: string;
+}
+
+export interface DeleteTag {
+  kind: "delete_tag";
+  sample: number | null;
+  name: string;
+}
+
+export interface SetMetadata {
+  kind: "set_metadata";
+  sample: number;
+  name: string;
+  text: string;
+}
+
+/** With no ranges, for the whole sample. */
+export interface ComputeLens {
+  kind: "compute_lens";
+  target: Place;
+  every?: number;
+}
+
+export interface Prompt {
+  kind: "prompt";
+  text: string;
+  tokens: number;
+  chat: boolean;
+  every?: number;
+}
+
+/** Does nothing unless `edit` is the latest one, so it cannot take back another in its place. */
+export interface Undo {
+  kind: "undo";
+  edit: string;
+}
+
+export interface Redo {
+  kind: "redo";
+  edit: string;
+}
+
+export interface Show {
+  kind: "show";
+  sample: number;
+  ranges: [number, number][];
+}
+
+export interface Select {
+  kind: "select";
+  target: Place;
+  cursor: number | null;
+}
+
+export interface Color {
+  kind: "color";
+  key: string | null;
+  shared?: boolean | null;
+}
+
+export interface Hide {
+  kind: "hide";
+  names: string[];
+}
+
+export interface Find {
+  kind: "search";
+  query: Query;
+}
+
+export interface Tick {
+  kind: "tick";
+  ticks: Ticks | null;
+}
+
+/** The ticks among the hits of one search. `listed` is as in `Ticked`. */
 export interface Ticks {
   mode: Mode;
   text: string;
   only: boolean;
-  listed: Pair[];
+  listed: [number, number][];
 }
 
-export interface View {
-  sample: number | null;
-  selection: Pair[];
-  cursor: number | null;
-  colorBy: string | null;
-  query: Query;
-  ticks: Ticks | null;
-  sharedScale: boolean;
-  hidden: string[];
-  revision: number;
+export interface Save {
+  kind: "save";
+  /** To the question whether to replace the file. */
+  answer?: "replace" | "copy" | "cancel" | null;
 }
 
-export interface KeptJournal {
+export interface Discard {
+  kind: "discard";
+}
+
+export interface KeepRestored {
+  kind: "keep_restored";
+}
+
+/** What to do with one of the journals that were reported as kept. */
+export interface SettleJournal {
+  kind: "settle_journal";
   name: string;
-  state: "unfit" | "unreadable" | "open";
-  edits: number;
-  reason: string;
+  action: "apply" | "delete" | "hide";
 }
 
-export interface Saving {
-  name: string | null;
-  saved: boolean | null;
-  pythonChanged: boolean;
-  restored: number;
-  journalError: string | null;
-  kept: KeptJournal[];
-  conflict: { reason: string; copyName: string } | null;
+export interface AskRows {
+  kind: "rows";
+  search: number;
+  start: number;
+  stop: number;
 }
 
-export interface Status {
+export interface AskTickedCount {
+  kind: "count_ticked";
+  target: Ticked;
+}
+
+export interface AskContaining {
+  kind: "containing";
+  text: string;
+}
+
+export interface AskScoreGroups {
+  kind: "score_groups";
+}
+
+export interface AskDropped {
+  kind: "dropped";
+  sample: number;
+  text: number;
+}
+
+export interface AskOutline {
+  kind: "outline";
+  sample: number;
+  name?: string;
+}
+
+export interface AskTile {
+  kind: "tile";
+  sample: number;
+  name?: string;
+  start: number;
+  layers: number[];
+}
+
+export interface AskPrediction {
+  kind: "prediction";
+  sample: number;
+  name?: string;
+  position: number;
+}
+
+/** `key` names a slice of the store, as for a heat map. */
+export interface AskSources {
+  kind: "sources";
+  sample: number;
+  key: string;
+  position: number;
+}
+
+export interface AskLatents {
+  kind: "latents";
+  sample: number;
+  key: string;
+}
+
+export interface AskStored {
+  kind: "stored";
+  sample: number;
+  key: string | null;
+  position: number;
+}
+
+export interface AskGraph {
+  kind: "graph";
+  sample: number;
+  threshold: number;
+}
+
+export interface AskPairing {
+  kind: "pairing";
+  sample: number;
+  other: number;
+  width: number;
+  most: number;
+}
+
+/** The arguments of `inif.analysis.compare`. */
+export interface AskGroups {
+  kind: "groups";
+  value: string;
+  tags: string[] | null;
+  score: string | null;
+  verdict: boolean;
+  within: string | null;
+  predicting: boolean;
+}
+
+export interface AskScript {
+  kind: "script";
+}
+
+/** `body` is checked apart, so that a bad one still uses up its number and gets an answer. */
+export interface Request {
+  type: "request";
+  client: string;
+  seq: number;
+  body: unknown;
+}
+
+export interface Ping {
+  type: "ping";
+  client: string;
+  sent: number;
+}
+
+export interface Resend {
+  type: "resend";
+  client: string;
+}
+
+/** Stops the running jobs. It is no request, because those wait for them. */
+export interface Stop {
+  type: "stop";
+  client: string;
+}
+
+/** The parts that have changed. A widget turns this into an update of its traits. */
+export interface PartsMessage {
+  type: "parts";
+  parts: Record<string, Part>;
+}
+
+export interface Part {
+  json: string;
+  /** How many of the message's buffers are its own. They are in the order of the parts. */
+  buffers: number;
+}
+
+/** A large value, for which a part has only the head and this id. */
+export interface BulkMessage {
+  type: "bulk";
+  id: string;
+  json: string;
+}
+
+export interface ReplyMessage {
+  type: "reply";
+  client: string;
+  seq: number;
+  /** That of the parts which show the request's effect. */
   version: number;
-  /** For each client, the last request whose effect these parts include. */
-  handled: Record<string, number>;
-  view: View;
+  json: string;
+  error?: string;
 }
 
+export interface ProgressMessage {
+  type: "progress";
+  progress: Progress | null;
+}
+
+/** How far a long job has come. With no total, that is unknown. */
+export interface Progress {
+  task: string;
+  done: number;
+  total: number;
+}
+
+export interface PongMessage {
+  type: "pong";
+  client: string;
+  sent: number;
+  version: number;
+  progress: Progress | null;
+}
+
+/** For a message that could not be read, and so has nobody to reply to. */
+export interface RefusedMessage {
+  type: "refused";
+  error: string;
+}
+
+/** All parts by name. A widget has a trait for each. */
 export interface Snapshot {
   options: Options;
   samples: SampleTable;
@@ -251,73 +392,433 @@ export interface Snapshot {
   status: Status;
 }
 
-export interface Place {
+export interface Options {
+  height: number;
+  readOnly: boolean;
+  labels: string[];
+  predicates: string[];
+  whereNames: string[];
+  model: string | null;
+  canPrompt: boolean;
+  saveName: string | null;
+  /** What there is beside the document. */
+  store?: StoreNote | null;
+  /** An exported page, where whatever needs a kernel is not offered. */
+  exported?: boolean;
+  /** The side panels start folded away at any width. */
+  compact?: boolean;
+}
+
+export interface StoreNote {
+  views: StoredView[];
+  lens: boolean;
+  graphs: boolean;
+  model?: string | null;
+}
+
+export interface StoredView {
+  name: string;
+  /** How an expression names it. */
+  reference: string;
+  description: string;
+  /** It has a value for each pair of tokens. */
+  pairs: boolean;
+  latents: boolean;
+  predictsNext: boolean;
+  axes: Axis[];
+}
+
+export interface Axis {
+  name: string;
+  /** Null where there are too many to list, or where samples differ. */
+  labels: (string | number)[] | null;
+  size: number | null;
+  summaries: string[];
+  initial: string | number;
+}
+
+/** One column for each field. Ids may repeat, so a sample is known by its key. */
+export interface SampleTable {
+  total: number;
+  keys: Int32Array;
+  ids: string[];
+  previews: string[];
+  lengths: Int32Array;
+  verdicts: Uint8Array;
+  scores: Float32Array;
+}
+
+export interface Catalog {
+  tags: CatalogTag[];
+  annotations: string[];
+  extras: CatalogExtra[];
+  scorers: string[];
+  /** Chat roles and padding, which no edit from the page may change. */
+  protected?: string[];
+}
+
+export interface CatalogTag {
+  name: string;
+  count: number;
+  samples: Int32Array;
+}
+
+export interface CatalogExtra {
+  key: string;
+  scalar: boolean;
+}
+
+export interface Tokens {
   sample: number;
+  /** Changes whenever the sample's tokens do, so that an edit can say which ones the user saw. */
   stamp: number;
-  ranges: Pair[];
+  /** More than there are `codes` while only the first screen has arrived. */
+  length: number;
+  codes: Uint16Array | Int32Array;
+  strings: string[];
+  ids: Int32Array | string[];
 }
 
-/** The hits of a search apart from `listed`, or only those. Each is [sample, start]. */
-export interface Ticked {
+export interface Message {
+  start: number;
+  end: number;
+  label: string;
+  generated: boolean;
+  folds: Fold[];
+  note?: string;
+  failure?: string;
+  /** What the chat template left out. */
+  dropped?: string;
+  /** The message's place among the sample's texts. */
+  text?: number;
+}
+
+export interface Fold {
+  start: number;
+  end: number;
+  label: string;
+  kind?: string;
+}
+
+export interface Annotations {
+  tags: Tag[];
+  spans: Span[];
+  template: ArrayLike<number>;
+  shared: ArrayLike<number>;
+  padding?: ArrayLike<number>;
+}
+
+export interface Tag {
+  name: string;
+  ranges: ArrayLike<number>;
+  metadata: string;
+}
+
+export interface Span {
+  /** Null in the page until Python has confirmed the span. */
+  key: string | null;
+  name: string;
+  ranges: ArrayLike<number>;
+}
+
+export interface Heat {
+  key: string;
+  /** NaN where a token has no value. An index into `categories` where there are any. */
+  values: Float32Array;
+  categories: string[] | null;
+  low: number;
+  high: number;
+  logarithmic?: boolean;
+}
+
+export interface ParsedColor {
+  /** The one spelling of this value, such as `lens.kl(-1)` for `lens.kl`. */
+  key: string;
+  /** Its entry in the Colour menu, which is the key without a layer or picks. */
+  name: string;
+  /** Null unless it is one layer of a lens. */
+  layer: number | null;
+  slice: ParsedSlice | null;
+  /** The extras that it reads, so that the legend can name the model behind them. */
+  extras: string[];
+  /** Why it has no values, if that is for want of a name. */
+  note: string | null;
+}
+
+export interface ParsedSlice {
+  column: string;
+  /** One for each axis, and for a column of pairs perhaps one more for the source. */
+  picks: (number | string)[];
+  shifted: boolean;
+}
+
+/** That the shown sample has a lens. Its values are fetched, and hold for one version. */
+export interface LensNote {
+  version: number;
+  readable: boolean;
+  /** The extras that hold one. */
+  names?: string[];
+}
+
+export interface Details {
+  id: string;
+  error: string | null;
+  brief: Fact[];
+  /** For each extra, the model that made it. */
+  makers?: Record<string, string>;
+  /** Reasons to doubt that the tokens are what the model saw. */
+  notices?: string[];
+  sections: FactSection[];
+}
+
+export interface Fact {
+  label: string;
+  text: string;
+}
+
+export interface FactSection {
+  title: string;
+  facts: Fact[];
+}
+
+export interface Inspected {
+  position: number;
+  extras: Extra[];
+}
+
+/** Values travel as text, because JSON would spoil NaN and big integers. */
+export interface Extra {
+  key: string;
+  type: ValueType;
+  text: string;
+  summary: string;
+  truncated: boolean;
+}
+
+export interface Hits {
+  search: number;
   query: Query;
-  /** The sample to search, unless the query is for all. */
-  sample: number | null;
-  /** The hits on screen, of whichever query. */
-  search: number | null;
-  only: boolean;
-  listed: Pair[];
+  /** What the query stands for, if its mode is `auto`. */
+  meant?: MeantQuery;
+  /** Why a name found nothing. */
+  why?: string | null;
+  error: QueryError | null;
+  count: number;
+  sampleCount: number;
+  perSample: Int32Array;
+  /** The hits in the shown sample. */
+  here: ArrayLike<number>;
+  /** How many come before those. */
+  earlier: number;
+  rows: HitRow[];
 }
 
-export type Target = Place | Ticked;
+export interface MeantQuery {
+  mode: Mode;
+  text: string;
+}
 
-export type Edit =
-  | { kind: "tag"; target: Target; name: string }
-  | { kind: "untag"; target: Target; names: string[] }
-  | { kind: "set_extra"; target: Target; key: string; type: ValueType; text: string }
-  | { kind: "remove_extra"; target: Target; key: string }
-  | { kind: "add_span"; target: Place; name: string }
-  | { kind: "delete_span"; sample: number; key: string }
-  | { kind: "rename_tag"; sample: number | null; name: string; to: string }
-  | { kind: "delete_tag"; sample: number | null; name: string }
-  | { kind: "set_metadata"; sample: number; name: string; text: string }
-  | { kind: "compute_lens"; target: Place; every: number }
-  | { kind: "prompt"; text: string; tokens: number; chat: boolean; every: number }
-  | { kind: "undo"; edit: string }
-  | { kind: "redo"; edit: string };
+export interface QueryError {
+  message: string;
+  offset: number | null;
+}
 
-export type Navigation =
-  | { kind: "show"; sample: number; ranges: Pair[] }
-  | { kind: "select"; target: Place; cursor: number | null }
-  | { kind: "color"; key: string | null; shared?: boolean }
-  | { kind: "tick"; ticks: Ticks | null }
-  | { kind: "hide"; names: string[] }
-  | { kind: "search"; query: Query };
+export interface HitRow {
+  sample: number;
+  id: string;
+  start: number;
+  end: number;
+  before: string;
+  match: string;
+  after: string;
+  /** How many hits start in this token. They are ticked together. */
+  together: number;
+}
 
-export type Command = Edit | Navigation | FileCommand;
+export interface History {
+  /** How many older edits are not listed. */
+  skipped: number;
+  done: ListedEdit[];
+  undone: ListedEdit[];
+  /** The renamings among all that are done, so that a label can keep its key and colour. */
+  renames: Rename[];
+  unsaved: number;
+}
 
-export type FileCommand =
-  | { kind: "save"; answer?: "replace" | "copy" | "cancel" }
-  | { kind: "discard" }
-  | { kind: "keep_restored" }
-  | { kind: "settle_journal"; name: string; action: "apply" | "delete" | "hide" };
+export interface ListedEdit {
+  id: string;
+  text: string;
+}
 
-export type Question =
-  | { kind: "rows"; search: number; start: number; stop: number }
-  | { kind: "count_ticked"; target: Ticked }
-  | { kind: "containing"; text: string }
-  | { kind: "score_groups" }
-  | { kind: "dropped"; sample: number; text: number }
-  | AnalysisQuestion
-  | StoredQuestion
-  | GraphQuestion
-  | { kind: "script" };
+export interface Rename {
+  name: string;
+  to: string;
+  sample: number | null;
+}
 
-export interface Answers extends AnalysisAnswers, StoredAnswers {
-  graph: PrunedGraph | null;
+export interface Saving {
+  /** Of the file that the document came from or goes to. */
+  name: string | null;
+  /** Whether that file holds the document as it is now. Null if that is not known. */
+  saved: boolean | null;
+  pythonChanged: boolean;
+  restored: number;
+  journalError: string | null;
+  kept: KeptJournal[];
+  conflict: SaveConflict | null;
+}
+
+/** A journal beside the file whose edits are not in this document. */
+export interface KeptJournal {
+  name: string;
+  /** `open` means that another editor is writing it. */
+  state: "unfit" | "unreadable" | "open";
+  edits: number;
+  reason: string;
+}
+
+export interface SaveConflict {
+  reason: string;
+  copyName: string;
+}
+
+export interface Status {
+  version: number;
+  /** For each page, the last request whose effect these parts include. */
+  handled: Record<string, number>;
+  view: View;
+}
+
+export interface View {
+  sample: number | null;
+  selection: [number, number][];
+  cursor: number | null;
+  colorBy: string | null;
+  sharedScale: boolean;
+  query: Query;
+  ticks: Ticks | null;
+  hidden: string[];
+  revision: number;
+}
+
+/** By the kind of the question. A command is answered with a note for the user, or with Null. */
+export interface Answers {
   rows: HitRow[];
   count_ticked: number;
   containing: Int32Array;
-  score_groups: { label: string; keys: Int32Array }[];
+  score_groups: ScoreGroup[];
   dropped: Fact[];
+  outline: Outline;
+  tile: Tile;
+  prediction: Prediction | null;
+  pairing: Pairing;
+  groups: Groups;
+  sources: Heat | null;
+  /** The strongest in a sample, each with its peak. */
+  latents: [number, number][];
+  stored: StoredFact[];
+  graph: PrunedGraph | null;
   script: string;
+}
+
+export interface ScoreGroup {
+  label: string;
+  keys: Int32Array;
+}
+
+export interface Outline {
+  layers: number[];
+  /** How many tokens have each layer. */
+  counts?: number[];
+  first: number;
+  last: number;
+}
+
+/** Cells of the grid, position by position and then layer by layer. */
+export interface Tile {
+  candidates: Candidate[];
+  /** An index into `candidates`, or -1. */
+  tops: Int32Array;
+  correct: Uint8Array;
+  prob: Float32Array;
+  entropy: Float32Array;
+  kl: Float32Array;
+  rank: Float32Array;
+  /** Positions whose value has no shape that we know. */
+  odd: number[];
+}
+
+export interface Candidate {
+  /** Its id where the lens has ids, because many byte tokens decode alike. */
+  key: string;
+  token: string;
+}
+
+/** One token's lens. The arrays go candidate by candidate, the highest peak first. */
+export interface Prediction {
+  layers: number[];
+  candidates: Candidate[];
+  probs: Float64Array;
+  ranks: Float64Array;
+  topK: number[][];
+  /** The candidate that is the actual next token. */
+  target: number | null;
+}
+
+export interface Pairing {
+  /** The left range and the right range of each row. */
+  rows: Int32Array;
+  /** For each token of a side, its equal on the other side, or -1. */
+  partners: [Int32Array, Int32Array];
+  other: Tokens;
+}
+
+export interface Groups {
+  rows: GroupRow[];
+  notes: string[];
+  /** One for each row. Rows with the same number rest on the same samples. */
+  sampleSets: number[];
+  code: string;
+}
+
+export interface GroupRow {
+  group: string;
+  layer: number | string | null;
+  mean: number | null;
+  low: number | null;
+  high: number | null;
+  n_samples: number;
+  n_tokens: number;
+}
+
+export interface StoredFact {
+  label: string;
+  text: string;
+  /** The key that colours the text by it, if one does. */
+  key: string | null;
+}
+
+/** Edges are listed by falling influence, and name their ends by index into `nodes`. */
+export interface PrunedGraph {
+  nodes: GraphNode[];
+  sources: Int32Array;
+  targets: Int32Array;
+  weights: Float32Array;
+  scores: Float32Array;
+  /** More than there are `sources` if the weakest were not sent. */
+  edgeCount: number;
+}
+
+export interface GraphNode {
+  /** Its row in the adjacency matrix, which no threshold changes. */
+  row: number;
+  kind: "feature" | "error" | "token" | "logit";
+  layer: number;
+  position: number;
+  label: string;
+  id: string;
+  /** A feature's activation, or a logit's probability. */
+  value: number | null;
+  influence: number;
+  imported: number | null;
 }

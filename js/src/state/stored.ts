@@ -1,38 +1,11 @@
 /** The columns of an analysis store, of which the text shows one slice at a time. */
 import { computed, type ReadonlySignal, signal } from "@preact/signals";
 import { Inquiry } from "./inquiry";
-import type { Fact, Heat } from "./protocol";
+import type { Heat, StoredView } from "./protocol";
 import type { Session } from "./session";
 
 /** A label or index along an axis, or a summary of the axis such as "mean". */
 export type Pick = string | number;
-
-export interface Axis {
-  name: string;
-  /** Null where there are too many to list, or where samples differ. */
-  labels: Pick[] | null;
-  size: number | null;
-  summaries: string[];
-  initial: Pick;
-}
-
-export interface StoredView {
-  name: string;
-  /** How an expression names it. */
-  reference: string;
-  description: string;
-  /** It has a value for each pair of tokens. */
-  pairs: boolean;
-  latents: boolean;
-  predictsNext: boolean;
-  axes: Axis[];
-}
-
-export interface StoreNote {
-  views: StoredView[];
-  lens: boolean;
-  graphs: boolean;
-}
 
 export interface Slice {
   view: StoredView;
@@ -40,19 +13,6 @@ export interface Slice {
   picks: Pick[];
   /** Each value is drawn on the token after its own. */
   shifted: boolean;
-}
-
-export type StoredQuestion =
-  | { kind: "sources"; sample: number; key: string; position: number }
-  | { kind: "latents"; sample: number; key: string }
-  | { kind: "stored"; sample: number; key: string | null; position: number };
-
-export interface StoredAnswers {
-  sources: Heat | null;
-  /** The strongest in a sample, each with its peak. */
-  latents: [number, number][];
-  /** Each with the key that colours the text by it, if one does. */
-  stored: (Fact & { key: string | null })[];
 }
 
 /** How the keys of all its slices begin. */

@@ -1,5 +1,5 @@
 /** Which candidates to plot for one token, and their values layer by layer. */
-import type { Candidate, Prediction } from "./analysis";
+import type { Candidate, Prediction } from "./protocol";
 import { at } from "./ranges";
 
 export type Plot = "linear" | "log" | "rank";

@@ -1,12 +1,12 @@
 import { useRef } from "preact/hooks";
 import type { ExplorerState } from "../state/explorer";
-import type { StoredAnswers } from "../state/stored";
+import type { Answers } from "../state/protocol";
 import { oneLine } from "../tokens/glyphs";
 
 /** The inspector's list of what the store has for a token. A click colours the text by a value. */
 export function StoredValues({ state, position }: { state: ExplorerState; position: number }) {
   const { session, stored } = state;
-  const last = useRef<StoredAnswers["stored"]>([]);
+  const last = useRef<Answers["stored"]>([]);
   const sample = session.tokens.value?.sample;
   if (!stored.note || sample === undefined) return null;
   const key = stored.slice.value && session.colorBy.value;

@@ -1,5 +1,5 @@
 /** Breaks a whole sample into rows without touching the DOM. */
-import type { Message, Section } from "../state/protocol";
+import type { Fold, Message } from "../state/protocol";
 import { at, bisect, clamp } from "../state/ranges";
 import { continuesCharacter, textAt } from "../state/text";
 import type { Typeset } from "./typeset";
@@ -10,7 +10,7 @@ export interface Row {
   start: number;
   end: number;
   message: Message | null;
-  fold: Section | null;
+  fold: Fold | null;
   indent: number;
   rtl: boolean;
   /** A blank line follows. */
@@ -103,14 +103,14 @@ export class Layout {
     start: number,
     end: number,
     message: Message | null,
-    fold: Section | null,
+    fold: Fold | null,
   ): Row {
     const row = { kind, start, end, message, fold, indent: 0, rtl: false, gap: false };
     this.rows.push(row);
     return row;
   }
 
-  private addText(from: number, to: number, message: Message | null, fold: Section | null): void {
+  private addText(from: number, to: number, message: Message | null, fold: Fold | null): void {
     const { breaks, tokens, metrics } = this.typeset;
     const stop = Math.min(to, this.length);
     const width = this.width - (fold ? FOLD_INSET : 0);

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { clipped, layOut, neighbour } from "../../src/graph/layout";
-import type { GraphNode } from "../../src/state/graphProtocol";
+import type { GraphNode } from "../../src/state/protocol";
 import { at } from "../../src/state/ranges";
 
 function graphOf(features: number, tokens: number): GraphNode[] {

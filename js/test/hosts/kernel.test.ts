@@ -1,6 +1,7 @@
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
-import { type Incoming, KernelHost, type Model } from "../../src/hosts/kernel";
+import { KernelHost, type Model } from "../../src/hosts/kernel";
 import { decode } from "../../src/hosts/wire";
+import type { Incoming } from "../../src/state/protocol";
 import { snapshotOf } from "../fixtures";
 
 class FakeModel implements Model {

@@ -1,9 +1,9 @@
 import { expect, test, vi } from "vitest";
-import type { Prediction } from "../../src/state/analysis";
 import { axisFor, spreadLabels } from "../../src/state/axis";
 import { partnerOf } from "../../src/state/compare";
 import { Inquiry } from "../../src/state/inquiry";
 import { cellFill, chooseLayers, LensData, spreadLayers } from "../../src/state/lensData";
+import type { Prediction } from "../../src/state/protocol";
 import { trajectoriesOf, valuesOf } from "../../src/state/trajectories";
 import { BusyHost, stateWith } from "../fixtures";
 

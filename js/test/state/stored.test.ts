@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { followsPointer, initialSlice, keyOf, type StoredView } from "../../src/state/stored";
+import type { StoredView } from "../../src/state/protocol";
+import { followsPointer, initialSlice, keyOf } from "../../src/state/stored";
 
 const VIEW: StoredView = {
   name: "acts",

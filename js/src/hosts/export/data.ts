@@ -1,7 +1,7 @@
 /** What inif/view/export writes. Positions here count through all samples, laid end to end. */
-import type { Candidate } from "../../state/analysis";
 import type {
   Annotations,
+  Candidate,
   Catalog,
   Details,
   Extra,

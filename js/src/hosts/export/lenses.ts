@@ -1,6 +1,7 @@
 /** Answers about lenses, cut from their cells. A browser test holds them to Python's. */
-import type { AnalysisAnswers, Candidate, Prediction, Tile } from "../../state/analysis";
+
 import { TILE_POSITIONS } from "../../state/lensData";
+import type { Answers, Candidate, Prediction, Tile } from "../../state/protocol";
 import { at, bisect, type Pair } from "../../state/ranges";
 import { type Exported, type LensCells, startsOf } from "./data";
 
@@ -35,7 +36,7 @@ export class Lenses {
     return this.cellsAt(range, position)?.length ?? 0;
   }
 
-  outline(range: Pair): AnalysisAnswers["outline"] {
+  outline(range: Pair): Answers["outline"] {
     const [first, end] = this.holders(range);
     const { positions, layers } = this.cells;
     if (first === end) return { layers: [], counts: [], first: 0, last: -1 };

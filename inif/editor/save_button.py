@@ -14,7 +14,7 @@ class SaveButton:
     def __init__(self, editor: Editor, path: Path | None) -> None:
         self._editor = editor
         self.path = path
-        self._asked: tuple[FileVersion, parts.SaveConflict] | None = None
+        self._asked: tuple[FileVersion, parts.SaveConflictPayload] | None = None
 
     def save(self, *, overwrite: bool = False) -> str:
         path = self._path()
@@ -38,7 +38,7 @@ class SaveButton:
         self._asked = version, {"reason": self._reason(path), "copyName": _free_name(path).name}
         return None
 
-    def payload(self, *, read_only: bool) -> parts.Saving:
+    def payload(self, *, read_only: bool) -> parts.SavingPayload:
         editor, unsaved = self._editor, self._editor.unsaved
         path = self.path or unsaved.path
         saved = editor.is_saved_to(path) if path else None

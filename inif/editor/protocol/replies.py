@@ -1,0 +1,134 @@
+"""The answer to each of the page's questions. In a lens, NaN is a value that was not stored."""
+
+from typing import Literal, NotRequired, TypedDict
+
+from inif.editor.protocol.arrays import Float32Array, Float64Array, Int32Array, Uint8Array
+from inif.editor.protocol.parts import HitRowPayload
+from inif.editor.protocol.sample_parts import FactPayload, HeatPayload, TokensPayload
+
+Measure = Literal["prob", "entropy", "kl", "rank"]
+"""The fields of a tile that hold one number for each cell."""
+
+
+class CandidatePayload(TypedDict):
+    key: str
+    """Its id where the lens has ids, because many byte tokens decode alike."""
+    token: str
+
+
+class OutlinePayload(TypedDict):
+    layers: list[int]
+    counts: NotRequired[list[int]]
+    """How many tokens have each layer."""
+    first: int
+    last: int
+
+
+class TilePayload(TypedDict):
+    """Cells of the grid, position by position and then layer by layer."""
+
+    candidates: list[CandidatePayload]
+    tops: Int32Array
+    """An index into `candidates`, or -1."""
+    correct: Uint8Array
+    prob: Float32Array
+    entropy: Float32Array
+    kl: Float32Array
+    rank: Float32Array
+    odd: list[int]
+    """Positions whose value has no shape that we know."""
+
+
+class PredictionPayload(TypedDict):
+    """One token's lens. The arrays go candidate by candidate, the highest peak first."""
+
+    layers: list[int]
+    candidates: list[CandidatePayload]
+    probs: Float64Array
+    ranks: Float64Array
+    topK: list[list[int]]
+    target: int | None
+    """The candidate that is the actual next token."""
+
+
+class PairingPayload(TypedDict):
+    rows: Int32Array
+    """The left range and the right range of each row."""
+    partners: tuple[Int32Array, Int32Array]
+    """For each token of a side, its equal on the other side, or -1."""
+    other: TokensPayload
+
+
+class GroupRowPayload(TypedDict):
+    group: str
+    layer: int | str | None
+    mean: float | None
+    low: float | None
+    high: float | None
+    n_samples: int
+    n_tokens: int
+
+
+class GroupsPayload(TypedDict):
+    rows: list[GroupRowPayload]
+    notes: list[str]
+    sampleSets: list[int]
+    """One for each row. Rows with the same number rest on the same samples."""
+    code: str
+
+
+class GraphNodePayload(TypedDict):
+    row: int
+    """Its row in the adjacency matrix, which no threshold changes."""
+    kind: Literal["feature", "error", "token", "logit"]
+    layer: int
+    position: int
+    label: str
+    id: str
+    value: float | None
+    """A feature's activation, or a logit's probability."""
+    influence: float
+    imported: float | None
+
+
+class PrunedGraphPayload(TypedDict):
+    """Edges are listed by falling influence, and name their ends by index into `nodes`."""
+
+    nodes: list[GraphNodePayload]
+    sources: Int32Array
+    targets: Int32Array
+    weights: Float32Array
+    scores: Float32Array
+    edgeCount: int
+    """More than there are `sources` if the weakest were not sent."""
+
+
+class ScoreGroupPayload(TypedDict):
+    label: str
+    keys: Int32Array
+
+
+class StoredFactPayload(FactPayload):
+    key: str | None
+    """The key that colours the text by it, if one does."""
+
+
+class AnswersPayload(TypedDict):
+    """By the kind of the question. A command is answered with a note for the user, or with None."""
+
+    rows: list[HitRowPayload]
+    count_ticked: int
+    containing: Int32Array
+    score_groups: list[ScoreGroupPayload]
+    dropped: list[FactPayload]
+    outline: OutlinePayload
+    tile: TilePayload
+    prediction: PredictionPayload | None
+    pairing: PairingPayload
+    groups: GroupsPayload
+    sources: HeatPayload | None
+    latents: list[tuple[int, float]]
+    """The strongest in a sample, each with its peak."""
+    stored: list[StoredFactPayload]
+    graph: PrunedGraphPayload | None
+    script: str
