@@ -65,9 +65,12 @@ class Driver:
         """A side panel, which a narrow explorer has folded away."""
         toggle = self.view.button(name)
         if self.narrow:
+            # The notice of a refused edit would cover part of the panel.
+            if self.view.alert.count():
+                self.view.button("Dismiss").click()
             toggle.click()
         yield
-        if self.narrow:
+        if self.narrow and toggle.get_attribute("aria-pressed") == "true":
             toggle.click()
 
     def either(self):
