@@ -102,7 +102,7 @@ def test_a_box_keeps_the_typing_after_a_near_miss_or_a_tab(notebook, view, uncha
     view.root.locator(".inif-find > .inif-icon").click()
     notebook.page.keyboard.type(TYPED)
     expect(view.find).to_have_value(TYPED)
-    view.press("Escape", "t", "q", "Tab", "1", "Backspace", "Escape")
+    view.press("Escape", "t", "q", "Tab", "1", "Space", "Backspace", "Escape")
     view.press("e", "q", "Enter", "Tab", "t")
     expect(view.root.get_by_label("Extra type")).to_have_value('"text"')
 

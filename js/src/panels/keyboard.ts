@@ -19,6 +19,12 @@ function belongsToNotebook(event: KeyboardEvent, typing: boolean): boolean {
   );
 }
 
+/** A letter on a button is text that has missed its box, and the next space must not press it. */
+function takesKey({ target, key }: KeyboardEvent): boolean {
+  const element = target as Element;
+  return isControl(element) && !(element.matches("button") && /^\S$/u.test(key));
+}
+
 /** Keys that are meant as text never run as commands, whether or not they reach a box. */
 function onTyping(event: KeyboardEvent, state: ExplorerState): void {
   const { keyFocus } = state;
@@ -28,7 +34,7 @@ function onTyping(event: KeyboardEvent, state: ExplorerState): void {
     event.preventDefault();
     if (state.dialog.value) state.closeDialog();
     else state.closeBar();
-  } else if (keyFocus.stranded.value || !isControl(event.target as Element)) {
+  } else if (keyFocus.stranded.value || !takesKey(event)) {
     // The browser's own keys, such as those that reload or zoom, do no harm.
     if (!event.ctrlKey && !event.metaKey) event.preventDefault();
     keyFocus.stranded.value ??= "There is no box to type in.";
