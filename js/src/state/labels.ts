@@ -6,8 +6,6 @@ import { countOf } from "./ranges";
 import type { Session } from "./session";
 import { stable } from "./stable";
 
-export { colorsFor } from "./colors";
-
 export interface Label {
   /** Stays the same when the label is renamed. */
   id: number;
