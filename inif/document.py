@@ -10,6 +10,7 @@ from pydantic import ConfigDict
 from inif.base.errors import warn
 from inif.base.model import collection_paused
 from inif.base.records import ScoreValue
+from inif.base.span_details import Authors, StatusChoice
 from inif.io import arrow, files
 from inif.io.by_products import save_page
 from inif.io.formats import PathLike
@@ -117,13 +118,18 @@ class InifDocument(TaggableContents):
         self.forget_removed_tokens()
         return files.json_values(self, compact)
 
-    def to_arrow(self) -> "pyarrow.Table":
+    def to_arrow(self, *, by: Authors = None, status: StatusChoice = "labelled") -> "pyarrow.Table":
         """Make a table for pandas, Polars or DuckDB. It needs the `store` extra.
 
+        Args:
+            by: The author, or authors, whose spans count. By default, anyone's.
+            status: Which spans count: `"labelled"`, `"suggested"`, `"rejected"` or `"any"`.
+
         Returns:
-            One row for each expanded token, with its tags and its extras that hold no lists or dicts.
+            One row for each expanded token, with the names of its tags and spans in `annotations`, and its
+            extras that hold no lists or dicts.
         """
-        return arrow.to_arrow(self.bound_samples())
+        return arrow.to_arrow(self.bound_samples(), by, status)
 
     def render_html(
         self,

@@ -6,9 +6,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from inif.base.optional import require
+from inif.base.span_details import Authors
 from inif.base.values import dumps
 from inif.samples.sample import Sample
 from inif.search.corpus import Corpus
+from inif.search.names import Names
 from inif.tokens.extra_column import Column
 from inif.tokens.table import TABLE, distinct
 
@@ -18,7 +20,7 @@ if TYPE_CHECKING:
 _EXACT_IN_FLOAT = 2**53
 
 
-def to_arrow(samples: Sequence[Sample]) -> "pyarrow.Table":
+def to_arrow(samples: Sequence[Sample], by: Authors = None, status: str = "labelled") -> "pyarrow.Table":
     pa = require("pyarrow", extra="store")
     corpus = Corpus(samples, [sample.expanded_columns(extras=False).codes for sample in samples], 0)
     entries = distinct(corpus.codes)
@@ -28,7 +30,7 @@ def to_arrow(samples: Sequence[Sample]) -> "pyarrow.Table":
         "position": pa.array(corpus.positions, pa.int64()),
         "token": pa.array(TABLE.strings(entries), pa.large_string()).take(entries.searchsorted(corpus.codes)),
         "id": pa.array(TABLE.ids(corpus.codes)),
-        "annotations": _annotations(pa, corpus, samples),
+        "annotations": _annotations(pa, corpus, Names(samples, by, status)),
     }
     extras = corpus.columns.extras
     for key, column in extras.items():
@@ -41,9 +43,10 @@ def to_arrow(samples: Sequence[Sample]) -> "pyarrow.Table":
     return pa.table(table)
 
 
-def _annotations(pa: Any, corpus: Corpus, samples: Sequence[Sample]) -> Any:
-    names = list({tag.name: None for sample in samples for tag in sample.annotations})
-    covered = [corpus.tagged(name).nonzero()[0] for name in names]
+def _annotations(pa: Any, corpus: Corpus, asked: Names) -> Any:
+    names = list(dict.fromkeys([*asked.known("tag"), *asked.known("span")]))
+    covered = [corpus.labelled(asked.label(name)).nonzero()[0] for name in names]
+    asked.check_narrowing()
     positions = np.concatenate([np.zeros(0, np.int64), *covered])
     labels = np.arange(len(names)).repeat(list(map(len, covered)))[positions.argsort(kind="stable")]
     offsets = np.append(0, np.bincount(positions, minlength=len(corpus)).cumsum())

@@ -69,11 +69,11 @@ class Corpus:
     @cached_property
     def is_padding(self) -> Mask:
         names = (next((tag.name for tag in it.annotations if tag.is_padding), None) for it in self.sources)
-        return to_mask(*self._ranges_of(names), len(self))
+        return to_mask(*_tag_ranges(self.sources, self.offsets, names), len(self))
 
     def tag_ranges(self, name: str) -> tuple[Ints, Ints]:
         """The starts and ends of a tag's ranges."""
-        return self._ranges_of([name] * len(self.sources))
+        return _tag_ranges(self.sources, self.offsets, [name] * len(self.sources))
 
     def tagged(self, name: str) -> Mask:
         return to_mask(*self.tag_ranges(name), len(self))
@@ -83,37 +83,46 @@ class Corpus:
         return to_mask(*self.records(label)[1:], len(self))
 
     def records(self, label: Label) -> tuple[Ints, Ints, Ints]:
-        """The ranges of a name, after the number of the record that each is part of.
-
-        Each span is a record. So is each range of the tag, unless spans were made from it.
-        """
-        starts, ends = self.tag_ranges(label.name) if label.which.admits_tags else to_arrays([])
-        if not any(source.spans for source in self.sources):
-            return np.arange(len(starts)), starts, ends
-        found = span_arrays(self.sources, label.name, label.which)
-        shifts = self.offsets[found.numbers[found.owners]]
-        firsts, lasts = found.starts + shifts, found.ends + shifts
-        if len(starts) and len(firsts):
-            uncovered = np.append(0, np.cumsum(~to_mask(firsts, lasts, len(self))))
-            kept = uncovered[starts] < uncovered[ends]
-            starts, ends = starts[kept], ends[kept]
-        owners = np.append(found.owners, len(found.spans) + np.arange(len(starts)))
-        return owners, np.append(firsts, starts), np.append(lasts, ends)
-
-    def _ranges_of(self, names: Iterable[str | None]) -> tuple[Ints, Ints]:
-        by_source = [
-            [] if name is None else source.annotation_ranges(name, expanded=True)
-            for source, name in zip(self.sources, names, strict=True)
-        ]
-        starts, ends = to_arrays([pair for ranges in by_source for pair in ranges])
-        shifts = self.offsets[:-1].repeat(list(map(len, by_source)))
-        return starts + shifts, ends + shifts
+        return label_records(self.sources, self.offsets, label)
 
     def split(self, starts: Ints, ends: Ints) -> tuple[Ints, Ints, Ints]:
         """Turn ranges of the corpus into sample numbers with ranges in those samples."""
         owners = self.offsets.searchsorted(starts, "right") - 1
         shifts = self.offsets[owners]
         return owners + self.first, starts - shifts, ends - shifts
+
+
+def label_records(sources: Sequence[Searchable], offsets: Ints, label: Label) -> tuple[Ints, Ints, Ints]:
+    """The ranges of a name in samples that start at `offsets`, after the number of the record of each.
+
+    Each span is a record. So is each range of the tag, unless spans were made from it.
+    """
+    starts, ends = _tag_ranges(
+        sources, offsets, [label.name if label.which.admits_tags else None] * len(sources)
+    )
+    if not any(source.spans for source in sources):
+        return np.arange(len(starts)), starts, ends
+    found = span_arrays(sources, label.name, label.which)
+    shifts = offsets[found.numbers[found.owners]]
+    firsts, lasts = found.starts + shifts, found.ends + shifts
+    if len(starts) and len(firsts):
+        uncovered = np.append(0, np.cumsum(~to_mask(firsts, lasts, int(offsets[-1]))))
+        kept = uncovered[starts] < uncovered[ends]
+        starts, ends = starts[kept], ends[kept]
+    owners = np.append(found.owners, len(found.spans) + np.arange(len(starts)))
+    return owners, np.append(firsts, starts), np.append(lasts, ends)
+
+
+def _tag_ranges(
+    sources: Sequence[Searchable], offsets: Ints, names: Iterable[str | None]
+) -> tuple[Ints, Ints]:
+    by_source = [
+        [] if name is None else source.annotation_ranges(name, expanded=True)
+        for source, name in zip(sources, names, strict=True)
+    ]
+    starts, ends = to_arrays([pair for ranges in by_source for pair in ranges])
+    shifts = offsets[:-1].repeat(list(map(len, by_source)))
+    return starts + shifts, ends + shifts
 
 
 def batches(sources: Sequence[Searchable], sequences: Any = None) -> Iterator[Corpus]:

@@ -6,11 +6,12 @@ from typing import Literal
 import numpy as np
 
 from inif.samples.sample import Sample
+from inif.search.spans import LABELLED
 from inif.tokens.columns import Columns
 from inif.view.structure import is_structural
 from inif.view.wire import Payload, bounded_array
 
-Name = tuple[Literal["tag", "structure", "scalar", "nested", "scorer"], str]
+Name = tuple[Literal["tag", "structure", "span", "scalar", "nested", "scorer"], str]
 Holders = Mapping[Name, Mapping[int, int]]
 """For each name, the keys of the samples that have it, with their counts from `names_in`."""
 
@@ -18,12 +19,14 @@ _FIRST_KEYS = 100
 
 
 def names_in(sample: Sample, columns: Columns) -> dict[Name, int]:
-    """The tags, extras and scorers in a sample, with the number of ranges for tags."""
+    """The tags, spans, extras and scorers in a sample, with the number of ranges for tags."""
     names = _extra_names(columns)
     for annotation in sample.annotations:
         if annotation.ranges:
             is_tag = not (annotation.is_padding or is_structural(annotation))
             names["tag" if is_tag else "structure", annotation.name] = len(annotation.ranges)
+    for name in dict.fromkeys(span.name for span in LABELLED.among(sample.spans)):
+        names["span", name] = 1
     for score in sample.scores:
         names["scorer", score.scorer] = 1
     return names
@@ -53,7 +56,7 @@ def catalog_payload(holders: Holders, sequences: Iterable[Columns] = ()) -> Payl
     ]
     return {
         "tags": tags,
-        "annotations": list(named("structure") | named("tag")),
+        "annotations": list(named("structure") | named("tag") | named("span")),
         "extras": [{"key": key, "scalar": key in scalars} for key in named("scalar", "nested")],
         "scorers": list(named("scorer")),
     }

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from typing import Any
 
 from inif.base.model import counted
+from inif.base.span_details import STATUSES, author_of, status_of
 from inif.samples.contents import Contents
 from inif.samples.provenance import by_maker, recorded_keys
 from inif.samples.sample import Sample
@@ -38,6 +39,7 @@ def facts(document: Contents) -> list[tuple[str, str]]:
         ),
         ("tokens", f"{tokens:,}{sharing if document.sequences else ''}"),
         ("tags", _listed([name for name, _ in tags.most_common()])),
+        *_labels(samples),
         ("extras", _listed(list(extras))),
         *_makers(samples),
         *_scores(samples),
@@ -52,6 +54,25 @@ def token_count(document: Contents) -> int:
 
 def _listed(names: list[str], limit: int = _SHOWN) -> str:
     return ", ".join(names[:limit]) + (", ..." if len(names) > limit else "")
+
+
+def _labels(samples: list[Sample]) -> list[tuple[str, str]]:
+    names: dict[str, Counter[str]] = {status: Counter() for status in STATUSES}
+    authors: Counter[str] = Counter()
+    for span in (span for sample in samples for span in sample.spans):
+        names[status := status_of(span)][span.name] += 1
+        if (author := author_of(span)) is not None:
+            authors[author] += status == "labelled"
+    finished = Counter(author for sample in samples for author in sample.finished_by)
+    rows = [("spans" if status == "labelled" else status, _tally(counts)) for status, counts in names.items()]
+    for author in sorted({*authors, *finished}):
+        done = f", {counted(finished[author], 'sample')} finished" if finished[author] else ""
+        rows.append(("author", f"{author}: {counted(authors[author], 'span')}{done}"))
+    return rows
+
+
+def _tally(counts: Counter[str]) -> str:
+    return _listed([f"{name} × {number:,}" for name, number in counts.most_common()])
 
 
 def _makers(samples: list[Sample]) -> list[tuple[str, str]]:

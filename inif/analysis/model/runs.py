@@ -13,6 +13,7 @@ from inif.analysis.model.ownership import LOGPROB, check_name, other_owner, refu
 from inif.analysis.model.padding import with_predictors, without_padding
 from inif.analysis.model.sample_jobs import Chosen, SampleJobs, check_readable
 from inif.base.optional import require
+from inif.base.span_details import Authors, StatusChoice
 from inif.lens import reading as lens
 from inif.samples.hits import Hits
 from inif.samples.provenance import record
@@ -59,6 +60,8 @@ def add_logprobs(
     model: Any,
     *,
     within: str | None = None,
+    by: Authors = None,
+    status: StatusChoice = "labelled",
     name: str = LOGPROB,
     tokenizer: Any = None,
     progress: Progress | None = None,
@@ -70,7 +73,10 @@ def add_logprobs(
     Args:
         source: A document, a sample, a list of samples, or hits.
         model: A Hugging Face causal model, its name, or what `load_model` returned.
-        within: A tag. Only its tokens get values, though the model reads everything before them.
+        within: The name of a tag or of spans.
+            Only its tokens get values, though the model reads everything before them.
+        by: The author, or authors, whose spans count. By default, anyone's.
+        status: Which spans count: `"labelled"`, `"suggested"`, `"rejected"` or `"any"`.
         name: The extra to write. A second model needs its own.
         tokenizer: The model's tokenizer, if the model was not loaded by name.
         progress: Called with `(done, total)` tokens in place of the progress bar. It may raise to stop.
@@ -88,7 +94,7 @@ def add_logprobs(
         True
     """
     check_name(name, LOGPROB)
-    chosen = without_padding(chosen_tokens(source, within))
+    chosen = without_padding(chosen_tokens(source, within, by=by, status=status))
     model = load_model(model, tokenizer)
     from inif.analysis.model.lens_statistics import Statistics
 
@@ -107,6 +113,8 @@ def add_logit_lens(
     top_k: int = 5,
     layers: Iterable[int] | None = None,
     within: str | None = None,
+    by: Authors = None,
+    status: StatusChoice = "labelled",
     name: str = lens.KEY,
     tokenizer: Any = None,
     progress: Progress | None = None,
@@ -120,7 +128,10 @@ def add_logit_lens(
         model: A Hugging Face causal model, its name, or what `load_model` returned.
         top_k: How many candidates to keep at each layer.
         layers: The layers to keep, by default all. Negative ones count from the end. The last is always kept.
-        within: A tag. Only its tokens get a lens, and the token before each, whose lens predicts it.
+        within: The name of a tag or of spans.
+            Only its tokens get a lens, and the token before each, whose lens predicts it.
+        by: The author, or authors, whose spans count. By default, anyone's.
+        status: Which spans count: `"labelled"`, `"suggested"`, `"rejected"` or `"any"`.
         name: The extra to write. A second model needs its own.
         tokenizer: The model's tokenizer, if the model was not loaded by name.
         progress: Called with `(done, total)` tokens in place of the progress bar. It may raise to stop.
@@ -138,7 +149,9 @@ def add_logit_lens(
         ' America'
     """
     check_name(name, lens.KEY)
-    chosen = (without_padding if within is None else with_predictors)(chosen_tokens(source, within))
+    chosen = (without_padding if within is None else with_predictors)(
+        chosen_tokens(source, within, by=by, status=status)
+    )
     model = load_model(model, tokenizer)
     from inif.analysis.model.lens_statistics import Statistics
 

@@ -19,6 +19,7 @@ from inif.analysis.store.encoding import Ragged, stored_form
 from inif.analysis.store.features import dataset_features_and_format
 from inif.analysis.store.formatter import FORMAT, datasets
 from inif.analysis.store.schema import ROW_COLUMNS, OpSchema
+from inif.base.span_details import Authors, StatusChoice
 from inif.io.formats import PathLike, as_path
 
 
@@ -57,6 +58,8 @@ def analysis_store_generator(
     model: Any,
     *,
     within: str | None = None,
+    by: Authors = None,
+    status: StatusChoice = "labelled",
     tokenizer: Any = None,
     backend: AnalysisBackend | None = None,
 ) -> RowGenerator:
@@ -66,14 +69,17 @@ def analysis_store_generator(
         source: A document, a sample, a list of samples, or hits.
         ops: A name, names joined by dots, an `AnalysisOp`, a dict of options by name, or a list of these.
         model: A Hugging Face causal model, its name, or None if no op needs one.
-        within: A tag. Only its tokens are stored, and samples without it get no row.
+        within: The name of a tag or of spans.
+            Only its tokens are stored, and samples without it get no row.
+        by: The author, or authors, whose spans count. By default, anyone's.
+        status: Which spans count: `"labelled"`, `"suggested"`, `"rejected"` or `"any"`.
         tokenizer: The model's tokenizer or its name, if the model was not loaded by name.
         backend: Adds objects to rows as they are read, and may offer capabilities to ops.
 
     Returns:
         An iterator of checked rows. They fit `dataset_features_and_format` of its attribute `schema`.
     """
-    plan = Plan(source, ops, within)
+    plan = Plan(source, ops, within, by, status)
     loaded = None if model is None else load_model(model, tokenizer)
     pipeline = Pipeline(plan.op, loaded, backend.capabilities if backend else ())
     plan.check(survey(pipeline, plan.op, plan.vocabulary))
@@ -86,6 +92,8 @@ def generate_analysis_dataset(
     model: Any,
     *,
     within: str | None = None,
+    by: Authors = None,
+    status: StatusChoice = "labelled",
     tokenizer: Any = None,
     backend: AnalysisBackend | None = None,
     cache_dir: PathLike | None = None,
@@ -96,7 +104,10 @@ def generate_analysis_dataset(
         source: A document, a sample, a list of samples, or hits.
         ops: A name, names joined by dots, an `AnalysisOp`, a dict of options by name, or a list of these.
         model: A Hugging Face causal model, its name, or None if no op needs one.
-        within: A tag. Only its tokens are stored, and samples without it get no row.
+        within: The name of a tag or of spans.
+            Only its tokens are stored, and samples without it get no row.
+        by: The author, or authors, whose spans count. By default, anyone's.
+        status: Which spans count: `"labelled"`, `"suggested"`, `"rejected"` or `"any"`.
         tokenizer: The model's tokenizer or its name, if the model was not loaded by name.
         backend: Adds objects to rows as they are read, and may offer capabilities to ops.
         cache_dir: A folder to map the rows from. By default they are held in memory.
@@ -110,7 +121,9 @@ def generate_analysis_dataset(
         >>> generate_analysis_dataset(inif.example(), op, None).column_names
         ['sample_id', 'token_hash', 'token_count', 'positions', 'n']
     """
-    rows = analysis_store_generator(source, ops, model, within=within, tokenizer=tokenizer, backend=backend)
+    rows = analysis_store_generator(
+        source, ops, model, within=within, by=by, status=status, tokenizer=tokenizer, backend=backend
+    )
     features, options = dataset_features_and_format(rows.schema)
     with tempfile.TemporaryDirectory() as scratch:
         try:

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from inif.analysis.chosen_tokens import Source
+from inif.analysis.chosen_tokens import Source, names_of
 from inif.analysis.model.sample_jobs import check_fit, foreign_error
 from inif.analysis.ops.model_identity import model_identity
 from inif.analysis.ops.op import AnalysisOp, compose
@@ -21,6 +21,7 @@ from inif.analysis.store.rows import MAX_VALUES, padding_of, token_hash, token_i
 from inif.analysis.store.schema import SOURCE, TOKEN, OpSchema
 from inif.analysis.store.selection import real_tokens
 from inif.analysis.store.writing import check_unseen
+from inif.base.span_details import Authors
 from inif.tokens.columns import Columns
 from inif.tokens.table import TABLE
 
@@ -59,7 +60,9 @@ def survey(pipeline: Pipeline, op: AnalysisOp, vocabulary: Columns) -> Survey:
 
 
 class Plan:
-    def __init__(self, source: Source, ops: Ops, within: str | None) -> None:
+    def __init__(
+        self, source: Source, ops: Ops, within: str | None, by: Authors = None, status: str = "labelled"
+    ) -> None:
         self.op = compose("run", resolved(ops))
         for stage in self.op.stages:
             for name in stage.input_schema.keys() & self.op.input_schema.keys():
@@ -71,7 +74,7 @@ class Plan:
                         f"op {stage.name!r} needs the column {name!r}, which no op before it writes"
                     )
         self._needs_samples = not all(map(is_readout, self.op.stages))
-        self._chosen = real_tokens(source, within, "analyse")
+        self._chosen = real_tokens(source, within, "analyse", names_of(source, by, status))
         seen: set[str] = set()
         present = np.zeros(len(TABLE), np.bool_)
         for sample, _ in self._chosen:

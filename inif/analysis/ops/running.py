@@ -17,6 +17,7 @@ from inif.analysis.store.manifest import StoreManifest
 from inif.analysis.store.reading import AnalysisStore
 from inif.analysis.store.shards import is_whole
 from inif.analysis.store.writing import arrow_schema
+from inif.base.span_details import Authors, StatusChoice
 from inif.io.formats import PathLike, as_path
 
 
@@ -27,6 +28,8 @@ def run(
     path: PathLike,
     *,
     within: str | None = None,
+    by: Authors = None,
+    status: StatusChoice = "labelled",
     executor: Executor | None = None,
     tokenizer: Any = None,
     backend: AnalysisBackend | None = None,
@@ -44,7 +47,10 @@ def run(
         ops: A name, names joined by dots, an `AnalysisOp`, a dict of options by name, or a list of these.
         model: A Hugging Face causal model, its name, or None if no op needs one.
         path: The store's folder.
-        within: A tag. Only its tokens are stored, and samples without it get no row.
+        within: The name of a tag or of spans.
+            Only its tokens are stored, and samples without it get no row.
+        by: The author, or authors, whose spans count. By default, anyone's.
+        status: Which spans count: `"labelled"`, `"suggested"`, `"rejected"` or `"any"`.
         tokenizer: The model's tokenizer or its name, if the model was not loaded by name.
         backend: Adds objects to rows as they are read, and may offer capabilities to ops.
         executor: Spreads the shards over its workers, which load the model by name.
@@ -69,7 +75,7 @@ def run(
     folder.check_free(store, overwrite=True)
     if shard_size is not None and shard_size < 1:
         raise ValueError(f"shard_size must be at least 1, not {shard_size}")
-    plan = Plan(source, ops, within)
+    plan = Plan(source, ops, within, by, status)
     capabilities = tuple(backend.capabilities) if backend else ()
     runner = (
         LocalRunner(plan, model, tokenizer, capabilities)

@@ -12,6 +12,7 @@ from inif.analysis.stats.intervals import interval
 from inif.analysis.stats.sample_means import SampleMeans
 from inif.analysis.stats.tables import RowTable
 from inif.base.records import PADDING
+from inif.base.span_details import Authors, StatusChoice
 from inif.search.bare_names import value_expression
 from inif.search.stored import Pick, Store, checked_store
 
@@ -61,6 +62,8 @@ def compare(
     score: str | None = None,
     verdict: bool = False,
     within: str | None = None,
+    by: Authors = None,
+    status: StatusChoice = "labelled",
     predicting: bool = False,
     store: Store | None = None,
 ) -> Comparison:
@@ -74,10 +77,12 @@ def compare(
         value: The name of an extra, or any expression that gives numbers or a yes or no, such as
             `abs(logprob)` or `tag.any("hedge")`. A lens value or a stored column with no brackets, such as
             `lens.entropy`, is compared at every layer.
-        tags: Make a group of the tokens of each of these tags.
+        tags: Make a group of the tokens of each of these names, of tags or of spans.
         score: Make a group of the samples with each value of this scorer.
         verdict: Make a group of the samples that pass, and one of those that fail.
-        within: Use only the tokens of this tag.
+        within: Use only the tokens of this tag, or of the spans of this name.
+        by: The author, or authors, whose spans count. By default, anyone's.
+        status: Which spans count: `"labelled"`, `"suggested"`, `"rejected"` or `"any"`.
         predicting: Read the value one token earlier. A lens describes the next token, so this asks how the
             chosen tokens themselves were predicted.
         store: An `AnalysisStore`, whose columns and lens the value may then use.
@@ -94,22 +99,22 @@ def compare(
         >>> [row["group"] for row in rows]
         ['fail', 'pass']
     """
-    names = names_of(source)
+    names = names_of(source, by, status)
     chosen = chosen_tokens(source, within, names)
     samples = [sample for sample, _ in chosen]
     if store is not None and samples:
         checked_store(store).check(samples)
     groups = None if tags is None else list(dict.fromkeys([tags] if isinstance(tags, str) else tags))
-    for name in groups or ():
-        names.check("tag", name)
+    parts = None if groups is None else [names.label(name) for name in groups]
     expression = value_expression(value, names, store)
     expression.check()
+    names.check_narrowing()
     asked = expression.reads.asked
     labels = [] if score is None else [sample_groups.by_score(samples, score, names)]
     labels += [sample_groups.by_verdict(samples, names)] if verdict else []
     labels += sample_groups.by_model(samples, sorted(asked.get("extra", ())), names)
 
-    means = SampleMeans(expression, groups, predicting=predicting)
+    means = SampleMeans(expression, parts, predicting=predicting)
     # A tag that the document lacks would give a table of zeros, which looks like a finding.
     if set(asked) != {"tag", "span"} or any(names.in_document("tag or span", it) for it in asked["tag"]):
         means.read(chosen, with_padding=PADDING in (within, *(groups or ())))

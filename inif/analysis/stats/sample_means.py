@@ -15,6 +15,7 @@ from inif.search.bounds import ANY, UNIT, Bounds
 from inif.search.corpus import Corpus, batches
 from inif.search.expression import Expression
 from inif.search.operands import Operand
+from inif.search.spans import Label
 from inif.search.stored import Pick
 
 Floats = NDArray[np.float64]
@@ -33,7 +34,7 @@ class Means:
 
 
 class SampleMeans:
-    def __init__(self, expression: Expression, tags: Sequence[str] | None, *, predicting: bool) -> None:
+    def __init__(self, expression: Expression, tags: Sequence[Label] | None, *, predicting: bool) -> None:
         self._expression = expression
         self._tags = tags
         self._predicting = predicting
@@ -50,7 +51,7 @@ class SampleMeans:
             mask = np.concatenate([it for _, it in chosen[corpus.first : corpus.first + len(corpus.sources)]])
             if not with_padding:
                 mask &= ~corpus.is_padding
-            masks = [mask] if self._tags is None else [mask & corpus.tagged(name) for name in self._tags]
+            masks = [mask] if self._tags is None else [mask & corpus.labelled(it) for it in self._tags]
             if self._predicting:
                 has_predecessor = (corpus.positions > 0) & ~np.roll(corpus.is_padding, 1)
                 masks = [np.roll(mask & has_predecessor, -1) for mask in masks]

@@ -7,6 +7,7 @@ from typing import Any, Self, SupportsIndex, TypeVar, overload
 import numpy as np
 
 from inif.analysis.chosen_tokens import Source, chosen_tokens, names_of
+from inif.base.span_details import Authors, StatusChoice
 from inif.search.bare_names import value_expression
 from inif.search.corpus import batches
 from inif.search.expression import Expression
@@ -80,14 +81,21 @@ def _shown(value: Any) -> str:
 
 
 def tabulate(
-    source: Source, *values: str, within: str | None = None, store: Store | None = None
+    source: Source,
+    *values: str,
+    within: str | None = None,
+    by: Authors = None,
+    status: StatusChoice = "labelled",
+    store: Store | None = None,
 ) -> RowTable[dict[str, Any]]:
     """Make a table with a row for each chosen token.
 
     Args:
         source: A document, a sample, a list of samples, or hits.
         *values: For each further column, the name of an extra or any expression, such as `prev(lens.depth)`.
-        within: Use only the tokens of this tag.
+        within: Use only the tokens of this tag, or of the spans of this name.
+        by: The author, or authors, whose spans count. By default, anyone's.
+        status: Which spans count: `"labelled"`, `"suggested"`, `"rejected"` or `"any"`.
         store: An `AnalysisStore`, whose columns and lens the values may then use.
 
     Returns:
@@ -104,7 +112,7 @@ def tabulate(
     """
     if not all(isinstance(value, str) for value in values):
         raise ValueError("give each value as a string of its own, as in tabulate(hits, 'id', 'logprob')")
-    names = names_of(source)
+    names = names_of(source, by, status)
     chosen = chosen_tokens(source, within, names)
     samples = [sample for sample, _ in chosen]
     if store is not None and samples:
@@ -124,5 +132,6 @@ def tabulate(
         table.extend(dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
     for expression in expressions.values():
         expression.finish()
+    names.check_narrowing()
     table.notes = names.notes
     return table

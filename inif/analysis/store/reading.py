@@ -8,16 +8,18 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from inif.analysis.chosen_tokens import Source
+from inif.analysis.chosen_tokens import Source, names_of
 from inif.analysis.store.backends import AnalysisBackend, default_backend
 from inif.analysis.store.features import dataset_features_and_format
 from inif.analysis.store.opening import opened
 from inif.analysis.store.parquet import write_parquet
+from inif.analysis.store.pooling import Pool
 from inif.analysis.store.schema import ROW_COLUMNS, OpSchema
 from inif.analysis.store.selection import Selection, select
 from inif.analysis.store.table import Table
 from inif.base.model import counted
 from inif.base.optional import require
+from inif.base.span_details import Authors, StatusChoice
 from inif.io.formats import PathLike, as_path
 from inif.samples.sample import Sample
 
@@ -162,15 +164,22 @@ class AnalysisStore(Table):
         column: str,
         *,
         hook: str | None = None,
+        pool: Pool | None = None,
+        by: Authors = None,
+        status: StatusChoice = "labelled",
         **labels: Any,
     ) -> Selection:
         """Gather a column's values at tagged tokens, as for a probe's training set. Padding is left out.
 
         Args:
             source: A document, a sample, a list of samples, or hits.
-            annotation: The tag, or None for all the tokens of `source`.
+            annotation: The name of a tag or of spans, or None for all the tokens of `source`.
             column: A column with the axis `token`.
             hook: The hook to read, if the column has several.
+            pool: `"mean"`, `"first"` or `"last"` gives one entry for each span, or range of the tag, in place
+                of one for each token. Without `annotation`, it gives one for each hit, or else each sample.
+            by: The author, or authors, whose spans count. By default, anyone's.
+            status: Which spans count: `"labelled"`, `"suggested"`, `"rejected"` or `"any"`.
             **labels: One entry of an axis, such as `layer=6`, or the `latents` of a per-latent column.
 
         Returns:
@@ -187,8 +196,11 @@ class AnalysisStore(Table):
             >>> _ = sample.annotate("end", [(1, 2)])
             >>> store.select(sample, "end", "score").values.tolist()
             [2.0]
+            >>> _ = sample.add_span("greeting", [0, 1])
+            >>> store.select(sample, "greeting", "score", pool="mean").values.tolist()
+            [1.25]
         """
-        return select(self, source, annotation, column, hook, labels)
+        return select(self, source, annotation, column, hook, labels, pool, names_of(source, by, status))
 
     def to_parquet(self, path: PathLike, columns: Iterable[str] | None = None) -> None:
         """Write one Parquet file, in which arrays are nested lists.

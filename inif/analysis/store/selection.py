@@ -1,28 +1,32 @@
 """A column's values at tagged tokens: the training set of a probe."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from inif.analysis.chosen_tokens import Source, chosen_tokens, names_of
+from inif.analysis.chosen_tokens import Source, chosen_tokens
 from inif.analysis.model.padding import without_padding
+from inif.analysis.store import pooling
 from inif.analysis.store.latents import Array
 from inif.analysis.store.schema import TOKEN, ColCfg
 from inif.analysis.store.table import Table
 from inif.base.ranges import Ints, Mask
 from inif.samples.sample import Sample
+from inif.search.names import Names
 
 
 @dataclass(frozen=True, eq=False)
 class Selection:
     """What `AnalysisStore.select` gives: an entry in each array for each token, in the document's order.
 
+    With `pool`, an entry is a span, a range of a tag or a hit.
+
     Args:
         values: As [token, ...]. If the other sizes differ by sample, it is a flat array of arrays.
         sample_ids: The id of each token's sample.
-        positions: Each token's expanded position.
+        positions: Each token's expanded position. For a mean, that of the first token in it.
         latents: For a per-latent column, the latent that each column of `values` stands for.
     """
 
@@ -42,6 +46,8 @@ def select(
     name: str,
     hook: str | None,
     labels: Mapping[str, Any],
+    pool: pooling.Pool | None,
+    names: Names,
 ) -> Selection:
     column = table.column(name)
     if TOKEN not in column.axes or (column.per_latent and column.axes[0] != TOKEN):
@@ -49,22 +55,39 @@ def select(
     hook = _hook(name, column, hook)
     latents = labels.get("latents") if column.per_latent else None
     picks = _picks(name, column, {} if column.per_latent and set(labels) == {"latents"} else labels)
-    found = _tagged_rows(table, source, annotation)
+    pooling.check(pool, name, column)
+    chosen = real_tokens(source, annotation, "select", names)
+    rows, indexes = zip(*_tagged_rows(table, chosen), strict=True)
+    sizes: Sequence[Ints] = ()
+    if pool is not None:
+        records = pooling.records(source, chosen, names.check_within(annotation), pool)
+        indexes = tuple(own[places] for own, (places, _) in zip(indexes, records, strict=True))
+        sizes = [size for _, size in records]
     cells = []
-    for row, _ in found:
+    for row in rows:
         if (cell := table.array(name, row)) is None:
             raise ValueError(f"sample {table.sample_ids[row]!r} has no value in column {name!r}")
         cells.append(cell if hook is None else cell[hook])
-    indexes = [own for _, own in found]
-    sample_ids = np.array([table.sample_ids[row] for row, _ in found], object).repeat(list(map(len, indexes)))
-    positions = np.concatenate([table.positions(row)[own] for row, own in found]).astype(np.int64)
-    if column.per_latent:
-        ids = _latent_ids(cells, column, hook, latents)
-        return Selection(_latent_values(cells, indexes, column, ids), sample_ids, positions, ids)
-    axis = [axis for axis in column.axes if axis not in labels].index(TOKEN)
-    dtype = object if column.dtype == "string" else column.dtype
-    views = [np.moveaxis(np.asarray(cell, dtype)[picks], axis, 0) for cell in cells]
-    return Selection(_gathered(views, indexes), sample_ids, positions)
+    ids = _latent_ids(cells, column, hook, latents) if column.per_latent else None
+
+    def gather(cells: list[Any], indexes: Sequence[Ints]) -> Array:
+        if ids is not None:
+            return _latent_values(cells, indexes, column, ids)
+        axis = [axis for axis in column.axes if axis not in labels].index(TOKEN)
+        dtype = object if column.dtype == "string" else column.dtype
+        return _gathered([np.moveaxis(np.asarray(cell, dtype)[picks], axis, 0) for cell in cells], indexes)
+
+    if pool == "mean":
+        # One sample at a time, so that the values of all tokens are never held at once.
+        parts = zip(cells, indexes, sizes, strict=True)
+        means = [pooling.means(gather([cell], [own]), size) for cell, own, size in parts]
+        values = _gathered(means, [np.arange(len(size)) for size in sizes])
+        indexes = tuple(own[size.cumsum() - size] for own, size in zip(indexes, sizes, strict=True))
+    else:
+        values = gather(cells, indexes)
+    sample_ids = np.array([table.sample_ids[row] for row in rows], object).repeat(list(map(len, indexes)))
+    positions = np.concatenate([table.positions(row)[own] for row, own in zip(rows, indexes, strict=True)])
+    return Selection(values, sample_ids, positions.astype(np.int64), ids)
 
 
 def _hook(name: str, column: ColCfg, hook: str | None) -> str | None:
@@ -88,10 +111,10 @@ def _picks(name: str, column: ColCfg, labels: Mapping[str, Any]) -> tuple[Any, .
     return tuple(picks)
 
 
-def _tagged_rows(table: Table, source: Source, annotation: str | None) -> list[tuple[int, Ints]]:
+def _tagged_rows(table: Table, chosen: list[tuple[Sample, Mask]]) -> list[tuple[int, Ints]]:
     """Each row with the indexes of its tagged tokens. A token left out would bias the selection."""
     found = []
-    for sample, mask in real_tokens(source, annotation, "select"):
+    for sample, mask in chosen:
         if (row := table.row_of(sample)) is None:
             raise ValueError(f"the store has no row for sample {sample.id!r}, which has tokens to select")
         stored = table.positions(row)
@@ -106,9 +129,12 @@ def _tagged_rows(table: Table, source: Source, annotation: str | None) -> list[t
     return found
 
 
-def real_tokens(source: Source, tag: str | None, verb: str) -> list[tuple[Sample, Mask]]:
+def real_tokens(source: Source, tag: str | None, verb: str, names: Names) -> list[tuple[Sample, Mask]]:
     """The chosen tokens that are not padding. Having none is an error, which uses the `verb`."""
-    chosen = chosen_tokens(source, tag, names_of(source))
+    chosen = chosen_tokens(source, tag, names)
+    names.check_narrowing()
+    if not chosen and tag is not None and names.in_samples("span", tag):
+        raise ValueError(" ".join([f"there is no token to {verb}.", *names.notes]))
     if not chosen:
         raise ValueError(f"there is no token to {verb}" if tag is None else f"no token has the tag {tag!r}")
     if not (real := without_padding(chosen)):
@@ -116,7 +142,7 @@ def real_tokens(source: Source, tag: str | None, verb: str) -> list[tuple[Sample
     return real
 
 
-def _gathered(views: list[Array], indexes: list[Ints]) -> Array:
+def _gathered(views: list[Array], indexes: Sequence[Ints]) -> Array:
     count = sum(map(len, indexes))
     parts = (view[own] for view, own in zip(views, indexes, strict=True))
     if len({view.shape[1:] for view in views}) > 1:
@@ -143,7 +169,7 @@ def _latent_ids(cells: list[Any], column: ColCfg, hook: str | None, latents: Any
     return ids
 
 
-def _latent_values(cells: list[Any], indexes: list[Ints], column: ColCfg, ids: Ints) -> Array:
+def _latent_values(cells: list[Any], indexes: Sequence[Ints], column: ColCfg, ids: Ints) -> Array:
     """A latent that a sample lacks is zero."""
     if None in column.shape[1:] or column.dtype == "string":
         raise ValueError("only latents that are numbers of one shape for each token can be selected")
