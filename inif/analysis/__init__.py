@@ -7,6 +7,9 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 from inif.analysis.graph import AttributionGraph
+from inif.analysis.labels.agreement import Agreement, agreement
+from inif.analysis.labels.suggesting import Suggester, suggest
+from inif.analysis.labels.suggestions import Suggestions
 from inif.analysis.model.nnsightful import add_nnsightful_lens
 from inif.analysis.model.prompting import from_prompt
 from inif.analysis.model.runs import add_logit_lens, add_logprobs, load_model
@@ -42,6 +45,7 @@ _ON_DEMAND = {
 
 __all__ = [
     "GRAPH_SCHEMA",
+    "Agreement",
     "AnalysisBackend",
     "AnalysisFormatter",
     "AnalysisOp",
@@ -54,9 +58,12 @@ __all__ = [
     "OpSchema",
     "Readout",
     "Selection",
+    "Suggester",
+    "Suggestions",
     "add_logit_lens",
     "add_logprobs",
     "add_nnsightful_lens",
+    "agreement",
     "analysis_store_generator",
     "compare",
     "compose",
@@ -71,6 +78,7 @@ __all__ = [
     "register_op",
     "run",
     "schema_to_features",
+    "suggest",
     "tabulate",
     "write_graphs",
     "write_store",

@@ -137,6 +137,17 @@ class Codebook(Mapping[str, Code]):
 CodebookSource = Codebook | Mapping[str, Any] | Iterable[Any] | str | os.PathLike[str]
 
 
+def stored_codebook(extra: Mapping[str, Any]) -> Codebook | None:
+    """The codebook in a document's `metadata.extra`."""
+    if (stored := extra.get(CODEBOOK)) is None:
+        return None
+    with naming(f"metadata.extra[{CODEBOOK!r}]"):
+        # Text in a document must never be taken for the path of a file to read.
+        if not isinstance(stored, dict | list):
+            raise ValueError("a codebook is a dict or a list")
+        return Codebook(stored)
+
+
 def _entries(source: object) -> list[Any]:
     if isinstance(source, Mapping):
         return [

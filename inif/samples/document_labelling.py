@@ -2,8 +2,7 @@
 
 from pydantic import ConfigDict
 
-from inif.base.codebook import CODEBOOK, Codebook, CodebookSource
-from inif.base.errors import naming
+from inif.base.codebook import CODEBOOK, Codebook, CodebookSource, stored_codebook
 from inif.base.span_details import Authors, StatusChoice
 from inif.samples.contents import Contents
 from inif.samples.hits import Hits
@@ -18,13 +17,7 @@ class LabelledContents(Contents):
     @property
     def codebook(self) -> Codebook | None:
         """The names of the labelling study, or None. Assign anything that a `Codebook` is made from."""
-        if (stored := self.metadata.extra.get(CODEBOOK)) is None:
-            return None
-        with naming(f"metadata.extra[{CODEBOOK!r}]"):
-            # Text in a document must never be taken for the path of a file to read.
-            if not isinstance(stored, dict | list):
-                raise ValueError("a codebook is a dict or a list")
-            return Codebook(stored)
+        return stored_codebook(self.metadata.extra)
 
     @codebook.setter
     def codebook(self, source: CodebookSource | None) -> None:

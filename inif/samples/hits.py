@@ -26,7 +26,7 @@ from inif.tokens.token import TokenOrSeqRef
 S = TypeVar("S", bound=Trace)
 
 # Room for any position below a sample's number, so that one integer orders both.
-_POSITION_BITS = 32
+POSITION_BITS = 32
 
 
 @dataclass
@@ -151,11 +151,11 @@ class Hits(Generic[S], metaclass=Tidy):
         """
         if not len(self):
             return self
-        bases = self.numbers.astype(np.int64) << _POSITION_BITS
+        bases = self.numbers.astype(np.int64) << POSITION_BITS
         order = (bases + self.starts).argsort(kind="stable")
         starts, ends = fuse_arrays((bases + self.starts)[order], (bases + self.ends)[order])
-        numbers = starts >> _POSITION_BITS
-        bases = numbers << _POSITION_BITS
+        numbers = starts >> POSITION_BITS
+        bases = numbers << POSITION_BITS
         return self._at(numbers, starts - bases, ends - bases)
 
     def first(self) -> Self:

@@ -101,7 +101,9 @@ def test_logs_of_one_name_get_different_outputs_and_a_bad_one_stops_no_other(run
     assert len(ids_in("out/run.inif.json")) == len(ids_in("out/run-2.inif.json")) == 8
     assert "must be a folder" in run("convert eval logs -m SMOL -o one.inif")[2][0]
     output = run("info out/run.inif.json")[1]
-    assert all(fact in output for fact in ("(stand-in)", "includes: correct × 4, incorrect × 2", "errors     2"))
+    assert all(
+        fact in output for fact in ("(stand-in)", "includes: correct × 4, incorrect × 2", "errors     2")
+    )
 
 
 def test_the_aggregate_is_given_or_found_beside_the_records(run):

@@ -1,0 +1,1 @@
+"""Labelling studies: how well authors agree, and which units to label next."""
