@@ -16,7 +16,8 @@ from inif.analysis.model.runs import add_logit_lens, add_logprobs, load_model
 from inif.analysis.ops.op import AnalysisOp, compose
 from inif.analysis.ops.readout import OpInput, Readout
 from inif.analysis.ops.registry import get_op, list_ops, load_ops, register_op
-from inif.analysis.stats.comparison import Comparison, compare
+from inif.analysis.stats.comparison import compare
+from inif.analysis.stats.comparison_table import Comparison
 from inif.analysis.stats.tables import tabulate
 from inif.analysis.store.backends import GRAPH_SCHEMA, AnalysisBackend, GraphBackend
 from inif.analysis.store.features import dataset_features_and_format, schema_to_features

@@ -1,7 +1,7 @@
 """The difference between two groups of samples, with its 95% interval and a test."""
 
 import math
-from typing import NamedTuple
+from typing import NamedTuple, TypedDict
 
 import numpy as np
 
@@ -9,6 +9,8 @@ from inif.analysis.stats.intervals import is_constant, wilson
 from inif.analysis.stats.sample_means import Floats
 from inif.analysis.stats.student import critical_value, two_sided_p
 from inif.base.ranges import Ints
+
+PAIRED_TESTS = _MCNEMAR, _PAIRED_T = "McNemar's exact", "paired t"
 
 # Two tables whose chances differ by less than this share are equally likely, but for rounding.
 _TIE = 1e-7
@@ -19,9 +21,11 @@ class Group(NamedTuple):
 
     samples: Ints
     values: Floats
+    is_yes_or_no: bool
+    """Whether the value is a yes or a no for each token. A sample's mean may still lie between."""
 
 
-class Tested(NamedTuple):
+class Tested(TypedDict):
     difference: float | None
     low: float | None
     high: float | None
@@ -31,7 +35,7 @@ class Tested(NamedTuple):
     n_second: int
 
 
-def difference(first: Group, second: Group, *, is_yes_or_no: bool) -> Tested:
+def difference(first: Group, second: Group) -> Tested:
     """The first group's mean less the second's. Groups that share samples are paired on those."""
     shared, ours, theirs = np.intersect1d(first.samples, second.samples, True, return_indices=True)
     is_paired = len(shared) > 1
@@ -40,14 +44,13 @@ def difference(first: Group, second: Group, *, is_yes_or_no: bool) -> Tested:
     else:
         # One shared sample is too few to pair, and would make the groups depend on each other.
         one, other = np.delete(first.values, ours), np.delete(second.values, theirs)
-    if is_yes_or_no and np.isin(one, (0, 1)).all() and np.isin(other, (0, 1)).all():
-        name, test = ("McNemar's exact", _mcnemar) if is_paired else ("Fisher's exact", _fisher)
+    if (first.is_yes_or_no or second.is_yes_or_no) and np.isin(np.append(one, other), (0, 1)).all():
+        name, test = (_MCNEMAR, _mcnemar) if is_paired else ("Fisher's exact", _fisher)
     else:
-        name, test = ("paired t", _paired_t) if is_paired else ("Welch's t", _welch)
-    if not len(one) or not len(other):
-        return Tested(None, None, None, None, name, len(one), len(other))
-    low, high, p = test(one, other) or (None, None, None)
-    return Tested(float(one.mean() - other.mean()), low, high, p, name, len(one), len(other))
+        name, test = (_PAIRED_T, _paired_t) if is_paired else ("Welch's t", _welch)
+    gap = float(one.mean() - other.mean()) if len(one) and len(other) else None
+    low, high, p = (gap is not None and test(one, other)) or (None, None, None)
+    return Tested(difference=gap, low=low, high=high, p=p, test=name, n_first=len(one), n_second=len(other))
 
 
 _Outcome = tuple[float, float, float] | None

@@ -1,10 +1,15 @@
-"""The groups that samples fall into: by a score, by their verdict, and by the model behind their values."""
+"""The groups that samples fall into: by score, verdict, metadata, author, and the model behind a value."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
+from inif.base.model import counted
+from inif.base.span_details import SETTLES, author_of
+from inif.base.values import dumps, plain
 from inif.samples.provenance import RECORD, UNRECORDED, by_maker
 from inif.samples.sample import Sample
 from inif.search.names import Names
+from inif.search.spans import LABELLED
 from inif.view.listing import MAX_SCORE_VALUES, Verdict, verdict_of
 from inif.view.scores import score_texts
 
@@ -22,6 +27,50 @@ def by_score(samples: Sequence[Sample], scorer: str, names: Names) -> Labels:
         )
     in_order = iter(texts)
     return [None if score is None else f"{scorer}={next(in_order)}" for score in scores]
+
+
+def by_metadata(samples: Sequence[Sample], key: str, names: Names) -> Labels:
+    names.check("metadata key", key)
+    values = [sample.metadata.get(key) for sample in samples]
+    labels = [None if it is None else f"{key}={_text(it)}" for it in values]
+    if len(set(labels) - {None}) > MAX_SCORE_VALUES:
+        raise ValueError(
+            f"the metadata {key!r} has over {MAX_SCORE_VALUES} different values, too many to group by"
+        )
+    if 0 < (lacking := labels.count(None)) < len(labels):
+        names.note(f"The groups leave out {counted(lacking, 'sample')} with no {key!r}.")
+    return labels
+
+
+def grouping_keys(samples: Sequence[Sample]) -> list[str]:
+    """The keys of metadata whose plain values split these samples into a few groups."""
+    values: dict[str, set[object]] = defaultdict(set)
+    for sample in samples:
+        for key, value in sample.metadata.items():
+            if isinstance(value, str | int | float) and len(values[key]) <= MAX_SCORE_VALUES:
+                values[key].add(value)
+    return [key for key, own in values.items() if 1 < len(own) <= MAX_SCORE_VALUES]
+
+
+def _text(value: object) -> str:
+    return value if isinstance(value, str) else dumps(plain(value)).decode()
+
+
+def raters(sample: Sample) -> set[str]:
+    """Who has finished the sample, or given it a label of their own."""
+    own = (span for span in LABELLED.among(sample.spans) if not span.metadata.get(SETTLES))
+    return {*sample.finished_by, *filter(None, map(author_of, own))}
+
+
+def all_raters(names: Names) -> list[str]:
+    """Those of the query's authors who have rated any of its samples."""
+    asked = names.which.authors
+    for author in asked or ():
+        names.check("author", author)
+    found = {author for sample in names.samples if isinstance(sample, Sample) for author in raters(sample)}
+    if not found:
+        names.note("Nobody has labelled or finished a sample that was read.")
+    return sorted(found if asked is None else found.intersection(asked))
 
 
 def by_verdict(samples: Sequence[Sample], names: Names) -> Labels:

@@ -44,7 +44,8 @@ class RowTable(list[R]):
         return part
 
     def _names(self) -> list[str]:
-        return list(self[0])
+        """A column of layers is shown only if some row has one."""
+        return [name for name in self[0] if name != "layer" or any(row[name] is not None for row in self)]
 
     def _cells(self) -> list[list[str]]:
         names = self._names()
