@@ -4,6 +4,7 @@ from inif.base.codebook import Code, Codebook
 from inif.examples import example
 from inif.io import DocumentInfo, iter_samples, read_info, read_samples
 from inif.io.streaming import IndexedInifWriter
+from inif.merging import merge
 from inif.models import (
     InifDocument,
     Metadata,
@@ -51,6 +52,7 @@ __all__ = [
     "example",
     "get_schema",
     "iter_samples",
+    "merge",
     "read_info",
     "read_samples",
     "validate",

@@ -11,14 +11,22 @@ from typing import Annotated
 
 import typer
 
-from inif.cli import analyze, convert, files, lens, view
+from inif.cli import analyze, convert, files, lens, merge, view
 from inif.cli.options import STYLE
 from inif.cli.reporting import FAILURES, described, say
 from inif.converters.building import VERSION
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, **STYLE)
 app.add_typer(convert.convert, name="convert")
-for _command in (view.view, files.info, files.validate, lens.lens, analyze.analyze, files.schema):
+for _command in (
+    view.view,
+    files.info,
+    files.validate,
+    lens.lens,
+    analyze.analyze,
+    merge.merge,
+    files.schema,
+):
     app.command()(_command)
 
 

@@ -26,7 +26,7 @@ def for_each(items: dict[Path, Any], act: Callable[[Any], None]) -> None:
     failed = False
     for path, item in items.items():
         try:
-            with _warnings_as_lines(path):
+            with warnings_as_lines(path):
                 act(item)
         except FAILURES as error:
             say("error", described(error), None if isinstance(error, OSError) else path)
@@ -36,7 +36,7 @@ def for_each(items: dict[Path, Any], act: Callable[[Any], None]) -> None:
 
 
 @contextmanager
-def _warnings_as_lines(path: Path) -> Iterator[None]:
+def warnings_as_lines(path: Path) -> Iterator[None]:
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", UserWarning)
         yield

@@ -12,6 +12,7 @@ _GRAPH = (
     "read it with: inif.analysis.AttributionGraph.from_neuronpedia({!r})",
 )
 _STORE = "an analysis store", "open its document, and pass it as store={!r}"
+_LABELS = "a file of handed-in labels", "join it to its document with: inif merge DOCUMENT {} -o OUTPUT"
 _PAGE = "a web page", "open it in a browser"
 
 _BY_SUFFIX = {
@@ -24,6 +25,7 @@ _BY_KEYS = [
     ({"eval", "status"}, _INSPECT),
     ({"nodes", "links"}, _GRAPH),
     ({"schema_version", "evaluation_id"}, _EVALEVAL),
+    ({"format", "by", "samples"}, _LABELS),
     ({"messages"}, _RECORDS),
 ]
 
