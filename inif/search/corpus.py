@@ -8,7 +8,7 @@ import numpy as np
 
 from inif.base.ranges import Ints, Mask, Range, offsets_of, to_arrays, to_mask
 from inif.base.records import SampleScore, Span, TokenAnnotation
-from inif.search.spans import Label, span_arrays
+from inif.search.spans import Label, arrays_of
 from inif.tokens.batches import batched
 from inif.tokens.columns import Columns
 from inif.tokens.list import TokenList
@@ -102,7 +102,7 @@ def label_records(sources: Sequence[Searchable], offsets: Ints, label: Label) ->
     )
     if not any(source.spans for source in sources):
         return np.arange(len(starts)), starts, ends
-    found = span_arrays(sources, label.name, label.which)
+    found = arrays_of(sources, [label.spans_in(source) for source in sources])
     shifts = offsets[found.numbers[found.owners]]
     firsts, lasts = found.starts + shifts, found.ends + shifts
     if len(starts) and len(firsts):

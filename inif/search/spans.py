@@ -61,6 +61,11 @@ class Label(NamedTuple):
     name: str
     which: SpanFilter = LABELLED
 
+    def spans_in(self, sample: HasSpans) -> list[Span]:
+        """What an author has settled for everyone is not that author's own label."""
+        spans = self.which.among(sample.spans, self.name)
+        return spans if self.which.authors is None else [it for it in spans if not it.metadata.get(SETTLES)]
+
 
 @dataclass(frozen=True, eq=False)
 class SpanArrays:

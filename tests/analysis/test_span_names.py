@@ -83,6 +83,11 @@ def test_counts_count_records(doc):
     assert values(doc, 'tag.any("plan", status="rejected")') == {"a": True, "b": False}
 
 
+def test_a_settlement_is_not_its_authors_own_label(doc):
+    doc.find_spans("plan", by="judge").add_spans("plan", by="reviewer", metadata={"settles": True})
+    assert values(doc, 'tag.count("plan", by="reviewer")') == {"a": 1, "b": 0}
+
+
 def test_a_span_made_from_a_tag_is_not_counted_twice(doc):
     doc.create_span_from_tag("late", "late")
     assert values(doc, 'tag.count("late")') == {"a": 1, "b": 1}
