@@ -19,6 +19,9 @@ from inif.tokens.tokenizing import load_tokenizer
 from inif.view.summary import token_count
 
 RECORDS, TOKENS, TARGET = 300, 120, 1.5
+# A template takes longer over more turns, so an agent's chat is measured against the same chat.
+AGENT = "messages with a call"
+BASELINES = {"anthropic": AGENT, AGENT: AGENT}
 TEMPLATE = "qwen3"
 TOOL = {"name": "look", "description": "Look it up.", "parameters": {"type": "object", "properties": {}}}
 CALL = {"name": "look", "arguments": {"at": "it"}}
@@ -52,6 +55,17 @@ SHAPES: dict[str, Callable[[int, str, str], list[dict[str, Any]]]] = {
     ],
     "function_call": lambda _, q, a: [
         {"functions": [TOOL], "messages": [_said("user", q), _said("assistant", a) | {"function_call": CALL}]}
+    ],
+    AGENT: lambda _, q, a: [
+        {
+            "messages": [
+                _said("user", q),
+                _said("assistant", "")
+                | {"tool_calls": [{"id": "t", "function": {"name": "look", "arguments": {}}}]},
+                _said("tool", _halves(a)[0]) | {"tool_call_id": "t"},
+                _said("assistant", _halves(a)[1]),
+            ]
+        }
     ],
     "anthropic": lambda _, q, a: [
         {
@@ -114,7 +128,9 @@ def _seconds_per_token(path: Path, tokenizer: Any) -> float:
 
 
 def main() -> None:
-    options = parser_for(__doc__, [*list(SHAPES)[1:], WITH_LOGPROBS]).parse_args()
+    options = parser_for(
+        __doc__, [*(name for name in SHAPES if name not in ("messages", AGENT)), WITH_LOGPROBS]
+    ).parse_args()
     warnings.simplefilter("ignore")
     tokenizer = load_tokenizer(CHAT_TOKENIZER)
     template = distribution("trl").locate_file(f"trl/chat_templates/{TEMPLATE}.jinja")
@@ -130,7 +146,7 @@ def main() -> None:
             name: _written(
                 Path(folder), name, [record for n, (q, a) in texts for record in shapes[name](n, q, a)]
             )
-            for name in ("messages", *options.inputs)
+            for name in ("messages", AGENT, *options.inputs)
         }
         # The shapes take turns, and the first round only fills the caches.
         _, *rounds = (
@@ -138,9 +154,11 @@ def main() -> None:
             for _ in range(options.repeats + 1)
         )
     print(f"## Shapes of records\n\nSeed {options.seed}, median of {options.repeats}, processor time.\n")
-    print("| shape | µs a token | against `messages` | target | met |\n|---|---|---|---|---|")
+    print(
+        "| shape | µs a token | against the same chat as `messages` | target | met |\n|---|---|---|---|---|"
+    )
     for name in paths:
-        ratio = statistics.median(own[name] / own["messages"] for own in rounds)
+        ratio = statistics.median(own[name] / own[BASELINES.get(name, "messages")] for own in rounds)
         figures = f"{statistics.median(own[name] for own in rounds) * 1e6:.2f} | {ratio:.2f}x"
         print(f"| {name} | {figures} | at most {TARGET}x | {'yes' if ratio <= TARGET else 'NO'} |")
 

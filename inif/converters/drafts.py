@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
+import msgspec
 from pydantic import ValidationError
 from pydantic_core import to_jsonable_python
 
@@ -92,6 +94,10 @@ def drafted(name: str, record: T | Unreadable, read: Callable[[T], list[Draft]])
 
 def savable(value: Any) -> tuple[Any, bool]:
     """The value as a file can hold it, and whether something in it had to be changed for that."""
+    # What comes back equal from JSON is plain already, and that is ten times quicker to find out.
+    with suppress(TypeError, ValueError, OverflowError, RecursionError):
+        if (copy := msgspec.json.decode(msgspec.json.encode(value))) == value:
+            return copy, False
     try:
         return plain(value), False
     except ValueError:

@@ -9,7 +9,7 @@ from inif.chat.layout import Rendering, as_lines
 from inif.chat.messages import Chat, Message
 from inif.chat.prompts import continuation, written_answer
 from inif.converters.drafts import PROMPT, Draft
-from inif.converters.logprobs import places_of, spelled_runs
+from inif.converters.logprobs import places_of, spelled_stretches
 from inif.converters.steps import needs_tokenizer, spelled
 from inif.tokens.tokenizing import Tokens, decode
 
@@ -46,18 +46,18 @@ def _says_all(text: str, answer: Message) -> bool:
 def by_strings(draft: Draft, rendering: Rendering) -> Tokens:
     """The listed tokens, with words wherever none are listed. No model has these ids: they are negative."""
     text = rendering.text
-    listed: dict[int, tuple[int, list[str]]] = {}
+    listed: dict[int, list[str]] = {}
     for message, steps in draft.predictions.items():
         places = places_of(rendering, message)
         strings = spelled(steps, [text[start:end] for start, end in places])
-        for run in spelled_runs(strings, text, places, is_prompt=message == PROMPT):
-            listed[run.start] = run.end, strings[run.steps.start : run.steps.stop]
+        for stretch in spelled_stretches(strings, text, places, is_prompt=message == PROMPT):
+            listed[stretch.start] = strings[stretch.steps.start : stretch.steps.stop]
     tokens: list[str] = []
     cursor = 0
-    for start, (end, strings) in sorted(listed.items()):
+    for start, strings in sorted(listed.items()):
         if start >= cursor:
             tokens += (*_WORD.findall(text, cursor, start), *strings)
-            cursor = end
+            cursor = start + sum(map(len, strings))
     tokens += _WORD.findall(text, cursor)
     ids = [-2 - (zlib.crc32(token.encode()) >> 2) for token in tokens]
     return Tokens(tokens, ids, slice(0, len(tokens)))

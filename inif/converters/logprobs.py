@@ -1,9 +1,9 @@
 """Putting a provider's logprobs on the tokens that they belong to, and on no others."""
 
 import math
-from bisect import bisect_right
-from collections.abc import Iterator
-from itertools import accumulate
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator
+from itertools import accumulate, compress, count, pairwise
 from typing import Any, NamedTuple
 
 from inif.base.ranges import Range
@@ -18,12 +18,11 @@ from inif.samples.sample import Sample
 from inif.tokens.tokenizing import Tokens, decode
 
 
-class SpelledRun(NamedTuple):
-    """A step that spells some characters of a render, and those after it that only finish its last one."""
+class SpelledStretch(NamedTuple):
+    """Steps whose strings stand one after another in a render, from the character `start` on."""
 
     steps: range
     start: int
-    end: int
 
 
 def attach(
@@ -77,7 +76,7 @@ def _as_lens(step: ProviderStep) -> dict[str, Any]:
 def _aligned(
     steps: list[ProviderStep], message: int, structure: Structure, tokens: Tokens, tokenizer: Any
 ) -> Iterator[tuple[int, ProviderStep]]:
-    """The position of each step that has one, and the step with its alternatives readable and sorted."""
+    """The position of each step that has one, and the step with its alternatives readable."""
     ids = ids_of(steps, tokenizer)
     places = places_of(structure.rendering, message)
     text = structure.rendering.text
@@ -85,24 +84,43 @@ def _aligned(
         spelled(steps, [text[start:end] for start, end in places]) if ids is None else decode(ids, tokenizer)
     )
     pairs: dict[int, int] = {}
-    for run in spelled_runs(strings, text, places, is_prompt=message == PROMPT):
-        pair = structure.ruler.exactly(run.start, run.end)
-        if pair and pair[1] - pair[0] == len(run.steps):
-            pairs.update(zip(run.steps, range(*pair), strict=True))
+    for stretch in spelled_stretches(strings, text, places, is_prompt=message == PROMPT):
+        pairs.update(_by_text(stretch, strings, structure, tokens))
     if ids is not None and not pairs and not steps[0].token.startswith("token_id:"):
         pairs = dict(_by_count(len(steps), structure, message))
     for number, position in pairs.items():
-        logprob, alternatives = steps[number].logprob, list(steps[number].alternatives)
+        step = steps[number]
         if ids is not None:
+            logprob = step.logprob
             if ids[number] != tokens.ids[position]:
                 own = (
-                    value for token, value in alternatives if id_of(token, tokenizer) == tokens.ids[position]
+                    value
+                    for token, value in step.alternatives
+                    if id_of(token, tokenizer) == tokens.ids[position]
                 )
                 logprob = next(own, None)
-            alternatives = [(readable(token, tokenizer), value) for token, value in alternatives]
-        if logprob is not None:
-            alternatives.sort(key=lambda alternative: -alternative[1])
-            yield position, ProviderStep(strings[number], logprob, None, tuple(alternatives))
+            alternatives = [(readable(token, tokenizer), value) for token, value in step.alternatives]
+            step = ProviderStep(strings[number], logprob, None, alternatives)
+        if step.logprob is not None:
+            yield position, step
+
+
+def _by_text(
+    stretch: SpelledStretch, strings: list[str], structure: Structure, tokens: Tokens
+) -> Iterable[tuple[int, int]]:
+    """Pair steps with the tokens that have the same characters in the same place."""
+    own = strings[stretch.steps.start : stretch.steps.stop]
+    edges = list(accumulate(map(len, own), initial=stretch.start))
+    whole = structure.ruler.exactly(edges[0], edges[-1])
+    if whole and tokens.strings[whole[0] : whole[1]] == own:
+        return zip(stretch.steps, range(*whole), strict=True)
+    pairs: list[tuple[int, int]] = []
+    # A step and the empty ones after it, which finish its last character, go together.
+    for first, following in pairwise([*compress(count(), own), len(own)]):
+        pair = structure.ruler.exactly(edges[first], edges[following])
+        if pair and pair[1] - pair[0] == following - first:
+            pairs += zip(stretch.steps[first:following], range(*pair), strict=True)
+    return pairs
 
 
 def places_of(rendering: Rendering, message: int) -> list[Range]:
@@ -110,9 +128,9 @@ def places_of(rendering: Rendering, message: int) -> list[Range]:
     return sorted(pair for part, pair in rendering.places.ranges.items() if message in (part.message, PROMPT))
 
 
-def spelled_runs(
+def spelled_stretches(
     strings: list[str], text: str, places: list[Range], *, is_prompt: bool
-) -> Iterator[SpelledRun]:
+) -> Iterator[SpelledStretch]:
     """The steps whose strings stand in `text`, and where.
 
     Each part is found in what the steps spell, and the match grows from there while the two agree, which
@@ -139,12 +157,10 @@ def spelled_runs(
         low = found - common_suffix(joined[:found], text[max(0, shift) : start])
         high = found + common_prefix(joined[found:taken], text[start : min(taken + shift, taken_text)])
         taken, taken_text = low, low + shift
-        number = bisect_right(ends, low)
-        while number < len(ends) and ends[number] <= high:
-            begins, following = ends[number] - len(strings[number]), bisect_right(ends, ends[number])
-            if begins >= low:
-                yield SpelledRun(range(number, following), begins + shift, ends[number] + shift)
-            number = following
+        # From the first step that begins inside the match, to the last that ends inside it.
+        first = bisect_right(ends, ends[bisect_left(ends, low)]) if low else bisect_right(ends, 0)
+        if steps := range(first, bisect_right(ends, high)):
+            yield SpelledStretch(steps, ends[first] - len(strings[first]) + shift)
 
 
 def _last_place(part: str, joined: str, ends: list[int], limit: int) -> int:

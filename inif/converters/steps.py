@@ -3,8 +3,12 @@
 import codecs
 import re
 from collections.abc import Iterable, Mapping
-from itertools import accumulate, islice
-from typing import Any, NamedTuple
+from functools import partial
+from itertools import accumulate, islice, takewhile
+from operator import is_not, itemgetter
+from typing import Any
+
+import msgspec
 
 from inif.tokens.tokenizing import decode, piece_id
 
@@ -14,27 +18,32 @@ _ESCAPED_BYTES = re.compile(r"(?:bytes:)?([ -~]*\\x[89a-f][0-9a-f][ -~]*)")
 _ESCAPE = re.compile(rb"\\x([0-9a-f]{2})")
 _BYTE_PIECE = re.compile(r"<0x([0-9A-F]{2})>")
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
+_NOT_TEXT = re.compile(rf"{_BROKEN}|\\x|<0x|token_id:")
+_SPACE_MARK = re.compile("[▁Ġ]")
 _SPACE_MARKS = str.maketrans("▁ĠĊ", "  \n")
 # What OpenAI and vLLM write where they have no value.
-_NO_VALUE = -9999
+_NO_VALUE = (None, -9999)
+_TOKEN_AND_LOGPROB = itemgetter("token", "logprob")
 
 
-class ProviderStep(NamedTuple):
+class ProviderStep(msgspec.Struct, gc=False):
     """One step of a generation, as the provider spelled it."""
 
     token: str
     logprob: float | None
-    bytes: list[int] | None = None
-    alternatives: tuple[tuple[str, float], ...] = ()
+    bytes: list[int] | None
+    alternatives: list[tuple[str, float]]
+    """The likeliest first."""
 
 
-def step_of(token: Any, logprob: Any, spelling: Any = None, alternatives: Iterable[Any] = ()) -> ProviderStep:
-    known = tuple((str(other), float(value)) for other, value in alternatives if _is_value(value))
-    return ProviderStep(str(token), float(logprob) if _is_value(logprob) else None, spelling, known)
-
-
-def _is_value(logprob: Any) -> bool:
-    return logprob is not None and logprob != _NO_VALUE
+def step_of(token: Any, logprob: Any, spelling: Any, alternatives: Iterable[Any] | None) -> ProviderStep:
+    known = (
+        [(other, float(value)) for other, value in alternatives if value not in _NO_VALUE]
+        if alternatives
+        else []
+    )
+    known.sort(key=itemgetter(1), reverse=True)
+    return ProviderStep(token, None if logprob in _NO_VALUE else float(logprob), spelling, known)
 
 
 def read_steps(logprobs: Any) -> list[ProviderStep]:
@@ -52,7 +61,7 @@ def read_steps(logprobs: Any) -> list[ProviderStep]:
             step["token"],
             step["logprob"],
             step.get("bytes"),
-            ((other["token"], other["logprob"]) for other in step.get("top_logprobs") or ()),
+            map(_TOKEN_AND_LOGPROB, step["top_logprobs"]) if step.get("top_logprobs") else None,
         )
         for step in listed or ()
     ]
@@ -78,7 +87,7 @@ def read_ranked_steps(positions: Any, ids: list[int] | None) -> list[ProviderSte
 def needs_tokenizer(steps: list[ProviderStep]) -> bool:
     """Whether the steps name their tokens by id alone."""
     return any(
-        _BY_ID.fullmatch(step.token) and step.bytes in (None, list(step.token.encode())) for step in steps
+        _BY_ID.fullmatch(step.token) and step.bytes in (None, list(step.token.encode())) for step in steps[:1]
     )
 
 
@@ -89,10 +98,11 @@ def id_of(token: str, tokenizer: Any) -> int | None:
 
 def ids_of(steps: list[ProviderStep], tokenizer: Any) -> list[int] | None:
     """The ids, if the steps give them, or are raw vocabulary pieces as with Inspect's `hf` provider."""
-    if tokenizer is None or not (needs_tokenizer(steps) or all(map(_has_no_own_bytes, steps))):
+    if tokenizer is None:
         return None
-    ids: list[Any] = [id_of(step.token, tokenizer) for step in steps]
-    return None if None in ids else ids
+    ids: list[Any] = list(takewhile(partial(is_not, None), (id_of(step.token, tokenizer) for step in steps)))
+    is_raw = len(ids) == len(steps) and (needs_tokenizer(steps) or all(map(_has_no_own_bytes, steps)))
+    return ids if is_raw else None
 
 
 def readable(token: str, tokenizer: Any) -> str:
@@ -107,12 +117,13 @@ def spelled(steps: list[ProviderStep], texts: list[str]) -> list[str]:
 
     `texts` are what the steps should spell. They supply the characters that a server has garbled.
     """
-    strings = _decoded(list(map(_bytes_of, steps)))
-    if any(string.startswith(("▁", "Ġ")) for string in strings) and not any(
-        mark in text for mark in "▁Ġ" for text in texts
-    ):
+    strings = [step.token for step in steps]
+    if not all(strings) or _NOT_TEXT.search("".join(strings)):
+        strings = _decoded(list(map(_bytes_of, steps)))
+    joined = "".join(strings)
+    if _SPACE_MARK.search(joined) and not any(map(_SPACE_MARK.search, texts)):
         strings = [string.translate(_SPACE_MARKS) for string in strings]
-    for text in texts if any(_BROKEN in string for string in strings) else ():
+    for text in texts if _BROKEN in joined else ():
         strings = _mended(strings, text)
     return strings
 

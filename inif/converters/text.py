@@ -4,9 +4,11 @@ import os
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
+from inif.base.model import collection_paused
 from inif.base.values import plain
 from inif.chat.messages import Chat
 from inif.chat.reading import read_tools
@@ -86,7 +88,7 @@ def from_texts(
         )
     records = list(texts) if (rows := rows_of(texts)) is None else rows
     return _convert(
-        list(zip(_sample_ids(sample_ids, len(records)), records, strict=True)),
+        zip(_sample_ids(sample_ids, len(records)), records, strict=True),
         FieldNames(text, messages, prompt, response, id, target),
         tokenizer,
         revision,
@@ -150,7 +152,7 @@ def from_text_files(
     """
     files = [as_path(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
     return _convert(
-        [pair for path in files for pair in named_records(path)],
+        chain.from_iterable(map(named_records, files)),
         FieldNames(text, messages, prompt, response, id, target),
         tokenizer,
         revision,
@@ -208,8 +210,10 @@ def from_token_ids(
     return Builder(choice, options, new_metadata(model=choice.model_info())).build(drafts, len(rows))
 
 
+# With logprobs, the collector's walks over the parsed records would double the time.
+@collection_paused()
 def _convert(
-    named: list[tuple[str, Any]],
+    records: Iterable[tuple[str, Any]],
     names: FieldNames,
     tokenizer: Any,
     revision: str | None,
@@ -219,10 +223,11 @@ def _convert(
     renamable: bool = True,
     files: Iterable[Path] = (),
 ) -> InifDocument:
-    named, problems = batches.joined(lm_eval.with_filters_merged(named))
+    named, problems = batches.joined(lm_eval.with_filters_merged(list(records)))
     names.check([record for _, record in named])
     read = partial(shapes.drafts_of, names=names, renamable=renamable)
     drafts = [draft for name, record in named for draft in drafted(name, record, partial(read, name=name))]
+    named.clear()  # With logprobs, the records are many times the size of their drafts.
     for draft in drafts if tools else ():
         if isinstance(draft.body, Chat):
             draft.body.tools = draft.body.tools or tools
