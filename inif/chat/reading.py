@@ -57,7 +57,7 @@ def read_tools(given: Any, *, wrap: bool = False) -> list[Any] | None:
     """Tool definitions as templates take them. With `wrap`, a bare function gets its wrapper too."""
     tools = as_list(decoded(given)) if given else []
     if not all(isinstance(tool, dict) for tool in tools):
-        raise ValueError("tools must be a list of tool definitions")
+        raise ValueError(f"tools must be a list of tool definitions, or that as JSON, not {given!r:.60}")
     return [_tool(tool, wrap or isinstance(given, str)) for tool in tools] or None
 
 
@@ -73,8 +73,10 @@ def _tool(tool: dict[str, Any], wrap: bool) -> dict[str, Any]:
 
 
 def role_of(given: Any) -> str | None:
-    """The role of a message dict. ShareGPT calls it `from`."""
-    role = given.get("role") or given.get("from") if isinstance(given, Mapping) else None
+    """The role of a message dict. ShareGPT has `from` and `value` in place of `role` and `content`."""
+    role = (
+        given.get("role") or ("value" in given and given.get("from")) if isinstance(given, Mapping) else None
+    )
     return role.strip().lower() if isinstance(role, str) else None
 
 

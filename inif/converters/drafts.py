@@ -94,7 +94,9 @@ def drafted(name: str, record: T | Unreadable, read: Callable[[T], list[Draft]])
 
 def savable(value: Any) -> tuple[Any, bool]:
     """The value as a file can hold it, and whether something in it had to be changed for that."""
-    # What comes back equal from JSON is plain already, and that is ten times quicker to find out.
+    if type(value) is str and value.isascii():
+        return value, False
+    # What comes back equal from JSON is plain already, and that is far quicker to find out.
     with suppress(TypeError, ValueError, OverflowError, RecursionError):
         if (copy := msgspec.json.decode(msgspec.json.encode(value))) == value:
             return copy, False

@@ -93,6 +93,8 @@ def _single_turn(
     else:
         chat = (continuation if harness == "lm_eval" else pair)(prompt["raw"], written)
     draft = Draft("", chat, generated=len(chat.messages) - 1 if written else None, unplaced=unplaced)
+    if outputs[1:] or traces[1:]:
+        draft.problems.append(report.OTHER_OUTPUTS)
     if unplaced:
         draft.problems.append(report.NOT_THE_MODELS)
     if not chat.verbatim and (harness == "inspect" or not base_model):

@@ -50,13 +50,14 @@ def contexts_of(sample: Any, resolve: Callable[[str], str]) -> list[ModelContext
     return contexts
 
 
-def main_context(contexts: list[ModelContext], model: str) -> ModelContext:
-    """The one in which the evaluated model's outermost agent ended, and so the one that was scored."""
+def main_context(contexts: list[ModelContext], model: str, output: Any) -> ModelContext:
+    """The one that was scored: it ends in the sample's `output`, or is the outermost agent's last."""
+    scored = output.message.id if output.choices else None
 
-    def rank(context: ModelContext) -> tuple[bool, bool, int]:
-        last = context.events[-1]
+    def rank(context: ModelContext) -> tuple[bool, bool, bool, int]:
         return (
-            last.model == model,
+            context.events[-1].model == model,
+            scored is not None and context.messages[-1].id == scored,
             any(event.origin in (None, "agent") for event in context.events),
             -context.depth,
         )

@@ -4,6 +4,7 @@ from functools import partial
 from typing import Any
 
 from inif.chat.messages import Chat, Message
+from inif.converters import report
 from inif.converters.credentials import with_reports_redacted
 from inif.converters.drafts import PROMPT, Draft, drafted, filled, with_own_keys
 from inif.converters.inspect_contexts import ModelContext, answer_of, contexts_of, main_context
@@ -24,7 +25,7 @@ def drafts_of(sample: Any, model: str, provider: Provider, *, extract_logprobs: 
     """`model` is the one under evaluation. Its last context has the sample's id, scores and usage."""
     resolve = partial(_resolved, attachments=sample.attachments)
     contexts = contexts_of(sample, resolve) or [ModelContext([], _messages_without_events(sample), 0, None)]
-    main = main_context(contexts, model) if len(contexts) > 1 else contexts[0]
+    main = main_context(contexts, model, sample.output) if len(contexts) > 1 else contexts[0]
     drafts = []
     for number, context in enumerate(contexts, 1):
         name = str(sample.id) if context is main else f"{sample.id}_context{number}"
@@ -165,6 +166,7 @@ def _read(
             predictions={numbers[place]: own_steps for place, own_steps in steps.items()},
             model=model,
             doubts=[doubt for doubt, applies in doubts.items() if applies],
+            problems=[report.OTHER_OUTPUTS] if len(record["outputs"]) > 1 and own["other_outputs"] else [],
         )
     ]
 

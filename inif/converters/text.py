@@ -4,7 +4,6 @@ import os
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from functools import partial
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -151,9 +150,10 @@ def from_text_files(
         ('A first note.', {'level': 3})
     """
     files = [as_path(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
+    names = FieldNames(text, messages, prompt, response, id, target)
     return _convert(
-        chain.from_iterable(map(named_records, files)),
-        FieldNames(text, messages, prompt, response, id, target),
+        (pair for path in files for pair in named_records(path, names)),
+        names,
         tokenizer,
         revision,
         Options(
@@ -210,8 +210,6 @@ def from_token_ids(
     return Builder(choice, options, new_metadata(model=choice.model_info())).build(drafts, len(rows))
 
 
-# With logprobs, the collector's walks over the parsed records would double the time.
-@collection_paused()
 def _convert(
     records: Iterable[tuple[str, Any]],
     names: FieldNames,
@@ -223,23 +221,27 @@ def _convert(
     renamable: bool = True,
     files: Iterable[Path] = (),
 ) -> InifDocument:
-    named, problems = batches.joined(lm_eval.with_filters_merged(list(records)))
-    names.check([record for _, record in named])
-    read = partial(shapes.drafts_of, names=names, renamable=renamable)
-    drafts = [draft for name, record in named for draft in drafted(name, record, partial(read, name=name))]
-    named.clear()  # With logprobs, the records are many times the size of their drafts.
-    for draft in drafts if tools else ():
-        if isinstance(draft.body, Chat):
-            draft.body.tools = draft.body.tools or tools
-    models = list(dict.fromkeys(draft.model for draft in drafts if draft.model))
-    choice = _choice_for(drafts, models, tokenizer, revision)
-    metadata = new_metadata(
-        model=choice.model_info(", ".join(models)), sources=list(map(str, files)), extra=choice.extra()
-    )
-    builder = Builder(choice, options, metadata)
-    for problem, example in problems:
-        builder.problems.count(problem, example)
-    return builder.build(drafts, len(drafts))
+    # With logprobs, the collector's walks over the parsed records would double the time.
+    with collection_paused():
+        named, problems = batches.joined(lm_eval.with_filters_merged(list(records)))
+        names.check([record for _, record in named])
+        read = partial(shapes.drafts_of, names=names, renamable=renamable)
+        drafts = [
+            draft for name, record in named for draft in drafted(name, record, partial(read, name=name))
+        ]
+        named.clear()  # With logprobs, the records are many times the size of their drafts.
+        for draft in drafts if tools else ():
+            if isinstance(draft.body, Chat):
+                draft.body.tools = draft.body.tools or tools
+        models = list(dict.fromkeys(draft.model for draft in drafts if draft.model))
+        choice = _choice_for(drafts, models, tokenizer, revision)
+        metadata = new_metadata(
+            model=choice.model_info(", ".join(models)), sources=list(map(str, files)), extra=choice.extra()
+        )
+        builder = Builder(choice, options, metadata)
+        for problem, example in problems:
+            builder.problems.count(problem, example)
+        return builder.build(drafts, len(drafts))
 
 
 def _choice_for(drafts: list[Draft], models: list[str], tokenizer: Any, revision: str | None) -> Choice:

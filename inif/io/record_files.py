@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from inif.chat.reading import is_chat
-from inif.io.tables import Unreadable, read_delimited, read_parquet
+from inif.io.tables import IsText, Unreadable, read_delimited, read_parquet
 
 _JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 
@@ -30,13 +30,13 @@ def read_json(path: Path) -> Any:
     return parse_json(read_text(path), path)
 
 
-def records_of(path: Path) -> list[Any] | None:
+def records_of(path: Path, is_text: IsText = None) -> list[Any] | None:
     """The records of a file whose name says that it is a table, JSON or JSON Lines. None for any other."""
     suffix = path.suffix.lower()
     if suffix == ".parquet":
         return read_parquet(path)
     if suffix in (".csv", ".tsv"):
-        return read_delimited(read_text(path), path)
+        return read_delimited(read_text(path), path, is_text)
     return read_records(path) if suffix in _JSON_SUFFIXES else None
 
 
@@ -51,10 +51,8 @@ def read_records(path: Path) -> list[Any]:
 
 def records_in(text: str, path: Path) -> list[Any]:
     """Either form is saved under either suffix. Only in JSON Lines is a list on one line one record."""
-    if path.suffix.lower() not in (".jsonl", ".ndjson") or text.lstrip().partition("\n")[0].strip() in (
-        "[",
-        "{",
-    ):
+    is_indented = text.lstrip().partition("\n")[0].strip() in ("[", "{")
+    if is_indented or path.suffix.lower() not in (".jsonl", ".ndjson"):
         with suppress(ValueError):
             return _items(parse_json(text, path))
     # Not `splitlines`, which also cuts at separators that JSON strings may hold.

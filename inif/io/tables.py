@@ -2,7 +2,8 @@
 
 import csv
 import io
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,7 +15,12 @@ from inif.tokens.tokenizing import first_line
 _DELIMITERS = ",;\t|"
 _LONGEST_CELL = 2**31 - 1
 _HEADER_LINES = 10
-_TRUTH = {"True": True, "False": False}
+_TRUTH = {"true": True, "false": False}
+# With a leading zero, as in "007", it is a code.
+_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:e[-+]?[0-9]{1,2})?")
+
+IsText = Callable[[str], bool] | None
+"""Tells by its name whether a column may be text that only looks like numbers. With None, all may be."""
 
 
 @dataclass(slots=True)
@@ -55,15 +61,17 @@ def read_parquet(path: Path) -> list[Any]:
             raise ValueError(f"{path}: not a Parquet file, or a damaged one ({first_line(error)})") from None
 
 
-def read_delimited(text: str, path: Path) -> list[Any]:
+def read_delimited(text: str, path: Path, is_text: IsText = None) -> list[Any]:
     """A record for each row below the header. A row that does not fit it is `Unreadable`."""
     # A trace is easily longer than the module's own limit.
     csv.field_size_limit(_LONGEST_CELL)
     if text[:4].lower() == "sep=" and text[4:5] in _DELIMITERS:
         delimiter, text = text[4], "\n" + text.partition("\n")[2]
     else:
-        delimiter = "\t" if path.suffix.lower() == ".tsv" else _delimiter(text)
-    rows = list(_rows(text, delimiter, strict=True))
+        delimiter = _delimiter(text, "\t" if path.suffix.lower() == ".tsv" else ",")
+    # A space at the start of a cell is text, as before a completion, unless the header has one there too.
+    is_spaced = delimiter != "\t" and f"{delimiter} " in text.lstrip().partition("\n")[0]
+    rows = list(_rows(text, delimiter, strict=True, skipinitialspace=is_spaced))
     if delimiter == "\t" and any(isinstance(row, Unreadable) for _, row in rows):
         # Most programs that write tabs give quotes no meaning.
         rows = list(_rows(text, delimiter, quoting=csv.QUOTE_NONE))
@@ -76,13 +84,13 @@ def read_delimited(text: str, path: Path) -> list[Any]:
     records = [
         _record(names, row, f"line {line} of {path.name}")
         for line, row in rows[start + 1 :]
-        if row != rows[start][1]
+        if len(names) == 1 or row != rows[start][1]
     ]
-    _convert_columns([record for record in records if isinstance(record, dict)])
+    _convert_columns([record for record in records if isinstance(record, dict)], is_text)
     return records
 
 
-def _delimiter(text: str) -> str:
+def _delimiter(text: str, usual: str) -> str:
     """The one that divides the first rows most evenly. Many spreadsheets write semicolons."""
 
     def evenness(delimiter: str) -> int:
@@ -91,7 +99,7 @@ def _delimiter(text: str) -> str:
         width = 0 if start is None else len(rows[start])
         return sum(isinstance(row, list) and len(row) == width > 1 for row in rows)
 
-    return max(_DELIMITERS, key=evenness)
+    return max(usual + _DELIMITERS, key=evenness)
 
 
 def _rows(text: str, delimiter: str, **dialect: Any) -> Iterator[tuple[int, Any]]:
@@ -112,11 +120,11 @@ def _rows(text: str, delimiter: str, **dialect: Any) -> Iterator[tuple[int, Any]
 
 
 def _header_row(rows: list[tuple[int, Any]]) -> int | None:
-    """The first row, unless that is a title: a single cell of several words above a row of several names."""
+    """The first row, unless that is a title: a single cell of several words, above a row of names."""
     first = [(number, row) for number, (_, row) in enumerate(rows[:_HEADER_LINES]) if isinstance(row, list)]
     for number, row in first:
         cells = [cell.strip() for cell in row if cell.strip()]
-        if len(cells) > 1 or " " not in cells[0]:
+        if (len(cells) > 1 or " " not in cells[0]) and number < len(rows) - 1:
             return number
     return first[0][0] if first else None
 
@@ -133,17 +141,22 @@ def _record(names: list[str], row: Any, place: str) -> Any:
     }
 
 
-def _convert_columns(records: list[dict[str, Any]]) -> None:
-    """A column holds numbers or truths only if each is written as Python would, so "007" stays text."""
+def _convert_columns(records: list[dict[str, Any]], is_text: IsText) -> None:
+    """Make numbers or truths of each column that holds nothing else."""
     for name in {name for record in records for name in record}:
+        exactly = is_text is None or is_text(name)
         with suppress(ValueError):
-            values = [_value(record[name]) if record.get(name) else None for record in records]
+            values = [_value(record[name], exactly) if record.get(name) else None for record in records]
             for record, value in zip(records, values, strict=True):
                 record[name] = value
 
 
-def _value(cell: str) -> bool | int | float:
-    value = _TRUTH[cell] if cell in _TRUTH else int(cell) if cell.lstrip("-").isdecimal() else float(cell)
-    if str(value) != cell or value != value:
+def _value(cell: str, exactly: bool) -> bool | int | float:
+    """With `exactly`, only a value that is written the same way again, so that no text changes."""
+    word = cell.strip().lower()
+    if word not in _TRUTH and not _NUMBER.fullmatch(word):
+        raise ValueError(cell)
+    value = _TRUTH[word] if word in _TRUTH else int(word) if word.lstrip("-").isdecimal() else float(word)
+    if exactly and str(value) != cell:
         raise ValueError(cell)
     return value

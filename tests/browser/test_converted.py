@@ -6,8 +6,10 @@ from playwright.sync_api import expect
 from inif.converters.evaleval import from_eval_json
 from inif.converters.inspect_ai import from_eval_file, from_eval_log
 from inif.converters.legacy import from_legacy_file
+from inif.converters.text import from_texts
 from tests.chat.chats import SMOL, tokenizer, with_template
 from tests.converters.inspect_logs import in_thread, varied_log
+from tests.converters.responses import chat_completion
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -67,6 +69,16 @@ def test_scores_choices_and_errors_show(show, log):
     view.root.get_by_role("option", name="choice_epoch1").click()
     expect(brief.get_by_role("listitem").filter(has_text="includes")).to_have_text("includesC")
     expect(details_of(view)).to_contain_text("whale")
+
+
+def test_a_response_shows_its_own_tokens_and_what_is_not_known_of_them(show):
+    view = show(from_texts([chat_completion("In", " Paris")]))
+    expect(view.token(1)).to_have_text(" Paris")
+    expect(view.root.get_by_role("note")).to_contain_text(["ids are not the model's", "no prompt"])
+    view.token(0).click()
+
+    view.root.page.wait_for_timeout(1500)
+    view.root.screenshot(path="/tmp/scratch-converters/shot.png")
 
 
 def test_every_file_of_other_programs_opens(notebook, show, shared_data):

@@ -68,7 +68,8 @@ def test_a_token_that_joins_prompt_and_completion_is_generated():
 def test_further_outputs_and_references_are_kept():
     output = {"raw": ["Blue", "Grey"], "reasoning_trace": ["Look"]}
     record = instance(input={"raw": "Sky?", "reference": ["blue", "grey"]}, output=output)
-    sample = converted(record, with_template("qwen3"))
+    with pytest.warns(UserWarning, match="further outputs"):
+        sample = converted(record, with_template("qwen3"))
     assert tagged(sample, "generated") == ["Look", "Blue"]
     assert (sample.target, sample.references) == (None, ["blue", "grey"])
     assert sample.metadata["other_outputs"] == ["Grey"]

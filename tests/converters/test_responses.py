@@ -51,7 +51,7 @@ def test_listed_tokens_need_no_tokenizer_and_their_alternatives_are_a_lens(tmp_p
 
 
 def test_a_model_run_refuses_ids_that_are_made_up():
-    with pytest.raises(ValueError, match="sample 'c1'"):
+    with pytest.raises(ValueError, match=r"sample 'c1'.*is not known"):
         add_logprobs(from_texts([chat_completion("In", " Paris")]), "distilbert/distilgpt2")
 
 

@@ -16,6 +16,7 @@ from tests.chat.chats import (
     tokenizer,
     with_template,
 )
+from tests.converters.records import write_lines
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 
@@ -182,9 +183,17 @@ def test_a_chat_is_found_under_any_suffix_and_other_json_stays_text(smol, tmp_pa
     assert (tagged(chat, "user"), text_of(text)) == (["Add"], '{"a": [1]}')
 
 
+def test_a_damaged_trajectory_is_no_text_and_a_letter_is_no_chat(smol, tmp_path):
+    (tmp_path / "a.traj").write_text(json.dumps({"history": AGENT}, indent=1)[:-9])
+    with pytest.raises(ValueError, match=r"a\.traj: not valid JSON"):
+        from_text_files(tmp_path / "a.traj", smol)
+    letters = write_lines(tmp_path / "b.jsonl", [{"from": "Ann", "text": text} for text in "AB"])
+    assert list(map(text_of, from_text_files(letters, smol).samples)) == ["A", "B"]
+
+
 def harness_sample(arguments, resps, **keys):
     listed = {
-        f"gen_args_{at}": {"arg_0": first, "arg_1": second} for at, (first, second) in enumerate(arguments)
+        f"gen_args_{at}": {"arg_1": second, "arg_0": first} for at, (first, second) in enumerate(arguments)
     }
     return {"doc_id": 3, "doc": {}, "arguments": listed, "resps": resps, "filter": "none", **keys}
 

@@ -78,3 +78,19 @@ def test_a_row_that_does_not_fit_is_named_and_stops_no_other(smol, tmp_path):
 def test_quotes_in_a_tsv_may_be_plain_text(smol, tmp_path):
     (tmp_path / "a.tsv").write_text('text\tlevel\n"Hi" she said\t1\n')
     assert text_of(from_text_files(tmp_path / "a.tsv", smol).samples[0]) == '"Hi" she said'
+
+
+def test_text_that_looks_like_numbers_stays_as_typed_and_other_numbers_are_numbers(smol, tmp_path):
+    (tmp_path / "a.csv").write_text(
+        "ID, Prompt, Response, Target, p\nq, Half?, 0.50, 0.50, 5E-01\nr, More?, , , 0.250\n"
+    )
+    first, second = from_text_files(tmp_path / "a.csv", smol).samples
+    assert (first.id, tagged(first, "generated"), first.target, first.metadata["p"]) == (
+        "q",
+        ["0.50"],
+        "0.50",
+        0.5,
+    )
+    (tmp_path / "b.csv").write_text("prompt,response\nMore?,\n")
+    for sample in (second, *from_text_files(tmp_path / "b.csv", smol).samples):
+        assert (tagged(sample, "user"), tagged(sample, "generated")) == (["More?"], [])

@@ -33,7 +33,9 @@ class ModelVocabulary:
         for code, text, token_id in zip(
             entries.tolist(), TABLE.strings(entries), TABLE.ids(entries).tolist(), strict=True
         ):
-            if not 0 <= token_id < self._size:
+            if token_id < 0:
+                return code, f"the id of {text!r} is not known; convert it again with the model's tokenizer"
+            if token_id >= self._size:
                 return code, f"{text!r} has id {token_id}, and the model has {self._size:,} tokens"
             label = self.label(token_id)
             ours, theirs = _spelling(text), _spelling(label)

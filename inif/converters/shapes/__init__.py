@@ -8,9 +8,9 @@ from typing import Any
 
 from inif.chat.reading import is_chat, role_of
 from inif.converters.credentials import without_credentials
-from inif.converters.drafts import Draft, with_own_keys
+from inif.converters.drafts import Draft, filled, with_own_keys
 from inif.converters.shapes import chats, lm_eval, responses
-from inif.converters.shapes.fields import FieldNames, as_text, take
+from inif.converters.shapes.fields import RESPONSE_KEYS, FieldNames, key_in, take
 
 _SHAPES = (
     responses.read,
@@ -35,23 +35,16 @@ def drafts_of(record: Any, name: str, names: FieldNames, *, renamable: bool = Tr
     given = {"messages": record} if isinstance(record, list) else record
     # A table's rows have every column, with None or NaN where there is no value.
     rest = {key: value for key, value in given.items() if value is not None and value == value}
-    own = take(rest, names.id or "id") if renamable else None
+    own = _spelled(take(rest, names.id or key_in(rest, ("id",)) or "id")) if renamable else ""
     target = take(rest, names.target) if names.target else None
     drafts = chats.read_named(rest, names) if names.names_the_text else _by_shape(rest, given)
-    if isinstance(own, float) and own.is_integer():
-        own = int(own)  # A table with gaps in a column of integers writes them as 7.0.
-    fields = _targets(rest.pop("target", None) if names.target is None else target, rest)
-    metadata = without_credentials(rest, is_data=True) if rest else {}
+    # A shape may have replaced the usual field, as by the text of the choice that it names.
+    fields = _targets(target if names.target else take(rest, key_in(rest, ("target",)) or "target"), rest)
+    metadata = without_credentials(rest, is_data=True)
     for number, draft in enumerate(drafts, 1):
-        stem = (draft.id if renamable and own in (None, "") else "") or (
-            name if own in (None, "") else str(own)
-        )
+        stem = (renamable and (own or draft.id)) or name
         draft.id = f"{stem}_choice{number}" if len(drafts) > 1 else stem
-        draft.fields = {
-            **draft.fields,
-            **fields,
-            "metadata": with_own_keys(metadata, draft.fields.get("metadata", {})),
-        }
+        draft.fields |= fields | {"metadata": with_own_keys(metadata, draft.fields.get("metadata", {}))}
     return drafts
 
 
@@ -59,9 +52,22 @@ def _by_shape(rest: dict[str, Any], given: dict[str, Any]) -> list[Draft]:
     for shape in _SHAPES:
         if drafts := shape(rest):
             return drafts
+    empty = [key for key in given if key not in rest and key.lower() not in ("id", "target")]
+    # A prompt whose answer is still missing.
+    if unanswered := {key: "" for key in empty if key.lower() in (*RESPONSE_KEYS, "output")}:
+        rest |= unanswered
+        return _by_shape(rest, given)
     if role_of(rest):
         raise ValueError("it is one message; a chat is a list of them, so for one chat pass [messages]")
-    raise ValueError(f"its shape is not known: its keys are {list(given)}; {_HOW_TO_NAME}")
+    blank = f", and {empty} have no value" if empty else ""
+    raise ValueError(f"its shape is not known: its keys are {list(given)}{blank}; {_HOW_TO_NAME}")
+
+
+def _spelled(value: Any) -> str:
+    """A table with gaps in a column of integers writes them as 7.0."""
+    return (
+        "" if value is None else str(int(value) if isinstance(value, float) and value.is_integer() else value)
+    )
 
 
 def _targets(target: Any, rest: dict[str, Any]) -> dict[str, Any]:
@@ -70,11 +76,8 @@ def _targets(target: Any, rest: dict[str, Any]) -> dict[str, Any]:
         return {"references": references, "target": references[0] if len(references) == 1 else None}
     if isinstance(target, list | dict):
         rest["target"] = target
-    elif target not in (None, ""):
-        return {
-            "target": as_text(int(target) if isinstance(target, float) and target.is_integer() else target)
-        }
-    return {}
+        return {}
+    return filled({"target": _spelled(target)})
 
 
 def is_one_chat(records: list[Any]) -> bool:

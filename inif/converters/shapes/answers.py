@@ -57,9 +57,7 @@ def _choice(choice: dict[str, Any], prompt: str | None, usage: dict[str, Any]) -
     prompt_steps = read_ranked_steps(choice["prompt_logprobs"], prompt_ids)
     answer = SavedAnswer([], choice.get("finish_reason"), steps, prompt_steps, prompt_ids, ids, prompt)
     if "message" in choice:
-        answer.messages = read_messages(
-            {"role": "assistant", **filled(choice["message"]), "content": choice["message"].get("content")}
-        )
+        answer.messages = read_messages({"content": None, **choice["message"], "role": "assistant"})
         return answer
     text = choice.get("text", "")
     # With `echo`, the text starts with the prompt, whose first token has no logprob.

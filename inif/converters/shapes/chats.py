@@ -8,18 +8,10 @@ from inif.chat.prompts import continuation, pair
 from inif.chat.reading import decoded, is_chat, read_chat, read_messages, role_of, said
 from inif.converters.drafts import Draft, last_answer
 from inif.converters.shapes import responses
-from inif.converters.shapes.fields import FieldNames, as_text, take
+from inif.converters.shapes.fields import PROMPT_KEYS, RESPONSE_KEYS, FieldNames, as_text, key_in, take
 from inif.converters.shapes.requests import CHAT_KEYS, take_chat, with_settings
 
-_PROMPT_KEYS = ("prompt", "question", "query", "instruction", "input")
-_RESPONSE_KEYS = ("response", "completion")
 _NO_LAYOUT = "the source does not say how the prompt was laid out"
-
-
-def _key_in(record: dict[str, Any], keys: tuple[str, ...]) -> str | None:
-    """A spreadsheet's column names are often capitalized."""
-    present = {key.lower(): key for key in reversed(record)}
-    return next((present[key] for key in keys if key in present), None)
 
 
 def _draft(chat: Chat, *doubts: str) -> list[Draft]:
@@ -27,8 +19,8 @@ def _draft(chat: Chat, *doubts: str) -> list[Draft]:
 
 
 def read_text(record: dict[str, Any]) -> list[Draft] | None:
-    key = _key_in(record, ("text",))
-    if key is None or role_of(record) or isinstance(record[key], list | dict):
+    key = key_in(record, ("text",))
+    if key is None or isinstance(record[key], list | dict):
         return None
     return [Draft("", as_text(record.pop(key)))]
 
@@ -37,7 +29,7 @@ def read_conversation(record: dict[str, Any]) -> list[Draft] | None:
     """OpenAI's, Anthropic's and Gemini's messages, ShareGPT's conversations, and an agent's history."""
     if (chat := take_chat(record)) is None:
         return None
-    key = _key_in(record, _RESPONSE_KEYS)
+    key = key_in(record, RESPONSE_KEYS)
     is_answered = chat.messages and chat.messages[-1].speaker == "assistant"
     if key and not is_answered:
         chat.messages += _answer(record.pop(key))
@@ -62,7 +54,7 @@ def read_alpaca(record: dict[str, Any]) -> list[Draft] | None:
 
 
 def read_pair(record: dict[str, Any]) -> list[Draft] | None:
-    prompt, response = _key_in(record, _PROMPT_KEYS), _key_in(record, _RESPONSE_KEYS)
+    prompt, response = key_in(record, PROMPT_KEYS), key_in(record, RESPONSE_KEYS)
     if prompt and response is None and is_chat(decoded(record[prompt])):
         return _pair(record, record.pop(prompt), None)
     if prompt is None or response is None:
@@ -82,9 +74,9 @@ def read_named(record: dict[str, Any], names: FieldNames) -> list[Draft]:
 
     if names.text:
         return [Draft("", as_text(needed(names.text)))]
-    key = names.response or _key_in(record, _RESPONSE_KEYS)
+    key = names.response or key_in(record, RESPONSE_KEYS)
     response = take(record, key) if key else None
-    asked = needed(names.messages or names.prompt or _key_in(record, (*CHAT_KEYS, *_PROMPT_KEYS)))
+    asked = needed(names.messages or names.prompt or key_in(record, (*CHAT_KEYS, *PROMPT_KEYS)))
     if responses.is_response(response):
         record |= {
             "messages": asked if is_chat(decoded(asked)) else [{"role": "user", "content": asked}],

@@ -8,6 +8,10 @@ from typing import Any
 from inif.converters.drafts import savable
 from inif.io.tables import Unreadable
 
+PROMPT_KEYS = ("prompt", "question", "query", "instruction", "input")
+RESPONSE_KEYS = ("response", "completion")
+_TEXT_KEYS = (*PROMPT_KEYS, *RESPONSE_KEYS, "output", "system", "text", "id", "target")
+
 
 @dataclass(frozen=True)
 class FieldNames:
@@ -26,6 +30,9 @@ class FieldNames:
     def names_the_text(self) -> bool:
         return bool(self.text or self.messages or self.prompt or self.response)
 
+    def may_be_text(self, column: str) -> bool:
+        return column.lower() in _TEXT_KEYS or column in asdict(self).values()
+
     def check(self, records: list[Any]) -> None:
         """A name that no record has is a slip, which must not pass for a field that is merely empty."""
         readable = [record for record in records if not isinstance(record, Unreadable)]
@@ -39,6 +46,12 @@ class FieldNames:
 
 def _has(record: Any, name: str) -> bool:
     return isinstance(record, dict) and (name in record or take(dict(record), name) is not None)
+
+
+def key_in(record: dict[str, Any], keys: tuple[str, ...]) -> str | None:
+    """The first of the keys that the record has. A spreadsheet's column names are often capitalized."""
+    present = {key.lower(): key for key in record}
+    return next((key if key in record else present[key] for key in keys if key in present), None)
 
 
 def take(record: dict[str, Any], name: str) -> Any:

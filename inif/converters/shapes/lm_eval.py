@@ -36,7 +36,7 @@ def read(record: dict[str, Any]) -> list[Draft] | None:
     if not _is_sample(record):
         return None
     given, results = record.pop("arguments"), record.pop("resps")
-    requests = [list(own.values()) for own in given.values()] if isinstance(given, dict) else given
+    requests = list(map(_in_order, _in_order(given)))
     if len(requests[0]) == 1:
         drafts = [Draft("", requests[0][0])]
     elif isinstance(requests[0][1], dict):
@@ -56,6 +56,13 @@ def read(record: dict[str, Any]) -> list[Draft] | None:
         draft.id = str(record["doc_id"])
         draft.fields["sample_hash"] = record.get("doc_hash")
     return drafts
+
+
+def _in_order(given: Any) -> list[Any]:
+    """A list is saved as a dict with the keys `arg_0`, `arg_1` and so on."""
+    if isinstance(given, list):
+        return given
+    return [given[key] for key in sorted(given, key=lambda key: int(key.rpartition("_")[2]))]
 
 
 def _generation(prompt: Any, settings: dict[str, Any], text: str) -> Draft:

@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from inif.chat.messages import Chat, Message
-from inif.chat.prompts import continuation
+from inif.chat.prompts import continuation, is_templated
 from inif.chat.reading import read_chat
 from inif.converters.credentials import with_reports_redacted, without_credentials
 from inif.converters.drafts import PROMPT, Draft, filled
@@ -46,7 +46,8 @@ def read(record: dict[str, Any]) -> list[Draft] | None:
     request = {name: value for name, value in record.pop(key).items() if value is not None} if key else record
     response = {} if response is None else response
     asked = _take_prompt(request, response)
-    model = response.pop("model", None) or request.get("model")
+    asked_of = request.pop("model", None)
+    model = response.pop("model", None) or asked_of
     usage, name = response.pop("usage", None) or {}, record.pop("custom_id", None) or response.get("id")
     answers = take_answers(response, asked, usage) or [SavedAnswer([])]
     settings = {"request": request if key else None, "response": None if response is record else response}
@@ -112,7 +113,8 @@ def _take_prompt(request: dict[str, Any], response: dict[str, Any]) -> Chat | li
         return None
     del request["prompt"]
     is_chat_response = "outputs" not in response and not _starts_with(response.get("choices"), ("text",))
-    return Chat([Message("user", prompts[0])]) if response and is_chat_response else prompts
+    is_question = response and is_chat_response and not is_templated(prompts[0])
+    return Chat([Message("user", prompts[0])]) if is_question else prompts
 
 
 def _draft(asked: Chat | list[str] | str | None, answer: SavedAnswer) -> Draft:
