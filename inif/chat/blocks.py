@@ -42,6 +42,13 @@ def read_content(message: Message, blocks: list[Any]) -> list[Message]:
     """Add blocks to a message. A tool's result among them is a message of its own, and divides this one."""
     messages = [message]
     current: Message | None = message
+    # An answer with citations is cut into blocks in the middle of its sentences.
+    between = (
+        ""
+        if any(isinstance(block, Mapping) and block.get("citations") for block in blocks)
+        and message.speaker == "assistant"
+        else "\n"
+    )
     for given in blocks:
         kind, block = _typed(given)
         if kind.endswith(("tool_result", "_call_output", "_call_response")):
@@ -50,7 +57,7 @@ def read_content(message: Message, blocks: list[Any]) -> list[Message]:
             continue
         if current is None:
             messages.append(current := Message(message.role))
-        _add_block(current, kind, block)
+        _add_block(current, kind, block, between)
         # Inspect keeps the result of a provider's own tool in the call's block.
         if kind == "tool_use" and block.get("result"):
             messages += _result(block)
@@ -75,7 +82,7 @@ def _typed(block: Any) -> tuple[str, Mapping[str, Any]]:
     return "text", {"text": json.dumps(block, ensure_ascii=False)}
 
 
-def _add_block(message: Message, kind: str, block: Mapping[str, Any]) -> None:
+def _add_block(message: Message, kind: str, block: Mapping[str, Any], between: str) -> None:
     text = _first(block, *_TEXT_KEYS)
     medium = next((name for name in _MEDIA if name in kind.split("_")), None)
     if kind in (*REASONING_KEYS, "redacted_thinking"):
@@ -90,13 +97,13 @@ def _add_block(message: Message, kind: str, block: Mapping[str, Any]) -> None:
             message.content = _joined(message.content, f"[{medium}]")
             message.media.append(medium)
     elif isinstance(text, str | list):
-        message.content = _joined(message.content, _text_of(text))
+        message.content = _joined(message.content, _text_of(text), between)
     else:
         message.notes.setdefault("blocks", []).append(block)
 
 
-def _joined(text: str, more: str) -> str:
-    return f"{text}\n{more}" if text and more else text or more
+def _joined(text: str, more: str, between: str = "\n") -> str:
+    return text + between + more if text and more else text or more
 
 
 def _text_of(value: Any) -> str:

@@ -26,12 +26,16 @@ _INNOCENT_NAME = re.compile(
     r"\b(?:answer|bos|eos|pad|unk|sep|cls|mask|stop|start|end|target|label|cache|sort|public|next|first|last)"
     r" (?:key|token)$|\b(?:env|var|name|file|path|url|type|count|limit|header)$"
 )
-_INNOCENT_VALUE = re.compile(r"(?s).{0,5}|[A-Z]?[a-z_.]{,24}|[\d.]{,9}|[<\[].*[>\]]|.*\s.*")
+_ANY_VALUE, _ANY_TEXT = re.compile(""), re.compile(".", re.DOTALL)
+# Not something short, a word, a number, a special token or a phrase.
+_KEY_LIKE = re.compile(r"(?!(?:.{0,5}|[A-Z]?[a-z_.]{,24}|[\d.]{,9}|[<\[].*[>\]]|.*\s.*)\Z)", re.DOTALL)
 
 _KNOWN_SHAPE = re.compile(
     r"(?<![\w-])(?:sk-(?=[\w-]*\d)[\w-]{20,}|(?:hf|gsk|gh[pousr])_[A-Za-z0-9]{30,}|AIza[\w-]{35}|AKIA[A-Z0-9]{16})"
     r"|(?<=Bearer )(?=[\w.~+/-]*[\dA-Z])[\w.~+/=-]{6,}"
 )
+# A text with none of these cannot match the three patterns around them, which are far slower.
+_SIGNS = ("=", '"', "'", "://", "--", "sk-", "_", "AIza", "AKIA", "Bearer ")
 _URL_PASSWORD = re.compile(r"(://[^\s/:@]{,256}:)[^\s/]{1,256}(?=@)|(://)[\w-]{20,256}(?=@)")
 # As in a query string, lm-eval's model arguments, a command line, or JSON that is stored as text.
 _ASSIGNMENT = re.compile(
@@ -76,25 +80,35 @@ def _is_label(item: str, items: list[Any]) -> bool:
     return (item.startswith("--") or len(items) == 2) and len(item) < 40 and _is_secret(item, "", True)
 
 
-@lru_cache(maxsize=1024)
 def _words(name: str) -> str:
     return " ".join(_WORD.findall(name)).lower()
 
 
 def _is_secret(name: str, value: str, is_data: bool) -> bool:
+    secrets = _secret_values(name, is_data)
+    return bool(secrets and secrets.match(value))
+
+
+@lru_cache(maxsize=1024)
+def _secret_values(name: str, is_data: bool) -> re.Pattern[str] | None:
+    """Which values are secrets under this name. The empty value stands for a dict."""
     words = _words(name)
     if _INNOCENT_NAME.search(words):
-        return False
+        return None
     if _API_SECRET.search(words):
-        return True
+        return _ANY_VALUE
     if is_data:
-        return False
-    if words != "token" and _KEY_OR_TOKEN.search(words):
-        return not _INNOCENT_VALUE.fullmatch(value)
-    return bool(_OTHER_SECRET.search(words)) and (words != "token" or bool(value))
+        return None
+    if words == "token":
+        return _ANY_TEXT
+    if _KEY_OR_TOKEN.search(words):
+        return _KEY_LIKE
+    return _ANY_VALUE if _OTHER_SECRET.search(words) else None
 
 
 def _scrubbed(text: str, is_data: bool) -> str:
+    if not any(sign in text for sign in _SIGNS):
+        return text
     text = _URL_PASSWORD.sub(rf"\1\2{REDACTED}", _KNOWN_SHAPE.sub(REDACTED, text))
     pieces: list[str] = []
     cursor = 0

@@ -67,18 +67,15 @@ def test_scores_choices_and_errors_show(show, log):
     brief = view.root.get_by_role("list", name="Sample", exact=True)
     expect(view.root.get_by_label("This sample's error")).to_contain_text("the model is unavailable")
     view.root.get_by_role("option", name="choice_epoch1").click()
-    expect(brief.get_by_role("listitem").filter(has_text="includes")).to_have_text("includesC")
+    expect(brief.get_by_role("listitem").filter(has_text="includes")).to_have_text("includescorrect")
     expect(details_of(view)).to_contain_text("whale")
 
 
 def test_a_response_shows_its_own_tokens_and_what_is_not_known_of_them(show):
     view = show(from_texts([chat_completion("In", " Paris")]))
     expect(view.token(1)).to_have_text(" Paris")
-    expect(view.root.get_by_role("note")).to_contain_text(["ids are not the model's", "no prompt"])
-    view.token(0).click()
-
-    view.root.page.wait_for_timeout(1500)
-    view.root.screenshot(path="/tmp/scratch-converters/shot.png")
+    for words in ("ids are not the model's", "no prompt"):
+        expect(view.root.get_by_role("note")).to_contain_text(words)
 
 
 def test_every_file_of_other_programs_opens(notebook, show, shared_data):

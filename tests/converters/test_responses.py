@@ -153,6 +153,11 @@ def test_a_file_of_anthropics_responses_is_not_one_chat(smol, tmp_path):
     assert [(text_of(sample), sample.input_tokens) for sample in samples] == [("A", 5), ("B", 5)]
 
 
+def test_an_answer_with_citations_gets_no_line_breaks(smol):
+    blocks = [{"type": "text", "text": "It is "}, {"type": "text", "text": "blue", "citations": [{"n": 1}]}]
+    assert text_of(from_texts([anthropic_message(*blocks)], smol).samples[0]) == "It is blue"
+
+
 def test_a_batchs_output_is_joined_to_its_input(smol):
     failure = batch_output("c", {"error": {"message": "too long"}}, 400)
     outputs = [batch_output("b", chat_completion("Two")), failure, batch_output("a", chat_completion("One"))]
