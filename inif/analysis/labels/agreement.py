@@ -21,7 +21,7 @@ from inif.samples.hits import Hits
 from inif.samples.sample import Sample
 from inif.samples.units import Unit, units
 from inif.search.names import Names
-from inif.search.spans import SpanFilter, span_arrays
+from inif.search.spans import span_arrays
 
 _SHOWN_AUTHORS = 8
 
@@ -150,7 +150,7 @@ class Agreement:
         status: Status = "rejected" if name is None else "labelled"
         hit.add_spans(given[0] if name is None else name, by=author, status=status, metadata={SETTLES: True})
         sample, start, end = hit[0]
-        found = span_arrays([sample], None, SpanFilter((author,)))
+        found = span_arrays([sample])
         for span, (own, *key) in zip(found.spans, found.keys, strict=True):
             if key == [author, (start, end), True] and own != name:
                 span.tags = tags_for("rejected", span.tags)
