@@ -10,7 +10,7 @@ from inif.analysis.ops.identity import is_vouched_for
 from inif.base.errors import naming
 from inif.base.model import counted
 from inif.base.safe_yaml import parsed
-from inif.cli.options import File, Within
+from inif.cli.options import File, SpansBy, Within
 from inif.cli.reporting import say
 from inif.converters import jobs
 from inif.document import InifDocument
@@ -35,6 +35,7 @@ def analyze(
         typer.Option("--set", metavar="OP.OPTION=VALUE", help="An option of an op, in YAML; repeat it."),
     ] = None,
     within: Within = None,
+    by: SpansBy = None,
     ops_from: Annotated[
         list[str] | None,
         typer.Option(metavar="SOURCE", help="Load ops from a YAML file, a folder or a Hub repository."),
@@ -75,7 +76,7 @@ def analyze(
     ops = _with_settings(op, settings or [])
     try:
         store = analysis.run(
-            document, ops, model, target, within=within, shard_size=shard_size, overwrite=force
+            document, ops, model, target, within=within, by=by, shard_size=shard_size, overwrite=force
         )
     except KeyboardInterrupt:
         say("warning", f"interrupted; {_how_to_go_on(ops, force, parquet)}", target)

@@ -9,7 +9,7 @@ import typer
 from inif import analysis
 from inif.analysis.model.ownership import check_name
 from inif.analysis.model.padding import padding_mask
-from inif.cli.options import File, Force, Model, Within
+from inif.cli.options import File, Force, Model, SpansBy, Within
 from inif.cli.reporting import say, size_of
 from inif.converters import jobs
 from inif.document import InifDocument
@@ -24,6 +24,7 @@ def lens(
     file: File,
     model: Model,
     within: Within = None,
+    by: SpansBy = None,
     top_k: Annotated[int, typer.Option(min=1, metavar="K", help="Candidates to keep at each layer.")] = 5,
     layer: Annotated[
         list[int] | None, typer.Option(metavar="N", help="A layer to keep; repeat it. [default: all]")
@@ -49,7 +50,7 @@ def lens(
     check_name(name, KEY)
     replaceable = _version(target)
     document = InifDocument.load(file)
-    if within is not None and not len(document.find(within=within)):
+    if within is not None and not len(document.find(within=within, by=by)):
         raise ValueError(f"{file}: no token has the tag {within!r}; 'inif info' lists the tags")
     loaded = analysis.load_model(model)
     before = [_column(sample, name) for sample in document.samples]
@@ -66,7 +67,9 @@ def lens(
         return result or document, path
 
     try:
-        analysis.add_logit_lens(document, loaded, top_k=top_k, layers=layer or None, within=within, name=name)
+        analysis.add_logit_lens(
+            document, loaded, top_k=top_k, layers=layer or None, within=within, by=by, name=name
+        )
     except BaseException:
         # Running out of memory on a late sample must not cost the finished ones either.
         if any(_column(sample, name) != old for sample, old in zip(document.samples, before, strict=True)):

@@ -42,5 +42,6 @@ Files = Annotated[
 Model = Annotated[
     str, typer.Option("--model", "-m", metavar="MODEL", help="A Hugging Face causal model id, or a folder.")
 ]
-Within = Annotated[str | None, typer.Option(metavar="TAG", help="Only the tokens of this tag.")]
+Within = Annotated[str | None, typer.Option(metavar="NAME", help="Only the tokens of this tag or span.")]
+SpansBy = Annotated[str | None, typer.Option("--by", metavar="AUTHOR", help="Only this author's spans.")]
 Force = Annotated[bool, typer.Option("--force", "-f", help="Replace existing files.")]

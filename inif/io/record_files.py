@@ -5,8 +5,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from inif.base.delimited import IsText, Unreadable, read_delimited
 from inif.chat.reading import is_chat
-from inif.io.tables import IsText, Unreadable, read_delimited, read_parquet
+from inif.io.tables import read_parquet
 
 _JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 

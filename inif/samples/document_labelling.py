@@ -77,7 +77,7 @@ class LabelledContents(Contents):
 
         Example:
             >>> inif.example().sentences(within="system").texts[0]
-            'You are a concise travel guide.'
+            'You are a travel guide.'
         """
         return units(self.bound_samples(), "sentence", within, by, status)
 

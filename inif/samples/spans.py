@@ -5,6 +5,7 @@ from typing import Any
 
 from inif.base import ranges as algebra
 from inif.base.records import Span
+from inif.base.span_details import span_metadata
 from inif.samples.annotations import WithAnnotations
 from inif.tokens.packed import exclusive
 
@@ -19,16 +20,20 @@ class WithSpans(WithAnnotations):
         metadata: dict[str, Any] | None = None,
         *,
         expanded: bool = False,
+        by: str | None = None,
+        note: str | None = None,
     ) -> Span:
         """Append a span: one record over some tokens, which never merges with another.
 
         Args:
             name: The span's name. Names may repeat.
             positions: A list, array or tensor of positions, or of one boolean for each token.
-            tags: Words that describe the span.
+            tags: Words that describe it. With `suggested` or `rejected`, it counts only if asked for.
             metadata: Anything else about it, as JSON values.
             expanded: Whether positions count the real tokens, and not the entries of `tokens`, where a ref is
                 one.
+            by: Its author. With this or a note, it is stamped with the time too.
+            note: A remark to keep with it.
 
         Returns:
             The new span.
@@ -41,6 +46,8 @@ class WithSpans(WithAnnotations):
             >>> sample.add_span("persona", [6, 7], expanded=True).positions
             [6, 7]
         """
+        if by is not None or note is not None:
+            metadata = span_metadata(by, note, others=metadata)
         span = Span(name=name, tags=tags, metadata=metadata or {})
         listed = self._listed(positions, expanded)
         covered = self.checked_ranges(algebra.from_positions(listed), expanded=expanded)

@@ -43,6 +43,12 @@ def test_another_author_or_a_settlement_is_another_record_and_nobody_is_assumed(
     assert list(doc.samples[0].spans[0].metadata) == ["at"]
 
 
+def test_a_single_span_takes_an_author_and_a_note(doc):
+    span = doc.samples[0].add_span("x", [1], metadata={"k": 1}, by="a", note="hm")
+    assert span.metadata == {"k": 1, "by": "a", "note": "hm", "at": span.metadata["at"]}
+    assert doc.samples[0].add_span("x", [1]).metadata == {}
+
+
 def test_a_decision_replaces_a_suggestion_and_never_the_reverse(doc):
     hit, seen = doc.sentences()[:1], []
     for status in ("suggested", "labelled", "suggested", "rejected", "suggested"):

@@ -149,7 +149,7 @@ class LiveSearch:
         if meant.within is not None or (
             meant.mode == "where" and ("tag" in meant.text or "role" in meant.text)
         ):
-            aspects.append("tags")
+            aspects += ["tags", "other"]  # Spans are among a sample's other fields.
         return query, meant, scope, [self._index.versions[aspect] for aspect in aspects]
 
     def _run(self, purpose: Purpose, query: Query, scope: SampleEntry | None) -> Found:
