@@ -21,7 +21,7 @@ _MARK = regex.compile(
       (?P<code> (?<=(?:^|\n)[ \t]{{0,12}}) (?P<fence>`{{3,}}+(?![^\n`]*+`)|~{{3,}}+) .*? (?:(?P=fence)|\Z) )
     | (?P<formula> \$\$ {_NO_BLANK_LINE} \$\$ | \\\[ {_NO_BLANK_LINE} \\\] | \\\( [^\n]{{1,500}}? \\\)
         | {_ENVIRONMENT}
-        | (?<![\d\\]) \$ (?: [^\s$] (?:[^\n$]{{0,300}}[^\s$])? | \ [^\n$]{{1,300}}\  ) \$ (?!\d) )
+        | (?<![\d\\]) \$ (?: [^\s$] (?:[^\n$]{{0,300}}[^\s$])? | \ [^\n$]{{1,300}}\ (?!\$\ \d) ) \$ (?!\d) )
     | `++ [^`\n]{{1,300}}+ `++ | `++
     | (?P<line> [\r\n\u2028\u2029] \s*+ )
     | (?P<stop> [.!?…]++ (?:\ \.(?!\w))*+ ) {_CLOSERS}*+ (?:\[\d{{1,3}}\])*+
@@ -32,7 +32,9 @@ _MARK = regex.compile(
 _NEXT_WORD = regex.compile(r"""[^\S\r\n]++["'*_\p{Ps}\p{Pi}]{0,4}(\p{L}{1,20}\.?|\S)""")
 _LAST_WORDS = regex.compile(r"(?r)(?:(\p{L}+\.?) )?\(?([\p{L}\p{N}.'’°]*)")
 _ITEM_NUMBER = regex.compile(
-    r"(?:.*:\s+1|[\s#*_>(-]*(?:(?:step|part|case) )?(?:\d{1,3}(?:\.\d{1,2})*|[a-z]|[ivx]{1,5}))", regex.I
+    r"(?<=^|\n)[\s#*_>(-]*(?:(?:step|part|case) )?(?:\d{1,3}(?:\.\d{1,2})*|[a-z]|[ivx]{1,5})"
+    r"|[\s*]*(?:step|part|case) \d{1,3}",
+    regex.I,
 )
 _FORMULA_WITH_STOP = regex.compile(r"(?r)(?<!\\right|\.)\.\s*(?:\$+|\\[\])])")
 _UNSPACED_SCRIPT = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
@@ -42,6 +44,7 @@ _WORD = regex.compile(rf"{_LETTER}++(?:(?:['’]|(?<=\d)[.,](?=\d)){_LETTER}++)*
 
 _LOOK_BACK = 40
 _WRAPPED_LINE = 60
+_LONGEST_ITEM = 300
 _CONTINUING_SIGNS = "=+/,;:)]}%^×÷≈≤≥"
 
 
@@ -60,12 +63,14 @@ _BEFORE_NUMBERS = _words(
 _BEFORE_NAMES = _words("St Jr Sr Inc Ltd Co Corp Bros Dept Univ Ave al v г ул им")
 _MAYBE_LAST = _words("etc usw ft lb lbs oz sq hr hrs min mins sec yr yrs mi in est avg esp dept misc")
 _BEFORE_LETTERS = _words(
-    "is be and or to of at than not option answer choice point vertex set matrix side angle plan vitamin"
+    "is be and or to of at than not option answer choice point vertex set matrix side angle plan vitamin "
+    "get find equals"
 )
 _OPENING_WORDS = _words(
     "A After Also Alternatively An And As At Because But By Finally First For From He Hence Her Here His Hmm "
     "How However I If In Is It Its Let My Next No Now OK Okay On Our She Since So That The Their Then There "
-    "Therefore These They This Thus To Wait We What When Where Which While Who Why With Yes You"
+    "Therefore These They This Thus To Wait We What When Where Which While Who Why With Yes You "
+    "Add Assume Check Compute Consider Each Find Given Note Recall Similarly Solve Suppose Take Use"
 )
 
 
@@ -146,16 +151,29 @@ def _stops(text: str, start: int, mark: regex.Match[str]) -> bool:
         return not is_factorial or following[0].isupper()
     if stop != ".":
         return True
-    if word in _NEVER_LAST or (first - start <= _LOOK_BACK and _ITEM_NUMBER.fullmatch(text, start, first)):
+    if word in _NEVER_LAST or _is_item_number(text, start, first, word):
         return False
     if following.isdigit() and word.lower() in _BEFORE_NUMBERS:
         return False
     opens = following.rstrip(".") in _OPENING_WORDS and not _is_initial(following)
     if _is_initial(f"{word}."):
-        return opens or (earlier.lower() in _BEFORE_LETTERS and not is_lower and not _is_initial(following))
+        is_variable = earlier.lower() in _BEFORE_LETTERS or (earlier.islower() and following.endswith("ing"))
+        return opens or (is_variable and not is_lower and not _is_initial(following))
     if word in _BEFORE_NAMES or _is_dotted(word):
         return opens
     return following[0].isupper() if word in _MAYBE_LAST else True
+
+
+def _is_item_number(text: str, start: int, stop: int, word: str) -> bool:
+    """Whether the word before a full stop numbers an item. Inside a line, it needs a neighbouring item."""
+    if stop - start <= _LOOK_BACK and _ITEM_NUMBER.fullmatch(text, start, stop):
+        return True
+    before = text[max(start, stop - _LOOK_BACK) : stop - len(word)].strip()
+    if not word.isdecimal() or (before and not before.endswith(":")):
+        return False
+    if int(word) == 1:
+        return " 2. " in text[stop : stop + _LONGEST_ITEM]
+    return f"{int(word) - 1}. " in text[max(0, stop - _LONGEST_ITEM) : stop]
 
 
 def _is_initial(word: str) -> bool:
