@@ -10,7 +10,7 @@ import numpy as np
 from inif.analysis.chosen_tokens import samples_of
 from inif.analysis.labels import agreement_tables as tables
 from inif.analysis.labels.coefficients import Coincidences, cohen_kappa
-from inif.analysis.labels.consensus import consensus, final_labels
+from inif.analysis.labels.consensus import consensus
 from inif.analysis.labels.overlaps import Labelled
 from inif.analysis.labels.ratings import Ratings
 from inif.analysis.stats.tables import RowTable
@@ -158,6 +158,8 @@ class Agreement:
     def consensus(self, *, prefer: str | None = None, by: str = "consensus") -> InifDocument:
         """Make a document with one final label for each unit: the settled one, or else the agreed one.
 
+        It reads the spans anew, so what has been settled since this was measured counts.
+
         Args:
             prefer: The author whose label stands where a dispute is not settled.
             by: The author to give the final spans.
@@ -171,9 +173,7 @@ class Agreement:
         """
         if not isinstance(self._source, InifDocument):
             raise ValueError("a consensus is a document, so measure the agreement of a document")
-        self._ratings.units.checked_by_sample()
-        final = final_labels(self._ratings, self._open, prefer)
-        return consensus(self._source, self._ratings, final, checked_author(by))
+        return consensus(self._source, self._ratings.afresh(), prefer, checked_author(by))
 
     @cached_property
     def _summary(self) -> list[str]:

@@ -4,19 +4,19 @@ from collections import defaultdict
 
 import numpy as np
 
+from inif.analysis.labels.coefficients import Coincidences
 from inif.analysis.labels.ratings import NameSet, Ratings
-from inif.base.ranges import Ints
 from inif.base.span_details import FINISHED_BY
 from inif.document import InifDocument
 from inif.samples.hits import Hits
 
 
-def final_labels(ratings: Ratings, open_units: Ints, prefer: str | None) -> dict[int, NameSet]:
+def _final_labels(ratings: Ratings, prefer: str | None) -> dict[int, NameSet]:
     """By unit, its settlement, or else what its authors agree on, or else the preferred author's label."""
     units, labels = ratings.joined()
     labelled = np.column_stack([units, labels])[labels > 0].tolist()
     final = {unit: ratings.labels[label] for unit, label in labelled}
-    for unit in open_units.tolist():
+    for unit in np.setdiff1d(Coincidences(units, labels).disputed, list(ratings.settled)).tolist():
         if prefer not in (votes := ratings.votes(unit)):
             sample, start, end = ratings.units[unit]
             why = (
@@ -29,9 +29,9 @@ def final_labels(ratings: Ratings, open_units: Ints, prefer: str | None) -> dict
     return final | ratings.settled
 
 
-def consensus(doc: InifDocument, ratings: Ratings, final: dict[int, NameSet], by: str) -> InifDocument:
+def consensus(doc: InifDocument, ratings: Ratings, prefer: str | None, by: str) -> InifDocument:
     """A copy of the rated samples, in which the final labels replace the spans of their names."""
-    units = ratings.units
+    units, final = ratings.units, _final_labels(ratings, prefer)
     numbers = np.unique(units.numbers[np.union1d(ratings.joined().units, list(final)).astype(np.int64)])
     kept = {id(units.samples[number]) for number in numbers.tolist()}
     copy = doc.subset(lambda sample: id(sample) in kept)

@@ -40,7 +40,7 @@ class Ratings:
         """By author, the numbers of the samples that they have labelled and not finished."""
         self.finished: dict[str, set[int]] = defaultdict(set)
         self._index, self._codebook = UnitIndex(units), codebook_of(units.samples)
-        self._names = names
+        self._authors, self._names = authors, names
         votes, settlements = zip(*map(self._sorted_spans, range(len(units.samples))), ((), ()), strict=True)
         found = arrays_of(units.samples, votes[:-1])
         everybody = sorted({*self.finished, *self.unfinished})
@@ -115,6 +115,11 @@ class Ratings:
             rulings[unit][author_of(span)].update([span.name] * (status_of(span) == "labelled"))
         choices = {unit: {tuple(sorted(it)) for it in own.values()} for unit, own in rulings.items()}
         return {unit: own.pop() for unit, own in choices.items() if len(own) == 1}
+
+    def afresh(self) -> "Ratings":
+        """The same units, with the spans as they are at present."""
+        self.units.checked_by_sample()
+        return Ratings(self.units, self._authors, self._names)
 
     def joined(self) -> Rated:
         """The ratings of all authors, end to end."""

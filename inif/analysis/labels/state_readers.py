@@ -10,6 +10,7 @@ from inif.analysis.labels.unit_states import candidate_layers, normalised
 from inif.analysis.model.sample_jobs import SampleJobs
 from inif.samples.hits import Hits
 from inif.samples.sample import Sample
+from inif.search.stored import checked_store
 
 if TYPE_CHECKING:
     from inif.analysis.model.activations import Activations
@@ -37,6 +38,7 @@ class ModelReader:
 
 class StoreReader:
     def __init__(self, store: "AnalysisStore", advance: Advance) -> None:
+        checked_store(store)
         self._store, self._advance = store, advance
         if not has_states(store):
             raise ValueError(

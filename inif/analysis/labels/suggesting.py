@@ -35,6 +35,7 @@ class _States:
         store: Any,
         unit: Unit,
         within: str | None,
+        tokenizer: Any,
         progress: Progress | None,
     ) -> None:
         if (model is None) == (store is None):
@@ -45,7 +46,7 @@ class _States:
         self._unit, self._within, self._index = unit, within, UnitIndex(found)
         self._fingerprint = _fingerprint(samples, within)
         if model is not None:
-            model = load_model(model)
+            model = load_model(model, tokenizer)
             check_readable(chosen_tokens(found, None), model)
         elif isinstance(store, str | os.PathLike):
             from inif.analysis.store.reading import AnalysisStore
@@ -104,6 +105,7 @@ class Suggester:
         store: In place of a model, an `AnalysisStore` with `hidden_states`, or its folder.
         unit: `"sentence"`, `"word"` or `"token"`.
         within: The name of a tag or of spans. Only units inside it are learned from and suggested.
+        tokenizer: The model's tokenizer, if the model was not loaded by name.
         progress: Called with `(done, total)` tokens in place of the progress bar. It may raise to stop.
 
     Raises:
@@ -118,10 +120,11 @@ class Suggester:
         store: Any = None,
         unit: Unit = "sentence",
         within: str | None = None,
+        tokenizer: Any = None,
         progress: Progress | None = None,
     ) -> None:
         self._source = source
-        self._states = _States(samples_of(source), model, store, unit, within, progress)
+        self._states = _States(samples_of(source), model, store, unit, within, tokenizer, progress)
 
     def is_current(self) -> bool:
         """Say whether the states still belong to the samples.
@@ -167,6 +170,7 @@ def suggest(
     within: str | None = None,
     by: Authors = None,
     limit: int | None = 100,
+    tokenizer: Any = None,
     progress: Progress | None = None,
 ) -> Suggestions:
     """Find more like the units that have a name, with a linear probe on a model's hidden states.
@@ -184,6 +188,7 @@ def suggest(
         within: The name of a tag or of spans. Only units inside it are learned from and suggested.
         by: Learn only from the spans of this author or these authors, and from tags.
         limit: The most hits to return, or None for every undecided unit.
+        tokenizer: The model's tokenizer, if the model was not loaded by name.
         progress: Called with `(done, total)` tokens in place of the progress bar. It may raise to stop.
 
     Returns:
@@ -211,7 +216,7 @@ def suggest(
     asked = (_identity(model), _identity(store), unit, within)
     kept = _KEPT.get(bound.scope)
     if kept is None or kept[0] != asked or not kept[1].fit(samples):
-        kept = _KEPT[bound.scope] = asked, _States(samples, model, store, unit, within, progress)
+        kept = _KEPT[bound.scope] = asked, _States(samples, model, store, unit, within, tokenizer, progress)
     return kept[1].suggest(samples, names, name, limit)
 
 

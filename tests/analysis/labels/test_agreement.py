@@ -156,8 +156,9 @@ def test_settling_a_word_does_not_settle_its_sentence():
 
 def test_the_consensus_has_one_final_label_for_each_unit():
     doc = disputed()
-    agreement(doc).settle(0, "sum", by="lead")
-    before, result = doc.model_copy(deep=True), agreement(doc)
+    result = agreement(doc)
+    result.settle(0, "sum", by="lead")
+    before = doc.model_copy(deep=True)
     with pytest.raises(ValueError, match="'s0' is in dispute at 10:15"):
         result.consensus()
     [sample] = result.consensus(prefer="a").samples

@@ -131,6 +131,7 @@ def test_a_store_and_a_temporary_file_give_the_models_suggestions(doc, model, tm
         ("wantde", {}, "did you mean 'wanted'"),
         ("absent", {}, "label a few"),
         ("wanted", {"model": None}, "either model= or store="),
+        ("wanted", {"model": None, "store": 3}, "AnalysisStore"),
         ("wanted", {"unit": "line"}, "unit must be"),
         ("wanted", {"within": "nowhere"}, "no sentence to suggest"),
         ("wanted", {"limit": 0}, "at least 1"),
