@@ -5,11 +5,13 @@ from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from inif import Hits, InifDocument, Metadata, ModelInfo, Sample, TokenPredicate
+from inif.base.codebook import CodebookSource
 from inif.base.model import counted
 from inif.editor.client_view import ClientView, ViewOptions
 from inif.editor.edits.model_runs import ModelRunner
 from inif.editor.opening import open_editor
 from inif.samples.trace import as_sample_id
+from inif.samples.units import Unit
 from inif.view.preview import preview_html
 from inif_widget.reruns import MimeBundle
 from inif_widget.view_traits import ViewTraits
@@ -32,6 +34,11 @@ class Explorer(ViewTraits):
             left out, to start from prompts.
         sample_id: The sample to show first.
         labels: Tag names for the keys 1 to 9.
+        by: Your name, which every span that you make carries. With a codebook, it starts a review.
+        codebook: The names to review with, as for `inif.Codebook`. They are added to the document's own
+            codebook, which is the default.
+        unit: What a row of the review is: `"sentence"`, the default, `"word"` or `"token"`.
+        within: The name of a tag, such as `"reasoning"`, to which the review is limited.
         predicates: Functions of a token by name, which are offered as searches.
         color_by: The value for the heat map, such as `"logprob"` or `"lens.entropy(-1)"`.
         model: A name, a Hugging Face causal model or what `load_model` returned, with which the
@@ -44,7 +51,8 @@ class Explorer(ViewTraits):
         height: In pixels.
 
     Raises:
-        ValueError: If an argument is not one of these, or the file is not INIF.
+        ValueError: If an argument is not one of these, the file is not INIF, or the codebook clashes with
+            the document's.
 
     Example:
         >>> from inif_widget import Explorer
@@ -60,6 +68,10 @@ class Explorer(ViewTraits):
         *,
         sample_id: str | int | None = None,
         labels: Iterable[str] = (),
+        by: str | None = None,
+        codebook: CodebookSource | None = None,
+        unit: Unit | None = None,
+        within: str | None = None,
         predicates: Mapping[str, TokenPredicate] | None = None,
         color_by: str | None = None,
         model: Any = None,
@@ -90,6 +102,10 @@ class Explorer(ViewTraits):
             tokenizer=tokenizer,
             read_only=read_only,
             height=height,
+            by=by,
+            codebook=codebook,
+            unit=unit,
+            within=within,
         )
         super().__init__(ClientView(editor, options))
 

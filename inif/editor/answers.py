@@ -13,6 +13,7 @@ from inif.view.dropped import dropped_payload
 from inif.view.lens import TILE_POSITIONS, prediction_payload, tile_payload, with_lens_named
 from inif.view.listing import score_groups
 from inif.view.pairing import pairing_payload
+from inif.view.spans import unit_edges
 from inif.view.stored import inspected_payload, latents_payload, sources_payload
 from inif.view.tokens import stamp_of, tokens_payload
 from inif.view.wire import Payload
@@ -46,6 +47,12 @@ def answer(view: ClientView, question: requests.Question) -> Any:
             return pairing_payload(left, right, question.width, question.most) | {"other": other}
         case requests.AskGroups():
             return _groups(view, question)
+        case requests.AskSentences():
+            with view.editor.log.reading():
+                return unit_edges(index.get(question.sample).sample, "sentence").ravel()
+        case requests.AskTallies():
+            with view.editor.log.reading():
+                return [view.review.tally(index.get(key)) for key in question.samples] if view.review else []
         case requests.AskScript():
             return view.editor.script()
 

@@ -7,19 +7,25 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from inif import Sample, TokenPredicate
+from inif import Codebook, Metadata, Sample, TokenPredicate
+from inif.base.codebook import CodebookSource
 from inif.base.ranges import Range, checked
+from inif.base.span_details import checked_author
 from inif.editor.analysis_results import AnalysisResults
 from inif.editor.coloring import ViewColoring
 from inif.editor.editor import Editor
 from inif.editor.edits.model_runs import ModelRunner
+from inif.editor.edits.span_plans import Labeller
 from inif.editor.jobs import Jobs, UnfinishedError
 from inif.editor.open_sample import OpenSample
 from inif.editor.protocol.requests import Place
+from inif.editor.review import Review
 from inif.editor.sample_index import SampleEntry
 from inif.editor.save_button import SaveButton
 from inif.editor.search.live_search import LiveSearch
 from inif.editor.seen_tokens import SeenTokens, followed
+from inif.samples.units import checked_unit
+from inif.view.spans import stored_codebook
 from inif.view.spelling import Spelling
 from inif.view.tokens import stamp_of
 
@@ -39,6 +45,10 @@ class ViewOptions:
     tokenizer: Any = None
     read_only: bool = False
     height: int = 640
+    by: str | None = None
+    codebook: CodebookSource | None = None
+    unit: str | None = None
+    within: str | None = None
 
 
 class ClientView:
@@ -56,6 +66,11 @@ class ClientView:
         self.hidden: list[str] = []
         self._seen = SeenTokens()
         self._lens_versions = count()
+        self.by = None if options.by is None else checked_author(options.by)
+        self._given_codebook = None if options.codebook is None else Codebook(options.codebook)
+        with editor.lock, editor.log.reading():
+            editor.refresh(held=True)
+            self.review = self._new_review()
         if not options.read_only:
             editor.start_editing(options.path)
         with editor.lock, editor.log.reading():
@@ -63,7 +78,25 @@ class ClientView:
             self.color(options.color_by)
             if options.sample_id is not None:
                 self.show(self.entry_with_id(options.sample_id))
+            elif self.review:
+                self.show(self.review.resuming_entry())
+            self._store_codebook()
             self.catch_up()
+
+    @property
+    def codebook(self) -> Codebook | None:
+        """The document's, unless this view could not store its own there."""
+        return self._given_codebook or stored_codebook(self._metadata)
+
+    @property
+    def labeller(self) -> Labeller:
+        return Labeller(self.by, self.codebook)
+
+    @property
+    def _metadata(self) -> Metadata | None:
+        root = self.editor.root
+        scope = root.tokens.scope if isinstance(root, Sample) else root
+        return scope.metadata if scope else None
 
     @property
     def entry(self) -> SampleEntry | None:
@@ -128,6 +161,29 @@ class ClientView:
     def check_writable(self) -> None:
         if self.options.read_only:
             raise ValueError("this explorer is read-only")
+
+    def _new_review(self) -> Review | None:
+        """A review needs an author and a codebook. A codebook that clashes is refused before any change."""
+        options, document = self.options, self.index.document
+        is_asked_for = any(it is not None for it in (options.codebook, options.unit, options.within))
+        if self.by is None:
+            if is_asked_for:
+                raise ValueError("a review needs the name of whoever labels; pass it as by=")
+            return None
+        own = document.codebook if document else stored_codebook(self._metadata)
+        if own and self._given_codebook:
+            self._given_codebook = own.joined(self._given_codebook)
+        if self.codebook is None:
+            if is_asked_for:
+                raise ValueError("a review needs a codebook, and this document has none; pass codebook=")
+            return None
+        unit = checked_unit("sentence" if options.unit is None else options.unit)
+        return Review(self.editor, self.by, unit, options.within)
+
+    def _store_codebook(self) -> None:
+        if self._given_codebook and (document := self.index.document) and not self.options.read_only:
+            document.codebook, self._given_codebook = self._given_codebook, None
+            self.editor.refresh()
 
     def _successor(self) -> SampleEntry | None:
         """What to show when the shown sample has gone: its replacement, or else its neighbour."""

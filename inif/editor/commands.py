@@ -59,7 +59,7 @@ def _navigate(view: ClientView, command: requests.Navigation) -> None:
 
 
 def _edit(view: ClientView, command: requests.DirectEdit, request: str) -> str | None:
-    edit = view.editor.perform(plan(command, view.index, partial(_subject, view)), request)
+    edit = view.editor.perform(plan(command, view.index, partial(_subject, view), view.labeller), request)
     if edit is None:
         return "Nothing needed changing."
     is_bulk = isinstance(command, requests.TokenEdit) and isinstance(command.target, requests.Ticked)

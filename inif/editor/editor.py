@@ -8,10 +8,9 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from inif import InifDocument, Metadata, ModelInfo, Sample
-from inif.editor.edits.applying import AppliedEdit, Applier
+from inif.editor.edits.applying import AppliedEdit, Applier, EditPlan
 from inif.editor.edits.edit import Edit
 from inif.editor.edits.history import EditHistory
-from inif.editor.edits.planning import EditPlan
 from inif.editor.edits.script import script_of
 from inif.editor.protocol.parts import KeptJournalPayload
 from inif.editor.sample_index import SampleIndex

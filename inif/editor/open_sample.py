@@ -10,12 +10,16 @@ from inif.lens import reading as lens
 from inif.samples import provenance
 from inif.tokens.columns import Columns
 from inif.tokens.extra_column import NO_VALUES, Column
-from inif.view.annotations import Annotations
+from inif.view.annotations import Annotations, ranges_payload
 from inif.view.inspector import inspected_payload
 from inif.view.lens import looks_readable
+from inif.view.spans import unit_edges
 from inif.view.spelling import Spelling
 from inif.view.tokens import stamp_of, tokens_payload
 from inif.view.wire import Packet, encode
+
+_MAX_SPLIT_AT_ONCE = 20_000
+"""In a sample with more tokens, finding the sentences would delay the first screen."""
 
 
 class OpenSample:
@@ -33,6 +37,7 @@ class OpenSample:
         self._version = entry.version
         self._row = results.matching_row(self.sample)
         self._tokens: Packet | None = None
+        self._sentences: tuple[object, Packet] | None = None
         self._tags: tuple[Packet, Packet] | None = None
         self._inspected: tuple[Columns, int, Packet] | None = None
         self._lens: tuple[dict[str, Column], Packet] | None = None
@@ -58,6 +63,14 @@ class OpenSample:
         if self._tags is None:
             self._tags = encode(self.annotations.messages_payload()), encode(self.annotations.payload())
         return self._tags
+
+    def sentences(self) -> Packet:
+        if len(self.columns) > _MAX_SPLIT_AT_ONCE:
+            return encode(None)
+        basis = self.stamp, self.messages_and_annotations()[0], self.annotations.ranges.get("template")
+        if self._sentences is None or self._sentences[0] != basis:
+            self._sentences = basis, encode(ranges_payload(unit_edges(self.sample, "sentence")))
+        return self._sentences[1]
 
     def inspected(self, position: int) -> Packet:
         """Kept, because a token's lens can take milliseconds to read."""

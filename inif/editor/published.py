@@ -5,6 +5,7 @@ from inif.search.vocabulary import FUNCTIONS, NAMES, TEXT_METHODS
 from inif.view.annotations import NO_ANNOTATIONS
 from inif.view.inspector import details_payload
 from inif.view.listing import row_of, table_payload
+from inif.view.spans import codebook_payload
 from inif.view.wire import Packet, Payload, encode
 
 _KEYWORDS = ("and", "or", "not", "in", "True", "False", "None")
@@ -39,6 +40,9 @@ class PublishedParts:
             "inspected": shown.inspected(view.cursor) if shown and view.cursor is not None else nothing,
             "hits": view.search.packet(view.entry),
             "history": encode(editor.history.payload(view.index, len(editor.unsaved.applied))),
+            "codebook": encode(codebook_payload(view.codebook)),
+            "review": view.review.packet(shown) if view.review else nothing,
+            "sentences": shown.sentences() if shown else nothing,
             "saving": encode(view.save_button.payload(read_only=view.options.read_only)),
         }
 
@@ -63,6 +67,7 @@ class PublishedParts:
             payload = {
                 "height": options.height,
                 "readOnly": options.read_only,
+                "by": view.by,
                 "labels": list(options.labels),
                 "predicates": list(options.predicates),
                 "whereNames": [*NAMES, *calls, *view.results.where_names(), *_KEYWORDS],

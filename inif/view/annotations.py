@@ -1,34 +1,22 @@
 """A sample's annotations, spans and messages in expanded positions."""
 
-import zlib
 from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from inif.base.ranges import Range, from_positions
-from inif.base.records import Span, TokenAnnotation
+from inif.base.ranges import Range
+from inif.base.records import TokenAnnotation
 from inif.samples.sample import Sample
-from inif.tokens.positions import PositionMap
 from inif.view.inspector import as_json
+from inif.view.spans import SpanRows
 from inif.view.structure import MessageBlocks
 from inif.view.wire import Payload, bounded, bounded_array, flat
 
 _FIRST_EDGES = 1_000
 _FIRST_BLOCKS = 100
 NO_ANNOTATIONS: Payload = {"tags": [], "spans": [], "template": [], "shared": [], "padding": []}
-
-
-def expanded_span(span: Span, positions: PositionMap) -> Span:
-    """A copy in expanded positions, without any that the tokens no longer reach."""
-    inside = [position for position in span.positions if 0 <= position < positions.stored_length]
-    return span.replaced(positions=positions.expand_positions(inside) if positions.slots else inside)
-
-
-def span_key(expanded: Span) -> str:
-    """Names repeat and places in the list shift, so a span is known by its content."""
-    return f"{zlib.crc32(repr(expanded.__dict__).encode()):08x}"
 
 
 def ranges_payload(ranges: list[Range] | NDArray[Any]) -> Any:
@@ -50,8 +38,7 @@ class Annotations:
         self._sample = sample
         self._folding: object = None
         self._tags: dict[str, _Tag] = {}
-        self._spans: list[Span] = []
-        self._spans_payload: Any = []
+        self._spans = SpanRows()
         self.update()
 
     def update(self) -> None:
@@ -59,13 +46,11 @@ class Annotations:
         self._positions = positions = sample.position_map()
         folding = (positions.stored_length, positions.slots, positions.widths)
         if folding != self._folding:
-            self._folding, self._tags, self._spans, self._spans_payload = folding, {}, [], []
+            self._folding, self._tags, self._spans = folding, {}, SpanRows()
         self._tags = {annotation.name: self._converted(annotation) for annotation in sample.annotations}
         self.ranges = {name: tag.ranges for name, tag in self._tags.items()}
         self.structure = MessageBlocks(sample, positions, self.ranges)
-        if sample.spans != self._spans:
-            self._spans = [span.model_copy(deep=True) for span in sample.spans]
-            self._spans_payload = self._convert_spans()
+        self._spans.update(sample)
 
     def payload(self) -> Payload:
         tags = [
@@ -77,7 +62,7 @@ class Annotations:
         has_template = "template" in self._tags and self.structure.shows("template")
         return {
             "tags": tags,
-            "spans": self._spans_payload,
+            "spans": self._spans.payload,
             "template": self._tags["template"].payload if has_template else [],
             "shared": ranges_payload(self._positions.ref_ranges),
             "padding": next(padding, []),
@@ -97,11 +82,3 @@ class Annotations:
             return known
         ranges = self._sample.annotation_ranges(annotation.name, expanded=True)
         return _Tag(list(annotation.ranges), ranges, ranges_payload(ranges))
-
-    def _convert_spans(self) -> Any:
-        spans = [expanded_span(span, self._positions) for span in self._spans]
-        rows = [
-            {"key": span_key(span), "name": span.name, "ranges": flat(from_positions(span.positions))}
-            for span in spans
-        ]
-        return bounded(len(rows), _FIRST_BLOCKS, lambda count: rows[:count])

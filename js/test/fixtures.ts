@@ -44,6 +44,7 @@ export function snapshotOf(parts: Partial<Snapshot> = {}): Snapshot {
     tokens: tokensOf(WORDS),
     messages: [],
     annotations: { tags: [], spans: [], template: [], shared: [] },
+    sentences: [0, 6, 6, 8, 9, 10],
     heat: null,
     coloring: null,
     lens: null,

@@ -16,6 +16,7 @@ from inif.tokens.table import TABLE, Codes, distinct
 
 Assignment = list[tuple[Sample, Sequence[Change]]]
 """Each sample with the changes to make to it."""
+EditPlan = tuple[Edit, Assignment]
 
 _CONTEXT_TOKENS = 32
 

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 from inif import Hits, Sample
 from inif.base.ranges import Range
+from inif.editor.edits.applying import EditPlan
 from inif.editor.edits.changes import InsertSample, SetMaker, WriteExtra
 from inif.editor.edits.edit import Edit, ModelCall
-from inif.editor.edits.planning import EditPlan
 from inif.editor.edits.subjects import EditSubject, quoted
 from inif.editor.edits.values import ExtraValues, only, positions_in
 from inif.editor.jobs import Jobs, Report

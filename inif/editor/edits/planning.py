@@ -3,9 +3,9 @@
 from collections.abc import Callable
 
 from inif import Sample, TokenAnnotation
-from inif.base.ranges import Range, from_positions, intersect, subtract, to_positions
-from inif.editor.edits import changes
-from inif.editor.edits.applying import Assignment
+from inif.base.ranges import Range, from_positions, intersect, subtract
+from inif.editor.edits import changes, span_plans
+from inif.editor.edits.applying import Assignment, EditPlan
 from inif.editor.edits.edit import Edit, VerbCall
 from inif.editor.edits.subjects import QUOTED_CHARS, EditSubject
 from inif.editor.edits.typed_values import parse_value
@@ -15,16 +15,14 @@ from inif.editor.sample_index import SampleIndex, is_protected
 from inif.samples import provenance
 from inif.tokens.columns import check_key
 from inif.tokens.extra_column import NO_VALUES
-from inif.view.annotations import expanded_span, span_key
 from inif.view.inspector import as_json, shortened
-
-EditPlan = tuple[Edit, Assignment]
 
 
 def plan(
     request: requests.DirectEdit,
     index: SampleIndex,
     subject_of: Callable[[requests.Target], EditSubject],
+    who: span_plans.Labeller,
 ) -> EditPlan:
     match request:
         case requests.AddTag():
@@ -37,9 +35,17 @@ def plan(
         case requests.RemoveExtra():
             return _remove_extra(request, subject_of(request.target))
         case requests.AddSpan():
-            return _add_span(request, subject_of(request.target))
+            return span_plans.add_span(request, subject_of(request.target), who)
+        case requests.SetLabel():
+            return span_plans.label(request, subject_of(request.target), who)
+        case requests.Unlabel():
+            return span_plans.unlabel(request, subject_of(request.target), who)
+        case requests.EditSpan():
+            return span_plans.edit_span(request, index.get(request.sample).sample, subject_of, who)
+        case requests.Finish():
+            return span_plans.finish(request, index.get(request.sample).sample, who)
         case requests.DeleteSpan():
-            return _delete_span(request, index.get(request.sample).sample)
+            return span_plans.delete_span(request, index.get(request.sample).sample)
         case requests.RenameTag() | requests.DeleteTag():
             return _rename_or_delete(request, index)
         case requests.SetMetadata():
@@ -101,23 +107,6 @@ def _writes(sample: Sample, key: str, ranges: list[Range], values: ExtraValues) 
         held = from_positions(sample.expanded_columns().extras.get(key, NO_VALUES).positions)
         writes += [changes.SetMaker(key, maker, None)] * (not subtract(held, ranges))
     return writes
-
-
-def _add_span(request: requests.AddSpan, subject: EditSubject) -> EditPlan:
-    name, [(sample, ranges)] = request.name, subject.groups
-    positions = to_positions(ranges)
-    twins = len(changes.spans_like(sample, name, positions))
-    heading = Edit(request.kind, name, f"Add the span {name} over {subject.description}")
-    return heading, [(sample, [changes.InsertSpan(name, positions, len(sample.spans), twins=twins)])]
-
-
-def _delete_span(request: requests.DeleteSpan, sample: Sample) -> EditPlan:
-    position_map = sample.position_map()
-    for index, stored in enumerate(sample.spans):
-        if span_key(span := expanded_span(stored, position_map)) == request.key:
-            heading = Edit(request.kind, span.name, f"Delete the span {span.name} in {sample.id}")
-            return heading, [(sample, [changes.RemoveSpan(span.name, span.positions, index)])]
-    raise ValueError("that span has been changed or removed in Python")
 
 
 def _rename_or_delete(request: requests.RenameTag | requests.DeleteTag, index: SampleIndex) -> EditPlan:

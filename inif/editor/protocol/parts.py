@@ -45,6 +45,8 @@ class OptionsPayload(TypedDict):
     model: str | None
     canPrompt: bool
     saveName: str | None
+    by: NotRequired[str | None]
+    """The author of the spans that are made here."""
     store: NotRequired[StoreNotePayload | None]
     """What there is beside the document."""
     exported: NotRequired[bool]
@@ -173,6 +175,28 @@ class SavingPayload(TypedDict):
     conflict: SaveConflictPayload | None
 
 
+class CodePayload(TypedDict):
+    name: str
+    definition: str
+    key: str | None
+    color: str | None
+    group: str | None
+    """Names of one group exclude each other."""
+
+
+class ReviewPayload(TypedDict):
+    unit: Literal["sentence", "word", "token"]
+    within: str | None
+    units: FlatRanges
+    """Those of the shown sample. Neighbours may touch."""
+    finished: Int32Array
+    """The samples that the author has finished."""
+    elsewhere: dict[str, int]
+    """How often the author has given each name in the other samples."""
+    version: int
+    """Changes whenever the tallies of the other samples may have."""
+
+
 class ViewPayload(TypedDict):
     sample: int | None
     selection: list[tuple[int, int]]
@@ -209,4 +233,8 @@ class SnapshotPayload(TypedDict):
     hits: HitsPayload | None
     history: HistoryPayload
     saving: NotRequired[SavingPayload]
+    codebook: NotRequired[list[CodePayload]]
+    review: NotRequired[ReviewPayload | None]
+    sentences: NotRequired[FlatRanges | None]
+    """None for a long sample, whose sentences are asked for when they are needed."""
     status: StatusPayload

@@ -2,7 +2,7 @@
 
 from typing import Literal, NotRequired, TypedDict
 
-from inif.editor.protocol.arrays import Float32Array, Float64Array, Int32Array, Uint8Array
+from inif.editor.protocol.arrays import FlatRanges, Float32Array, Float64Array, Int32Array, Uint8Array
 from inif.editor.protocol.parts import HitRowPayload
 from inif.editor.protocol.sample_parts import FactPayload, HeatPayload, TokensPayload
 
@@ -132,3 +132,6 @@ class AnswersPayload(TypedDict):
     stored: list[StoredFactPayload]
     graph: PrunedGraphPayload | None
     script: str
+    sentences: FlatRanges
+    tallies: list[tuple[int, int]]
+    """For each sample, how many of its units the author has labelled, and how many it has."""

@@ -98,6 +98,44 @@ class DeleteSpan(FromPage):
     key: str
 
 
+class SetLabel(FromPage):
+    """Gives the tokens the author's own span, in place of those of the author's that it excludes."""
+
+    kind: Literal["label"]
+    target: Place
+    name: Name
+    status: Literal["labelled", "rejected"] = "labelled"
+    settles: StrictBool = False
+    """It settles a disagreement, and leaves the author's own label as it is."""
+    source: Literal["suggest"] | None = None
+
+
+class Unlabel(FromPage):
+    """Takes the author's own labels off the tokens."""
+
+    kind: Literal["unlabel"]
+    target: Place
+
+
+class EditSpan(FromPage):
+    """What is left out stays as it is."""
+
+    kind: Literal["edit_span"]
+    sample: Index
+    key: str
+    name: Name | None = None
+    target: Place | None = None
+    note: str | None = None
+    metadata: str | None = None
+    """A JSON object of all but the author, the time and the note."""
+
+
+class Finish(FromPage):
+    kind: Literal["finish"]
+    sample: Index
+    finished: StrictBool
+
+
 class RenameTag(FromPage):
     kind: Literal["rename_tag"]
     sample: Index | None
@@ -296,6 +334,16 @@ class AskGraph(FromPage):
     threshold: Annotated[float, Field(ge=0, le=1)]
 
 
+class AskSentences(FromPage):
+    kind: Literal["sentences"]
+    sample: Index
+
+
+class AskTallies(FromPage):
+    kind: Literal["tallies"]
+    samples: Annotated[list[Index], Field(max_length=100)]
+
+
 class AskScript(FromPage):
     kind: Literal["script"]
 
@@ -328,7 +376,8 @@ class Resend(FromPage):
 
 
 TokenEdit = AddTag | Untag | SetExtra | RemoveExtra | AddSpan
-DirectEdit = TokenEdit | DeleteSpan | RenameTag | DeleteTag | SetMetadata
+SpanEdit = SetLabel | Unlabel | EditSpan | DeleteSpan | Finish
+DirectEdit = TokenEdit | SpanEdit | RenameTag | DeleteTag | SetMetadata
 ModelEdit = ComputeLens | Prompt
 AnyEdit = DirectEdit | ModelEdit | Undo | Redo
 FileCommand = Save | Discard | KeepRestored | SettleJournal
@@ -336,7 +385,7 @@ Navigation = Show | Select | Color | Hide | Find | Tick
 Command = AnyEdit | FileCommand | Navigation
 LensQuestion = AskOutline | AskTile | AskPrediction
 SliceQuestion = AskSources | AskLatents | AskStored
-ListQuestion = AskRows | AskTickedCount | AskContaining | AskScoreGroups
+ListQuestion = AskRows | AskTickedCount | AskContaining | AskScoreGroups | AskTallies | AskSentences
 Question = (
     ListQuestion | AskDropped | LensQuestion | SliceQuestion | AskGraph | AskPairing | AskGroups | AskScript
 )

@@ -44,10 +44,18 @@ class TagPayload(TypedDict):
 
 
 class SpanPayload(TypedDict):
-    key: str | None
-    """None in the page until Python has confirmed the span."""
+    key: str
+    """The JSON list of its name, author, ranges and `settles`, and then a number if that repeats."""
     name: str
     ranges: FlatRanges
+    by: NotRequired[str]
+    status: NotRequired[Literal["suggested", "rejected"]]
+    settles: NotRequired[bool]
+    at: NotRequired[str]
+    note: NotRequired[str]
+    confidence: NotRequired[str]
+    metadata: NotRequired[str]
+    """The rest of it, as JSON."""
 
 
 class AnnotationsPayload(TypedDict):

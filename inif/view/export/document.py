@@ -10,6 +10,7 @@ from inif.base.records import Metadata
 from inif.lens import reading as lens
 from inif.samples import provenance
 from inif.samples.sample import Sample
+from inif.samples.units import units
 from inif.tokens.columns import Columns
 from inif.tokens.extra_column import Column
 from inif.view.annotations import Annotations
@@ -21,6 +22,7 @@ from inif.view.export.heat_maps import heat_map_payload
 from inif.view.export.lenses import Lenses
 from inif.view.inspector import details_payload
 from inif.view.listing import row_of, table_payload
+from inif.view.spans import codebook_payload, stored_codebook
 from inif.view.spelling import Spelling
 from inif.view.tokens import vocabulary_payload
 from inif.view.wire import Payload
@@ -54,7 +56,16 @@ def document_payload(
         "heatMaps": list(heat_maps.values()),
         "lenses": {key: spelling.in_lens(it.payload()) for key, it in lenses.items()},
         "colorBy": color_by,
+        "codebook": codebook_payload(stored_codebook(metadata)),
+        "sentenceSteps": _sentence_steps(samples, offsets),
     }
+
+
+def _sentence_steps(samples: Sequence[Sample], offsets: Ints) -> Ints:
+    """From each edge of a sentence to the next, since small numbers compress well."""
+    found = units(samples, "sentence")
+    edges = np.column_stack([found.starts, found.ends]) + offsets[found.numbers, None]
+    return np.diff(edges.ravel(), prepend=0).astype(np.int32)
 
 
 def _lenses(samples: Sequence[Sample], columns: Mapping[str, Column], offsets: Ints) -> dict[str, Lenses]:

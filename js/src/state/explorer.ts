@@ -26,6 +26,7 @@ export type Tab = "lens" | "hits" | "compare" | "graph" | "history";
 /** In a lower widget, a lens that opened by itself would leave no room for the text. */
 const MIN_LENS_HEIGHT = 400;
 const AWAITING_HIT = "Python has not found the next match yet.";
+const AWAITING_SENTENCE = "Python has not found the sentences yet.";
 
 /** Everything that one view of the explorer knows. */
 export class ExplorerState {
@@ -100,6 +101,7 @@ export class ExplorerState {
   openBar(kind: Exclude<Bar, "offer">): void {
     if (!this.editing.allowed()) return;
     if (this.review.waiting) this.keyFocus.refuse(AWAITING_HIT);
+    else if (this.selection.awaitsSentences) this.keyFocus.refuse(AWAITING_SENTENCE);
     else if (!this.selection.place.value) this.keyFocus.refuse("Select some tokens first.");
     else {
       this.keyFocus.setTyping(true);
@@ -127,7 +129,8 @@ export class ExplorerState {
   /** After `n`, an edit is meant for the next hit, and must not reach the selection before it. */
   selectionIsReady(): boolean {
     if (this.review.waiting) this.session.inform(AWAITING_HIT);
-    return !this.review.waiting;
+    else if (this.selection.awaitsSentences) this.session.inform(AWAITING_SENTENCE);
+    return !this.review.waiting && !this.selection.awaitsSentences;
   }
 
   findSelection(): void {

@@ -2,6 +2,7 @@
 import type { Pending } from "./host";
 import type { Annotations, Command, Extra, Heat, History, Tag, Tokens, View } from "./protocol";
 import { overlaps, type Ranges, subtract, union } from "./ranges";
+import { type Labeller, spansWith } from "./spans";
 
 const LEAVE_DOCUMENT = new Set<Command["kind"]>([
   "show",
@@ -69,6 +70,7 @@ export function annotationsWith(
   annotations: Annotations,
   edits: readonly Pending[],
   tokens: Tokens,
+  who: Labeller = { by: null, codebook: [] },
 ): Annotations {
   if (edits.length === 0) return annotations;
   let { tags, spans } = annotations;
@@ -85,12 +87,7 @@ export function annotationsWith(
       const moved = tags.find((tag) => tag.name === command.name)?.ranges ?? [];
       tags = tags.filter((tag) => tag.name !== command.name);
       if ("to" in command) tags = withRanges(tags, command.to, (old) => union(old, moved));
-    } else if (command.kind === "add_span" && ranges.length > 0) {
-      spans = [...spans, { key: null, name: command.name, ranges }];
-    } else if (command.kind === "delete_span") {
-      const first = spans.findIndex((span) => span.key === command.key);
-      spans = spans.filter((_, index) => index !== first);
-    }
+    } else spans = spansWith(spans, command, ranges, who);
   }
   return { ...annotations, tags, spans };
 }

@@ -1,6 +1,6 @@
 /** Generated from inif/editor/protocol by `python -m scripts.protocol_types`. Do not edit. */
 
-export const PART_NAMES = ["options", "samples", "catalog", "tokens", "messages", "annotations", "heat", "coloring", "lens", "details", "inspected", "hits", "history", "saving", "status"] as const;
+export const PART_NAMES = ["options", "samples", "catalog", "tokens", "messages", "annotations", "heat", "coloring", "lens", "details", "inspected", "hits", "history", "saving", "codebook", "review", "sentences", "status"] as const;
 
 export const Verdict = { none: 0, pass: 1, fail: 2, error: 3 } as const;
 
@@ -12,13 +12,13 @@ export type Measure = "prob" | "entropy" | "kl" | "rank";
 
 export type Target = Place | Ticked;
 
-export type Edit = AddTag | Untag | SetExtra | RemoveExtra | AddSpan | DeleteSpan | RenameTag | DeleteTag | SetMetadata | ComputeLens | Prompt | Undo | Redo;
+export type Edit = AddTag | Untag | SetExtra | RemoveExtra | AddSpan | SetLabel | Unlabel | EditSpan | DeleteSpan | Finish | RenameTag | DeleteTag | SetMetadata | ComputeLens | Prompt | Undo | Redo;
 
 export type Navigation = Show | Select | Color | Hide | Find | Tick;
 
-export type Command = AddTag | Untag | SetExtra | RemoveExtra | AddSpan | DeleteSpan | RenameTag | DeleteTag | SetMetadata | ComputeLens | Prompt | Undo | Redo | Save | Discard | KeepRestored | SettleJournal | Show | Select | Color | Hide | Find | Tick;
+export type Command = AddTag | Untag | SetExtra | RemoveExtra | AddSpan | SetLabel | Unlabel | EditSpan | DeleteSpan | Finish | RenameTag | DeleteTag | SetMetadata | ComputeLens | Prompt | Undo | Redo | Save | Discard | KeepRestored | SettleJournal | Show | Select | Color | Hide | Find | Tick;
 
-export type Question = AskRows | AskTickedCount | AskContaining | AskScoreGroups | AskDropped | AskOutline | AskTile | AskPrediction | AskSources | AskLatents | AskStored | AskGraph | AskPairing | AskGroups | AskScript;
+export type Question = AskRows | AskTickedCount | AskContaining | AskScoreGroups | AskTallies | AskSentences | AskDropped | AskOutline | AskTile | AskPrediction | AskSources | AskLatents | AskStored | AskGraph | AskPairing | AskGroups | AskScript;
 
 export type Envelope = Request | Ping | Resend | Stop;
 
@@ -81,10 +81,45 @@ export interface AddSpan {
   name: string;
 }
 
+/** Gives the tokens the author's own span, in place of those of the author's that it excludes. */
+export interface SetLabel {
+  kind: "label";
+  target: Place;
+  name: string;
+  status?: "labelled" | "rejected";
+  /** It settles a disagreement, and leaves the author's own label as it is. */
+  settles?: boolean;
+  source?: "suggest" | null;
+}
+
+/** Takes the author's own labels off the tokens. */
+export interface Unlabel {
+  kind: "unlabel";
+  target: Place;
+}
+
+/** What is left out stays as it is. */
+export interface EditSpan {
+  kind: "edit_span";
+  sample: number;
+  key: string;
+  name?: string | null;
+  target?: Place | null;
+  note?: string | null;
+  /** A JSON object of all but the author, the time and the note. */
+  metadata?: string | null;
+}
+
 export interface DeleteSpan {
   kind: "delete_span";
   sample: number;
   key: string;
+}
+
+export interface Finish {
+  kind: "finish";
+  sample: number;
+  finished: boolean;
 }
 
 export interface RenameTag {
@@ -214,6 +249,16 @@ export interface AskContaining {
 
 export interface AskScoreGroups {
   kind: "score_groups";
+}
+
+export interface AskTallies {
+  kind: "tallies";
+  samples: number[];
+}
+
+export interface AskSentences {
+  kind: "sentences";
+  sample: number;
 }
 
 export interface AskDropped {
@@ -389,6 +434,10 @@ export interface Snapshot {
   hits: Hits | null;
   history: History;
   saving?: Saving;
+  codebook?: Code[];
+  review?: Review | null;
+  /** Null for a long sample, whose sentences are asked for when they are needed. */
+  sentences?: ArrayLike<number> | null;
   status: Status;
 }
 
@@ -401,6 +450,8 @@ export interface Options {
   model: string | null;
   canPrompt: boolean;
   saveName: string | null;
+  /** The author of the spans that are made here. */
+  by?: string | null;
   /** What there is beside the document. */
   store?: StoreNote | null;
   /** An exported page, where whatever needs a kernel is not offered. */
@@ -515,10 +566,18 @@ export interface Tag {
 }
 
 export interface Span {
-  /** Null in the page until Python has confirmed the span. */
-  key: string | null;
+  /** The JSON list of its name, author, ranges and `settles`, and then a number if that repeats. */
+  key: string;
   name: string;
   ranges: ArrayLike<number>;
+  by?: string;
+  status?: "suggested" | "rejected";
+  settles?: boolean;
+  at?: string;
+  note?: string;
+  confidence?: string;
+  /** The rest of it, as JSON. */
+  metadata?: string;
 }
 
 export interface Heat {
@@ -682,6 +741,28 @@ export interface SaveConflict {
   copyName: string;
 }
 
+export interface Code {
+  name: string;
+  definition: string;
+  key: string | null;
+  color: string | null;
+  /** Names of one group exclude each other. */
+  group: string | null;
+}
+
+export interface Review {
+  unit: "sentence" | "word" | "token";
+  within: string | null;
+  /** Those of the shown sample. Neighbours may touch. */
+  units: ArrayLike<number>;
+  /** The samples that the author has finished. */
+  finished: Int32Array;
+  /** How often the author has given each name in the other samples. */
+  elsewhere: Record<string, number>;
+  /** Changes whenever the tallies of the other samples may have. */
+  version: number;
+}
+
 export interface Status {
   version: number;
   /** For each page, the last request whose effect these parts include. */
@@ -719,6 +800,9 @@ export interface Answers {
   stored: StoredFact[];
   graph: PrunedGraph | null;
   script: string;
+  sentences: ArrayLike<number>;
+  /** For each sample, how many of its units the author has labelled, and how many it has. */
+  tallies: [number, number][];
 }
 
 export interface ScoreGroup {

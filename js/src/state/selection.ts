@@ -1,8 +1,8 @@
 import { computed, signal } from "@preact/signals";
-import { clamp, type Pair, type Ranges, toPairs, union } from "./ranges";
+import { clamp, countOf, firstEndingAfter, pairAt, type Pair, type Ranges, toPairs, union } from "./ranges";
 import type { Session } from "./session";
 import { stable } from "./stable";
-import { sentenceAt, textOf } from "./text";
+import { textOf } from "./text";
 
 /** How a selection was made: the ranges that stay, and the unit that the last one grows from. */
 interface Gesture {
@@ -21,6 +21,16 @@ export class Selection {
   private readonly drag = signal<(Gesture & { stamp: number }) | null>(null);
   private last: Gesture | null = null;
   private keeping: Ranges = [];
+
+  private awaitedSteps: [direction: 1 | -1, extend: boolean][] = [];
+  private readonly fetched = signal<{ stamp: number; sentences: Ranges } | null>(null);
+
+  /** Those of a long sample are fetched when they are first needed. */
+  private readonly sentences = computed(() => {
+    const fetched = this.fetched.value;
+    const isCurrent = fetched && fetched.stamp === this.session.tokens.value?.stamp;
+    return this.session.sentences.value ?? (isCurrent ? fetched.sentences : null);
+  });
 
   private readonly live = computed(() => {
     const drag = this.drag.value;
@@ -82,15 +92,24 @@ export class Selection {
 
   /** Selects the sentence under the cursor or, once that is selected, its neighbour. */
   stepSentence(direction: 1 | -1, extend: boolean): void {
-    const tokens = this.session.tokens.value;
-    if (!tokens?.codes.length) return;
-    let sentence = sentenceAt(tokens, Math.min(this.cursor.value ?? 0, tokens.codes.length - 1));
-    const [start, end] = sentence;
-    if (this.pairs.value.some((pair) => pair[0] <= start && end <= pair[1])) {
-      const neighbour = direction > 0 ? end : start - 1;
-      sentence = sentenceAt(tokens, clamp(neighbour, 0, tokens.codes.length - 1));
+    const sentences = this.sentences.value;
+    if (!sentences || this.awaitedSteps.length > 0) {
+      if (this.awaitedSteps.push([direction, extend]) === 1) void this.fetchSentences();
+      return;
     }
-    this.select(sentence, extend ? "extend" : "replace");
+    const last = countOf(sentences) - 1;
+    if (last < 0) return;
+    const cursor = this.cursor.value ?? 0;
+    let index = Math.min(firstEndingAfter(sentences, cursor), last);
+    const [start, end] = pairAt(sentences, index);
+    if (this.pairs.value.some((pair) => pair[0] <= start && end <= pair[1])) index += direction;
+    else if (direction < 0 && cursor < start) index--;
+    this.select(pairAt(sentences, clamp(index, 0, last)), extend ? "extend" : "replace");
+  }
+
+  /** The selection is about to move to a sentence, so no edit may use it yet. */
+  get awaitsSentences(): boolean {
+    return this.awaitedSteps.length > 0;
   }
 
   /** The keyboard's Ctrl-click: what is selected now stays while the cursor moves on. */
@@ -112,6 +131,22 @@ export class Selection {
   clear(): void {
     this.stopKeeping();
     this.set([], this.cursor.value);
+  }
+
+  private async fetchSentences(): Promise<void> {
+    const { session } = this;
+    const [place, pairs] = [session.placeOf([]), this.pairs.value];
+    try {
+      if (place) {
+        const sentences = await session.host.ask({ kind: "sentences", sample: place.sample });
+        this.fetched.value = { stamp: place.stamp, sentences };
+      }
+    } catch (error) {
+      session.report(error);
+    }
+    const steps = this.awaitedSteps.splice(0);
+    if (this.sentences.value && pairs === this.pairs.value)
+      for (const step of steps) this.stepSentence(...step);
   }
 
   /** The gesture behind the selection; one is made up if Python or a jump has set it. */

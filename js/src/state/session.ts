@@ -1,8 +1,9 @@
 import { computed, type ReadonlySignal, signal } from "@preact/signals";
 import type { Host } from "./host";
 import { annotationsWith, heatWith, isEdit, nextInHistory, rangesOf, viewWith } from "./pending";
-import type { Command, Place, Snapshot } from "./protocol";
+import type { Command, Place, Snapshot, Span } from "./protocol";
 import { NO_RANGES, type Pair, type Ranges, union } from "./ranges";
+import { undecided } from "./spans";
 import { sameItems, stable } from "./stable";
 
 export interface Notice {
@@ -26,6 +27,11 @@ export class Session {
   readonly hits = this.part("hits");
   readonly history = this.part("history");
   readonly saving = this.part("saving");
+  readonly sentences = this.part("sentences");
+  readonly review = this.part("review");
+  private readonly givenCodebook = this.part("codebook");
+  readonly codebook = computed(() => this.givenCodebook.value ?? []);
+  readonly by = computed(() => this.options.value.by ?? null);
   private readonly confirmedAnnotations = this.part("annotations");
   private readonly confirmedHeat = this.part("heat");
 
@@ -59,11 +65,35 @@ export class Session {
     () => !this.options.value.readOnly && this.host.link.value !== "lost",
   );
 
-  readonly annotations = computed(() => {
+  /** In a review, others' labels are hidden until they are asked for. */
+  readonly showsOthers = signal(false);
+  readonly isBlind = computed(() => Boolean(this.review.value) && !this.showsOthers.value);
+
+  /** With everybody's labels. What is drawn comes from `annotations`. */
+  readonly allAnnotations = computed(() => {
     const tokens = this.tokens.value;
     const annotations = this.confirmedAnnotations.value;
-    return tokens ? annotationsWith(annotations, this.edits.value, tokens) : annotations;
+    const who = { by: this.by.value, codebook: this.codebook.value };
+    return tokens ? annotationsWith(annotations, this.edits.value, tokens, who) : annotations;
   });
+
+  readonly annotations = computed(() => {
+    const all = this.allAnnotations.value;
+    const by = this.by.value;
+    const spans = undecided(all.spans, by);
+    if (!this.isBlind.value) return spans === all.spans ? all : { ...all, spans };
+    const isFair = (span: Span) =>
+      span.by === undefined
+        ? span.status === "suggested" || !this.isConcealed(span.name)
+        : span.by === by && !span.settles;
+    const tags = all.tags.filter(({ name }) => !this.isConcealed(name));
+    return { ...all, tags, spans: spans.filter(isFair) };
+  });
+
+  /** A tag, or a span without an author, that has a name of the codebook is somebody's label too. */
+  isConcealed(name: string): boolean {
+    return this.isBlind.value && this.codebook.value.some((code) => code.name === name);
+  }
 
   readonly heat = computed(() => {
     const tokens = this.tokens.value;

@@ -1,4 +1,4 @@
-/** Words, sentences and exact text, read from tokens. */
+/** Words and exact text, read from tokens. */
 import type { Tokens } from "./protocol";
 import { at, type Pair } from "./ranges";
 
@@ -29,36 +29,15 @@ export function continuesCharacter(tokens: Tokens, position: number): boolean {
   return false;
 }
 
-/** `earlier` is the text of a few tokens up to and including `before`. */
-type Joins = (before: string, after: string, earlier: string) => boolean;
-
-const joinsWord: Joins = (before, after) =>
+const joinsWord = (before: string, after: string) =>
   /[\p{L}\p{N}\p{M}_]$/u.test(before) && /^(?:[\p{L}\p{N}\p{M}_]|['’]\p{L})/u.test(after);
 
-/** Tokens enough for a full stop in several bytes and the quotes after it. */
-const LOOK_BACK = 6;
-/** Unicode leaves out the Greek question mark, the Tibetan shad and, in older versions, Khmer's stops. */
-const STOP = /([\p{Sentence_Terminal}\u037e།។៕])["'*\p{Pe}\p{Pf}]*$/u;
-const STILL_ENDING = /^[\p{Sentence_Terminal}\p{Pe}\p{Pf}]/u;
-
-const joinsSentence: Joins = (before, after, earlier) => {
-  if (/[\r\n]/.test(before)) return /^[\r\n]+$/.test(after);
-  const stop = STOP.exec(earlier)?.[1];
-  if (!stop || /^[\r\n]/.test(after)) return true;
-  // These three also stand inside numbers, names and code. Other scripts' stops need no space after them.
-  return ".!?".includes(stop) ? !/^[ \t]/.test(after) : STILL_ENDING.test(after);
-};
-
-function unitAt(tokens: Tokens, position: number, joins: Joins): Pair {
+export function wordAt(tokens: Tokens, position: number): Pair {
   const joined = (next: number) => {
     const after = at(tokens.strings, at(tokens.codes, next));
     return after === ""
       ? continuesCharacter(tokens, next)
-      : joins(
-          textBefore(tokens, next),
-          after,
-          textOf(tokens, [Math.max(0, next - LOOK_BACK), next]),
-        );
+      : joinsWord(textBefore(tokens, next), after);
   };
   let start = position;
   let end = position + 1;
@@ -66,11 +45,6 @@ function unitAt(tokens: Tokens, position: number, joins: Joins): Pair {
   while (end < tokens.codes.length && joined(end)) end++;
   return [start, end];
 }
-
-export const wordAt = (tokens: Tokens, position: number) => unitAt(tokens, position, joinsWord);
-
-export const sentenceAt = (tokens: Tokens, position: number) =>
-  unitAt(tokens, position, joinsSentence);
 
 export const formatCount = new Intl.NumberFormat("en-US").format;
 

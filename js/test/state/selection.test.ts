@@ -45,7 +45,7 @@ test("stepping selects each sentence in turn and stops at the end", () => {
     selection.stepSentence(1, false);
     return selection.text();
   });
-  expect(texts).toEqual(["The Colosseum is old.", " It stands\n", "Yes", "Yes"]);
+  expect(texts).toEqual(["The Colosseum is old.", " It stands", "Yes", "Yes"]);
 });
 
 test("a drag over tokens that Python replaces is dropped", () => {

@@ -1,7 +1,6 @@
 import { expect, test } from "vitest";
 import { likePlace } from "../../src/state/likePlace";
 import type { Tokens } from "../../src/state/protocol";
-import { sentenceAt, textOf } from "../../src/state/text";
 
 /** Bars part the tokens. */
 function tokensOf(text: string): Tokens {
@@ -9,20 +8,6 @@ function tokensOf(text: string): Tokens {
   const codes = Int32Array.from(strings.keys());
   return { sample: 0, stamp: 0, length: codes.length, codes, strings, ids: codes };
 }
-
-test.each([
-  ["هل| أنت|؟", " نعم"],
-  ["ٹھیک| ہے|۔|", " جی"],
-  ["वह| गया|।", " फिर"],
-  ["ሰላም|።", "እንዴት"],
-  ["Բարեւ|։", " Այո"],
-  ["「|はい|。|」", "次"],
-  ['He| said| "|no|.|"', " Then"],
-  ["It| is| 3|.|5| m|.", " So"],
-])("the sentence %s ends before %s", (first, next) => {
-  const tokens = tokensOf(`${first}|${next}`);
-  expect(textOf(tokens, sentenceAt(tokens, 0))).toBe(first.replaceAll("|", ""));
-});
 
 test("a place is found again in a like sample, and not in another", () => {
   const from = tokensOf("The| E|iff|el| Tower| is| in| the| city| of| Paris");

@@ -3,6 +3,7 @@ import type {
   Annotations,
   Candidate,
   Catalog,
+  Code,
   Details,
   Extra,
   Fact,
@@ -85,6 +86,9 @@ export interface Exported {
   /** By the extra that holds them. */
   lenses: Record<string, LensCells>;
   colorBy: string | null;
+  codebook: Code[];
+  /** From each edge of a sentence to the next. */
+  sentenceSteps: Int32Array;
   compact: boolean;
   links: boolean;
 }

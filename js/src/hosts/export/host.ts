@@ -12,9 +12,9 @@ import type {
   Snapshot,
   View,
 } from "../../state/protocol";
-import { at } from "../../state/ranges";
+import { at, touching } from "../../state/ranges";
 import { plural } from "../../state/text";
-import type { Exported } from "./data";
+import { type Exported, startsOf } from "./data";
 import { Corpus, Found } from "./find";
 import { Lenses } from "./lenses";
 import { extraAt, heatIn } from "./values";
@@ -84,6 +84,12 @@ export class ExportHost implements Host {
     return { ...this.data.tokens, sample, stamp: sample, length: codes.length, codes };
   });
 
+  private readonly sentenceEdges = startsOf(this.data.sentenceSteps).subarray(1);
+  private readonly sentences = computed(() => {
+    const [start, end] = this.range.value ?? [0, 0];
+    return touching(this.sentenceEdges, start, end).flatMap((it) => it.map((edge) => edge - start));
+  });
+
   private readonly coloring = computed((): Snapshot["coloring"] => {
     const key = this.colorBy.value;
     if (key === null) return null;
@@ -146,6 +152,8 @@ export class ExportHost implements Host {
       inspected: this.inspected.value,
       hits: this.hits.value,
       history: NO_HISTORY,
+      codebook: this.data.codebook,
+      sentences: this.sentences.value,
       status: { version: 0, handled: {}, view: this.view.value },
     };
   });
