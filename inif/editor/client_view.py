@@ -25,7 +25,7 @@ from inif.editor.save_button import SaveButton
 from inif.editor.search.live_search import LiveSearch
 from inif.editor.seen_tokens import SeenTokens, followed
 from inif.samples.units import checked_unit
-from inif.view.spans import stored_codebook
+from inif.view.spans import readable_codebook
 from inif.view.spelling import Spelling
 from inif.view.tokens import stamp_of
 
@@ -86,7 +86,7 @@ class ClientView:
     @property
     def codebook(self) -> Codebook | None:
         """The document's, unless this view could not store its own there."""
-        return self._given_codebook or stored_codebook(self._metadata)
+        return self._given_codebook or readable_codebook(self._metadata)
 
     @property
     def labeller(self) -> Labeller:
@@ -170,7 +170,7 @@ class ClientView:
             if is_asked_for:
                 raise ValueError("a review needs the name of whoever labels; pass it as by=")
             return None
-        own = document.codebook if document else stored_codebook(self._metadata)
+        own = document.codebook if document else readable_codebook(self._metadata)
         if own and self._given_codebook:
             self._given_codebook = own.joined(self._given_codebook)
         if self.codebook is None:

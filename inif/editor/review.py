@@ -6,14 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from inif import Sample
-from inif.base.ranges import Ints, to_mask
+from inif.base.ranges import Ints
 from inif.base.records import Span
 from inif.base.span_details import AT, FINISHED_BY, SETTLES
 from inif.editor.editor import Editor
 from inif.editor.open_sample import OpenSample
 from inif.editor.sample_index import SampleEntry
 from inif.samples.digests import digest_of
-from inif.samples.units import Unit
+from inif.samples.units import Unit, units
 from inif.search.names import Names
 from inif.search.spans import LABELLED, SpanFilter, arrays_of
 from inif.view.annotations import ranges_payload
@@ -48,9 +48,7 @@ class Review:
         samples = self._index.samples
         if within is not None and not any(map(self._has_part, samples)):
             Names(samples, None, "labelled").check_within(within)
-            raise ValueError(
-                f"no sample has a tag or span {within!r}, so there is nothing to review"
-            )
+            raise ValueError(f"no sample has a tag or span {within!r}, so there is nothing to review")
 
     def resuming_entry(self) -> SampleEntry | None:
         """The sample of the author's latest label or, once that is finished, the next that is not."""
@@ -87,11 +85,15 @@ class Review:
     def tally(self, entry: SampleEntry) -> tuple[int, int]:
         """How many of a sample's units the author has labelled, and how many it has."""
         if (known := self._tallies.get(entry.key)) is None or known[0] != entry.version:
-            sample = entry.sample
-            found, own = self._units_of(sample), arrays_of([sample], [self._labels(sample)])
-            labelled = np.append(0, to_mask(own.starts, own.ends, entry.row.length).cumsum())
-            count = int((labelled[found[:, 0]] < labelled[found[:, 1]]).sum())
-            known = self._tallies[entry.key] = entry.version, (count, len(found))
+            sample, counts = entry.sample, (0, 0)
+            if self._has_part(sample):
+                # Imported late, as it would add a tenth of a second to every first explorer.
+                from inif.analysis.labels.overlaps import UnitIndex
+
+                found = units([sample], self._unit, self._within)
+                labelled = UnitIndex(found).of_spans(arrays_of([sample], [self._labels(sample)])).units
+                counts = len(set(labelled.tolist())), len(found)
+            known = self._tallies[entry.key] = entry.version, counts
         return known[1]
 
     def _follow(self, shown: SampleEntry | None) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from inif.base.codebook import CODEBOOK, Codebook
+from inif.base.codebook import Codebook, stored_codebook
 from inif.base.ranges import Ints
 from inif.base.records import Metadata, Span
 from inif.base.span_details import AT, BY, CONFIDENCE, NOTE, SETTLES, SpanKey, status_of
@@ -96,11 +96,10 @@ def unit_edges(sample: Sample, unit: Unit, within: str | None = None) -> Ints:
     return np.column_stack([found.starts, found.ends]).astype(np.int32)
 
 
-def stored_codebook(metadata: Metadata | None) -> Codebook | None:
+def readable_codebook(metadata: Metadata | None) -> Codebook | None:
     """Another program may keep anything under that key, and the document must still be shown."""
-    stored = metadata.extra.get(CODEBOOK) if metadata else None
     try:
-        return Codebook(stored) if isinstance(stored, dict | list) else None
+        return stored_codebook(metadata.extra) if metadata else None
     except ValueError:
         return None
 

@@ -45,6 +45,8 @@ export function snapshotOf(parts: Partial<Snapshot> = {}): Snapshot {
     messages: [],
     annotations: { tags: [], spans: [], template: [], shared: [] },
     sentences: [0, 6, 6, 8, 9, 10],
+    codebook: [],
+    review: null,
     heat: null,
     coloring: null,
     lens: null,

@@ -22,7 +22,7 @@ from inif.view.export.heat_maps import heat_map_payload
 from inif.view.export.lenses import Lenses
 from inif.view.inspector import details_payload
 from inif.view.listing import row_of, table_payload
-from inif.view.spans import codebook_payload, stored_codebook
+from inif.view.spans import codebook_payload, readable_codebook
 from inif.view.spelling import Spelling
 from inif.view.tokens import vocabulary_payload
 from inif.view.wire import Payload
@@ -56,7 +56,7 @@ def document_payload(
         "heatMaps": list(heat_maps.values()),
         "lenses": {key: spelling.in_lens(it.payload()) for key, it in lenses.items()},
         "colorBy": color_by,
-        "codebook": codebook_payload(stored_codebook(metadata)),
+        "codebook": codebook_payload(readable_codebook(metadata)),
         "sentenceSteps": _sentence_steps(samples, offsets),
     }
 

@@ -1,5 +1,14 @@
 import { computed, signal } from "@preact/signals";
-import { clamp, countOf, firstEndingAfter, pairAt, type Pair, type Ranges, toPairs, union } from "./ranges";
+import {
+  clamp,
+  countOf,
+  firstEndingAfter,
+  type Pair,
+  pairAt,
+  type Ranges,
+  toPairs,
+  union,
+} from "./ranges";
 import type { Session } from "./session";
 import { stable } from "./stable";
 import { textOf } from "./text";

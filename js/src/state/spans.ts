@@ -27,7 +27,9 @@ export const isLabelBy = (span: Span, by: string | null) =>
 export function undecided(spans: Span[], by: string | null): Span[] {
   if (spans.every(({ status }) => status !== "suggested")) return spans;
   const place = ({ name, ranges }: Span) => `${name} ${Array.from(ranges)}`;
-  const decided = new Set(spans.filter((it) => isBy(it, by) && it.status !== "suggested").map(place));
+  const decided = new Set(
+    spans.filter((it) => isBy(it, by) && it.status !== "suggested").map(place),
+  );
   return spans.filter((it) => it.status !== "suggested" || !decided.has(place(it)));
 }
 
@@ -43,7 +45,9 @@ function without(spans: Span[], ranges: Ranges, givesWay: (span: Span) => boolea
 /** Spans that are the same record are told apart by their order. */
 function numbered(spans: Span[], record: string): Span[] {
   let count = 0;
-  return spans.map((it) => (it.key.startsWith(record) ? { ...it, key: record + (count++ || "") } : it));
+  return spans.map((it) =>
+    it.key.startsWith(record) ? { ...it, key: record + (count++ || "") } : it,
+  );
 }
 
 function newSpan(name: string, ranges: Ranges, by: string | null, more: Partial<Details> = {}) {
@@ -93,7 +97,12 @@ export function spansWith(spans: Span[], command: Command, ranges: Ranges, who: 
     return spans.map((it) => (it.key === command.key ? edited(it, command, ranges) : it));
   if (command.kind === "delete_span") {
     const gone = spans.find(({ key }) => key === command.key);
-    return gone ? numbered(spans.filter((it) => it !== gone), recordOf(gone)) : spans;
+    return gone
+      ? numbered(
+          spans.filter((it) => it !== gone),
+          recordOf(gone),
+        )
+      : spans;
   }
   if (ranges.length === 0) return spans;
   if (command.kind === "label") return labelled(spans, command, ranges, who);
