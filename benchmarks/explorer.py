@@ -7,6 +7,7 @@ from typing import Any
 
 from playwright.sync_api import Browser
 
+from benchmarks.explorer_journal import journalled_edit_milliseconds
 from benchmarks.explorer_lens import LAYERS, TOP_K
 from benchmarks.lab import Notebook, View
 from benchmarks.lab_server import chromium, jupyter_lab
@@ -173,6 +174,8 @@ class Bench:
             "next frame",
             drawn == len(edits),
         )
+        # Otherwise they would come back with each later opening of this file.
+        self.notebook.execute("Explorer(doc).discard()")
         confirmed = median(edit["confirmed"] for edit in edits)
         print_limit(f"An edit on {label}, confirmed", confirmed, round_trip, "an empty round trip", 3)
 
@@ -220,6 +223,8 @@ def main() -> None:
         bench.editing("long", "long with overlays", OVERLAYS)
         bench.searching()
         bench.noticing()
+    small, large = journalled_edit_milliseconds(options.seed)
+    print_limit("An edit with its journal in Python, 50 million tokens", large, small, "1,000 tokens", 1.5)
 
 
 if __name__ == "__main__":

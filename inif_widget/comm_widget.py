@@ -56,7 +56,7 @@ class CommWidget(CellBound):
         # A widget whose arguments were refused is closed too, when it is collected.
         if connection := getattr(self, "_connection", None):
             kernel_events.EVENTS.forget(connection)
-            connection.view.jobs.stop()
+            connection.stop_jobs()
         super().close()
 
     def _on_change(self) -> None:

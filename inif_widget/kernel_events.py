@@ -16,7 +16,8 @@ _LOG = logging.getLogger("inif.editor")
 def scheduler() -> Schedule | None:
     """ipykernel's main loop runs a function between cells, which is when it handles a message too."""
     loop = getattr(getattr(current_shell(), "kernel", None), "io_loop", None)
-    return loop.add_callback if loop else None
+    # Tornado's own add_callback would not wake the loop from a signal handler.
+    return loop.asyncio_loop.call_soon_threadsafe if loop else None
 
 
 class KernelEvents:

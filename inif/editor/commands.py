@@ -26,7 +26,7 @@ def carry_out(view: ClientView, command: requests.Command, request: str) -> str 
         case requests.Discard():
             return f"Discarded {counted(editor.discard(), 'edit')}. Redo takes that back."
         case requests.KeepRestored():
-            editor.restored = 0
+            editor.unsaved.restored = 0
         case requests.SettleJournal():
             editor.settle_journal(command.name, command.action)
         case requests.ComputeLens() | requests.Prompt():

@@ -19,7 +19,7 @@ from inif.editor.protocol.messages import Outgoing, PartPayload, ReplyMessage
 from inif.editor.published import PublishedParts
 from inif.view.wire import Bulk, Packet, Payload, encode
 
-Send = Callable[[Outgoing, list[bytes]], None]
+Send = Callable[[Outgoing, list[bytes]], object]
 """Takes a JSON object and its binary buffers. A job's thread calls it too."""
 Schedule = Callable[[Callable[[], None]], object]
 """Runs a function soon, at a moment when a message could be handled. A job's thread calls it."""

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from inif import InifDocument, Metadata, ModelInfo, Sample
+from inif.base.model import collection_paused
 from inif.editor.edits.applying import AppliedEdit, Applier, EditPlan
 from inif.editor.edits.edit import Edit
 from inif.editor.edits.history import EditHistory
@@ -59,8 +60,6 @@ class Editor:
             self.index = SampleIndex(root)
         self.revision = 0
         self.last_edit: LastEdit | None = None
-        self.restored = 0
-        """How many unsaved edits came back, until the user has answered or edited on."""
         self.kept: list[KeptJournalPayload] = []
         self.listeners: list[weakref.WeakMethod[Callable[[], None]]] = []
         """Each connection's way to hear that another has changed something."""
@@ -82,13 +81,15 @@ class Editor:
             if unsaved.path and self._differs_from(unsaved.path) is False:
                 unsaved.python_changed = False
                 unsaved.clear()
-            self.restored = min(self.restored, len(unsaved.applied))
+            self.unsaved.restored = min(self.unsaved.restored, len(unsaved.applied))
         return is_changed
 
     def perform(self, plan: EditPlan, request: str) -> Edit | None:
         """Returns None, and records nothing, if the document was already like that."""
-        applied = self._applier.apply(*plan, request)
-        return applied.edit if self._add(applied) else None
+        # An edit of 5,000 samples takes twice as long with the collector running.
+        with collection_paused():
+            applied = self._applier.apply(*plan, request)
+            return applied.edit if self._add(applied) else None
 
     def reverse(self, *, redo: bool, named: str | None = None) -> str | None:
         """Undo or redo the latest edit, if that is the `named` one. Returns a note for the user."""
@@ -100,10 +101,11 @@ class Editor:
             return f"Nothing was {verb.lower()}."
         if not source:
             return None
-        applied, is_whole = self._applier.reverse(source[-1])
-        source.pop()
-        target.append(applied)
-        self._record("redo" if redo else "undo", applied, as_undo=not redo)
+        with collection_paused():
+            applied, is_whole = self._applier.reverse(source[-1])
+            source.pop()
+            target.append(applied)
+            self._record("redo" if redo else "undo", applied, as_undo=not redo)
         note = f"{verb}: {applied.edit.description}"
         return note if is_whole else f"{note}, except where Python has since replaced the tokens"
 
@@ -134,9 +136,9 @@ class Editor:
                 with other.lock:
                     other.unsaved.release()
         with self.lock:
-            before, restored = len(self.unsaved.applied), self.restored
+            before, restored = len(self.unsaved.applied), self.unsaved.restored
             self.kept = self._recovery().restore()
-            self.restored = restored + len(self.unsaved.applied) - before
+            self.unsaved.restored = restored + len(self.unsaved.applied) - before
 
     def settle_journal(self, name: str, action: Literal["apply", "delete", "hide"]) -> None:
         left = self._recovery().apply_anyway(name) if action == "apply" else None
@@ -194,7 +196,7 @@ class Editor:
 
     def _record(self, kind: str, applied: AppliedEdit, *, as_undo: bool = False) -> None:
         self.unsaved.add(AppliedEdit(applied.edit.as_undo(), applied.samples) if as_undo else applied)
-        self.restored = 0
+        self.unsaved.restored = 0
         if not self._follow(held=False):
             self.revision += 1
         self.last_edit = LastEdit(kind, applied.edit, self.revision)

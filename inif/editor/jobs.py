@@ -28,7 +28,7 @@ class UnfinishedError(Exception):
 
 class StoppedError(ValueError):
     def __init__(self) -> None:
-        super().__init__("it was stopped, and changed nothing")
+        super().__init__("Stopped. Nothing was changed.")
 
 
 class _Task:

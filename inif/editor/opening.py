@@ -28,7 +28,7 @@ def open_editor(
         document.change_log().mark_saved(files[0])
         _OPENED_BY_PATH[editor := _editor_of(document)] = files
     else:
-        editor.restored = len(editor.unsaved.applied)
+        editor.unsaved.restored = len(editor.unsaved.applied)
     return editor, path or source
 
 

@@ -46,7 +46,7 @@ class SaveButton:
             "name": path.name if path else None,
             "saved": saved,
             "pythonChanged": unsaved.python_changed and saved is False,
-            "restored": 0 if read_only else editor.restored,
+            "restored": 0 if read_only else editor.unsaved.restored,
             "journalError": unsaved.journal_error,
             "kept": [] if read_only else editor.kept,
             "conflict": self._asked[1] if self._asked else None,

@@ -77,7 +77,10 @@ class ChangeLog(Generic[S]):
             self._touches.readers.remove(get_ident())
 
     def since(self, cursor: int, *, held: bool = True) -> Changes[S]:
-        """Without `held`, edits through references from before the last poll wait for a later one."""
+        """Without `held`, it costs no more than the samples that were touched.
+
+        Changes to sequences and metadata, and those through references from before the last poll, then wait.
+        """
         with self._lock:
             self._poll(held=held)
             samples = [
@@ -121,10 +124,12 @@ class ChangeLog(Generic[S]):
             if isinstance(root, Trace):
                 self._follow_list([root], 0)
                 sequences = root.tokens.scope.sequences if root.tokens.scope else []
-                self._follow_header(sequences, None)
+                metadata = None
             else:
                 self._follow_list(root.samples, root.samples.edits)
-                self._follow_header(root.sequences, [root.metadata, root.model_extra])
+                sequences, metadata = root.sequences, [root.metadata, root.model_extra]
+            if held or self._clock in (1, self._list_changed):
+                self._follow_header(sequences, metadata)
             for key in list(self._touches.records | self._held.records if held else self._touches.records):
                 self._compare(key, tokens=False)
             for key in list(self._touches.tokens | self._held.tokens if held else self._touches.tokens):

@@ -14,7 +14,7 @@ from inif.search.corpus import Corpus
 from inif.search.expression import Expression
 from inif.search.names import Names
 from inif.search.patterns import Deadline, Pattern, RunawayGuard, TextTagMode, compiled, literal
-from inif.search.query import HitArrays, Progress, Query
+from inif.search.query import Criteria, HitArrays, Progress
 from inif.search.stored import Store, checked_store
 from inif.tokens.expansion import ask_tokens
 from inif.tokens.table import TABLE
@@ -53,14 +53,14 @@ def find(
         raise ValueError("text must be a string; pass a pattern as regex=, or a function as predicate=")
     if not isinstance(where, str | None):
         raise ValueError("where takes an expression as text; pass a function as predicate=")
-    query = Query(
+    query = Criteria(
         text=literal(text) if text is not None else None if regex is None else compiled(regex),
         token=None if token_regex is None else compiled(token_regex),
         where=None if where is None else Expression(where, names, store),
         within=names.check_within(within),
         filters=[] if predicate is None else [_asking(predicate, samples, None)],
     )
-    if query == Query():
+    if query == Criteria():
         raise ValueError("say what to find: text, regex, token_regex, where, within or predicate")
     found = query.run(samples, None, RunawayGuard() if stop_runaway else Deadline(timeout), progress)
     names.check_narrowing()
@@ -70,7 +70,7 @@ def find(
 def tag_by_regexes(
     samples: Sequence[Trace], regex_tags: Iterable[RegexTag], sequences: Sequences = None
 ) -> None:
-    _tag(samples, [(Query(token=compiled(pattern)), tag) for pattern, tag in regex_tags], sequences)
+    _tag(samples, [(Criteria(token=compiled(pattern)), tag) for pattern, tag in regex_tags], sequences)
 
 
 def tag_by_text_regex(
@@ -78,14 +78,14 @@ def tag_by_text_regex(
 ) -> None:
     if mode not in tuple(TextTagMode):
         raise ValueError(f"mode must be 'all', 'first' or 'last', not {mode!r}")
-    _tag(samples, [(Query(text=compiled(pattern)), tag)], sequences, TextTagMode(mode))
+    _tag(samples, [(Criteria(text=compiled(pattern)), tag)], sequences, TextTagMode(mode))
 
 
 def tag_by_predicates(
     samples: Sequence[Trace], predicate_tags: Iterable[PredicateTag], sequences: Sequences = None
 ) -> None:
     queries = [
-        (Query(filters=[_asking(predicate, samples, sequences)]), tag) for predicate, tag in predicate_tags
+        (Criteria(filters=[_asking(predicate, samples, sequences)]), tag) for predicate, tag in predicate_tags
     ]
     _tag(samples, queries, sequences)
 
@@ -96,12 +96,12 @@ def tag_special_tokens(samples: Sequence[Trace], tokenizer: Any, tag: str) -> No
     def is_special(corpus: Corpus, allowed: Mask) -> Mask:
         return allowed & np.isin(TABLE.ids(corpus.codes), special_ids)
 
-    _tag(samples, [(Query(filters=[is_special]), tag)], None)
+    _tag(samples, [(Criteria(filters=[is_special]), tag)], None)
 
 
 def _tag(
     samples: Sequence[Trace],
-    queries: list[tuple[Query, str]],
+    queries: list[tuple[Criteria, str]],
     sequences: Sequences,
     mode: TextTagMode = TextTagMode.ALL,
 ) -> None:

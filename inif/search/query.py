@@ -22,7 +22,7 @@ _NONE = np.zeros(0, np.int64)
 
 
 @dataclass
-class Query:
+class Criteria:
     """With `text`, a hit is a match of it. Without, it is a single token."""
 
     text: Compiled | None = None

@@ -56,7 +56,6 @@ def test_an_undo_takes_back_only_the_edit_that_it_names(doc, page):
     page.tag("earlier", (0, 1))
     refused = page.start("tag", target=page.place((0, 99)), name="a")
     assert page.request("undo", edit=f"page:{refused}") == "Nothing was undone."
-    Page(doc).request("keep_restored")
     page.tag("later", (0, 1))
     with pytest.raises(Refused, match="later edit"):
         page.request("undo", edit="page:1")

@@ -16,6 +16,8 @@ class UnsavedWork:
         """The edits that lead from the file to the document. The undoing of a saved edit is one too."""
         self.python_changed = False
         """Whether Python may have changed the document since it was loaded or saved."""
+        self.restored = 0
+        """How many unsaved edits came back, until the user has answered or edited on."""
         self.saves = 0
         self.journal: Journal | None = None
         self.journal_error: str | None = None

@@ -1,4 +1,4 @@
-/** Questions and news about the document's file. They stay above the status bar until they are answered. */
+/** Questions and news about the document's file. One question at a time stays until it is answered. */
 import type { ComponentChildren } from "preact";
 import type { ExplorerState } from "../state/explorer";
 import type { Command, KeptJournal } from "../state/protocol";
@@ -22,17 +22,19 @@ function Row({ state, tone, choices, children }: RowProps) {
   return (
     <div class="inif-saving" data-tone={tone} role="status">
       <span>{children}</span>
-      {choices.map(([label, command]) => (
-        <button
-          key={label}
-          type="button"
-          class="inif-button"
-          disabled={!session.editable.value}
-          onClick={() => choose(command)}
-        >
-          {label}
-        </button>
-      ))}
+      <div>
+        {choices.map(([label, command]) => (
+          <button
+            key={label}
+            type="button"
+            class="inif-button"
+            disabled={!session.editable.value}
+            onClick={() => choose(command)}
+          >
+            {label}
+          </button>
+        ))}
+      </div>
     </div>
   );
 }
@@ -87,7 +89,7 @@ export function SavingBar({ state }: { state: ExplorerState }) {
           <b>Not saved.</b> <bdi>{conflict.reason}</bdi>.
         </Row>
       )}
-      {restored > 0 && (
+      {!conflict && restored > 0 && (
         <Row
           state={state}
           tone="info"
@@ -99,7 +101,7 @@ export function SavingBar({ state }: { state: ExplorerState }) {
           <b>Restored {plural(restored, "edit")}</b> that had not been saved to <bdi>{name}</bdi>.
         </Row>
       )}
-      {kept[0] && <Kept state={state} journal={kept[0]} />}
+      {!conflict && restored === 0 && kept[0] && <Kept state={state} journal={kept[0]} />}
       {journalError !== null && (
         <Row state={state} tone="warning" choices={[]}>
           <b>These edits will not outlast the kernel.</b> No journal can be written beside{" "}
