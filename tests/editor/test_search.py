@@ -101,3 +101,11 @@ def test_only_scorers_with_few_values_are_offered_as_filters(doc):
         sample.scores = [SampleScore(scorer="n", value=number), SampleScore(scorer="late", value=number > 18)]
     groups = Browser(Explorer(doc)).request("score_groups")
     assert [(it["label"], len(it["keys"])) for it in groups] == [("late = false", 19), ("late = true", 2)]
+
+
+def test_a_search_within_spans_follows_them(doc, explorer, browser):
+    assert browser.search("paris", within="city")["count"] == 0
+    doc.find("paris")[:2].add_spans("city", by="first")
+    explorer.refresh()
+    assert browser.part("hits")["count"] == 2
+    assert "city" in browser.part("catalog")["annotations"]
