@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from inif.chat.calls import PROBE_ARGUMENTS
 from inif.chat.layout import CALL_TAGS, call_as_json
 from inif.chat.messages import CALL, CONTENT, REASONING, Chat, Message, Part
-from inif.chat.raw_output import END_THINK
+from inif.chat.raw_output import END_THINK, USUAL_TAGS
 
 _MISTRAL_ID_LENGTH = 9
 
@@ -24,10 +24,19 @@ class Dialect(NamedTuple):
     """Content as a list of blocks, as vision models want it."""
     inline_calls: bool = False
     """Calls as part of the content, for a template that has no place for them."""
+    inline_reasoning: bool = False
+    """The same for reasoning."""
     as_given: bool = False
     """Roles and arguments as the source has them, which is how another program handed them over."""
     no_developer: bool = False
     """`system` for the role `developer`."""
+
+    def improvises(self, chat: Chat) -> bool:
+        """Whether some of the chat is written in tags of our own choosing."""
+        return self.inline_calls or (
+            self.inline_reasoning
+            and any(message.reasoning and not message.think_tags for message in chat.messages)
+        )
 
 
 def tools_in(dialect: Dialect, chat: Chat) -> list[Any] | None:
@@ -82,8 +91,8 @@ def _entry(dialect: Dialect, message: Message, number: int, values: dict[Part, s
         "role": message.role if keeps_role else message.speaker,
         "content": content,
     }
-    if message.think_tags:
-        entry["content"] = reasoning.join(message.think_tags) + content
+    if message.think_tags or (reasoning and dialect.inline_reasoning):
+        entry["content"] = reasoning.join(message.think_tags or USUAL_TAGS) + content
     elif reasoning:
         entry["reasoning_content"] = entry["thinking"] = reasoning
     elif END_THINK in content and not dialect.as_given:

@@ -11,19 +11,18 @@ from dataclasses import replace
 
 from inif.chat.layout import Piece, Rendering, call_pieces, channel_pieces, text_pieces
 from inif.chat.messages import CALL, CONTENT, REASONING, Chat, Message, Part
-from inif.chat.raw_output import END_THINK, THINK
+from inif.chat.raw_output import END_THINK, THINK, USUAL_TAGS
 from inif.chat.template import QUESTION, Template, TemplateRefusal
 from inif.chat.turns import END_MARKER
 
 _THINK_PROMPT = re.compile(rf"(?:{THINK}\s*)?(?:{END_THINK}\s*)?\Z")
 _NO_THOUGHT = re.compile(rf"\s*(?:{THINK}\s*)?{END_THINK}\s*")
 # What stands around reasoning, under a word by which a template shows that its model writes it so.
-_USUAL_TAGS = (f"{THINK}\n", f"\n{END_THINK}\n\n")
 _REASONING_TAGS = {
     "<|channel>thought": ("<|channel>thought\n", "\n<channel|>"),
     "[THINK]": ("[THINK]", "[/THINK]"),
-    END_THINK: _USUAL_TAGS,
-    THINK: _USUAL_TAGS,
+    END_THINK: USUAL_TAGS,
+    THINK: USUAL_TAGS,
 }
 _ANSWER_HEADER = "<|start|>assistant"
 _DEEPSEEK_CALLS = ("<｜tool▁calls▁begin｜>", "<｜tool▁calls▁end｜>")
@@ -75,7 +74,7 @@ class LastTurn:
     def _written(self, prompt: Rendering) -> Rendering:
         answer = self._answer
         known = next((tags for word, tags in _REASONING_TAGS.items() if word in self._template.source), None)
-        pieces = list(text_pieces(answer, self._number, known or _USUAL_TAGS))
+        pieces = list(text_pieces(answer, self._number, known or USUAL_TAGS))
         if self._thinks and _opens_reasoning(prompt.text):
             # The prompt has the opening tag already.
             opening = pieces[0][0].lstrip().removeprefix(THINK)

@@ -5,6 +5,7 @@ import re
 from inif.chat.messages import CALL, CONTENT, REASONING, Message, ToolCall
 
 THINK, END_THINK = "<think>", "</think>"
+USUAL_TAGS = (f"{THINK}\n", f"\n{END_THINK}\n\n")
 
 _TEXT = r"(?:(?!<\|(?:end|return|call|start|channel)\|>).)*+"
 _NEXT = r"(?:<\|end\|>(?:<\|start\|>assistant)?|\Z)"

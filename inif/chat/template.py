@@ -1,5 +1,6 @@
 """A tokenizer's chat template: what it can write, and where it puts each part of a chat."""
 
+import re
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from functools import cached_property
@@ -48,7 +49,9 @@ class Template:
                 continue
             places = self._locate(text, chat, dialect, prompted) if located else Places()
             if places.ranges or not located:
-                return Rendering(text, places, self._end_of_turn, True, is_improvised=dialect.inline_calls)
+                return Rendering(
+                    text, places, self._end_of_turn, True, is_improvised=dialect.improvises(chat)
+                )
             refusals.append("it left out every message")
         raise TemplateRefusal(refusals[0])
 
@@ -64,7 +67,10 @@ class Template:
     @cached_property
     def _usual(self) -> Dialect:
         takes_text = _SIGN in self._tried(Chat([Message("user", _SIGN)]), Dialect())
-        dialect = Dialect(content_blocks=not takes_text, as_given=self._as_given)
+        has_reasoning = self._as_given or re.search("think|reason|thought", self.source, re.I)
+        dialect = Dialect(
+            content_blocks=not takes_text, inline_reasoning=not has_reasoning, as_given=self._as_given
+        )
         instructed = self._tried(Chat([Message("developer", _SIGN), QUESTION]), dialect)
         return dialect._replace(no_developer=_SIGN not in instructed)
 

@@ -54,7 +54,7 @@ def test_turns_show_and_reasoning_and_calls_fold(show, log):
 
 
 def test_text_that_the_template_dropped_can_be_read(show, log):
-    view = show(from_eval_log(log, tokenizer(SMOL)), "tools_epoch1")
+    view = show(from_eval_log(log, with_template("deepseekv3")), "tools_epoch1")
     turns = ["system", "user", "assistant", "tool", "tool", "assistant"]
     expect(view.root.locator(".inif-role > bdi:first-child")).to_contain_text(turns)
     expect(view.root.locator(".inif-role").nth(2)).to_contain_text("reasoning")

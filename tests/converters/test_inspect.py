@@ -128,11 +128,12 @@ def test_every_form_of_a_log_gives_the_same_samples(document, log, tmp_path):
         assert samples_of(from_eval_file(tmp_path / name, qwen)) == samples_of(document)
 
 
-def test_a_template_without_tools_reports_what_it_leaves_out(log, smol):
-    with pytest.warns(UserWarning, match="2 samples had text that the chat template leaves out"):
+def test_a_template_without_calls_or_reasoning_gets_them_in_tags(log, smol):
+    with pytest.warns(
+        UserWarning, match="2 samples had reasoning or calls that the chat template has no form"
+    ):
         sample = from_eval_log(log, smol).get_sample("tools_epoch1")
-    assert sample.metadata["conversion"]["dropped"] == ["assistant_0/reasoning"]
-    assert len(tagged(sample, "tool_call")) == 2
+    assert (len(tagged(sample, "reasoning")), len(tagged(sample, "tool_call"))) == (2, 2)
 
 
 @pytest.mark.parametrize(

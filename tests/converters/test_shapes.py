@@ -1,5 +1,6 @@
 import csv
 import json
+import warnings
 
 import pytest
 
@@ -281,14 +282,16 @@ def turns_of(name, record):
         "agent.traj",
     ],
 )
-def test_real_files_have_each_message_under_its_role(shared_data, tmp_path, name):
+@pytest.mark.parametrize("template", ["qwen3_6", "smollm2"])
+def test_real_files_have_each_message_under_its_role(shared_data, tmp_path, name, template):
     path = shared_data / "records" / name
     text = path.read_text("utf-8-sig")
     if path.suffix == ".csv":
         records = list(csv.DictReader(text.splitlines()))
     else:
         records = list(map(json.loads, text.splitlines())) if path.suffix == ".jsonl" else json.loads(text)
-    document = from_text_files(path, with_template("qwen3_6"))
+    warnings.filterwarnings("ignore", ".*no form for")
+    document = from_text_files(path, with_template(template))
     assert_survives_saving(document, tmp_path)
     for sample, record in zip(
         document.samples, [records] if isinstance(records, dict) else records, strict=True
