@@ -78,12 +78,14 @@ class Draft:
     """Texts that get no tokens, by name."""
 
 
-def drafted(name: str, record: T | Unreadable, read: Callable[[T], list[Draft]]) -> list[Draft]:
+def drafted(
+    name: str, record: T | Unreadable, read: Callable[[T], list[Draft]], *, is_parsed: bool = False
+) -> list[Draft]:
     """Read one record. An odd one becomes a draft called `name` that says what is wrong."""
     if isinstance(record, Unreadable):
         return [Draft(name, record)]
     try:
-        record, mended = savable(record)
+        record, mended = savable(record, is_parsed=is_parsed)
         drafts = read(record)
     except ODD_INPUT as error:
         return [Draft(name, Unreadable(cause_of(error), record))]
@@ -92,13 +94,19 @@ def drafted(name: str, record: T | Unreadable, read: Callable[[T], list[Draft]])
     return drafts
 
 
-def savable(value: Any) -> tuple[Any, bool]:
-    """The value as a file can hold it, and whether something in it had to be changed for that."""
+def savable(value: Any, *, is_parsed: bool = False) -> tuple[Any, bool]:
+    """The value as a file can hold it, and whether something in it had to be changed for that.
+
+    A value that `is_parsed` from a text file has plain types only, so only its characters need checking.
+    """
     if type(value) is str and value.isascii():
         return value, False
     # What comes back equal from JSON is plain already, and that is far quicker to find out.
     with suppress(TypeError, ValueError, OverflowError, RecursionError):
-        if (copy := msgspec.json.decode(msgspec.json.encode(value))) == value:
+        encoded = msgspec.json.encode(value)
+        if is_parsed:
+            return value, False
+        if (copy := msgspec.json.decode(encoded)) == value:
             return copy, False
     try:
         return plain(value), False

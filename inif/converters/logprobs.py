@@ -6,6 +6,8 @@ from collections.abc import Iterable, Iterator
 from itertools import accumulate, compress, count, pairwise
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from inif.base.ranges import Range
 from inif.chat.affixes import common_prefix, common_suffix
 from inif.chat.layout import Rendering
@@ -44,9 +46,8 @@ def attach(
         aligned = dict(_aligned(steps, message, structure, tokens, tokenizer))
         unaligned += sum(step.logprob is not None for step in steps) - len(aligned)
         found |= aligned
-    ranked = {at: step for at, step in sorted(found.items()) if step.alternatives}
+    ranked = {at: step for at, step in found.items() if step.alternatives}
     extras: dict[str, dict[int, Any]] = {
-        "logprob": {at: step.logprob for at, step in sorted(found.items())},
         "top_logprobs": {
             at: [{"token": token, "logprob": logprob} for token, logprob in step.alternatives]
             for at, step in ranked.items()
@@ -55,9 +56,13 @@ def attach(
         # A lens lies on the token before the one that it predicts.
         lens.KEY: {at - 1: _as_lens(step) for at, step in ranked.items() if at and tokenizer is None},
     }
-    for key, values in extras.items():
-        if values:
-            sample.set_extras(key, list(values.values()), list(values))
+    columns: dict[str, tuple[Any, dict[int, Any]]] = {
+        "logprob": (np.array([step.logprob for step in found.values()]), found)
+    }
+    columns |= {key: (list(values.values()), values) for key, values in extras.items()}
+    for key, (values, positions) in columns.items():
+        if positions:
+            sample.set_extras(key, values, np.fromiter(positions, np.int64))
             provenance.record(sample, key, provenance.Maker(model, kind=key, provider=True))
     return unaligned
 

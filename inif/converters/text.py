@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -219,15 +219,18 @@ def _convert(
     *,
     tools: list[Any] | None = None,
     renamable: bool = True,
-    files: Iterable[Path] = (),
+    files: Sequence[Path] = (),
 ) -> InifDocument:
     # With logprobs, the collector's walks over the parsed records would double the time.
     with collection_paused():
         named, problems = batches.joined(lm_eval.with_filters_merged(list(records)))
         names.check([record for _, record in named])
+        is_parsed = bool(files) and all(path.suffix.lower() != ".parquet" for path in files)
         read = partial(shapes.drafts_of, names=names, renamable=renamable)
         drafts = [
-            draft for name, record in named for draft in drafted(name, record, partial(read, name=name))
+            draft
+            for name, record in named
+            for draft in drafted(name, record, partial(read, name=name), is_parsed=is_parsed)
         ]
         named.clear()  # With logprobs, the records are many times the size of their drafts.
         for draft in drafts if tools else ():
