@@ -3,6 +3,7 @@
 from inif.base.codebook import Code, Codebook
 from inif.examples import example
 from inif.io import DocumentInfo, iter_samples, read_info, read_samples
+from inif.io.spans.report import ImportReport, SpanImportError
 from inif.io.streaming import IndexedInifWriter
 from inif.merging import merge
 from inif.models import (
@@ -30,6 +31,7 @@ __all__ = [
     "Codebook",
     "DocumentInfo",
     "Hits",
+    "ImportReport",
     "IndexedInifWriter",
     "InifDocument",
     "Metadata",
@@ -42,6 +44,7 @@ __all__ = [
     "Sequence",
     "SourceEval",
     "Span",
+    "SpanImportError",
     "Text",
     "TextTagMode",
     "TokenAnnotation",

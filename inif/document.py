@@ -14,9 +14,10 @@ from inif.base.span_details import Authors, StatusChoice
 from inif.io import arrow, files
 from inif.io.by_products import save_page
 from inif.io.formats import PathLike
+from inif.io.spans.verbs import ExchangingContents
 from inif.samples import sequences as sharing
-from inif.samples.document_tags import TaggableContents
 from inif.samples.fields import as_sample_id
+from inif.samples.retokenizing.verb import RetokenizableContents
 from inif.samples.sample import Sample
 from inif.samples.sample_list import SampleList
 from inif.search.names import Names
@@ -27,7 +28,7 @@ if TYPE_CHECKING:
     import pyarrow
 
 
-class InifDocument(TaggableContents):
+class InifDocument(ExchangingContents, RetokenizableContents):
     """Samples, the runs of tokens that they share, and where they came from.
 
     Args:

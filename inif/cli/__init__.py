@@ -11,13 +11,14 @@ from typing import Annotated
 
 import typer
 
-from inif.cli import analyze, convert, files, lens, merge, view
+from inif.cli import analyze, convert, files, lens, merge, spans, view
 from inif.cli.options import STYLE
 from inif.cli.reporting import FAILURES, described, say
 from inif.converters.building import VERSION
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, **STYLE)
 app.add_typer(convert.convert, name="convert")
+app.add_typer(spans.spans, name="spans")
 for _command in (
     view.view,
     files.info,
@@ -62,7 +63,7 @@ def _stopping_as_on_ctrl_c() -> Iterator[None]:
 def main(arguments: list[str] | None = None) -> int:
     """Run the command and return its exit status. A failure is one line, without a traceback."""
     arguments = sys.argv[1:] if arguments is None else arguments
-    if arguments in ([], ["convert"]):
+    if arguments in ([], ["convert"], ["spans"]):
         arguments = [*arguments, "--help"]
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

@@ -25,7 +25,7 @@ from inif.io.tables import Unreadable
 from inif.samples import sequences as sharing
 from inif.samples.sample import Sample
 from inif.tokens.batches import batched
-from inif.tokens.tokenizing import Tokens, encode
+from inif.tokens.tokenizing import Tokens, encode, starts_with_bos
 
 T = TypeVar("T")
 
@@ -75,7 +75,6 @@ class Builder:
         self.problems = report.Report()
         self._choice = choice
         self._tokenizer = choice.tokenizer
-        self._bos = getattr(choice.tokenizer, "bos_token", None)
         self._options = options
         self._metadata = metadata
         self._assembler = Assembler(choice, options, self.problems, metadata.model.name)
@@ -111,7 +110,7 @@ class Builder:
 
     def _adds_specials(self, pending: _Pending) -> bool:
         """A template writes its own, as it has in a text that starts with a BOS. An empty chat has none."""
-        if self._bos and pending.text.startswith(self._bos):
+        if starts_with_bos(pending.text, self._tokenizer):
             return False
         return not pending.rendering or (bool(pending.text) and not pending.rendering.templated)
 

@@ -15,7 +15,7 @@ from inif.samples.trace import Sequences, Trace
 from inif.tokens.table import TABLE
 from inif.tokens.tokenizing import load_tokenizer
 
-_PART_SOURCE = "message_part"
+PART_SOURCE = "message_part"
 
 
 def tag_chat_roles(
@@ -74,4 +74,4 @@ def add_role(sample: Trace, role: str, stored: list[Range]) -> None:
 
 def add_part_tag(sample: Trace, name: str, stored: list[Range]) -> None:
     if stored:
-        sample.add_ranges(name, stored, {"source": _PART_SOURCE})
+        sample.add_ranges(name, stored, {"source": PART_SOURCE})

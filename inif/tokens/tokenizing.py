@@ -54,6 +54,12 @@ def is_fast(tokenizer: Any) -> bool:
     return bool(getattr(tokenizer, "is_fast", False))
 
 
+def starts_with_bos(text: str, tokenizer: Any) -> bool:
+    """Such a text has its specials already, so the tokenizer must add none."""
+    bos = getattr(tokenizer, "bos_token", None)
+    return bool(bos) and text.startswith(str(bos))
+
+
 def encode(texts: list[str], tokenizer: Any, *, add_special_tokens: bool = True) -> list[Tokens]:
     """The tokens of each text, encoded as one batch."""
     if not texts:

@@ -1,0 +1,1 @@
+"""The same samples in the tokens of another tokenizer, with all that can follow them."""
