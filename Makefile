@@ -46,6 +46,7 @@ bench: $(VENV)/dev.stamp
 	$(BIN)/python -m benchmarks.analysis
 	$(BIN)/python -m benchmarks.spans
 	$(BIN)/python -m benchmarks.suggest
+	$(BIN)/python -m benchmarks.import_spans
 	$(BIN)/python -m benchmarks.store
 	$(BIN)/python -m benchmarks.explorer
 	$(BIN)/python -m benchmarks.explorer_unusual

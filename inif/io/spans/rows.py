@@ -160,15 +160,14 @@ def _details(row: dict[str, Any], by: str | None, time: str | None) -> dict[str,
     if row:
         if BY in row and (author := _text(row.pop(BY), BY).strip()):
             row[BY] = author
-        if NOTE in row:
-            row[NOTE] = _text(row[NOTE], NOTE)
+        row |= {column: _text(row[column], column) for column in (NOTE, AT) if column in row}
         if isinstance(row.get(CONFIDENCE), str):
             with suppress(ValueError):
                 row[CONFIDENCE] = float(row[CONFIDENCE])
         if isinstance(others := _nested(row.get("metadata")), dict):
             del row["metadata"]
             row = others | row
-            if BY in others and str(others[BY]).strip() == row[BY]:
+            if BY in others and str(others[BY]).strip() == row.get(BY):
                 row[BY] = others[BY]
     if by is not None and row.get(BY) is None:
         row[BY] = by
