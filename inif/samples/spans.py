@@ -5,7 +5,7 @@ from typing import Any
 
 from inif.base import ranges as algebra
 from inif.base.records import Span
-from inif.base.span_details import span_metadata
+from inif.base.span_details import span_metadata, tags_for
 from inif.samples.annotations import WithAnnotations
 from inif.tokens.packed import exclusive
 
@@ -68,4 +68,5 @@ class WithSpans(WithAnnotations):
         Returns:
             The new span.
         """
-        return self.add_span(span_name, self.annotation_positions(tag), tags=[tag])
+        # A tag that happens to be called "rejected" must not make a span that counts nowhere.
+        return self.add_span(span_name, self.annotation_positions(tag), tags=tags_for("labelled", [tag]))

@@ -49,6 +49,13 @@ def test_a_single_span_takes_an_author_and_a_note(doc):
     assert doc.samples[0].add_span("x", [1]).metadata == {}
 
 
+def test_a_span_made_from_a_tag_counts_whatever_the_tag_is_called(doc):
+    sample = doc.samples[0]
+    sample.annotate("rejected", [(1, 3)])
+    sample.create_span_from_tag("rejected", "worse")
+    assert sample.select_by_span("worse").positions == [1, 2]
+
+
 def test_a_decision_replaces_a_suggestion_and_never_the_reverse(doc):
     hit, seen = doc.sentences()[:1], []
     for status in ("suggested", "labelled", "suggested", "rejected", "suggested"):
