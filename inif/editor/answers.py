@@ -45,6 +45,10 @@ def answer(view: ClientView, question: requests.Question) -> Any:
             stamp = stamp_of(question.other, right)
             other = tokens_payload(question.other, stamp, right, len(right), spell=view.spelling.of)
             return pairing_payload(left, right, question.width, question.most) | {"other": other}
+        case requests.AskDisputes() | requests.AskExcerpts() | requests.AskConfusion():
+            return view.disputes.answer(question)
+        case requests.AskGuesses():
+            return view.guesses.answer(question, view.by)
         case requests.AskGroups():
             return _groups(view, question)
         case requests.AskSentences():

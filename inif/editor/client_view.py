@@ -17,6 +17,8 @@ from inif.editor.editor import Editor
 from inif.editor.edits.model_runs import ModelRunner
 from inif.editor.edits.span_plans import Labeller
 from inif.editor.jobs import Jobs, UnfinishedError
+from inif.editor.labelling.disputes import Disputes
+from inif.editor.labelling.guesses import Guesses
 from inif.editor.open_sample import OpenSample
 from inif.editor.protocol.requests import Place
 from inif.editor.review import Review
@@ -59,6 +61,8 @@ class ClientView:
         self.spelling = Spelling(options.tokenizer)
         self.search = LiveSearch(editor, self.jobs, options.predicates, self.results.store, self.spelling)
         self.coloring = ViewColoring(editor.index, self.results.store)
+        self.disputes = Disputes(editor, self.jobs, self.spelling)
+        self.guesses = Guesses(editor, self.jobs, self.spelling, options.model, self.results.store)
         self.save_button = SaveButton(editor, options.path)
         self.shown: OpenSample | None = None
         self.selection: list[Range] = []

@@ -7,6 +7,7 @@ from inif.base.ranges import checked, intersect
 from inif.editor.client_view import ClientView
 from inif.editor.edits.model_runs import end_of_prompt
 from inif.editor.edits.planning import plan
+from inif.editor.edits.span_plans import other_settlers
 from inif.editor.edits.subjects import EditSubject
 from inif.editor.protocol import requests
 
@@ -60,6 +61,10 @@ def _navigate(view: ClientView, command: requests.Navigation) -> None:
 
 def _edit(view: ClientView, command: requests.DirectEdit, request: str) -> str | None:
     edit = view.editor.perform(plan(command, view.index, partial(_subject, view), view.labeller), request)
+    if isinstance(command, requests.Settle) and (
+        others := other_settlers(command, _subject(view, command.target), view.labeller)
+    ):
+        return f"{' and '.join(others)} settled that otherwise, so it stays open until you agree."
     if edit is None:
         return "Nothing needed changing."
     is_bulk = isinstance(command, requests.TokenEdit) and isinstance(command.target, requests.Ticked)

@@ -73,6 +73,7 @@ class PublishedParts:
                 "whereNames": [*NAMES, *calls, *view.results.where_names(), *_KEYWORDS],
                 "store": view.results.payload(),
                 "model": options.model.name if options.model else None,
+                "canGuess": view.guesses.is_offered,
                 "canPrompt": view.index.document is not None,
                 "saveName": path.name if path else None,
             }

@@ -5,13 +5,14 @@ from typing import Literal
 
 import numpy as np
 
+from inif.base.span_details import SETTLES, author_of
 from inif.samples.sample import Sample
 from inif.search.spans import LABELLED
 from inif.tokens.columns import Columns
 from inif.view.structure import is_structural
 from inif.view.wire import Payload, bounded_array
 
-Name = tuple[Literal["tag", "structure", "span", "scalar", "nested", "scorer"], str]
+Name = tuple[Literal["tag", "structure", "span", "author", "scalar", "nested", "scorer"], str]
 Holders = Mapping[Name, Mapping[int, int]]
 """For each name, the keys of the samples that have it, with their counts from `names_in`."""
 
@@ -19,14 +20,16 @@ _FIRST_KEYS = 100
 
 
 def names_in(sample: Sample, columns: Columns) -> dict[Name, int]:
-    """The tags, spans, extras and scorers in a sample, with the number of ranges for tags."""
+    """The tags, spans, authors, extras and scorers in a sample, with the number of ranges for tags."""
     names = _extra_names(columns)
     for annotation in sample.annotations:
         if annotation.ranges:
             is_tag = not (annotation.is_padding or is_structural(annotation))
             names["tag" if is_tag else "structure", annotation.name] = len(annotation.ranges)
-    for name in dict.fromkeys(span.name for span in LABELLED.among(sample.spans)):
-        names["span", name] = 1
+    for span in LABELLED.among(sample.spans):
+        names["span", span.name] = 1
+        if (author := author_of(span)) and not span.metadata.get(SETTLES):
+            names["author", author] = 1
     for score in sample.scores:
         names["scorer", score.scorer] = 1
     return names
@@ -58,5 +61,7 @@ def catalog_payload(holders: Holders, sequences: Iterable[Columns] = ()) -> Payl
         "tags": tags,
         "annotations": list(named("structure") | named("tag") | named("span")),
         "extras": [{"key": key, "scalar": key in scalars} for key in named("scalar", "nested")],
+        "spans": list(named("span")),
+        "authors": list(named("author")),
         "scorers": list(named("scorer")),
     }

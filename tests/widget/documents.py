@@ -113,3 +113,33 @@ def deep_lens(length, layers):
 def flat(document):
     """Documents count as equal when this is."""
     return document.expand_sequences()
+
+
+VOTES = {
+    "first": ["plan", "check", "plan", "plan", "plan", "check"],
+    "second": ["plan", "plan", "plan", "check", "plan", None],
+}
+
+
+def disputed():
+    """Six sentences with the labels of `VOTES`."""
+    document = document_of(
+        sample_of("a", "First the apples. Wait, is that right? Take three."),
+        sample_of("b", "Now the pears. Add them up. That looks odd."),
+    )
+    for author, names in VOTES.items():
+        for number, name in enumerate(names):
+            if name:
+                document.sentences()[[number]].add_spans(name, by=author)
+    return document
+
+
+def travels(tokenizer=SMALL_MODEL):
+    """Six sentences that each name a city. The first two have the tag `city`."""
+    from inif.converters.text import from_texts
+
+    cities = ["Paris", "Rome", "Berlin", "Madrid", "Vienna", "London"]
+    frames = ["We flew to {} last year.", "She lives in {} with her dog.", "He left {} by train."]
+    document = from_texts([frames[at % 3].format(city) for at, city in enumerate(cities)], tokenizer)
+    document.find(regex="Paris|Rome").tag("city")
+    return document

@@ -2,6 +2,8 @@
 
 import os
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from itertools import count
 from typing import TYPE_CHECKING, Any
@@ -53,8 +55,7 @@ class ModelRunner:
         twin, samples = sample.expanded(), list(index.samples)
 
         def compute(report: Report) -> tuple[str, ExtraValues, provenance.Maker | None]:
-            with self._running:
-                model = self._model(report)
+            with self.running(report, _COMPUTING) as model:
                 from inif.analysis import add_logit_lens
 
                 key = _free_name(samples, model, lens.KEY)
@@ -85,8 +86,7 @@ class ModelRunner:
                 "chat": request.chat,
                 "sample_id": name,
             }
-            with self._running:
-                model = self._model(report)
+            with self.running(report, _COMPUTING) as model:
                 from inif.analysis import from_prompt
 
                 _check_tokens(samples, model)
@@ -119,14 +119,17 @@ class ModelRunner:
     def _layers(self, every: int) -> dict[str, Any]:
         return {"layers": range(0, self._loaded.layer_count, every)} if self._loaded and every > 1 else {}
 
-    def _model(self, report: Report) -> "LanguageModel":
-        if self._loaded is None:
-            report(f"Loading {self.name}" if isinstance(self._given, str) else _COMPUTING, 0, 0)
-            from inif.analysis import load_model
+    @contextmanager
+    def running(self, report: Report, task: str) -> Iterator["LanguageModel"]:
+        """The loaded model, for one job at a time."""
+        with self._running:
+            if self._loaded is None:
+                report(f"Loading {self.name}" if isinstance(self._given, str) else task, 0, 0)
+                from inif.analysis import load_model
 
-            self._loaded = load_model(self._given)
-        report(_COMPUTING, 0, 0)
-        return self._loaded
+                self._loaded = load_model(self._given)
+            report(task, 0, 0)
+            yield self._loaded
 
 
 def end_of_prompt(sample: Sample) -> Range:

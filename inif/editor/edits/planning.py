@@ -38,6 +38,8 @@ def plan(
             return span_plans.add_span(request, subject_of(request.target), who)
         case requests.SetLabel():
             return span_plans.label(request, subject_of(request.target), who)
+        case requests.Settle():
+            return span_plans.settle(request, subject_of(request.target), who)
         case requests.Unlabel():
             return span_plans.unlabel(request, subject_of(request.target), who)
         case requests.EditSpan():

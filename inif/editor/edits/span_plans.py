@@ -86,6 +86,34 @@ def unlabel(request: requests.Unlabel, subject: EditSubject, who: Labeller) -> E
     return Edit(request.kind, names, f"Take {names} off {subject.description}"), [(sample, changes)]
 
 
+def settle(request: requests.Settle, subject: EditSubject, who: Labeller) -> EditPlan:
+    [(sample, ranges)], names = subject.groups, request.names
+    own = _own_spans(sample, ranges, who, settles=True)
+    changes = _replacements(sample, {index: _without(span, ranges) for index, span in own})
+    if names is None:
+        return Edit(request.kind, request.disputed, f"Reopen {subject.description}"), [(sample, changes)]
+    tags, metadata = tags_for("labelled" if names else "rejected"), who.metadata(settles=True)
+    for name in dict.fromkeys(names or [request.disputed]):
+        span = Span(name=checked_name(name), positions=to_positions(ranges), tags=tags, metadata=metadata)
+        changes.append(InsertSpan.of(span, len(sample.spans)))
+    outcome = " + ".join(names) or "no label"
+    return Edit(request.kind, outcome, f"Settle {subject.description} as {outcome}"), [(sample, changes)]
+
+
+def other_settlers(request: requests.Settle, subject: EditSubject, who: Labeller) -> list[str]:
+    """Those who have settled these tokens otherwise, which keeps the dispute open."""
+    [(sample, ranges)] = subject.groups
+    authors = {author_of(span) for span in sample.spans if span.metadata.get(SETTLES)} - {who.by}
+    rulings = {by: _own_spans(sample, ranges, Labeller(by), settles=True) for by in authors}
+    return sorted(
+        by or "Somebody"
+        for by, own in rulings.items()
+        if own
+        and request.names is not None
+        and {it.name for _, it in own if status_of(it) == "labelled"} != set(request.names)
+    )
+
+
 def delete_span(request: requests.DeleteSpan, sample: Sample) -> EditPlan:
     index, span = _with_key(sample, request.key)
     heading = Edit(request.kind, span.name, f"Delete the span {span.name} in {sample.id}")

@@ -44,6 +44,8 @@ class OptionsPayload(TypedDict):
     whereNames: list[str]
     model: str | None
     canPrompt: bool
+    canGuess: NotRequired[bool]
+    """There is a model, or a store of hidden states."""
     saveName: str | None
     by: NotRequired[str | None]
     """The author of the spans that are made here."""
@@ -83,6 +85,9 @@ class CatalogPayload(TypedDict):
     annotations: list[str]
     extras: list[CatalogExtraPayload]
     scorers: list[str]
+    spans: NotRequired[list[str]]
+    authors: NotRequired[list[str]]
+    """Of labels. Suggestions, rejections and settlements are none."""
     protected: NotRequired[list[str]]
     """Chat roles and padding, which no edit from the page may change."""
 

@@ -2,6 +2,7 @@
 
 from typing import Literal, NotRequired, TypedDict
 
+from inif.editor.protocol import labelling
 from inif.editor.protocol.arrays import FlatRanges, Float32Array, Float64Array, Int32Array, Uint8Array
 from inif.editor.protocol.parts import HitRowPayload
 from inif.editor.protocol.sample_parts import FactPayload, HeatPayload, TokensPayload
@@ -126,6 +127,10 @@ class AnswersPayload(TypedDict):
     prediction: PredictionPayload | None
     pairing: PairingPayload
     groups: GroupsPayload
+    disputes: labelling.DisputesPayload
+    excerpts: list[labelling.ExcerptPayload]
+    confusion: labelling.ConfusionTablePayload
+    guesses: labelling.GuessesPayload
     sources: HeatPayload | None
     latents: list[tuple[int, float]]
     """The strongest in a sample, each with its peak."""

@@ -9,6 +9,7 @@ Name = Annotated[str, Field(min_length=1, max_length=1_000)]
 Client = Annotated[str, Field(max_length=64)]
 ValueType = Literal["number", "text", "boolean", "json"]
 SaveAnswer = Literal["replace", "copy", "cancel"]
+Unit = Literal["sentence", "word", "token"]
 Mode = Literal["auto", "text", "regex", "token_regex", "where", "predicate"]
 
 
@@ -134,6 +135,17 @@ class Finish(FromPage):
     kind: Literal["finish"]
     sample: Index
     finished: StrictBool
+
+
+class Settle(FromPage):
+    """Decides a disputed unit, in place of the author's earlier decision. Every label stays as it is."""
+
+    kind: Literal["settle"]
+    target: Place
+    names: Annotated[list[Name], Field(max_length=100)] | None
+    """Empty for no label. None opens the dispute again."""
+    disputed: Name
+    """A name that the unit was given. No label is recorded as a rejection of it."""
 
 
 class RenameTag(FromPage):
@@ -344,6 +356,41 @@ class AskTallies(FromPage):
     samples: Annotated[list[Index], Field(max_length=100)]
 
 
+class AskDisputes(FromPage):
+    kind: Literal["disputes"]
+    unit: Unit
+    within: str | None
+    known: Index | None
+    """The measurement that the page has."""
+    update: StrictBool
+    """Measure again if a label has changed, even in a large document."""
+
+
+class AskExcerpts(FromPage):
+    kind: Literal["excerpts"]
+    measurement: Index
+    rows: Annotated[list[Index], Field(max_length=200)]
+
+
+class AskConfusion(FromPage):
+    kind: Literal["confusion"]
+    measurement: Index
+    first: Index
+    second: Index
+
+
+class AskGuesses(FromPage):
+    kind: Literal["guesses"]
+    name: Name
+    unit: Unit | None
+    """None for the one that is most like the examples."""
+    within: str | None
+    everybody: StrictBool
+    """Learn from others' spans too."""
+    listed: list[Place]
+    """The guesses that stay in the page's list."""
+
+
 class AskScript(FromPage):
     kind: Literal["script"]
 
@@ -376,7 +423,7 @@ class Resend(FromPage):
 
 
 TokenEdit = AddTag | Untag | SetExtra | RemoveExtra | AddSpan
-SpanEdit = SetLabel | Unlabel | EditSpan | DeleteSpan | Finish
+SpanEdit = SetLabel | Unlabel | EditSpan | DeleteSpan | Finish | Settle
 DirectEdit = TokenEdit | SpanEdit | RenameTag | DeleteTag | SetMetadata
 ModelEdit = ComputeLens | Prompt
 AnyEdit = DirectEdit | ModelEdit | Undo | Redo
@@ -386,9 +433,9 @@ Command = AnyEdit | FileCommand | Navigation
 LensQuestion = AskOutline | AskTile | AskPrediction
 SliceQuestion = AskSources | AskLatents | AskStored
 ListQuestion = AskRows | AskTickedCount | AskContaining | AskScoreGroups | AskTallies | AskSentences
-Question = (
-    ListQuestion | AskDropped | LensQuestion | SliceQuestion | AskGraph | AskPairing | AskGroups | AskScript
-)
+AgreementQuestion = AskDisputes | AskExcerpts | AskConfusion
+AnalysisQuestion = LensQuestion | SliceQuestion | AgreementQuestion | AskGraph | AskGroups | AskGuesses
+Question = ListQuestion | AnalysisQuestion | AskDropped | AskPairing | AskScript
 Body = Command | Question
 Envelope = Request | Ping | Resend | Stop
 

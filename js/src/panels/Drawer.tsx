@@ -2,6 +2,8 @@ import type { FunctionComponent } from "preact";
 import { useLayoutEffect, useState } from "preact/hooks";
 import { CompareActions, ComparePage } from "../compare/ComparePage";
 import { GraphActions, GraphPage } from "../graph/GraphPage";
+import { AgreementActions, AgreementPage } from "../labelling/AgreementPage";
+import { GuessActions, GuessList } from "../labelling/GuessList";
 import { LensActions, LensPage } from "../lens/LensPage";
 import type { ExplorerState, Tab } from "../state/explorer";
 import { formatCount } from "../state/text";
@@ -34,8 +36,19 @@ const PAGES: Record<Tab, Page> = {
     title: "Matches",
     offered: () => true,
     count: ({ review }) => review.count.value,
-    Actions: ({ state }) => (state.search.active.value ? <HitActions state={state} /> : null),
-    Body: Hits,
+    Actions: ({ state }) =>
+      state.search.active.value ? <HitActions state={state} /> : <GuessActions state={state} />,
+    Body: ({ state }) => {
+      const wanted = state.search.active.value ? null : state.guesses.wanted.value;
+      return wanted ? <GuessList {...{ state, wanted }} /> : <Hits state={state} />;
+    },
+  },
+  agreement: {
+    title: "Agreement",
+    // It stays while it is open, though an undo may have left one author.
+    offered: ({ agreement, tab }) => agreement.offered.value || tab.value === "agreement",
+    Actions: AgreementActions,
+    Body: AgreementPage,
   },
   compare: { title: "Compare", offered: withKernel, Actions: CompareActions, Body: ComparePage },
   graph: {
@@ -66,7 +79,8 @@ export function Drawer({ state }: { state: ExplorerState }) {
 
   useLayoutEffect(() => {
     if (searching) state.tab.value = "hits";
-    else if (state.tab.value === "hits") state.tab.value = state.restingTab();
+    else if (state.tab.value === "hits" && !state.guesses.wanted.value)
+      state.tab.value = state.restingTab();
   }, [state, searching]);
 
   // It stays open over a sample without a lens, or the text would jump from one sample to the next.

@@ -127,7 +127,13 @@ export function Hits({ state }: { state: ExplorerState }) {
   const hits = search.hits.value;
   const current = review.current.value;
   if (!search.active.value)
-    return <p class="inif-empty">Press / and type to list matches in context.</p>;
+    return (
+      <p class="inif-empty">
+        Press / and type to list matches in context.
+        {state.guesses.offered.value &&
+          " Or label a few examples, and press g on one for more like it."}
+      </p>
+    );
   if (hits?.error) return <Mistake hits={hits} />;
   // The list is laid out while Python searches, so that the matches need only be put in.
   const count = hits?.count ?? 0;

@@ -1,4 +1,5 @@
 import { useState } from "preact/hooks";
+import { GuessButton } from "../labelling/GuessButton";
 import type { ExplorerState } from "../state/explorer";
 import type { Label } from "../state/labels";
 import type { Span } from "../state/protocol";
@@ -44,6 +45,7 @@ function TagRow({ state, label: { name, digit } }: { state: ExplorerState; label
         {formatCount(here)}
       </span>
       <span class="inif-row-actions">
+        <GuessButton {...{ state, name }} />
         <IconButton
           icon={hidden ? "hidden" : "eye"}
           label={`${hidden ? "Show" : "Hide"} ${shown}`}
@@ -86,6 +88,7 @@ function SpanRow({ state, span: { key, name, ranges } }: { state: ExplorerState;
       </span>
       {session.editable.value && key !== null && sample !== undefined && (
         <span class="inif-row-actions">
+          <GuessButton {...{ state, name }} />
           <IconButton
             icon="cross"
             label={`Delete span ${oneLine(name)}`}

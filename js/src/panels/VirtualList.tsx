@@ -9,6 +9,8 @@ interface Props {
   rowHeight: number;
   /** Is kept in view when it changes. */
   current: number | null;
+  /** How many rows after the current one are kept in view too, as far as there is room. */
+  ahead?: number;
   /** The list goes back to its top when this changes. */
   identity?: unknown;
   attributes: HTMLAttributes<HTMLDivElement>;
@@ -16,7 +18,8 @@ interface Props {
 }
 
 /** Rows of one height, of which only those in view are drawn. */
-export function VirtualList({ count, rowHeight, current, identity, attributes, row }: Props) {
+export function VirtualList(props: Props) {
+  const { count, rowHeight, current, ahead = 0, identity, attributes, row } = props;
   const { ref: scroller, height } = useSize();
   const [scrollTop, setScrollTop] = useState(0);
   const full = count * rowHeight;
@@ -36,7 +39,8 @@ export function VirtualList({ count, rowHeight, current, identity, attributes, r
 
   useLayoutEffect(() => {
     if (current === null || current < 0 || height === 0) return;
-    const wanted = clamp(top, (current + 1) * rowHeight - height, current * rowHeight);
+    const end = Math.min(count, current + 1 + ahead) * rowHeight;
+    const wanted = Math.min(Math.max(top, end - height), current * rowHeight);
     if (wanted !== top) scrollTo(wanted);
   }, [current, height]);
 

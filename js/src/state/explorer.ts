@@ -1,8 +1,10 @@
 import { batch, computed, signal } from "@preact/signals";
+import { Agreement } from "./agreement";
 import { Compare } from "./compare";
 import { Editing, type ExtraDraft } from "./editing";
 import { Focus, type FocusTarget } from "./focus";
 import { Graph } from "./graph";
+import { Guesses } from "./guesses";
 import type { Host } from "./host";
 import { Labels } from "./labels";
 import { Lens } from "./lens";
@@ -21,7 +23,7 @@ export type Dialog =
   | { kind: "details" }
   | { kind: "tag"; name: string }
   | { kind: "dropped"; sample: number; text: number };
-export type Tab = "lens" | "hits" | "compare" | "graph" | "history";
+export type Tab = "lens" | "hits" | "agreement" | "compare" | "graph" | "history";
 
 /** In a lower widget, a lens that opened by itself would leave no room for the text. */
 const MIN_LENS_HEIGHT = 400;
@@ -47,6 +49,8 @@ export class ExplorerState {
     computed(() => this.hovered.value ?? this.selection.cursor.value),
   );
   readonly graph = new Graph(this.session);
+  readonly agreement = new Agreement(this.session, this.editing);
+  readonly guesses = new Guesses(this.session, this.editing);
 
   readonly keyFocus = new Focus();
 
@@ -144,6 +148,25 @@ export class ExplorerState {
       this.tab.value = "hits";
       this.closeBar();
     });
+  }
+
+  /** Lists the guesses for a name in the Matches tab, in place of any search. */
+  guessLike(name: string): void {
+    batch(() => {
+      if (this.search.active.value) this.search.clear();
+      this.guesses.startLike(name);
+      this.openList("hits");
+    });
+  }
+
+  /** Opens a tab whose list is decided by key, and gives it the keys. */
+  openList(tab: "hits" | "agreement"): void {
+    this.hideBar();
+    this.panel.value = null;
+    this.agreement.half.value = "queue";
+    this.showTab(tab);
+    // Until the next draw, the list may be hidden or be that of the other tab.
+    queueMicrotask(() => this.focus("list"));
   }
 
   tagHits(): void {

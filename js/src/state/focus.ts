@@ -4,7 +4,7 @@
  */
 import { signal } from "@preact/signals";
 
-export type FocusTarget = "tokens" | "lens" | "find" | "tagAll";
+export type FocusTarget = "tokens" | "lens" | "list" | "find" | "tagAll";
 
 const BOXES: FocusTarget[] = ["find", "tagAll"];
 

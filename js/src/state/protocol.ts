@@ -12,13 +12,13 @@ export type Measure = "prob" | "entropy" | "kl" | "rank";
 
 export type Target = Place | Ticked;
 
-export type Edit = AddTag | Untag | SetExtra | RemoveExtra | AddSpan | SetLabel | Unlabel | EditSpan | DeleteSpan | Finish | RenameTag | DeleteTag | SetMetadata | ComputeLens | Prompt | Undo | Redo;
+export type Edit = AddTag | Untag | SetExtra | RemoveExtra | AddSpan | SetLabel | Unlabel | EditSpan | DeleteSpan | Finish | Settle | RenameTag | DeleteTag | SetMetadata | ComputeLens | Prompt | Undo | Redo;
 
 export type Navigation = Show | Select | Color | Hide | Find | Tick;
 
-export type Command = AddTag | Untag | SetExtra | RemoveExtra | AddSpan | SetLabel | Unlabel | EditSpan | DeleteSpan | Finish | RenameTag | DeleteTag | SetMetadata | ComputeLens | Prompt | Undo | Redo | Save | Discard | KeepRestored | SettleJournal | Show | Select | Color | Hide | Find | Tick;
+export type Command = AddTag | Untag | SetExtra | RemoveExtra | AddSpan | SetLabel | Unlabel | EditSpan | DeleteSpan | Finish | Settle | RenameTag | DeleteTag | SetMetadata | ComputeLens | Prompt | Undo | Redo | Save | Discard | KeepRestored | SettleJournal | Show | Select | Color | Hide | Find | Tick;
 
-export type Question = AskRows | AskTickedCount | AskContaining | AskScoreGroups | AskTallies | AskSentences | AskDropped | AskOutline | AskTile | AskPrediction | AskSources | AskLatents | AskStored | AskGraph | AskPairing | AskGroups | AskScript;
+export type Question = AskRows | AskTickedCount | AskContaining | AskScoreGroups | AskTallies | AskSentences | AskOutline | AskTile | AskPrediction | AskSources | AskLatents | AskStored | AskDisputes | AskExcerpts | AskConfusion | AskGraph | AskGroups | AskGuesses | AskDropped | AskPairing | AskScript;
 
 export type Envelope = Request | Ping | Resend | Stop;
 
@@ -120,6 +120,16 @@ export interface Finish {
   kind: "finish";
   sample: number;
   finished: boolean;
+}
+
+/** Decides a disputed unit, in place of the author's earlier decision. Every label stays as it is. */
+export interface Settle {
+  kind: "settle";
+  target: Place;
+  /** Empty for no label. Null opens the dispute again. */
+  names: string[] | null;
+  /** A name that the unit was given. No label is recorded as a rejection of it. */
+  disputed: string;
 }
 
 export interface RenameTag {
@@ -261,12 +271,6 @@ export interface AskSentences {
   sample: number;
 }
 
-export interface AskDropped {
-  kind: "dropped";
-  sample: number;
-  text: number;
-}
-
 export interface AskOutline {
   kind: "outline";
   sample: number;
@@ -309,18 +313,33 @@ export interface AskStored {
   position: number;
 }
 
+export interface AskDisputes {
+  kind: "disputes";
+  unit: "sentence" | "word" | "token";
+  within: string | null;
+  /** The measurement that the page has. */
+  known: number | null;
+  /** Measure again if a label has changed, even in a large document. */
+  update: boolean;
+}
+
+export interface AskExcerpts {
+  kind: "excerpts";
+  measurement: number;
+  rows: number[];
+}
+
+export interface AskConfusion {
+  kind: "confusion";
+  measurement: number;
+  first: number;
+  second: number;
+}
+
 export interface AskGraph {
   kind: "graph";
   sample: number;
   threshold: number;
-}
-
-export interface AskPairing {
-  kind: "pairing";
-  sample: number;
-  other: number;
-  width: number;
-  most: number;
 }
 
 /** The arguments of `inif.analysis.compare`. */
@@ -332,6 +351,32 @@ export interface AskGroups {
   verdict: boolean;
   within: string | null;
   predicting: boolean;
+}
+
+export interface AskGuesses {
+  kind: "guesses";
+  name: string;
+  /** Null for the one that is most like the examples. */
+  unit: "sentence" | "word" | "token" | null;
+  within: string | null;
+  /** Learn from others' spans too. */
+  everybody: boolean;
+  /** The guesses that stay in the page's list. */
+  listed: Place[];
+}
+
+export interface AskDropped {
+  kind: "dropped";
+  sample: number;
+  text: number;
+}
+
+export interface AskPairing {
+  kind: "pairing";
+  sample: number;
+  other: number;
+  width: number;
+  most: number;
 }
 
 export interface AskScript {
@@ -449,6 +494,8 @@ export interface Options {
   whereNames: string[];
   model: string | null;
   canPrompt: boolean;
+  /** There is a model, or a store of hidden states. */
+  canGuess?: boolean;
   saveName: string | null;
   /** The author of the spans that are made here. */
   by?: string | null;
@@ -504,6 +551,9 @@ export interface Catalog {
   annotations: string[];
   extras: CatalogExtra[];
   scorers: string[];
+  spans?: string[];
+  /** Of labels. Suggestions, rejections and settlements are none. */
+  authors?: string[];
   /** Chat roles and padding, which no edit from the page may change. */
   protected?: string[];
 }
@@ -794,6 +844,10 @@ export interface Answers {
   prediction: Prediction | null;
   pairing: Pairing;
   groups: Groups;
+  disputes: Disputes;
+  excerpts: Excerpt[];
+  confusion: ConfusionTable;
+  guesses: Guesses;
   sources: Heat | null;
   /** The strongest in a sample, each with its peak. */
   latents: [number, number][];
@@ -873,6 +927,74 @@ export interface GroupRow {
   high: number | null;
   n_samples: number;
   n_tokens: number;
+}
+
+export interface Disputes {
+  /** Null if it is the one that the page has. */
+  measurement: Measurement | null;
+  /** Somebody's labels have changed since. */
+  stale: boolean;
+  /** The names of each label. The first label has none. */
+  labels: string[][];
+  /** The label that each disputed unit is settled as, or -1. */
+  rulings: Int32Array;
+}
+
+/** The figures at one moment. Its arrays have an entry for each disputed unit, settled or not. */
+export interface Measurement {
+  id: number;
+  authors: string[];
+  alpha: number | null;
+  observed: number | null;
+  units: number;
+  pairs: PairFigures[];
+  names: NameFigures[];
+  notes: string[];
+  samples: Int32Array;
+  starts: Int32Array;
+  /** For each author, an index into the labels, or -1 where the unit does not count for them. */
+  votes: Int32Array[];
+}
+
+export interface PairFigures {
+  /** An index into the authors, as is `second`. */
+  first: number;
+  second: number;
+  kappa: number | null;
+  observed: number;
+  units: number;
+}
+
+export interface NameFigures {
+  name: string;
+  alpha: number | null;
+  units: number;
+}
+
+/** A unit in its context. */
+export interface Excerpt {
+  place: Place;
+  id: string;
+  before: string;
+  text: string;
+  after: string;
+}
+
+export interface ConfusionTable {
+  labels: number[];
+  /** By the first author's label, and then the second's. */
+  counts: number[][];
+}
+
+export interface Guesses {
+  unit: "sentence" | "word" | "token";
+  layer: number;
+  accepted: number;
+  rejected: number;
+  /** Undecided units, likeliest first. */
+  rows: Excerpt[];
+  /** For each of the places that were asked about. */
+  decisions: ("labelled" | "rejected" | null)[];
 }
 
 export interface StoredFact {

@@ -153,6 +153,22 @@ const FIND: Binding[] = [
   }),
 ];
 
+const GUESS = bind(["g"], ["g"], "More like this: y accepts, x rejects", ({ state }) => {
+  const name = state.guesses.nameAt(state.selection.cursor.value);
+  if (name === undefined)
+    state.session.inform("Put the cursor on a tag or a span to get more like it.");
+  else state.guessLike(name);
+});
+
+const SETTLE = bind(["q"], ["q"], "Settle disagreements: 1–9, or x for no label", ({ state }) =>
+  state.openList("agreement"),
+);
+
+const offeredLists = ({ guesses, agreement }: ExplorerState) => [
+  ...(guesses.offered.value ? [GUESS] : []),
+  ...(agreement.offered.value ? [SETTLE] : []),
+];
+
 const LOOK: Binding[] = [
   bind(["j", "k", "]", "["], ["j", "k"], "Next, previous sample", ({ state, direction }) =>
     state.samples.step(direction),
@@ -177,10 +193,15 @@ const LOOK: Binding[] = [
   }),
 ];
 
-export const keyGroups = ({ session }: ExplorerState): Record<string, Binding[]> =>
-  session.exported
+export const keyGroups = (state: ExplorerState): Record<string, Binding[]> =>
+  state.session.exported
     ? { Select: SELECT, Find: FIND, Look: LOOK }
-    : { Select: SELECT, Edit: EDIT, Find: [...FIND, ...REVIEW], Look: LOOK };
+    : {
+        Select: SELECT,
+        Edit: EDIT,
+        Find: [...FIND, ...REVIEW, ...offeredLists(state)],
+        Look: LOOK,
+      };
 
 export interface KeyPress {
   key: string;

@@ -1,0 +1,156 @@
+import type { ComponentChildren } from "preact";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { Choice } from "../panels/Choice";
+import { rowForKey, VirtualList } from "../panels/VirtualList";
+import type { ExplorerState } from "../state/explorer";
+import type { AskDisputes, Excerpt, Place } from "../state/protocol";
+import { ROWS_AHEAD } from "../state/worklist";
+import { directionOf, oneLine } from "../tokens/glyphs";
+
+interface Props {
+  state: ExplorerState;
+  label: string;
+  count: number;
+  rowHeight: number;
+  current: number;
+  /** Where the current row is in the text. */
+  place: Place | undefined;
+  /** Whether decisions are ignored for the moment. */
+  busy: boolean;
+  row(index: number): ComponentChildren;
+  moveTo(index: number): void;
+  /** What a key does here, if anything. It is named as by `KeyboardEvent.key`. */
+  actionFor(key: string): (() => void) | undefined;
+  /** Shown over the list while it has no rows. */
+  children?: ComponentChildren;
+}
+
+/** In the text these edit the selection, which may lag behind the current row. */
+const EDIT_KEY = /^(\d|Enter|Backspace|Delete)$/;
+
+/** A list that takes the keys. While it has them, the text above shows its current row. */
+export function DecidingList(props: Props) {
+  const { state, label, count, rowHeight, current, place, busy, row, moveTo, actionFor } = props;
+  const frame = useRef<HTMLDivElement>(null);
+  const [hasKeys, setHasKeys] = useState(false);
+
+  useLayoutEffect(
+    () =>
+      state.offerFocus("list", () =>
+        frame.current?.querySelector<HTMLElement>(".inif-list")?.focus({ preventScroll: true }),
+      ),
+    [state],
+  );
+  useLayoutEffect(() => {
+    if (hasKeys && place)
+      void state.session.dispatch({ kind: "show", sample: place.sample, ranges: place.ranges });
+  }, [hasKeys, JSON.stringify(place)]);
+
+  const onKeyDown = (event: KeyboardEvent) => {
+    if (event.ctrlKey || event.metaKey || event.altKey || state.keyFocus.typing) return;
+    if (event.key === "Enter" && event.shiftKey) return;
+    // On some layouts the number row types other signs unless Shift is held.
+    const key = (event.shiftKey ? null : /^Digit(\d)$/.exec(event.code)?.[1]) ?? event.key;
+    const index = rowForKey(event, current < 0 ? count : current, count);
+    const action = actionFor(key) ?? (key === "Escape" ? () => state.focus("tokens") : undefined);
+    if (index !== null) moveTo(index);
+    else if (!action && !EDIT_KEY.test(key)) return;
+    // A key that is held down would decide rows that nobody has read.
+    else if (!event.repeat) action?.();
+    event.preventDefault();
+    event.stopPropagation();
+  };
+
+  return (
+    <div class="inif-deciding" ref={frame}>
+      <VirtualList
+        {...{ count, rowHeight, current, row }}
+        ahead={ROWS_AHEAD}
+        attributes={{
+          class: "inif-list",
+          role: "listbox",
+          "aria-label": label,
+          "aria-busy": busy,
+          tabIndex: 0,
+          onKeyDown,
+          onFocus: () => setHasKeys(true),
+          onBlur: () => setHasKeys(false),
+        }}
+      />
+      {count === 0 && <div class="inif-empty">{props.children}</div>}
+    </div>
+  );
+}
+
+/** A short unit stands in the middle of its context. A long one needs the room itself. */
+export function ExcerptText({ excerpt, unit }: { excerpt: Excerpt; unit: AskDisputes["unit"] }) {
+  const { before, text, after } = excerpt;
+  const dir = directionOf(text, before, after);
+  if (unit === "sentence") {
+    return (
+      <span class="inif-excerpt" dir={dir} title={text.trim()}>
+        <b>{oneLine(text.trim())}</b> {oneLine(after.trim())}
+      </span>
+    );
+  }
+  return (
+    <span class="inif-match-text" dir={dir}>
+      <span class="inif-match-before">
+        <bdi>{oneLine(before)}</bdi>
+      </span>
+      <span class="inif-match-after">
+        <mark>{oneLine(text)}</mark>
+        {oneLine(after)}
+      </span>
+    </span>
+  );
+}
+
+type Scope = Pick<AskDisputes, "unit" | "within">;
+
+interface ScopeProps {
+  state: ExplorerState;
+  scope: Scope;
+  onChange(change: Partial<Scope>): void;
+}
+
+export function ScopeChoices({ state, scope: { unit, within }, onChange }: ScopeProps) {
+  const names = new Set([...state.session.catalog.value.annotations, ...(within ? [within] : [])]);
+  const choose = (change: Partial<Scope>) => {
+    onChange(change);
+    state.focus("list");
+  };
+  return (
+    <>
+      <Choice
+        label="Unit"
+        value={unit}
+        options={(["sentence", "word", "token"] as const).map((it) => [it, `${it}s`])}
+        onChange={(unit) => choose({ unit })}
+      />
+      {names.size > 0 && (
+        <Choice
+          label="Within"
+          value={within}
+          options={[
+            [null, "anywhere"],
+            ...[...names].map((name): [string, string] => [name, `within ${name}`]),
+          ]}
+          onChange={(within) => choose({ within })}
+        />
+      )}
+    </>
+  );
+}
+
+/** Why a list is missing, and the way to ask for it again. Enter in the list does the same. */
+export function Trouble({ message, retry }: { message: string; retry(): void }) {
+  return (
+    <span class="inif-trouble" role="status">
+      <bdi>{message.replace(/^./, (it) => it.toUpperCase()).replace(/\.?$/, ".")}</bdi>
+      <button type="button" class="inif-button" onClick={retry}>
+        Try again
+      </button>
+    </span>
+  );
+}
