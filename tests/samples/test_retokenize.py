@@ -10,7 +10,7 @@ from tokenizers import processors
 
 import inif
 from inif.converters.text import from_texts, from_token_ids
-from tests.builders import document
+from tests.builders import document, sample
 from tests.chat.chats import (
     ADD,
     GPT2,
@@ -69,11 +69,11 @@ def test_chats_are_as_if_converted_with_the_new_template(template):
     for number in (0, 2):
         assert layout(moved)[number] == layout(docs[1])[number]
         assert layout(docs[1].retokenize(qwen))[number] == layout(docs[0])[number]
-    for sample in (moved.samples[1], docs[1].retokenize(qwen).samples[1]):
-        assert_well_formed(sample)
+    for own in (moved.samples[1], docs[1].retokenize(qwen).samples[1]):
+        assert_well_formed(own)
         # To this tokenizer, the markers of other templates are text that can share a token with a full stop.
-        assert [it.strip(" <") for it in tagged(sample, "reasoning")] == ["Let me add. Wait, yes."]
-        assert [it.strip(" <") for it in tagged(sample, "generated")] == ["Let me add. Wait, yes.", "Four."]
+        assert [it.strip(" <") for it in tagged(own, "reasoning")] == ["Let me add. Wait, yes."]
+        assert [it.strip(" <") for it in tagged(own, "generated")] == ["Let me add. Wait, yes.", "Four."]
 
 
 @settings(max_examples=40)
@@ -87,13 +87,13 @@ def test_the_text_under_every_span_is_the_same_up_to_token_edges(texts, template
     old = copy.copy(tokenizer(GPT2))
     old.chat_template = with_template("qwen2_5").chat_template
     doc = from_texts([chat if template else "".join(texts)], old)
-    [sample] = doc.samples
-    stretches = [*sample.annotation_ranges("user"), *sample.annotation_ranges("assistant")] or [
-        (0, len(sample.tokens))
+    [source] = doc.samples
+    stretches = [*source.annotation_ranges("user"), *source.annotation_ranges("assistant")] or [
+        (0, len(source.tokens))
     ]
     for number, (first, last) in enumerate(stretches * 2):
         start = data.draw(st.integers(first, last - 1))
-        sample.add_span(str(number), range(start, data.draw(st.integers(start + 1, last))))
+        source.add_span(str(number), range(start, data.draw(st.integers(start + 1, last))))
     moved = doc.retokenize(with_template(template or "smollm2"))
     after, pieces = (
         {row["name"]: row for row in moved.span_table()},
@@ -197,3 +197,13 @@ def test_neighbours_do_not_come_to_share_a_token_for_its_whitespace():
     doc.samples[0].add_span("second", range(5, 13))
     first, second = doc.retokenize(tokenizer(SMOL)).samples[0].spans
     assert not set(first.positions) & set(second.positions)
+
+
+def test_tokens_that_other_programs_spelled_badly():
+    text = inif.Text(name="text_0", value="I 🙂 Paris", start=0, end=4)
+    doc = document(sample(["I", " \ufffd", "\ufffd", " Paris"], texts=[text]))
+    doc.samples[0].add_span("city", [3])
+    moved = doc.retokenize(tokenizer(SMOL))
+    assert (moved.samples[0].text, moved.find_spans().texts) == ("I 🙂 Paris", [" Paris"])
+    with pytest.raises(ValueError, match="raw pieces"):
+        document(sample(["I", "Ġlike", "ĠParis"])).retokenize(tokenizer(SMOL))

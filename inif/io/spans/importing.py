@@ -1,7 +1,7 @@
 """`import_spans`: every row is checked and placed before the first span is added."""
 
 import copy
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from operator import itemgetter
 from typing import Any
@@ -10,7 +10,7 @@ from inif.base.codebook import Codebook
 from inif.base.model import counted
 from inif.base.ranges import to_positions
 from inif.base.records import Span
-from inif.base.span_details import AT, now, status_of
+from inif.base.span_details import AT, CONFIDENCE, now, status_of
 from inif.io.spans.ordering import Excludes
 from inif.io.spans.placing import NOT_FOUND, Outcome, Placed, Placer
 from inif.io.spans.report import ImportReport, SpanImportError, entry_for, shortened
@@ -41,7 +41,7 @@ def import_rows(
         except ValueError as error:
             outcome.bad[number] = str(error)
     rows = [row for own in by_sample.values() for row in own]
-    report = ImportReport(notes=ids.notes + _check_names(rows, codebook, outcome) + _other_authors(rows, by))
+    report = ImportReport(notes=ids.notes + _check_names(rows, codebook, outcome) + list(_remarks(rows, by)))
     chosen = [samples[number] for number in by_sample]
     placed = _placed(Names(samples), chosen, list(by_sample.values()), within, codebook, outcome, report)
     _check_outcome(outcome, len(rows))
@@ -65,9 +65,13 @@ def _check_names(rows: list[SpanRow], codebook: Codebook | None, outcome: Outcom
     return [f"The codebook lacks {_listed(others)}."] if others else []
 
 
-def _other_authors(rows: list[SpanRow], by: str | None) -> list[str]:
-    others = {row.author for row in rows if row.author and row.author != by}
-    return [f"Rows that name their own author keep it: {_listed(others)}."] if by and others else []
+def _remarks(rows: list[SpanRow], by: str | None) -> Iterator[str]:
+    if not rows:
+        yield "There were no rows."
+    if by and (others := {row.author for row in rows if row.author and row.author != by}):
+        yield f"Rows that name their own author keep it: {_listed(others)}."
+    if words := {value for row in rows if isinstance(value := row.metadata.get(CONFIDENCE), str)}:
+        yield f"A confidence that is no number is kept as text: {_listed(words)}."
 
 
 def _listed(names: set[str]) -> str:
@@ -98,7 +102,7 @@ def _check_outcome(outcome: Outcome, total: int) -> None:
     if outcome.bad:
         count = len(outcome.bad)
         raise SpanImportError._of(outcome.bad, f"{counted(count, 'row')} {'is' if count == 1 else 'are'} bad")
-    absent = [entry for entry in outcome.unmatched if entry["reason"] == NOT_FOUND]
+    absent = [entry for entry in outcome.unmatched if entry["reason"].startswith(NOT_FOUND)]
     if len(absent) >= _FOREIGN_QUOTES and 2 * len(absent) > total:
         raise SpanImportError._of(
             {

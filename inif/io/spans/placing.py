@@ -17,6 +17,7 @@ from inif.tokens.characters import Characters
 
 NOT_FOUND = "it is not in the sample's text"
 _LISTED_PLACES = 20
+_HINTS, _HINT_PERCENT, _MAX_HINT_WORK = 200, 75, 10_000_000
 # A judge that is asked for short quotes cuts them anywhere. Shorter ones turn up inside words by chance.
 _LENGTH_THAT_MAY_CUT_WORDS = 20
 
@@ -110,6 +111,11 @@ class Placer:
         length = len(row.quote)
         if not starts:
             reason = NOT_FOUND
+            if nearest := self._nearest(number, row.quote):
+                starts, length = [nearest[0]], nearest[1] - nearest[0]
+                [(first, last)] = self._places(number, starts, length)
+                text = self._characters.text[self._edges[number] + first : self._edges[number] + last]
+                reason += f"; the nearest is {shortened(text)!r}"
         elif not any(self._between_words[at] and self._between_words[at + length] for at in starts):
             reason = "it is only part of a longer word or number"
         elif self._within:
@@ -117,6 +123,16 @@ class Placer:
         else:
             reason = "it is only in the chat template or the padding"
         self._outcome.unmatched.append(entry_for(row, reason, self._places(number, starts, length)))
+
+    def _nearest(self, number: int, quote: str) -> Range | None:
+        """The folded text that a misquote may stand for. It is slow to find, and is only ever shown."""
+        from rapidfuzz.fuzz import partial_ratio_alignment
+
+        first, last = self._folded_edges[number : number + 2]
+        if len(self._outcome.unmatched) >= _HINTS or (last - first) * len(quote) > _MAX_HINT_WORK:
+            return None
+        found = partial_ratio_alignment(quote, self._folded.text[first:last], score_cutoff=_HINT_PERCENT)
+        return (first + found.dest_start, first + found.dest_end) if found else None
 
     def _places(self, number: int, starts: list[int], length: int) -> list[Range]:
         """In the characters of the sample's own text."""

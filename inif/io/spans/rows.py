@@ -1,5 +1,6 @@
 """One row of labels, read and checked as far as that can be done without its sample."""
 
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -16,6 +17,8 @@ EDGES = ("start", "end", "token_start", "token_end")
 COLUMNS = ("sample_id", "name", "text", BY, "status", *EDGES, NOTE, CONFIDENCE, AT, "metadata")
 """Those of every row of a span table."""
 RARE_COLUMNS = ("parts", "tags")
+# Not in 1,000, which may be a thousand.
+_DECIMAL_COMMA = re.compile(r"(?<=^0),|,(?=\d{1,2}$)")
 _KNOWN = frozenset({*COLUMNS, *RARE_COLUMNS, "quote"})
 
 
@@ -163,7 +166,7 @@ def _details(row: dict[str, Any], by: str | None, time: str | None) -> dict[str,
         row |= {column: _text(row[column], column) for column in (NOTE, AT) if column in row}
         if isinstance(row.get(CONFIDENCE), str):
             with suppress(ValueError):
-                row[CONFIDENCE] = float(row[CONFIDENCE])
+                row[CONFIDENCE] = float(_DECIMAL_COMMA.sub(".", row[CONFIDENCE]))
         if isinstance(others := _nested(row.get("metadata")), dict):
             del row["metadata"]
             row = others | row

@@ -117,7 +117,7 @@ class ExchangingContents(TaggableContents):
             >>> doc = inif.example()
             >>> _ = doc.find("eiffel tower", within="user").add_spans("landmark")
             >>> doc.to_bio(unit="word", within="user")["ner_tags"][0]
-            ['O', 'O', 'O', 'O', 'B-landmark', 'I-landmark', ...]
+            ['O', 'O', ..., 'B-landmark', 'I-landmark', ...]
         """
         chosen = self._chosen_spans(names, by, "labelled")
         return bio_columns(

@@ -80,8 +80,13 @@ class CharacterMap:
 
     def edge(self, offset: int) -> int:
         """The new offset for an old one, where there is a single link."""
-        [link] = self._links
-        return min(max(offset - link.old[0] + link.new[0], link.new[0]), link.new[1])
+        [link], [runs] = self._links, self._runs
+        if offset >= link.old[1]:
+            return link.new[1]
+        if not (passed := bisect_right(runs, (offset + 1,))):
+            return link.new[0]
+        old, new, size = runs[passed - 1]
+        return new + min(offset - old, size)
 
 
 def _moved(runs: list[diff.Run], start: int, end: int) -> Iterator[Range]:

@@ -29,6 +29,8 @@ RETOKENIZED = "retokenized"
 _BOS = re.compile(r"<s>|<bos>|\[CLS\]|<[|｜](?:begin|start|end).?of.?(?:text|sentence)[|｜]>")
 _EOS = re.compile(rf"{END_MARKER.pattern}|\[SEP\]", re.IGNORECASE)
 _SPECIALS = re.compile(r"(?:<[^<>]+>|\[[A-Z]+\])+")
+_RAW_SPACE = re.compile("[Ġ▁]")
+_GARBLED = "\ufffd"
 _ABOUT_OLD_TOKENS = re.compile("token|template")
 
 
@@ -87,7 +89,7 @@ class Retokenizer:
         real = subtract([(0, len(sample.tokens))], padding) or [(0, 0)]
         first, last = real[0][0], real[-1][1]
         start, end = old.offsets[[first, last]].tolist()
-        source = next((text.value for text in sample.texts if text.name == "text_0"), "")
+        source = _source_of(sample)
         before, found, after = old.text[start:end].rpartition(source) if source else ("", "", "")
         if found and (before or after) and _SPECIALS.fullmatch(before + after):
             return start + len(before), end - len(after)
@@ -100,6 +102,13 @@ class Retokenizer:
 
     def _as_it_is(self, sample: Sample, old: Characters, start: int, end: int) -> tuple[Carrier, Columns]:
         text = old.text[start:end]
+        if " " not in text and len(_RAW_SPACE.findall(text)) > 1:
+            raise ValueError(
+                f"the tokens of sample {sample.id!r} are raw pieces such as 'Ġthe', and spell no text"
+            )
+        # A program that decodes each token alone garbles the characters that several tokens share.
+        if _GARBLED in text and (source := _source_of(sample)) and _GARBLED not in source:
+            text = source
         if any(tag.is_role for tag in sample.annotations) and END_MARKER.search(text):
             self._count("{} kept the old template's markers, as no messages were saved", sample.id)
         adds = bool(len(sample.tokens)) and not starts_with_bos(text, self._tokenizer)
@@ -170,3 +179,8 @@ class Retokenizer:
         if noted := {key: records for key, records in outcomes.items() if records}:
             metadata[RETOKENIZED] = noted
         return metadata
+
+
+def _source_of(sample: Sample) -> str:
+    """The plain text that a converter made the sample from, if there is one."""
+    return sample.texts[0].value if [text.name for text in sample.texts] == ["text_0"] else ""

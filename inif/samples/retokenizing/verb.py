@@ -35,7 +35,7 @@ class RetokenizableContents(Contents):
             codebook and done marks. `metadata.extra["retokenized"]` has the old model and the lost extras.
 
         Raises:
-            ValueError: If the tokenizer cannot be loaded.
+            ValueError: If the tokenizer cannot be loaded, or the old tokens are raw pieces such as `Ġthe`.
 
         Example:
             >>> from inif.converters.text import from_texts

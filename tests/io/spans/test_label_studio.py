@@ -111,7 +111,7 @@ def test_label_studios_own_readers_agree(tmp_path):
     [task], config = doc.to_label_studio()
     (reader := interface(config)).validate()
     assert reader.get_control("label").labels == ["city", "plan", "a & b"]
-    assert reader.validate_task(task)
+    assert reader.validate_task({"data": task["data"]})
     assert all(map(reader.validate_prediction, task["predictions"]))
     [judged] = [it for it in task["predictions"] if it["model_version"] == "judge"]
     (tmp_path / "in.json").write_text(json.dumps([{"id": 1, **task, "annotations": [judged]}]))

@@ -82,6 +82,13 @@ def test_a_quote_that_is_not_found_is_reported_and_the_others_are_added():
     assert repr(report).startswith("Added 2 spans, 1 unmatched.\n  unmatched: row 2, sample '0', 'Three.'")
 
 
+def test_a_paraphrase_is_not_added_but_its_nearest_text_is_shown():
+    report, spans = imported("First. Let me check the sum. Last.", "Let us check the sum.")
+    [entry] = report.unmatched
+    assert (spans, entry["places"]) == ([], [(7, 28)])
+    assert entry["reason"].endswith("the nearest is 'Let me check the sum.'")
+
+
 def test_the_report_shows_text_as_text():
     report, _ = imported("One.", "<script>alert(1)</script>")
     assert "&lt;script&gt;" in report._repr_html_()

@@ -117,6 +117,14 @@ def test_what_is_not_taken_as_it_stands_is_reported():
     assert "keep it: 'other'" in doc.import_spans([ROWS[0] | {"by": "other"}], "judge").notes[0]
 
 
+def test_a_confidence_is_a_number_or_is_reported():
+    doc = study()
+    report = doc.import_spans([ROWS[0] | {"confidence": "0,125"}, ROWS[1] | {"confidence": "high"}])
+    assert [span.metadata["confidence"] for span in doc.samples[0].spans] == [0.125, "high"]
+    assert report.notes == ["A confidence that is no number is kept as text: 'high'."]
+    assert doc.import_spans([]).notes == ["There were no rows."]
+
+
 def test_a_handed_in_file_brings_spans_and_done_marks_to_its_own_tokens_only(tmp_path):
     doc, path = shared_pair(), tmp_path / "reviewer.labels.json"
     spans = [{"name": "x", "ranges": [[1, 3], [5, 6]], "metadata": {"note": "n"}}]
