@@ -73,6 +73,50 @@ w = Explorer(doc, store=store, color_by="attention(12, 3)", height=740)
 w.selection = [w.sample.find("Tower")[0][1:]]
 w
 """
+# A model wrote these traces and their labels.
+REVIEW = r"""
+from transformers import AutoTokenizer
+
+codebook = {
+    "plan": "States what to do next",
+    "calculate": "Carries out a step",
+    "check": "Tests an earlier result",
+    "backtrack": "Gives up an approach",
+    "answer": "States the result",
+}
+def steps(n):
+    return [
+        (f"First I need the price of the {n} apples.", "plan"),
+        (f"{n} × 3 = {3 * n}, so the apples cost {3 * n} dollars.", "calculate"),
+        ("The pears are 7 × 4 = 27.", "calculate"),
+        ("Wait, that does not look right, since 7 × 4 must be even.", "backtrack"),
+        (f"It is 28, so the total is {3 * n} + 28 = {3 * n + 28}.", "calculate"),
+        (f"Let me add them the other way round to be sure: 28 + {3 * n} = {3 * n + 28}.", "check"),
+        (f"So the total is {3 * n + 28} dollars.", "answer"),
+    ]
+question = "What do {} apples at 3 dollars and 7 pears at 4 dollars cost?"
+chats = [
+    [
+        {"role": "user", "content": question.format(n)},
+        {"role": "assistant", "content": " ".join(text for text, _ in steps(n))},
+    ]
+    for n in range(10, 22)
+]
+tokenizer = AutoTokenizer.from_pretrained("openai-community/gpt2")
+tokenizer.chat_template = "{% for message in messages %}{{ message.content + '\n' }}{% endfor %}"
+doc = from_texts(chats, tokenizer, [f"trace-{number + 1}" for number in range(len(chats))])
+for n, sample in enumerate(doc.samples, 10):
+    sample.target = str(3 * n + 28)
+    for text, name in steps(n):
+        note = "Rejects the product just given." if name == "backtrack" else None
+        sample.find(text).add_spans(name, by="judge", note=note)
+        if n < 12:
+            sample.find(text).add_spans(name, by="model")
+            sample.finish("model")
+doc.samples[2].find(steps(12)[4][0]).add_spans("calculate", by="probe", status="suggested", confidence=0.91)
+w = Explorer(doc, by="model", codebook=codebook, within="assistant", save_to="labelled.inif.json", height=640)
+w
+"""
 
 
 def shoot(view: View, name: str, part: str = ":scope") -> None:
@@ -80,6 +124,15 @@ def shoot(view: View, name: str, part: str = ":scope") -> None:
     view.settle()
     expect(view.root.locator('.inif-notice, [aria-busy="true"], [data-state="loading"]')).to_have_count(0)
     view.root.locator(part).screenshot(path=IMAGES / f"{name}.png", animations="disabled")
+
+
+def shoot_review(notebook: Notebook) -> None:
+    view = notebook.show(REVIEW)
+    view.text.focus()
+    view.press("1", "2", "2", "3", "m")
+    view.enter("It tests the product before giving it up.")
+    view.press("h")
+    shoot(view, "review")
 
 
 def main() -> None:
@@ -99,6 +152,9 @@ def main() -> None:
         view.choose("Only tokens in", "In: assistant")
         expect(view.root.locator(".inif-call")).to_contain_text("assistant")
         shoot(view, "explorer-compare", ".inif-drawer")
+
+        notebook.clear()
+        shoot_review(notebook)
 
         notebook.clear()
         view = notebook.show(STORE)

@@ -2,6 +2,8 @@
 
 from functools import partial
 
+from msgspec.structs import replace
+
 from inif.base.model import counted
 from inif.base.ranges import checked, intersect
 from inif.editor.client_view import ClientView
@@ -60,7 +62,8 @@ def _navigate(view: ClientView, command: requests.Navigation) -> None:
 
 
 def _edit(view: ClientView, command: requests.DirectEdit, request: str) -> str | None:
-    edit = view.editor.perform(plan(command, view.index, partial(_subject, view), view.labeller), request)
+    heading, assignment = plan(command, view.index, partial(_subject, view), view.labeller)
+    edit = view.editor.perform((replace(heading, by=view.by), assignment), request)
     if isinstance(command, requests.Settle) and (
         others := other_settlers(command, _subject(view, command.target), view.labeller)
     ):

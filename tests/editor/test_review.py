@@ -80,8 +80,7 @@ def test_decisions_and_settlements_are_records_of_their_own():
     spans = doc.samples[0].spans
     label(page, "plan", FIRST)
     label(page, "check", FIRST, status="rejected", source="suggest")
-    label(page, "check", FIRST, settles=True)
-    label(page, "plan", FIRST, settles=True, status="rejected")
+    page.request("settle", target=page.place(FIRST), names=[], disputed="plan")
     assert [(it.name, it.tags, it.metadata.get("settles"), it.metadata.get("source")) for it in spans] == [
         ("plan", [], None, None),
         ("check", ["rejected"], None, "suggest"),
@@ -143,7 +142,7 @@ def test_any_labelling_is_repeated_by_its_script_and_undone(data):
                 edit(page, -1, note=draw(st.sampled_from(["", 'a "b"\nc'])))
             case _:
                 status = draw(st.sampled_from(["labelled", "labelled", "rejected"]))
-                label(page, name, unit, status=status, settles=draw(st.booleans()))
+                label(page, name, unit, status=status)
     exec(page.editor.script(), {"doc": (fresh := original())})
     assert content(fresh) == content(doc)
     for _ in page.part("history")["done"]:

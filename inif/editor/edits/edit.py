@@ -75,6 +75,7 @@ class Edit(EditData, frozen=True):
     calls: list[VerbCall | ModelCall] = []
     """A shorter way to repeat it than change by change. None of it is code, and only a script reads it."""
     samples: list[SampleEdit] = []
+    by: str | None = None
     id: str = field(default_factory=lambda: secrets.token_hex(8))
 
     @property

@@ -31,7 +31,7 @@ class EditHistory:
 
 
 def _listed(edits: list[AppliedEdit]) -> list[parts.ListedEditPayload]:
-    return [{"id": it.name_in_page, "text": it.edit.description} for it in edits[-_LISTED:]]
+    return [{"id": it.name_in_page, "text": it.edit.description, "by": it.edit.by} for it in edits[-_LISTED:]]
 
 
 def _rename(applied: AppliedEdit, index: SampleIndex) -> parts.RenamePayload | None:

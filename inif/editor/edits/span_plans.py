@@ -53,19 +53,17 @@ def add_span(request: requests.AddSpan, subject: EditSubject, who: Labeller) -> 
 def label(request: requests.SetLabel, subject: EditSubject, who: Labeller) -> EditPlan:
     name, status, [(sample, ranges)] = checked_name(request.name), request.status, subject.groups
     excluded = who.codebook.excluded_by(name) if who.codebook and status == "labelled" else []
-    own = _own_spans(sample, ranges, who, settles=request.settles)
+    own = _own_spans(sample, ranges, who, settles=False)
     same = next((it for it in own if it[1].name == name and from_positions(it[1].positions) == ranges), None)
 
     def gives_way(span: Span) -> bool:
-        if request.settles and "rejected" in (status, status_of(span)):
-            return True
         return status_of(span) == "labelled" and (span.name == name or span.name in excluded)
 
     rivals = [it for it in own if it is not same and gives_way(it[1])]
     cuts = {index: _without(span, ranges) for index, span in rivals}
     # A note is about the tokens, so it outlives a change of mind about their label.
     notes = [str(span.metadata[NOTE]) for at, span in rivals if not cuts[at] and span.metadata.get(NOTE)]
-    metadata = who.metadata(note="\n".join(notes), settles=request.settles, source=request.source)
+    metadata = who.metadata(note="\n".join(notes), source=request.source)
     span = Span(name=name, positions=to_positions(ranges), tags=tags_for(status), metadata=metadata)
     changes = _replacements(sample, cuts)
     if same is None:
@@ -73,9 +71,8 @@ def label(request: requests.SetLabel, subject: EditSubject, who: Labeller) -> Ed
     elif status_of(old := same[1]) != status:
         decided = old.replaced(tags=tags_for(status, old.tags), metadata=old.metadata | metadata)
         changes = _replacements(sample, cuts | {same[0]: decided})
-    verb = "Settle" if request.settles else "Label" if status == "labelled" else "Reject"
-    outcome = "no label" if request.settles and status == "rejected" else name
-    return Edit(request.kind, name, f"{verb} {subject.description} as {outcome}"), [(sample, changes)]
+    verb = "Label" if status == "labelled" else "Reject"
+    return Edit(request.kind, name, f"{verb} {subject.description} as {name}"), [(sample, changes)]
 
 
 def unlabel(request: requests.Unlabel, subject: EditSubject, who: Labeller) -> EditPlan:

@@ -135,6 +135,7 @@ class HitsPayload(TypedDict):
 class ListedEditPayload(TypedDict):
     id: str
     text: str
+    by: NotRequired[str | None]
 
 
 class RenamePayload(TypedDict):

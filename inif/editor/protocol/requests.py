@@ -106,8 +106,6 @@ class SetLabel(FromPage):
     target: Place
     name: Name
     status: Literal["labelled", "rejected"] = "labelled"
-    settles: StrictBool = False
-    """It settles a disagreement, and leaves the author's own label as it is."""
     source: Literal["suggest"] | None = None
 
 

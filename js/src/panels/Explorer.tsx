@@ -1,4 +1,6 @@
 import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
+import { Codebook } from "../review/Codebook";
+import { ReviewView } from "../review/ReviewView";
 import type { ExplorerState } from "../state/explorer";
 import { SliceBar } from "../store/SliceBar";
 import { TokenView } from "../tokens/TokenView";
@@ -50,6 +52,7 @@ function Doubts({ state }: { state: ExplorerState }) {
 export function Explorer({ state }: { state: ExplorerState }) {
   const viewport = useMemo(() => new Viewport(state), [state]);
   const dialog = state.dialog.value;
+  const inRows = state.labelling.showsRows.value;
   const root = useRef<HTMLElement>(null);
   useLayoutEffect(
     () => (root.current ? keepFocus(root.current, state.keyFocus) : undefined),
@@ -78,14 +81,15 @@ export function Explorer({ state }: { state: ExplorerState }) {
         <div class="inif-body" data-panel={state.panel.value}>
           <aside class="inif-sidebar" aria-label="Samples and tags">
             <Samples state={state} />
-            <Tags state={state} />
+            <Codebook state={state} />
+            {!inRows && <Tags state={state} />}
           </aside>
           <div class="inif-stage">
-            <SliceBar state={state} />
-            <TokenView {...{ state, viewport }} />
+            {!inRows && <SliceBar state={state} />}
+            {inRows ? <ReviewView state={state} /> : <TokenView {...{ state, viewport }} />}
             <Doubts state={state} />
             <Failure state={state} />
-            <SelectionBar {...{ state, viewport }} />
+            {!inRows && <SelectionBar {...{ state, viewport }} />}
             {!dialog && <Notice state={state} />}
           </div>
           <Inspector state={state} />

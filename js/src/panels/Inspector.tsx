@@ -1,4 +1,5 @@
 import { PredictsNext } from "../lens/PredictsNext";
+import { SpanCards } from "../review/SpanCards";
 import type { ExplorerState } from "../state/explorer";
 import { extrasWith } from "../state/pending";
 import type { Extra, Fact, Tokens } from "../state/protocol";
@@ -179,9 +180,12 @@ export function Inspector({ state }: { state: ExplorerState }) {
   const position = state.selection.cursor.value;
   return (
     <aside class="inif-inspector" aria-label="Inspector">
-      {tokens && position !== null && position < tokens.codes.length ? (
+      {state.labelling.showsRows.value ? (
+        <SpanCards state={state} />
+      ) : tokens && position !== null && position < tokens.codes.length ? (
         <>
           <Token {...{ state, tokens, position }} />
+          <SpanCards state={state} />
           <Extras {...{ state, tokens, position }} />
           <StoredValues {...{ state, position }} />
           <PredictsNext {...{ state, position }} />

@@ -1,4 +1,5 @@
 import { useState } from "preact/hooks";
+import { SamplesDone, SampleTally } from "../review/controls";
 import type { ExplorerState } from "../state/explorer";
 import type { Verdict } from "../state/protocol";
 import { at } from "../state/ranges";
@@ -82,6 +83,7 @@ export function Samples({ state }: { state: ExplorerState }) {
   const rows = samples.rows.value;
   const current = samples.current.value;
   const perSample = search.hits.value?.perSample;
+  const inReview = state.labelling.isOn.value;
   const narrowed = rows.length < table.keys.length;
   if (table.total < 2) return null;
 
@@ -109,16 +111,22 @@ export function Samples({ state }: { state: ExplorerState }) {
           }
         }}
       >
-        <span class={`inif-${verdict}`} role="img" aria-label={verdict} title={verdict}>
-          <Icon name={icon} />
-        </span>
+        {inReview ? (
+          <SampleTally {...{ state, index }} sample={at(table.keys, row)} />
+        ) : (
+          <span class={`inif-${verdict}`} role="img" aria-label={verdict} title={verdict}>
+            <Icon name={icon} />
+          </span>
+        )}
         <bdi class="inif-sample-id" title={id}>
           {id}
         </bdi>
         {hits > 0 && <mark title={plural(hits, "match", "matches")}>{formatCount(hits)}</mark>}
-        <span class="inif-number" title="Tokens">
-          {formatCount(at(table.lengths, row))}
-        </span>
+        {!inReview && (
+          <span class="inif-number" title="Tokens">
+            {formatCount(at(table.lengths, row))}
+          </span>
+        )}
         <bdi class="inif-sample-preview">{oneLine(at(table.previews, row))}</bdi>
       </div>
     );
@@ -133,6 +141,7 @@ export function Samples({ state }: { state: ExplorerState }) {
           {formatCount(table.total)}
         </span>
       </div>
+      {inReview && <SamplesDone state={state} />}
       <div class="inif-form">
         <input
           class="inif-input"

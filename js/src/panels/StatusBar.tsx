@@ -1,4 +1,5 @@
 import { useEffect, useState } from "preact/hooks";
+import { ReviewHints, RowNumber } from "../review/controls";
 import type { ExplorerState } from "../state/explorer";
 import { describeValue } from "../state/heat";
 import type { Saving } from "../state/protocol";
@@ -34,6 +35,7 @@ function Selected({ state: { selection, session } }: { state: ExplorerState }) {
 
 function Hints({ state }: { state: ExplorerState }) {
   const { session, labels } = state;
+  const inRows = state.labelling.showsRows.value;
   const armed = labels.armed.value;
   const heat = state.stored.heat.value;
   const hovered = state.hovered.value;
@@ -52,13 +54,15 @@ function Hints({ state }: { state: ExplorerState }) {
   return (
     <span class="inif-hints">
       <span class="inif-hints-wide">
-        {!session.options.value.readOnly && (
+        {session.options.value.readOnly ? null : inRows ? (
+          <ReviewHints state={state} />
+        ) : (
           <>
             <KeyHint keys="t" does="tag" />
-            <KeyHint keys="1–9" does="quick tag" />
+            <KeyHint keys="1–9" does={state.labelling.isOn.value ? "label" : "quick tag"} />
           </>
         )}
-        <KeyHint keys="/" does="find" />
+        {!inRows && <KeyHint keys="/" does="find" />}
       </span>
       <button
         type="button"
@@ -167,7 +171,7 @@ export function StatusBar({ state }: { state: ExplorerState }) {
     <>
       <SavingBar state={state} />
       <div class="inif-status">
-        <Selected state={state} />
+        {state.labelling.showsRows.value ? <RowNumber state={state} /> : <Selected state={state} />}
         <Hints state={state} />
         {state.host.address && <CopyLink state={state} />}
         <Job state={state} />

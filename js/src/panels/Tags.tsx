@@ -65,12 +65,13 @@ function TagRow({ state, label: { name, digit } }: { state: ExplorerState; label
   );
 }
 
-function SpanRow({ state, span: { key, name, ranges } }: { state: ExplorerState; span: Span }) {
-  const { session, editing } = state;
+function SpanRow({ state, span }: { state: ExplorerState; span: Span }) {
+  const { session, editing, labels } = state;
+  const { name, ranges, by, status } = span;
   const sample = session.tokens.value?.sample;
   const pairs = toPairs(ranges);
   return (
-    <li class="inif-mark">
+    <li class="inif-mark" data-status={status} style={{ "--inif-color": labels.colorOfSpan(name) }}>
       <button
         type="button"
         class="inif-mark-name"
@@ -81,12 +82,16 @@ function SpanRow({ state, span: { key, name, ranges } }: { state: ExplorerState;
         }}
       >
         <span class="inif-swatch inif-swatch-span" />
-        <bdi>{oneLine(name)}</bdi>
+        <bdi>
+          {oneLine(name)}
+          {status === "suggested" && "?"}
+          {by !== undefined && <small> {oneLine(by)}</small>}
+        </bdi>
       </button>
       <span class="inif-number" title={plural(sizeOf(pairs), "token")}>
         {formatCount(sizeOf(pairs))}
       </span>
-      {session.editable.value && key !== null && sample !== undefined && (
+      {session.editable.value && (
         <span class="inif-row-actions">
           <GuessButton {...{ state, name }} />
           <IconButton
@@ -94,7 +99,7 @@ function SpanRow({ state, span: { key, name, ranges } }: { state: ExplorerState;
             label={`Delete span ${oneLine(name)}`}
             onClick={() => {
               state.focus("tokens");
-              void editing.apply({ kind: "delete_span", sample, key });
+              editing.deleteSpan(span);
             }}
           />
         </span>

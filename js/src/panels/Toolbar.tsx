@@ -1,3 +1,4 @@
+import { ReviewSwitches } from "../review/controls";
 import type { ExplorerState } from "../state/explorer";
 import { ColorBy } from "./ColorBy";
 import { FindBox } from "./FindBox";
@@ -21,7 +22,7 @@ function Changes({ state }: { state: ExplorerState }) {
         class="inif-button"
         title={done.at(-1)?.text ?? "Nothing to undo"}
         disabled={off || !editing.canUndo.value}
-        onClick={thenTokens(() => editing.undo())}
+        onClick={thenTokens(() => state.labelling.undo())}
       >
         Undo
       </button>
@@ -68,7 +69,8 @@ export function Toolbar({ state }: { state: ExplorerState }) {
     <div class="inif-toolbar">
       {toggle("samples", "left", "Samples and tags")}
       <FindBox state={state} />
-      <ColorBy state={state} />
+      {!state.labelling.showsRows.value && <ColorBy state={state} />}
+      <ReviewSwitches state={state} />
       <Changes state={state} />
       {toggle("inspector", "right", "Inspector")}
     </div>

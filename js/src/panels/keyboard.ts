@@ -63,7 +63,14 @@ function runCommand(event: KeyboardEvent, state: ExplorerState, viewport: Viewpo
       () => state.session.inform("Copied the text."),
       (error) => state.session.report(error),
     );
-  const press = { key, code, shiftKey, metaKey, ctrlKey: event.ctrlKey && !altGraph };
+  const press = {
+    key,
+    code,
+    repeat: event.repeat,
+    shiftKey,
+    metaKey,
+    ctrlKey: event.ctrlKey && !altGraph,
+  };
   if (!runKey(press, onTokens, { state, viewport, actions: { copy } })) return false;
   // The bar is for the mouse, and would cover the text for somebody who uses the keys.
   if (state.bar.value?.kind === "offer") state.hideBar();

@@ -1,4 +1,6 @@
 /** Colours for names. They depend on the names alone, so an export has those of the live view. */
+import type { Code } from "./protocol";
+import { at } from "./ranges";
 
 const PALETTE = [
   "#0d9488",
@@ -32,6 +34,16 @@ export function colorsFor(names: readonly string[]): string[] {
   const colors: string[] = [];
   for (const name of names) colors.push(colorFor(name, new Set(colors), DISTINCT));
   return colors;
+}
+
+/** The names of a codebook that have no colour take the free ones in order. */
+export function codeColors(codebook: readonly Code[]): Map<string, string> {
+  const unused = PALETTE.filter((color) => codebook.every((code) => code.color !== color));
+  const free = unused.length > 0 ? unused : PALETTE;
+  let next = 0;
+  return new Map(
+    codebook.map(({ name, color }) => [name, color ?? at(free, next++ % free.length)]),
+  );
 }
 
 /**

@@ -1,6 +1,6 @@
 import { computed } from "@preact/signals";
 import type { Labels } from "./labels";
-import type { Edit, Place, Target, ValueType } from "./protocol";
+import type { Edit, EditSpan, Place, Span, Target, ValueType } from "./protocol";
 import { overlaps, type Ranges, subtract } from "./ranges";
 import type { Selection } from "./selection";
 import type { Session } from "./session";
@@ -128,6 +128,17 @@ export class Editing {
   addSpan(name: string): void {
     const target = this.selection.place.value;
     if (target) void this.apply({ kind: "add_span", target, name }, target);
+  }
+
+  async editSpan({ key }: Span, changes: Omit<EditSpan, "kind" | "sample" | "key">) {
+    const sample = this.session.tokens.value?.sample;
+    if (sample === undefined) return false;
+    return this.apply({ kind: "edit_span", sample, key, ...changes }, changes.target ?? null);
+  }
+
+  deleteSpan({ key }: Span): void {
+    const sample = this.session.tokens.value?.sample;
+    if (sample !== undefined) void this.apply({ kind: "delete_span", sample, key });
   }
 
   undo(): void {

@@ -6,6 +6,7 @@ import { Focus, type FocusTarget } from "./focus";
 import { Graph } from "./graph";
 import { Guesses } from "./guesses";
 import type { Host } from "./host";
+import { Labelling } from "./labelling";
 import { Labels } from "./labels";
 import { Lens } from "./lens";
 import type { Pair } from "./ranges";
@@ -53,6 +54,13 @@ export class ExplorerState {
   readonly guesses = new Guesses(this.session, this.editing);
 
   readonly keyFocus = new Focus();
+  readonly labelling = new Labelling(
+    this.session,
+    this.selection,
+    this.editing,
+    this.samples,
+    this.keyFocus,
+  );
 
   private readonly openedBar = signal<{ kind: Bar; pairs: Pair[] } | null>(null);
   /** The bar goes with its selection, so that what is typed into it cannot reach other tokens. */
@@ -66,7 +74,7 @@ export class ExplorerState {
   readonly extraDraft = signal<ExtraDraft>({ key: "", type: "number", text: "" });
   extraFocus: "name" | "value" = "name";
   readonly dialog = signal<Dialog | null>(null);
-  private closed = this.session.options.value.height < MIN_LENS_HEIGHT;
+  private closed = this.session.options.value.height < MIN_LENS_HEIGHT || this.labelling.isOn.value;
   readonly tab = signal(this.restingTab());
   /** The side panel that is pulled out, at widths where they fold away. */
   readonly panel = signal<"samples" | "inspector" | null>(null);

@@ -1,6 +1,6 @@
 /** The tag names on offer, each with the number key that applies it. */
 import { computed, signal } from "@preact/signals";
-import { tagColors } from "./colors";
+import { codeColors, tagColors } from "./colors";
 import type { History } from "./protocol";
 import { countOf } from "./ranges";
 import type { Session } from "./session";
@@ -52,7 +52,7 @@ export class Labels {
     const inSample = annotations.value.tags.map(({ name }) => name);
     const armed = this.assigned.filter(({ id }) => id === this.armedId.value).map((it) => it.name);
     this.offer([...given, ...inDocument, ...inSample, ...pending.map(({ to }) => to), ...armed]);
-    return this.assigned;
+    return this.assigned.filter(({ name }) => !this.session.isConcealed(name));
   });
 
   readonly names = computed(() => this.all.value.map((label) => label.name));
@@ -69,6 +69,7 @@ export class Labels {
     this.session.catalog.value.tags.map(({ name }) => name),
   );
 
+  private readonly codeColors = computed(() => codeColors(this.session.codebook.value));
   private readonly colors = computed(() => tagColors(this.namesInDocument.value, this.names.value));
 
   readonly visibleTags = computed(() =>
@@ -78,7 +79,11 @@ export class Labels {
   );
 
   colorOf(name: string): string {
-    return this.colors.value.get(name) ?? "gray";
+    return this.codeColors.value.get(name) ?? this.colors.value.get(name) ?? "gray";
+  }
+
+  colorOfSpan(name: string): string {
+    return this.codeColors.value.get(name) ?? "var(--inif-muted)";
   }
 
   countHere(name: string): number {
@@ -120,7 +125,11 @@ export class Labels {
     const labels = this.assigned.filter(({ name }) => wanted.delete(name));
     const free = new Set(DIGITS.filter((digit) => labels.every((it) => it.digit !== digit)));
     for (const name of wanted) {
-      const choices = this.isProtected(name) ? [] : [this.lastDigits.get(name), ...free];
+      // In a review, the number keys are the codebook's.
+      const choices =
+        this.isProtected(name) || this.session.review.peek()
+          ? []
+          : [this.lastDigits.get(name), ...free];
       const digit = choices.find((it) => it !== undefined && free.delete(it)) ?? null;
       labels.push({ id: this.nextId++, name, digit });
     }

@@ -1,7 +1,7 @@
 import { computed, type ReadonlySignal, signal } from "@preact/signals";
 import type { Host } from "./host";
 import { annotationsWith, heatWith, isEdit, nextInHistory, rangesOf, viewWith } from "./pending";
-import type { Command, Place, Snapshot, Span } from "./protocol";
+import type { Command, ListedEdit, Place, Snapshot, Span } from "./protocol";
 import { NO_RANGES, type Pair, type Ranges, union } from "./ranges";
 import { undecided } from "./spans";
 import { sameItems, stable } from "./stable";
@@ -25,7 +25,7 @@ export class Session {
   readonly details = this.part("details");
   readonly inspected = this.part("inspected");
   readonly hits = this.part("hits");
-  readonly history = this.part("history");
+  private readonly wholeHistory = this.part("history");
   readonly saving = this.part("saving");
   readonly sentences = this.part("sentences");
   readonly review = this.part("review");
@@ -65,9 +65,20 @@ export class Session {
     () => !this.options.value.readOnly && this.host.link.value !== "lost",
   );
 
+  readonly template = stable(() => this.confirmedAnnotations.value.template);
+
   /** In a review, others' labels are hidden until they are asked for. */
   readonly showsOthers = signal(false);
   readonly isBlind = computed(() => Boolean(this.review.value) && !this.showsOthers.value);
+
+  /** The explorers of a document share its history, whoever their authors are. */
+  readonly history = computed(() => {
+    const history = this.wholeHistory.value;
+    if (!this.isBlind.value) return history;
+    const masked = (edit: ListedEdit) =>
+      edit.by && edit.by !== this.by.value ? { ...edit, text: `An edit by ${edit.by}` } : edit;
+    return { ...history, done: history.done.map(masked), undone: history.undone.map(masked) };
+  });
 
   /** With everybody's labels. What is drawn comes from `annotations`. */
   readonly allAnnotations = computed(() => {

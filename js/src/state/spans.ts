@@ -50,23 +50,21 @@ function numbered(spans: Span[], record: string): Span[] {
   );
 }
 
-function newSpan(name: string, ranges: Ranges, by: string | null, more: Partial<Details> = {}) {
+function newSpan(name: string, ranges: Ranges, by: string | null) {
   const at = `${new Date().toISOString().slice(0, 19)}Z`;
-  return keyed({ name, ranges, ...(by !== null && { by, at }), ...more });
+  return keyed({ name, ranges, ...(by !== null && { by, at }) });
 }
 
 function labelled(spans: Span[], label: SetLabel, ranges: Ranges, who: Labeller): Span[] {
-  const { name, settles = false } = label;
+  const { name } = label;
   const rejects = label.status === "rejected";
   const groupOf = (name: string) => who.codebook.find((code) => code.name === name)?.group;
   const group = rejects ? null : groupOf(name);
-  const made = newSpan(name, ranges, who.by, { settles, ...(rejects && { status: "rejected" }) });
-  const givesWay = (span: Span) => {
-    if (span.key === made.key || !isBy(span, who.by) || (span.settles ?? false) !== settles)
-      return false;
-    if (settles && (rejects || span.status === "rejected")) return true;
-    return !span.status && (span.name === name || (!!group && groupOf(span.name) === group));
-  };
+  const made = { ...newSpan(name, ranges, who.by), ...(rejects && { status: "rejected" as const }) };
+  const givesWay = (span: Span) =>
+    span.key !== made.key &&
+    isLabelBy(span, who.by) &&
+    (span.name === name || (!!group && groupOf(span.name) === group));
   const note = spans
     .filter((it) => it.note && givesWay(it) && subtract(it.ranges, ranges).length === 0)
     .map((it) => it.note)

@@ -62,7 +62,8 @@ export function Underlines({ underlines, row, layout, line }: Props) {
               key={`${lane}:${part[0]}:${index}`}
               class={`inif-underline inif-underline-${mark.kind}`}
               data-range={String(range)}
-              title={`${name} [${range[0]}, ${range[1]})`}
+              title={`${name} [${range[0]}, ${range[1]})${mark.detail ? ` ${oneLine(mark.detail)}` : ""}`}
+              data-status={mark.status ?? "labelled"}
               style={{
                 left,
                 width,
@@ -77,7 +78,8 @@ export function Underlines({ underlines, row, layout, line }: Props) {
                     marginLeft: Math.min(0, layout.width + 12 - left - labelWidth(mark)),
                   }}
                 >
-                  {name}
+                  <b>{name}</b>
+                  {mark.detail && <small> {oneLine(mark.detail)}</small>}
                 </bdi>
               )}
             </span>

@@ -1,36 +1,12 @@
 /** Every key of the explorer, once: the handler and the key help both read this table. */
+
+import { LABEL, ROWS, SWITCHES } from "../review/keys";
 import type { ExplorerState } from "../state/explorer";
 import { wordAt } from "../state/text";
+import { type Binding, bind, onSelection, type Press } from "./binding";
 import { TEXT_HEIGHT } from "./geometry";
 import type { Layout } from "./layout";
 import type { Viewport } from "./viewport";
-
-/** What only the page can do. */
-export interface Actions {
-  copy(text: string): void;
-}
-
-interface Press {
-  state: ExplorerState;
-  viewport: Viewport;
-  actions: Actions;
-  key: string;
-  /** 1 for a binding's first key, -1 for its second. */
-  direction: 1 | -1;
-  shift: boolean;
-}
-
-export interface Binding {
-  /** As `KeyboardEvent.key`, in lower case, after "mod+" where Ctrl or Cmd is held. */
-  keys: string[];
-  shown: string[];
-  does: string;
-  /** Leaves the key to buttons and lists when one of those has the focus. */
-  onTokensOnly?: boolean;
-  /** Acts on the selection at once, so it must not run while that is about to move. */
-  needsSelection?: boolean;
-  run(press: Press): void;
-}
 
 const DIGITS = [..."123456789"];
 
@@ -51,15 +27,6 @@ function move(
   };
   return { keys, shown, does, onTokensOnly: true, run };
 }
-
-const bind = (keys: string[], shown: string[], does: string, run: Binding["run"]): Binding => ({
-  keys,
-  shown,
-  does,
-  run,
-});
-
-const onSelection = (binding: Binding): Binding => ({ ...binding, needsSelection: true });
 
 const SELECT: Binding[] = [
   move(["arrowright", "arrowleft"], ["←", "→"], "Token; Shift extends", (at, step) => at + step),
@@ -132,8 +99,11 @@ const EDIT: Binding[] = [
   ),
   bind(["e"], ["e"], "Set an extra", ({ state }) => state.openBar("extra")),
   bind(["s"], ["s"], "Make a span", ({ state }) => state.openBar("span")),
+];
+
+const UNDO: Binding[] = [
   bind(["mod+z"], ["Ctrl Z"], "Undo", ({ state, shift }) =>
-    shift ? state.editing.redo() : state.editing.undo(),
+    shift ? state.editing.redo() : state.labelling.undo(),
   ),
   bind(["mod+y"], ["Ctrl Shift Z"], "Redo", ({ state }) => state.editing.redo()),
 ];
@@ -193,15 +163,25 @@ const LOOK: Binding[] = [
   }),
 ];
 
-export const keyGroups = (state: ExplorerState): Record<string, Binding[]> =>
-  state.session.exported
-    ? { Select: SELECT, Find: FIND, Look: LOOK }
-    : {
-        Select: SELECT,
-        Edit: EDIT,
-        Find: [...FIND, ...REVIEW, ...offeredLists(state)],
-        Look: LOOK,
-      };
+export function keyGroups(state: ExplorerState): Record<string, Binding[]> {
+  const { session, labelling } = state;
+  if (labelling.showsRows.value)
+    return {
+      Label: [...LABEL, ...ROWS, ...UNDO],
+      Find: [...FIND, ...offeredLists(state)],
+      Look: [...SWITCHES, ...LOOK.filter(({ keys }) => !keys.includes("o"))],
+    };
+  if (session.exported) return { Select: SELECT, Find: FIND, Look: LOOK };
+  const groups = {
+    Select: SELECT,
+    Edit: [...EDIT, ...UNDO],
+    Find: [...FIND, ...REVIEW, ...offeredLists(state)],
+    Look: LOOK,
+  };
+  if (!labelling.isOn.value) return groups;
+  const others = groups.Edit.filter(({ keys }) => !keys.includes("1") && !keys.includes("delete"));
+  return { ...groups, Edit: [...LABEL, ...others], Look: [...SWITCHES, ...LOOK] };
+}
 
 export interface KeyPress {
   key: string;
@@ -209,6 +189,7 @@ export interface KeyPress {
   shiftKey: boolean;
   ctrlKey: boolean;
   metaKey: boolean;
+  repeat?: boolean;
 }
 
 /** Runs the binding for a key, and says whether there was one. */
@@ -220,13 +201,14 @@ export function runKey(
   const name = (event.ctrlKey || event.metaKey ? "mod+" : "") + event.key.toLowerCase();
   const bindings = Object.values(keyGroups(context.state)).flat();
   // On some layouts the number row types other signs unless Shift is held.
-  const digit = name.length === 1 ? /^Digit([1-9])$/.exec(event.code)?.[1] : undefined;
+  const digit = name.length === 1 ? /^Digit(\d)$/.exec(event.code)?.[1] : undefined;
   const key = [name, digit].find((it) => it && bindings.some(({ keys }) => keys.includes(it)));
   const binding = bindings.find(({ keys }) => key && keys.includes(key));
   if (!key || !binding || (binding.onTokensOnly && !onTokens)) return false;
   const direction = binding.keys.indexOf(key) % 2 === 0 ? 1 : -1;
   if (SELECT.includes(binding) || key === "escape") context.state.review.abandonSteps();
   if (binding.needsSelection && !context.state.selectionIsReady()) return true;
+  if (binding.once && event.repeat) return true;
   binding.run({ ...context, key, direction, shift: event.shiftKey });
   return true;
 }

@@ -6,6 +6,9 @@ export interface Stretch {
   name: string;
   color: string;
   ranges: Ranges;
+  /** For a span: who made it, and whether it counts. */
+  detail?: string;
+  status?: string | undefined;
 }
 
 export interface Underline {
@@ -23,8 +26,11 @@ const LABEL_CELL = 6;
 const LABEL_GAP = 4;
 export const MAX_LABEL_WIDTH = 160;
 
-export const labelWidth = ({ name, kind }: Stretch) =>
-  Math.min(MAX_LABEL_WIDTH, (name.length + (kind === "span" ? 2 : 0)) * LABEL_CELL) + LABEL_GAP;
+export const labelWidth = ({ name, kind, detail }: Stretch) =>
+  Math.min(
+    MAX_LABEL_WIDTH,
+    (name.length + (detail ? detail.length + 1 : 0) + (kind === "span" ? 2 : 0)) * LABEL_CELL,
+  ) + LABEL_GAP;
 
 const collide = (a: Pair[], b: Pair[]) =>
   a.some(([left, right]) => b.some((other) => left < other[1] && other[0] < right));

@@ -4,6 +4,7 @@ import { at, bisect, clamp } from "../state/ranges";
 import { Geometry } from "./geometry";
 import type { Stretch } from "./lanes";
 import { Layout, rowTokensFor } from "./layout";
+import { spanMarks } from "./spanMarks";
 import { type Metrics, Typeset } from "./typeset";
 
 const NONE_FOLDED: ReadonlySet<number> = new Set();
@@ -46,9 +47,7 @@ export class Viewport {
     const tags = labels.visibleTags.value.map(
       ({ name, ranges }): Stretch => ({ kind: "tag", name, ranges, color: labels.colorOf(name) }),
     );
-    const spans = session.annotations.value.spans.map(
-      ({ name, ranges }): Stretch => ({ kind: "span", name, ranges, color: "var(--inif-muted)" }),
-    );
+    const spans = spanMarks(session.annotations.value.spans, (name) => labels.colorOfSpan(name));
     return [...tags, ...spans];
   });
 

@@ -1,0 +1,64 @@
+"""Times a review in JupyterLab, among few spans and among many: python -m benchmarks.review"""
+
+from statistics import median
+
+from benchmarks.lab import Notebook
+from benchmarks.lab_server import chromium, jupyter_lab
+from benchmarks.options import parser_for
+
+INPUTS = {"100 spans": (2, 50), "100,000 spans": (2_000, 50), "100,000 spans, long samples": (50, 2_000)}
+"""How many samples there are, and how many sentences in each. A judge has labelled them all."""
+KEYS = 20
+
+_DOCUMENT = """
+import time
+from inif import InifDocument, Metadata, ModelInfo, Sample
+from inif_widget import Explorer
+
+words = [" Then", " we", " add", " the", " next", " two", " terms", "."]
+tokens = [dict(token=word, id=number) for number, word in enumerate(words)] * {1}
+samples = [Sample(id=str(number), tokens=tokens) for number in range({0})]
+doc = InifDocument(metadata=Metadata(model=ModelInfo(name="made up")), samples=samples)
+doc.sentences().add_spans("plan", by="judge")
+started = time.perf_counter()
+w = Explorer(doc, by="reviewer", codebook=["plan", "check"], save_to="review-{0}.inif")
+opened = time.perf_counter() - started
+"""
+_PRESS = """async (root, key) => {
+  const task = () => new Promise((resolve) => setTimeout(resolve));
+  await new Promise(requestAnimationFrame);
+  const started = performance.now();
+  root.querySelector(".inif-units").dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true }));
+  await task();
+  root.querySelector('[aria-current="true"]').getBoundingClientRect();
+  const drawn = performance.now() - started;
+  while (root.querySelector(".inif-sync").dataset.idle !== "true") await task();
+  return [drawn, performance.now() - started];
+}"""
+
+
+def measure(notebook: Notebook, name: str) -> str:
+    notebook.clear()
+    notebook.execute(_DOCUMENT.format(*INPUTS[name]))
+    view = notebook.show("w")
+    view.text.focus()
+    times = [view.root.evaluate(_PRESS, "12"[number % 2]) for number in range(KEYS)]
+    if notebook.value("len(doc.find_spans(by='reviewer'))") != KEYS:
+        raise RuntimeError("not every key made a label")
+    drawn, confirmed = map(median, zip(*times, strict=True))
+    _, switched = view.root.evaluate(_PRESS, "d")
+    figures = [1000 * notebook.value("opened"), drawn, confirmed, switched]
+    return f"| {name} | {' | '.join(f'{it:.0f} ms' for it in figures)} |"
+
+
+def main() -> None:
+    names = parser_for(__doc__, INPUTS, repeats=0).parse_args().inputs
+    print("| input | `Explorer(...)` | label drawn | label journalled | next sample |\n|---|---|---|---|---|")
+    with jupyter_lab() as server, chromium() as browser:
+        notebook = Notebook(server, browser)
+        for name in names:
+            print(measure(notebook, name), flush=True)
+
+
+if __name__ == "__main__":
+    main()
