@@ -54,7 +54,7 @@ def test_a_corpus_is_labelled_by_keys_and_reopens_where_it_stopped(notebook, rev
     expect(place(again)).to_have_text("Sentence 2 of 3")
     expect(again.root.locator(".inif-tally")).to_have_text(["3 / 3", "1 / 3", "0 / 3"])
     expect(again.root.locator(".inif-done")).to_have_text("1 done")
-    expect(again.root.locator(".inif-sidebar .inif-code .inif-number")).to_have_text(["2", "2"])
+    expect(again.root.locator(".inif-sidebar .inif-code-row .inif-number")).to_have_text(["2", "2"])
 
     review.text.focus()
     review.press("ControlOrMeta+z", "ControlOrMeta+z")
@@ -106,7 +106,11 @@ def test_a_suggestion_counts_only_once_it_is_accepted(notebook):
     expect(view.root.locator(".inif-tally").first).to_have_text("0 / 3")
     view.press("Enter", "x")
     view.settle()
-    assert chips(view).evaluate_all("all => all.map(it => it.dataset.status)") == [None, "rejected", "suggested"]
+    assert chips(view).evaluate_all("all => all.map(it => it.dataset.status)") == [
+        None,
+        "rejected",
+        "suggested",
+    ]
     assert notebook.value("own(s), s.spans[-1].tags") == ([("plan", 0)], ["rejected"])
 
 
@@ -122,7 +126,11 @@ def test_the_inspector_edits_a_span_outside_a_review(notebook):
         view.press("Enter")
     view.settle()
     assert notebook.value("s.spans[0].name, s.spans[0].positions") == ("plan", [0, 1, 2, 3, 4])
-    assert notebook.value("[s.spans[0].metadata[key] for key in ('by', 'note', 'sure')]") == ["judge", "fine", 1]
+    assert notebook.value("[s.spans[0].metadata[key] for key in ('by', 'note', 'sure')]") == [
+        "judge",
+        "fine",
+        1,
+    ]
     expect(view.underlines("plan")).to_have_css("border-bottom-color", "rgb(1, 2, 3)")
 
 
@@ -143,7 +151,7 @@ def test_an_export_has_the_codebooks_colours_and_pythons_sentences(notebook):
 def test_a_narrow_review_keeps_the_codebook_in_view(review):
     review.root.evaluate("root => root.style.width = '360px'")
     review.press("1", "h")
-    expect(review.root.locator(".inif-stage .inif-code").first).to_be_visible()
+    expect(review.root.locator(".inif-stage .inif-code-row").first).to_be_visible()
     check(review)
     review.press("ArrowUp")
     review.button("Inspector").click()

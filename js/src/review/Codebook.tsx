@@ -1,3 +1,4 @@
+import { GuessButton } from "../labelling/GuessButton";
 import type { ExplorerState } from "../state/explorer";
 import { formatCount } from "../state/text";
 import { oneLine } from "../tokens/glyphs";
@@ -17,7 +18,7 @@ export function Codebook({ state }: { state: ExplorerState }) {
           <li key={name}>
             <button
               type="button"
-              class="inif-code"
+              class="inif-code-row"
               title={definition}
               style={{ "--inif-color": labels.colorOf(name) }}
               onClick={({ shiftKey }) => {
@@ -33,6 +34,9 @@ export function Codebook({ state }: { state: ExplorerState }) {
               </span>
               {definition && <small dir="auto">{definition}</small>}
             </button>
+            <span class="inif-row-actions">
+              <GuessButton {...{ state, name }} />
+            </span>
           </li>
         ))}
       </ul>

@@ -155,7 +155,9 @@ export function ReviewView({ state }: { state: ExplorerState }) {
           aria-label="Review. A number key labels the current row, and the question mark lists all keys."
           // biome-ignore lint/a11y/noNoninteractiveTabindex: it has its own keyboard interaction.
           tabIndex={0}
-          style={{ "--inif-letters": Math.max(...session.codebook.value.map((it) => it.name.length)) }}
+          style={{
+            "--inif-letters": Math.max(...session.codebook.value.map((it) => it.name.length)),
+          }}
           onMouseDown={({ target }) => {
             // The text holds still under the pointer, unless other rows are about to be drawn.
             const isShort = labelling.count.value <= 3 * BLOCK;

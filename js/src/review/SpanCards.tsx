@@ -1,4 +1,5 @@
 import { useState } from "preact/hooks";
+import { GuessButton } from "../labelling/GuessButton";
 import { Button } from "../panels/Button";
 import { IconButton } from "../panels/Icon";
 import type { ExplorerState } from "../state/explorer";
@@ -36,7 +37,11 @@ function Fields({ state, span }: Props) {
   const edges: Pair = [at(span.ranges, 0), at(span.ranges, span.ranges.length - 1)];
   const move = (pairs: Pair[]) => {
     const done = editing.editSpan(span, { target: session.placeOf(pairs) });
-    if (!labelling.showsRows.value && !touches({ ...span, ranges: pairs.flat() }, selection.ranges.value)) selection.set(pairs);
+    if (
+      !labelling.showsRows.value &&
+      !touches({ ...span, ranges: pairs.flat() }, selection.ranges.value)
+    )
+      selection.set(pairs);
     return done;
   };
   const setEdge = (side: 0 | 1) => async (text: string) => {
@@ -99,6 +104,7 @@ function Card({ state, span }: Props) {
     <li class="inif-span-card" data-span={span.name}>
       <div class="inif-span-title">
         <Chip {...{ state, span }} />
+        <GuessButton state={state} name={span.name} />
         {editable && (
           <IconButton
             icon="more"

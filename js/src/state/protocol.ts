@@ -87,8 +87,6 @@ export interface SetLabel {
   target: Place;
   name: string;
   status?: "labelled" | "rejected";
-  /** It settles a disagreement, and leaves the author's own label as it is. */
-  settles?: boolean;
   source?: "suggest" | null;
 }
 
@@ -757,6 +755,7 @@ export interface History {
 export interface ListedEdit {
   id: string;
   text: string;
+  by?: string | null;
 }
 
 export interface Rename {

@@ -60,7 +60,10 @@ function labelled(spans: Span[], label: SetLabel, ranges: Ranges, who: Labeller)
   const rejects = label.status === "rejected";
   const groupOf = (name: string) => who.codebook.find((code) => code.name === name)?.group;
   const group = rejects ? null : groupOf(name);
-  const made = { ...newSpan(name, ranges, who.by), ...(rejects && { status: "rejected" as const }) };
+  const made = {
+    ...newSpan(name, ranges, who.by),
+    ...(rejects && { status: "rejected" as const }),
+  };
   const givesWay = (span: Span) =>
     span.key !== made.key &&
     isLabelBy(span, who.by) &&

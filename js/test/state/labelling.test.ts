@@ -3,7 +3,13 @@ import type { Span } from "../../src/state/protocol";
 import { spansByUnit } from "../../src/state/units";
 import { snapshotOf, stateWith, tokensOf, WORDS } from "../fixtures";
 
-const code = (name: string, key: string) => ({ name, key, definition: "", color: null, group: "a" });
+const code = (name: string, key: string) => ({
+  name,
+  key,
+  definition: "",
+  color: null,
+  group: "a",
+});
 const span = (name: string, by: string, ranges: number[], at = ""): Span => ({
   key: JSON.stringify([name, by, ranges, false]),
   name,
