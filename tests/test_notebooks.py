@@ -1,6 +1,7 @@
 """Each notebook runs in a kernel of its own, twice, and then with the changes that its text invites."""
 
 import re
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -70,6 +71,20 @@ assert 0.5 < baseline < min(by_layer) - 0.2 and by_layer[3] > 0.97
 mistakes = doc.find(where=w.query.removeprefix("where "))
 assert len(mistakes) == np.count_nonzero((guesses["layer 3"] > 0.5) != labels) > 0
 """,
+    "labelling": """
+import sys
+
+assert "torch" not in sys.modules
+report = doc.import_spans("data/judge.csv", by="judge", within="generated")
+assert (report.added, len(report.unmatched), len(report.ambiguous)) == (0, 1, 0)
+assert len(doc.samples) == 24 and inif.InifDocument.load(saved) == doc
+two = agreement(doc, within="generated", by=["judge", "rule"])
+alphas = {row["name"]: row["alpha"] for row in two.by_name}
+assert alphas.pop("work") > 0.9 > max(alphas.values())
+[gap], [between] = plans.difference("fail", "pass"), by_author.difference("judge", "rule")
+assert gap["low"] < 0 < gap["difference"] and min(gap["n_first"], gap["n_second"]) > 8
+assert between["low"] > 0 and between["test"] == "paired t"
+""",
 }
 
 # Work between the two runs, and the check that the second has kept it.
@@ -78,6 +93,10 @@ KEPT = {
     "eval-log": ('doc.find("Add").tag("mine"); w.save()', 'assert doc.find(within="mine")'),
     "logit-lens": ("", ""),
     "probe": ("", ""),
+    "labelling": (
+        'result.settle(0, "given", by=me); w.refresh(); w.save()',
+        "assert len(result.disagreements) == result.n_disputed - 1",
+    ),
 }
 OWN_LOG = """
 from inspect_ai.model import ModelOutput
@@ -97,6 +116,12 @@ VARIED = {
         2,
         ("", ""),
         'assert [row["mean"] for row in by_layer] == means',
+    ),
+    "labelling": (
+        "doc.samples[0].sentences(within='generated').add_spans('work', by=me); w.refresh()",
+        4,
+        ('tag.count("plan")', 'tag.count("work")'),
+        "assert result.authors == ['judge', 'me', 'rule'] and len(by_author) == 3",
     ),
     "probe": (
         """doc.find(regex='"[^"]+"').tag("quoted")""",
@@ -120,6 +145,7 @@ def prose_of(notebook):
 @each_notebook
 def test_it_runs_twice_and_varied_without_a_warning_and_its_text_is_true(path, tmp_path):
     notebook = nbformat.read(path, as_version=4)
+    shutil.copytree(FOLDER / "data", tmp_path / "data")
     tabled = re.findall(r"^\| `(.+?)` \|", prose_of(notebook), re.MULTILINE)
     cells = [cell.source for cell in notebook.cells if cell.cell_type == "code"]
     claims, (work, is_kept) = f"TABLED_CODE = {tabled!r}{CLAIMS[path.stem]}", KEPT[path.stem]
@@ -148,6 +174,6 @@ def test_it_is_stored_clean_and_says_what_it_needs(path):
 
 
 def test_every_notebook_is_run_and_is_in_the_readme():
-    assert set(git("ls-files").split()) == {f"{name}.ipynb" for name in CLAIMS}
+    assert set(git("ls-files", "*.ipynb").split()) == {f"{name}.ipynb" for name in CLAIMS}
     readme = (FOLDER.parent / "README.md").read_text("utf-8")
     assert set(re.findall(r"\(notebooks/(.+?)\.ipynb\)", readme)) == set(CLAIMS)
