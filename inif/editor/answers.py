@@ -1,11 +1,9 @@
 """Answers to the page's questions. None of them changes anything."""
 
-import math
 from typing import Any
 
+from inif.editor import comparing
 from inif.editor.client_view import ClientView
-from inif.editor.edits.literals import keywords, literal
-from inif.editor.jobs import Report
 from inif.editor.protocol import requests
 from inif.lens import reading as lens
 from inif.tokens.columns import Columns
@@ -50,7 +48,9 @@ def answer(view: ClientView, question: requests.Question) -> Any:
         case requests.AskGuesses():
             return view.guesses.answer(question, view.by)
         case requests.AskGroups():
-            return _groups(view, question)
+            return comparing.groups(view, question)
+        case requests.AskMetadataKeys():
+            return comparing.metadata_keys(view)
         case requests.AskSentences():
             with view.editor.log.reading():
                 return unit_edges(index.get(question.sample).sample, "sentence").ravel()
@@ -95,28 +95,3 @@ def _stored(view: ClientView, question: requests.SliceQuestion) -> Any:
         case requests.AskSources() if chosen and chosen.needs_a_token and row is not None:
             return sources_payload(chosen, row, question.position, len(_columns(view, question.sample)))
     return None if isinstance(question, requests.AskSources) else []
-
-
-def _groups(view: ClientView, question: requests.AskGroups) -> Payload:
-    options, store = question.model_dump(exclude={"kind", "value"}), view.results.store
-
-    def compared(_report: Report) -> Any:
-        # Imported late, as it would add a tenth of a second to every first explorer.
-        from inif.analysis import compare
-
-        with view.editor.log.reading():
-            return compare(view.editor.root, question.value, **options, store=store)
-
-    rows = view.jobs.result("request", view.editor.revision, "Comparing", compared)
-    source = "w.sample" if view.index.document is None else "w.document"
-    arguments = f"{literal(question.value)}{keywords(options)}{', store=w.store' * (store is not None)}"
-    return {
-        "rows": [{name: _finite(value) for name, value in row.items()} for row in rows],
-        "notes": list(rows.notes),
-        "sampleSets": list(rows.sample_sets),
-        "code": f"compare({source}, {arguments})",
-    }
-
-
-def _finite(value: object) -> object:
-    return None if isinstance(value, float) and not math.isfinite(value) else value

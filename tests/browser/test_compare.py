@@ -120,3 +120,39 @@ def test_two_lenses_keep_like_tokens_together(notebook):
     view.choose("What to compare", "Two samples: lens")
     expect(view.root.locator('[data-layer="7"] [data-cursor="true"]')).to_have_text(["Paris", "Lyon"])
     expect(view.root.locator(".inif-differs")).to_have_text("So")
+
+
+STUDY = """
+    from inif.analysis import compare
+    doc = inif.example()
+    for number, sample in enumerate(doc.samples):
+        sample.metadata["level"] = ["easy", "fair", "hard"][number % 3]
+        words = sample.units("word", within="generated")
+        words[: 1 + number % 4].add_spans("start", by="first")
+        words[: 1 + number % 2].add_spans("start", by="second")
+    w = Explorer(doc); w
+"""
+
+
+def test_authors_and_metadata_make_groups_whose_difference_is_tested(notebook):
+    view = notebook.show(STUDY)
+    view.tab("Compare").click()
+    view.choose("Value", 'Value: tag.count("start")')
+    view.choose("Split samples by", "All samples together")
+    call, shown = view.root.locator(".inif-call code"), view.root.locator(".inif-difference")
+    expect(call).to_contain_text('authors=True, within="generated")')
+    [row] = notebook.value(f"list({call.inner_text()}.difference())")
+    expect(shown).to_contain_text("firstminussecond1")
+    expect(shown).to_contain_text(f"{row['low']:.3g} to {row['high']:.3g}p = {row['p']:.3g}paired t test")
+
+    view.choose("Whose spans", "Spans by: first")
+    view.choose("Split samples by", "By metadata: level")
+    expect(call).to_contain_text('metadata="level", within="generated", by="first")')
+    view.choose("Second group", "level=hard")
+    expect(shown).to_contain_text("Welch's t test, on 4 and 4 samples")
+    expect(shown.get_by_label("Second group")).to_have_value('"level=hard"')
+    view.choose("First group", "level=hard")
+    expect(shown.get_by_label("Second group")).to_have_value('"level=easy"')
+
+    view.choose("Value", "Value: logprob")
+    expect(call).to_have_text('compare(w.document, "logprob", metadata="level")')

@@ -70,8 +70,23 @@ class GroupRowPayload(TypedDict):
     n_tokens: int
 
 
+class DifferencePayload(TypedDict):
+    first: str
+    second: str
+    layer: int | str | None
+    difference: float | None
+    low: float | None
+    high: float | None
+    p: float | None
+    test: str
+    n_first: int
+    n_second: int
+
+
 class GroupsPayload(TypedDict):
     rows: list[GroupRowPayload]
+    differences: list[DifferencePayload]
+    """Those of one pair of groups, at each layer."""
     notes: list[str]
     sampleSets: list[int]
     """One for each row. Rows with the same number rest on the same samples."""
@@ -131,6 +146,8 @@ class AnswersPayload(TypedDict):
     excerpts: list[labelling.ExcerptPayload]
     confusion: labelling.ConfusionTablePayload
     guesses: labelling.GuessesPayload
+    metadata_keys: list[str]
+    """Those that split the samples into a few groups."""
     sources: HeatPayload | None
     latents: list[tuple[int, float]]
     """The strongest in a sample, each with its peak."""

@@ -304,6 +304,10 @@ class AskScoreGroups(FromPage):
     kind: Literal["score_groups"]
 
 
+class AskMetadataKeys(FromPage):
+    kind: Literal["metadata_keys"]
+
+
 class AskGroups(FromPage):
     """The arguments of `inif.analysis.compare`."""
 
@@ -312,8 +316,13 @@ class AskGroups(FromPage):
     tags: list[str] | None
     score: str | None
     verdict: StrictBool
+    metadata: str | None = None
+    authors: StrictBool = False
     within: str | None
+    by: str | None = None
     predicting: StrictBool
+    pair: tuple[str, str] | None = None
+    """The groups whose difference is tested. By default, the first two."""
 
 
 class AskSources(FromPage):
@@ -430,7 +439,9 @@ Navigation = Show | Select | Color | Hide | Find | Tick
 Command = AnyEdit | FileCommand | Navigation
 LensQuestion = AskOutline | AskTile | AskPrediction
 SliceQuestion = AskSources | AskLatents | AskStored
-ListQuestion = AskRows | AskTickedCount | AskContaining | AskScoreGroups | AskTallies | AskSentences
+ListQuestion = (
+    AskRows | AskTickedCount | AskContaining | AskScoreGroups | AskMetadataKeys | AskTallies | AskSentences
+)
 AgreementQuestion = AskDisputes | AskExcerpts | AskConfusion
 AnalysisQuestion = LensQuestion | SliceQuestion | AgreementQuestion | AskGraph | AskGroups | AskGuesses
 Question = ListQuestion | AnalysisQuestion | AskDropped | AskPairing | AskScript

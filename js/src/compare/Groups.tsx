@@ -15,6 +15,15 @@ const TAG_NOTES = {
 };
 const UNLIKE_POINTS = "A dotted line joins points that rest on different samples.";
 
+type Split = Pick<Grouping, "verdict" | "score" | "metadata">;
+
+const split = (chosen: Partial<Split>): Split => ({
+  verdict: false,
+  score: null,
+  metadata: null,
+  ...chosen,
+});
+
 function Controls({
   state: { compare, session },
   grouping,
@@ -22,9 +31,12 @@ function Controls({
   state: ExplorerState;
   grouping: Grouping;
 }) {
-  const { tags, annotations, scorers } = session.catalog.value;
-  const { value, score, verdict, within, predicting } = grouping;
-  const names = new Set([...tags.map((tag) => tag.name), ...(grouping.tags ?? [])]);
+  const { annotations, scorers, authors = [] } = session.catalog.value;
+  const { value, score, verdict, metadata, within, predicting } = grouping;
+  const names = new Set([...compare.names.value, ...(grouping.tags ?? [])]);
+  const { answer: keys = metadata === null ? [] : [metadata] } = compare.inquiry.value.get({
+    kind: "metadata_keys",
+  });
   return (
     <div class="inif-controls">
       <Choice
@@ -49,19 +61,35 @@ function Controls({
       )}
       <Choice
         label="Split samples by"
-        value={score ?? verdict}
+        value={split({ verdict, score, metadata })}
         options={[
-          [false, "All samples together"],
-          [true, "Pass against fail"],
-          ...named(scorers, "By score: "),
+          [split({}), "All samples together"],
+          [split({ verdict: true }), "Pass against fail"],
+          ...scorers.map((score): [Split, string] => [split({ score }), `By score: ${score}`]),
+          ...keys.map((metadata): [Split, string] => [
+            split({ metadata }),
+            `By metadata: ${metadata}`,
+          ]),
         ]}
-        onChange={(split) =>
-          compare.choose({
-            verdict: split === true,
-            score: typeof split === "string" ? split : null,
-          })
-        }
+        onChange={(chosen) => compare.choose(chosen)}
       />
+      {authors.length > 1 && compare.usesSpans(grouping) && (
+        <Choice<string | boolean>
+          label="Whose spans"
+          value={grouping.by ?? grouping.authors}
+          options={[
+            [true, "Each author apart"],
+            [false, "All authors together"],
+            ...named(authors, "Spans by: "),
+          ]}
+          onChange={(whose) =>
+            compare.choose({
+              authors: whose === true,
+              by: typeof whose === "string" ? whose : null,
+            })
+          }
+        />
+      )}
       <Choice
         label="Only tokens in"
         value={within}
@@ -84,9 +112,10 @@ function Controls({
 }
 
 /** It says all that the numbers depend on, as a saved figure has nothing else to go by. */
-function titleOf({ value, within, predicting }: Grouping): string {
+function titleOf({ value, within, by, predicting }: Grouping): string {
+  const whose = by === null ? "" : `, from the spans of ${JSON.stringify(by)}`;
   const scope = within === null ? "" : ` within ${JSON.stringify(within)}`;
-  return `Mean of ${value}${scope}${predicting ? ", read one token earlier" : ""}, with 95% intervals`;
+  return `Mean of ${value}${scope}${whose}${predicting ? ", read one token earlier" : ""}, with 95% intervals`;
 }
 
 /** A value's mean for groups of tokens or samples, as `inif.analysis.compare` gives it. */
@@ -99,7 +128,11 @@ export function Groups({ state }: { state: ExplorerState }) {
         Groups are compared by a tag, a numeric extra or a lens. Tag some tokens to begin.
       </p>
     );
-  const { answer, error } = compare.inquiry.value.get({ kind: "groups", ...grouping });
+  const { answer, error } = compare.inquiry.value.get({
+    kind: "groups",
+    ...grouping,
+    pair: compare.pair.value,
+  });
   const lensNote = grouping.predicting
     ? "how the chosen tokens were predicted"
     : "how the tokens after the chosen ones were predicted";

@@ -11,6 +11,7 @@ import type { Answers, GroupRow } from "../state/protocol";
 import { at } from "../state/ranges";
 import { formatCount } from "../state/text";
 import { oneLine } from "../tokens/glyphs";
+import { Difference } from "./Difference";
 
 type Answer = Answers["groups"];
 
@@ -33,7 +34,13 @@ export const hasUnlikePoints = ({ rows, sampleSets }: Answer) =>
       rows[index - 1]?.group === row.group && sampleSets[index - 1] !== sampleSets[index],
   );
 
-function Table({ rows, heading }: { rows: GroupRow[]; heading: ComponentChildren }) {
+interface TableProps {
+  rows: GroupRow[];
+  heading: ComponentChildren;
+  children: ComponentChildren;
+}
+
+function Table({ rows, heading, children }: TableProps) {
   return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it.
     <div class="inif-table" tabIndex={0}>
@@ -58,6 +65,7 @@ function Table({ rows, heading }: { rows: GroupRow[]; heading: ComponentChildren
           </tr>
         ))}
       </table>
+      {children}
     </div>
   );
 }
@@ -68,7 +76,8 @@ interface Props {
   title: string;
 }
 
-export function Result({ state: { labels, lens }, answer: { rows, sampleSets }, title }: Props) {
+export function Result({ state: { compare, labels, lens }, answer, title }: Props) {
+  const { rows, sampleSets, differences } = answer;
   const [chosen, setChosen] = useState<number | null>(null);
   const { ref, width } = useSize();
   const groups = [...new Set(rows.map((row) => row.group))];
@@ -105,6 +114,8 @@ export function Result({ state: { labels, lens }, answer: { rows, sampleSets }, 
 
   const needed = Math.max(...groups.map((group) => group.length)) * CHAR_WIDTH + LABEL_TRIMMINGS;
   const labelWidth = needed <= width * MAX_LABEL_SHARE ? needed : 0;
+  const isShown = ({ layer }: Pick<GroupRow, "layer">) => !byLayer || layer === layers[place];
+  const difference = differences.find(isShown);
   const heading = byLayer ? (
     <Choice
       label="Layer of the table"
@@ -133,10 +144,15 @@ export function Result({ state: { labels, lens }, answer: { rows, sampleSets }, 
           {...{ xs, byLayer, series, labelWidth }}
         />
       </div>
-      <Table
-        rows={rows.filter((row) => !byLayer || row.layer === layers[place])}
-        {...{ heading }}
-      />
+      <Table rows={rows.filter(isShown)} {...{ heading }}>
+        {difference && (
+          <Difference
+            row={difference}
+            groups={groups}
+            onChange={(pair) => (compare.pair.value = pair)}
+          />
+        )}
+      </Table>
     </>
   );
 }

@@ -8,7 +8,7 @@ import type { SampleList } from "./samples";
 import type { Session } from "./session";
 
 /** The arguments of `inif.analysis.compare`. */
-export type Grouping = Omit<AskGroups, "kind">;
+export type Grouping = Required<Omit<AskGroups, "kind" | "pair">>;
 
 export type Subject = "groups" | "text" | "lens";
 
@@ -26,6 +26,8 @@ interface Offer {
   /** Whether the value is about the token after its own. */
   predictsNext?: boolean;
   ofTag?: (typeof TAG_MEASURES)[number];
+  /** The tag or the spans that it measures. */
+  name?: string;
 }
 
 /** Where a token lies on the other side: at its equal, or as far past the last equal before it. */
@@ -45,6 +47,8 @@ export class Compare {
 
   readonly subject = signal<Subject>("groups");
   readonly chosenOther = signal<number | null>(null);
+  /** The two groups whose difference is shown, if not the first two. */
+  readonly pair = signal<[string, string] | null>(null);
   private readonly chosen = signal<Partial<Grouping>>({});
   /** What the user has set, which no change of value takes away. */
   private own: Partial<Grouping> = {};
@@ -55,8 +59,14 @@ export class Compare {
     return new Inquiry(this.session.host, 8);
   });
 
+  /** The names of the tags, and then those of the spans. */
+  readonly names = computed(() => {
+    const { tags, spans = [] } = this.session.catalog.value;
+    return [...new Set([...tags.map((tag) => tag.name), ...spans])];
+  });
+
   readonly offers = computed((): Offer[] => {
-    const { extras, tags } = this.session.catalog.value;
+    const { extras } = this.session.catalog.value;
     const others = this.lens.names.value.filter((name) => name !== LENS_KEY);
     const lenses = this.lens.inDocument.value ? ["lens", ...others] : others;
     return [
@@ -67,8 +77,12 @@ export class Compare {
       ...(this.session.options.value.store?.views ?? [])
         .filter((view) => !view.pairs && !view.latents)
         .map(({ reference, predictsNext }) => ({ value: reference, predictsNext })),
-      ...tags.flatMap(({ name }) =>
-        TAG_MEASURES.map((ofTag) => ({ value: `tag.${ofTag}(${JSON.stringify(name)})`, ofTag })),
+      ...this.names.value.flatMap((name) =>
+        TAG_MEASURES.map((ofTag) => ({
+          value: `tag.${ofTag}(${JSON.stringify(name)})`,
+          ofTag,
+          name,
+        })),
       ),
     ];
   });
@@ -83,21 +97,37 @@ export class Compare {
     const offer = this.offer.value;
     if (!offer) return null;
     // Where the chosen value has gone, how it was read does not fit the one that takes its place.
-    return {
+    const grouping = {
       ...this.defaultsFor(offer),
       ...(offer.value === this.chosen.value.value ? this.chosen.value : this.own),
     };
+    return this.usesSpans(grouping) ? grouping : { ...grouping, authors: false, by: null };
   });
+
+  /** Authors start apart. Together, a sentence that two of them have labelled would count twice. */
+  private get whose(): Pick<Grouping, "authors" | "by"> {
+    const { authors = [] } = this.session.catalog.value;
+    return { authors: authors.length > 1, by: null };
+  }
+
+  /** Only spans have authors to choose among. */
+  usesSpans({ tags, within }: Grouping): boolean {
+    const used = [this.offer.value?.name, within, ...(tags ?? [])];
+    return Boolean(this.session.catalog.value.spans?.some((name) => used.includes(name)));
+  }
 
   /** How often a tag is used is a question about answers, and no tag's own tokens are a fair group. */
   private defaultsFor({ value, ofTag, predictsNext = false }: Offer): Grouping {
-    const { tags, scorers, annotations } = this.session.catalog.value;
+    const { scorers, annotations } = this.session.catalog.value;
+    const tags = this.names.value;
     const byTag = !ofTag && (tags.length > 1 || (tags.length > 0 && scorers.length === 0));
     return {
       value,
-      tags: byTag ? tags.slice(0, 2).map((tag) => tag.name) : null,
+      tags: byTag ? tags.slice(0, 2) : null,
       score: null,
       verdict: !byTag && scorers.length > 0,
+      metadata: null,
+      ...this.whose,
       within: (ofTag && ANSWERS.find((name) => annotations.includes(name))) || null,
       predicting: predictsNext,
     };
@@ -129,10 +159,13 @@ export class Compare {
   choose(change: Partial<Grouping>): void {
     const grouping = this.grouping.value;
     if (!grouping) return;
-    const { tags, score, verdict, within } = { ...grouping, ...change };
+    const { tags, score, verdict, metadata, within, authors, by } = { ...grouping, ...change };
     if ("within" in change) this.own = { ...this.own, within };
-    if ("tags" in change || "verdict" in change) this.own = { ...this.own, tags, score, verdict };
-    this.chosen.value = { ...grouping, ...change };
+    if ("authors" in change) this.own = { ...this.own, authors, by };
+    if ("tags" in change || "verdict" in change)
+      this.own = { ...this.own, tags, score, verdict, metadata };
+    // The choice of authors is kept while no span is in use.
+    this.chosen.value = { ...grouping, ...this.whose, ...this.own, ...change };
   }
 
   /** A lens is about the next token and an extra about its own, so each kind starts where it is meant. */

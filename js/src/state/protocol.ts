@@ -18,7 +18,7 @@ export type Navigation = Show | Select | Color | Hide | Find | Tick;
 
 export type Command = AddTag | Untag | SetExtra | RemoveExtra | AddSpan | SetLabel | Unlabel | EditSpan | DeleteSpan | Finish | Settle | RenameTag | DeleteTag | SetMetadata | ComputeLens | Prompt | Undo | Redo | Save | Discard | KeepRestored | SettleJournal | Show | Select | Color | Hide | Find | Tick;
 
-export type Question = AskRows | AskTickedCount | AskContaining | AskScoreGroups | AskTallies | AskSentences | AskOutline | AskTile | AskPrediction | AskSources | AskLatents | AskStored | AskDisputes | AskExcerpts | AskConfusion | AskGraph | AskGroups | AskGuesses | AskDropped | AskPairing | AskScript;
+export type Question = AskRows | AskTickedCount | AskContaining | AskScoreGroups | AskMetadataKeys | AskTallies | AskSentences | AskOutline | AskTile | AskPrediction | AskSources | AskLatents | AskStored | AskDisputes | AskExcerpts | AskConfusion | AskGraph | AskGroups | AskGuesses | AskDropped | AskPairing | AskScript;
 
 export type Envelope = Request | Ping | Resend | Stop;
 
@@ -259,6 +259,10 @@ export interface AskScoreGroups {
   kind: "score_groups";
 }
 
+export interface AskMetadataKeys {
+  kind: "metadata_keys";
+}
+
 export interface AskTallies {
   kind: "tallies";
   samples: number[];
@@ -347,8 +351,13 @@ export interface AskGroups {
   tags: string[] | null;
   score: string | null;
   verdict: boolean;
+  metadata?: string | null;
+  authors?: boolean;
   within: string | null;
+  by?: string | null;
   predicting: boolean;
+  /** The groups whose difference is tested. By default, the first two. */
+  pair?: [string, string] | null;
 }
 
 export interface AskGuesses {
@@ -847,6 +856,8 @@ export interface Answers {
   excerpts: Excerpt[];
   confusion: ConfusionTable;
   guesses: Guesses;
+  /** Those that split the samples into a few groups. */
+  metadata_keys: string[];
   sources: Heat | null;
   /** The strongest in a sample, each with its peak. */
   latents: [number, number][];
@@ -912,6 +923,8 @@ export interface Pairing {
 
 export interface Groups {
   rows: GroupRow[];
+  /** Those of one pair of groups, at each layer. */
+  differences: Difference[];
   notes: string[];
   /** One for each row. Rows with the same number rest on the same samples. */
   sampleSets: number[];
@@ -926,6 +939,19 @@ export interface GroupRow {
   high: number | null;
   n_samples: number;
   n_tokens: number;
+}
+
+export interface Difference {
+  first: string;
+  second: string;
+  layer: number | string | null;
+  difference: number | null;
+  low: number | null;
+  high: number | null;
+  p: number | null;
+  test: string;
+  n_first: number;
+  n_second: number;
 }
 
 export interface Disputes {
