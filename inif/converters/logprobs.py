@@ -4,6 +4,7 @@ import math
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
 from itertools import accumulate, compress, count, pairwise
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,7 +18,10 @@ from inif.converters.steps import ProviderStep, id_of, ids_of, readable, spelled
 from inif.lens import reading as lens
 from inif.samples import provenance
 from inif.samples.sample import Sample
+from inif.tokens.extra_column import Column
 from inif.tokens.tokenizing import Tokens, decode
+
+_LOGPROB, _ALTERNATIVES = attrgetter("logprob"), attrgetter("alternatives")
 
 
 class SpelledStretch(NamedTuple):
@@ -43,10 +47,12 @@ def attach(
     unaligned = 0
     # The prompt's come first, so that an earlier answer keeps the values that it was drawn with.
     for message, steps in sorted(predictions.items()):
-        aligned = dict(_aligned(steps, message, structure, tokens, tokenizer))
-        unaligned += sum(step.logprob is not None for step in steps) - len(aligned)
+        aligned = _aligned(steps, message, structure, tokens, tokenizer)
+        unaligned += len(steps) - list(map(_LOGPROB, steps)).count(None) - len(aligned)
         found |= aligned
-    ranked = {at: step for at, step in found.items() if step.alternatives}
+    positions = sorted(found)
+    aligned_steps = list(map(found.__getitem__, positions))
+    ranked = dict(compress(zip(positions, aligned_steps, strict=True), map(_ALTERNATIVES, aligned_steps)))
     extras: dict[str, dict[int, Any]] = {
         "top_logprobs": {
             at: [{"token": token, "logprob": logprob} for token, logprob in step.alternatives]
@@ -56,13 +62,13 @@ def attach(
         # A lens lies on the token before the one that it predicts.
         lens.KEY: {at - 1: _as_lens(step) for at, step in ranked.items() if at and tokenizer is None},
     }
-    columns: dict[str, tuple[Any, dict[int, Any]]] = {
-        "logprob": (np.array([step.logprob for step in found.values()]), found)
-    }
-    columns |= {key: (list(values.values()), values) for key, values in extras.items()}
-    for key, (values, positions) in columns.items():
-        if positions:
-            sample.set_extras(key, values, np.fromiter(positions, np.int64))
+    columns = {"logprob": Column(np.array(positions, np.int32), np.array(list(map(_LOGPROB, aligned_steps))))}
+    for key, values in extras.items():
+        if values:
+            columns[key] = Column.pack(np.fromiter(values, np.int32), list(values.values()))
+    for key, column in columns.items():
+        if len(column):
+            sample.write_extra(key, column.positions, column)
             provenance.record(sample, key, provenance.Maker(model, kind=key, provider=True))
     return unaligned
 
@@ -80,7 +86,7 @@ def _as_lens(step: ProviderStep) -> dict[str, Any]:
 
 def _aligned(
     steps: list[ProviderStep], message: int, structure: Structure, tokens: Tokens, tokenizer: Any
-) -> Iterator[tuple[int, ProviderStep]]:
+) -> dict[int, ProviderStep]:
     """The position of each step that has one, and the step with its alternatives readable."""
     ids = ids_of(steps, tokenizer)
     places = places_of(structure.rendering, message)
@@ -93,21 +99,18 @@ def _aligned(
         pairs.update(_by_text(stretch, strings, structure, tokens))
     if ids is not None and not pairs and not steps[0].token.startswith("token_id:"):
         pairs = dict(_by_count(len(steps), structure, message))
+    if ids is None:
+        return {at: steps[number] for number, at in pairs.items() if steps[number].logprob is not None}
+    aligned = {}
     for number, position in pairs.items():
-        step = steps[number]
-        if ids is not None:
-            logprob = step.logprob
-            if ids[number] != tokens.ids[position]:
-                own = (
-                    value
-                    for token, value in step.alternatives
-                    if id_of(token, tokenizer) == tokens.ids[position]
-                )
-                logprob = next(own, None)
+        step, own_id = steps[number], tokens.ids[position]
+        logprob = step.logprob
+        if ids[number] != own_id:
+            logprob = next((it for token, it in step.alternatives if id_of(token, tokenizer) == own_id), None)
+        if logprob is not None:
             alternatives = [(readable(token, tokenizer), value) for token, value in step.alternatives]
-            step = ProviderStep(strings[number], logprob, None, alternatives)
-        if step.logprob is not None:
-            yield position, step
+            aligned[position] = ProviderStep(strings[number], logprob, None, alternatives)
+    return aligned
 
 
 def _by_text(

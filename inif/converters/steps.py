@@ -37,12 +37,10 @@ class ProviderStep(msgspec.Struct, gc=False):
 
 
 def step_of(token: Any, logprob: Any, spelling: Any, alternatives: Iterable[Any] | None) -> ProviderStep:
-    known = (
-        [(other, float(value)) for other, value in alternatives if value not in _NO_VALUE]
-        if alternatives
-        else []
-    )
-    known.sort(key=itemgetter(1), reverse=True)
+    known = []
+    if alternatives:
+        known = [(other, float(value)) for other, value in alternatives if value not in _NO_VALUE]
+        known.sort(key=itemgetter(1), reverse=True)
     return ProviderStep(token, None if logprob in _NO_VALUE else float(logprob), spelling, known)
 
 

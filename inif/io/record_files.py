@@ -5,6 +5,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from inif.base.delimited import IsText, Unreadable, read_delimited
 from inif.chat.reading import is_chat
 from inif.io.tables import read_parquet
@@ -67,6 +69,9 @@ def _items(value: Any) -> list[Any]:
 
 
 def _record(line: str, number: int, path: Path) -> Any:
+    # Logprobs make lines long, and msgspec is three times as quick. Only `json` takes NaN and broken escapes.
+    with suppress(ValueError, RecursionError):
+        return msgspec.json.decode(line)
     try:
         return json.loads(line)
     except (ValueError, RecursionError) as error:
