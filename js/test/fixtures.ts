@@ -19,7 +19,7 @@ export function tokensOf(pieces: string[]): Tokens {
 }
 
 export function snapshotOf(parts: Partial<Snapshot> = {}): Snapshot {
-  const query = { mode: "text", text: "", everywhere: true, within: null } as const;
+  const query = { mode: "text", text: "", everywhere: true, within: null, by: null } as const;
   return {
     options: {
       height: 640,

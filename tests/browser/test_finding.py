@@ -119,6 +119,29 @@ def test_matches_far_down_the_list_are_fetched_and_jumped_to(notebook):
     assert notebook.value("w.selection") == [(29_972, 29_973)]
 
 
+def test_a_search_within_spans_narrows_by_author(notebook):
+    view = notebook.show("""
+        doc = chats()
+        doc.find(within="assistant").joined().add_spans("answer", by="first")
+        doc.find(within="assistant").joined()[:1].add_spans("answer", by="second")
+        w = Explorer(doc); w
+    """)
+    view.search(".")
+    view.choose("Within", "within answer")
+    expect(view.count).to_have_text("4 matches")
+    view.choose("Labelled by", "by second")
+    view.root.get_by_label("Tag for all matches").fill("found")
+    count = notebook.value("len(doc.find('.', within='answer', by='second'))")
+    assert 0 < count < 4
+    expect(view.count).to_contain_text(f"{count} match")
+    view.root.get_by_role("button", name="Tag all").click()
+    view.settle()
+    assert 'within="answer", by="second"' in notebook.value("w.to_script()")
+    view.choose("Within", "within assistant")
+    expect(view.count).to_have_text("4 matches")
+    expect(view.root.get_by_label("Labelled by")).to_have_count(0)
+
+
 def test_scope_and_within_narrow_a_search_and_extras_go_on_matches(notebook):
     view = notebook.show("doc = chats(); w = Explorer(doc); w")
     view.search(".")

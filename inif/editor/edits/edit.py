@@ -42,6 +42,7 @@ class FindCall(EditData, frozen=True):
     without: list[int] = []
     store: str | None = None
     """The path of the store that it reads. It is empty for a store that has none."""
+    by: str | None = None
 
 
 class VerbCall(EditData, frozen=True, tag=True):

@@ -59,7 +59,7 @@ def _find(find: FindCall) -> str:
     query = literal(find.text) if find.mode == "text" else f"{find.mode}={literal(find.text)}"
     store = ", store=store" * (find.store is not None)
     ticked = f"[{find.only}]" if find.only is not None else f".without({find.without})" * bool(find.without)
-    return f".find({query}{keywords({'within': find.within})}{store}){ticked}"
+    return f".find({query}{keywords({'within': find.within, 'by': find.by})}{store}){ticked}"
 
 
 def _root(sample: SampleKey | None) -> str:

@@ -22,6 +22,8 @@ class Query(FromPage):
     text: str = ""
     everywhere: StrictBool = True
     within: str | None = None
+    by: str | None = None
+    """The author of the spans that `within` names."""
 
 
 class Place(FromPage):

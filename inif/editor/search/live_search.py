@@ -101,7 +101,7 @@ class LiveSearch:
             only = ticked.nonzero()[0].tolist() if 2 * len(chosen) < len(ticked) else None
             without = (~ticked).nonzero()[0].tolist() if only is None else []
             store = str(getattr(self._store, "path", None) or "") if self._reads_store(query) else None
-            subject.find = FindCall(query.mode, query.text, query.within, only, without, store)
+            subject.find = FindCall(query.mode, query.text, query.within, only, without, store, query.by)
             subject.scope = self._index.scope_key(
                 None if found.scope is None else self._index.get(found.scope).sample
             )
@@ -200,5 +200,11 @@ class LiveSearch:
         store = self._store if self._reads_store(query) else None
         with nullcontext() if is_predicate else self._log.reading():
             return tagging.find(
-                samples, **wanted, within=query.within, store=store, stop_runaway=True, progress=progress
+                samples,
+                **wanted,
+                within=query.within,
+                by=query.by,
+                store=store,
+                stop_runaway=True,
+                progress=progress,
             )

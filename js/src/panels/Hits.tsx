@@ -2,7 +2,7 @@ import type { ExplorerState } from "../state/explorer";
 import type { Hits as Found } from "../state/protocol";
 import { formatCount, plural } from "../state/text";
 import { directionOf, oneLine } from "../tokens/glyphs";
-import { Choice } from "./Choice";
+import { Choice, named } from "./Choice";
 import { IconButton } from "./Icon";
 import { KeyHint } from "./KeyHint";
 import { rowForKey, VirtualList } from "./VirtualList";
@@ -67,7 +67,9 @@ function Mistake({ hits: { query, meant, error } }: { hits: Found }) {
 function Summary({ state, hits }: { state: ExplorerState; hits: Found }) {
   const { session, search, review } = state;
   const { count, sampleCount } = hits;
-  const { within } = search.query.value;
+  const { within, by } = search.query.value;
+  const { spans = [], authors = [] } = session.catalog.value;
+  const offersAuthors = by !== null || (authors.length > 1 && spans.includes(within ?? ""));
   const names = new Set([
     ...session.catalog.value.annotations,
     ...(within === null ? [] : [within]),
@@ -102,7 +104,20 @@ function Summary({ state, hits }: { state: ExplorerState; hits: Found }) {
             [null, "anywhere"],
             ...[...names].map((name): [string, string] => [name, `within ${name}`]),
           ]}
-          onChange={(name) => search.update({ within: name })}
+          onChange={(name) =>
+            search.update({ within: name, by: spans.includes(name ?? "") ? by : null })
+          }
+        />
+      )}
+      {offersAuthors && (
+        <Choice
+          label="Labelled by"
+          value={by}
+          options={[
+            [null, "by anyone"],
+            ...named([...new Set(by === null ? authors : [...authors, by])], "by "),
+          ]}
+          onChange={(author) => search.update({ by: author })}
         />
       )}
       <span class="inif-hints">

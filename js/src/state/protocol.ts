@@ -47,6 +47,8 @@ export interface Query {
   text: string;
   everywhere: boolean;
   within: string | null;
+  /** The author of the spans that `within` names. */
+  by: string | null;
 }
 
 export interface AddTag {

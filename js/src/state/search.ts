@@ -8,7 +8,7 @@ export type Wanted = Pick<Query, "mode" | "text">;
 export const sameWanted = (a: Wanted, b: Wanted) => a.mode === b.mode && a.text === b.text;
 
 const sameQuery = (a: Query, b: Query) =>
-  sameWanted(a, b) && a.everywhere === b.everywhere && a.within === b.within;
+  sameWanted(a, b) && a.everywhere === b.everywhere && a.within === b.within && a.by === b.by;
 
 /** The find box. In its default mode, "auto", Python decides whether the text is more than text. */
 export class Search {

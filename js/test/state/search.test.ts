@@ -2,7 +2,13 @@ import { expect, test } from "vitest";
 import type { HitRow, Hits, Query } from "../../src/state/protocol";
 import { stateWith } from "../fixtures";
 
-const query = (text: string): Query => ({ mode: "text", text, everywhere: true, within: null });
+const query = (text: string): Query => ({
+  mode: "text",
+  text,
+  everywhere: true,
+  within: null,
+  by: null,
+});
 const row = (sample: number, start: number): HitRow => ({
   ...{ sample, start, end: start + 1 },
   ...{ id: "", before: "", match: "", after: "", together: 1 },

@@ -37,7 +37,7 @@ export class ExportHost implements Host {
     selection: [],
     cursor: null,
     colorBy: this.data.colorBy,
-    query: { mode: "text", text: "", everywhere: true, within: null },
+    query: { mode: "text", text: "", everywhere: true, within: null, by: null },
     ticks: null,
     sharedScale: false,
     hidden: [],
