@@ -52,8 +52,9 @@ bench: $(VENV)/dev.stamp
 	$(BIN)/python -m benchmarks.explorer_unusual
 	$(BIN)/python -m benchmarks.export
 
-## Rebuild the committed front end after a change under js/.
-bundle: js/node_modules/.package-lock.json
+## Rebuild the committed front end after a change under js/ or to the protocol.
+bundle: $(VENV)/dev.stamp js/node_modules/.package-lock.json
+	$(BIN)/python -m scripts.protocol_types
 	cd js && npm run build
 
 ## Write docs/reference.md anew after a change to a public docstring.

@@ -18,7 +18,7 @@ Given = list[tuple[str, T]]
 _LISTED = 5
 
 
-class Differences:
+class CopyDifferences:
     def __init__(self) -> None:
         self.misfits: list[str] = []
         """What cannot be joined in any way."""

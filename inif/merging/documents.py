@@ -14,7 +14,7 @@ from inif.base.values import dumps
 from inif.document import InifDocument
 from inif.io.formats import PathLike, as_path
 from inif.io.handed_in import HandedIn, Placed, is_handed_in, read_handed_in
-from inif.merging.differences import Differences, Given, by_key, common_order, numbered
+from inif.merging.differences import CopyDifferences, Given, by_key, common_order, numbered
 from inif.merging.samples import SampleJoin, outline, token_misfit
 from inif.samples.sequences import used_names
 from inif.tokens.sequence import Sequence
@@ -52,7 +52,7 @@ def merge(copies: Iterable[InifDocument | PathLike], *, prefer_first: bool = Fal
         ['first', 'second']
     """
     documents, handed = _opened(copies)
-    differences = Differences()
+    differences = CopyDifferences()
     with collection_paused():
         listed = [(name, document.settled_samples()) for name, document in documents]
         samples = list(
@@ -123,7 +123,7 @@ def _codebook(documents: Given[InifDocument]) -> Codebook | None:
 
 
 def _metadata(
-    documents: Given[InifDocument], codebook: Codebook | None, differences: Differences
+    documents: Given[InifDocument], codebook: Codebook | None, differences: CopyDifferences
 ) -> Metadata:
     """Two people may each have converted the same log, on their own day and with their own packages."""
     given = [(name, document.metadata.model_dump()) for name, document in documents]

@@ -11,7 +11,7 @@ from inif.base.records import SampleScore, Span, Text, TokenAnnotation
 from inif.base.span_details import FINISHED_BY
 from inif.base.values import plain
 from inif.io.handed_in import Placed
-from inif.merging.differences import Differences, Given, by_key, numbered
+from inif.merging.differences import CopyDifferences, Given, by_key, numbered
 from inif.merging.spans import joined_spans
 from inif.samples import provenance
 from inif.samples.sample import Sample
@@ -57,7 +57,7 @@ def _folding(sample: Sample) -> tuple[Any, ...]:
 class SampleJoin:
     """Fills in `merged`, which is a deep copy of the `outline` of `copies`. The copies stay as they are."""
 
-    def __init__(self, merged: Sample, copies: Given[Sample], differences: Differences) -> None:
+    def __init__(self, merged: Sample, copies: Given[Sample], differences: CopyDifferences) -> None:
         self._merged, self._copies, self._differences = merged, copies, differences
         self._place = f"in sample {merged.id!r},"
 

@@ -10,7 +10,10 @@ from types import SimpleNamespace
 from inif import cli
 
 ROOT = Path(__file__).parents[2]
-PAGES = {page.stem: page for page in (ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")))}
+PAGES = {
+    page.stem: page
+    for page in (ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md")))
+}
 
 
 def blocks_of(name):

@@ -27,4 +27,4 @@ def test_links_lead_to_files_and_headings_that_exist(name):
 
 def test_the_readme_lists_every_page():
     readme = PAGES["README"].read_text("utf-8")
-    assert set(re.findall(r"\(docs/([\w-]+)\.md\)", readme)) >= set(PAGES) - {"README"}
+    assert set(re.findall(r"\(docs/([\w-]+)\.md\)", readme)) >= set(PAGES) - {"README", "CHANGELOG"}
