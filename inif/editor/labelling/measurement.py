@@ -6,6 +6,7 @@ from inif import Hits, Sample
 from inif.analysis.labels.agreement import Agreement
 from inif.analysis.labels.agreement_tables import label_text
 from inif.analysis.labels.coefficients import Coincidences
+from inif.analysis.labels.overlaps import codebook_of
 from inif.analysis.labels.ratings import NameSet, Ratings
 from inif.base.codebook import CODEBOOK
 from inif.base.ranges import Ints
@@ -24,6 +25,7 @@ class Measurement:
         found = units([entry.sample for entry in self._entries], unit, within)
         self._ratings = ratings = Ratings(found, None, None)
         self._result = Agreement(list(found.samples), ratings, unit, found.notes)
+        self._codes = list(codebook_of(found.samples) or ())
         self._disputed = Coincidences(*ratings.joined()).disputed
         self._bounds = found.numbers.searchsorted(np.arange(len(self._entries) + 1))
         self._numbers = {label: number for number, label in enumerate(ratings.labels)}
@@ -72,7 +74,8 @@ class Measurement:
                 for it in result.pairs
             ],
             "names": [
-                {"name": it["name"], "alpha": it["alpha"], "units": it["n_units"]} for it in result.by_name
+                {"name": it["name"], "alpha": it["alpha"], "units": it["n_units"]}
+                for it in sorted(result.by_name, key=lambda it: self._rank(it["name"]))
             ],
             "notes": list(result.notes),
             "samples": np.array([entry.key for entry in self._entries], np.int32)[hits.numbers],
@@ -89,7 +92,9 @@ class Measurement:
             raise ValueError(f"there are only these authors: {authors}")
         table = self._result.confusion(authors[first], authors[second])
         numbers = {label_text(label): number for label, number in self._numbers.items()}
-        return {"labels": [numbers[text] for text in table.labels], "counts": table.counts.tolist()}
+        order = sorted(range(len(table.labels)), key=lambda at: self._rank(table.labels[at]))
+        labels = [numbers[table.labels[at]] for at in order]
+        return {"labels": labels, "counts": table.counts[np.ix_(order, order)].tolist()}
 
     @property
     def disputes(self) -> Hits[Sample]:
@@ -98,6 +103,10 @@ class Measurement:
     def _present_basis(self) -> object:
         document = self._index.document
         return self._index.versions["tokens"], digest_of(document and document.metadata.extra.get(CODEBOOK))
+
+    def _rank(self, name: str) -> int:
+        """The codebook's names come first, in its order."""
+        return self._codes.index(name) if name in self._codes else len(self._codes)
 
     def _number(self, label: NameSet) -> int:
         return self._numbers.setdefault(label, len(self._numbers))

@@ -62,8 +62,15 @@ function Measured({ state }: { state: ExplorerState }) {
   useLayoutEffect(() => state.focus("list"), [state]);
   const measurement = agreement.measurement.value;
   return (
+    // biome-ignore lint/a11y/noStaticElementInteractions: it only keeps keys from the text.
     <div
       class="inif-agreement"
+      // A number that is pressed among the figures must not change one's own label.
+      onKeyDown={(event) => {
+        if (!event.code.startsWith("Digit") || event.ctrlKey || event.metaKey) return;
+        event.stopPropagation();
+        state.focus("list");
+      }}
       data-half={agreement.half.value}
       data-stale={agreement.disputes.value?.stale || agreement.error.value !== null}
     >

@@ -4,19 +4,18 @@ import { Choice } from "../panels/Choice";
 import { rowForKey, VirtualList } from "../panels/VirtualList";
 import type { ExplorerState } from "../state/explorer";
 import type { AskDisputes, Excerpt, Place } from "../state/protocol";
-import { ROWS_AHEAD } from "../state/worklist";
+import { ROWS_AHEAD, type Worklist } from "../state/worklist";
 import { directionOf, oneLine } from "../tokens/glyphs";
 
-interface Props {
+interface Props<V> {
   state: ExplorerState;
+  list: Worklist<V>;
   label: string;
   count: number;
   rowHeight: number;
   current: number;
   /** Where the current row is in the text. */
   place: Place | undefined;
-  /** Whether decisions are ignored for the moment. */
-  busy: boolean;
   row(index: number): ComponentChildren;
   moveTo(index: number): void;
   /** What a key does here, if anything. It is named as by `KeyboardEvent.key`. */
@@ -29,8 +28,8 @@ interface Props {
 const EDIT_KEY = /^(\d|Enter|Backspace|Delete)$/;
 
 /** A list that takes the keys. While it has them, the text above shows its current row. */
-export function DecidingList(props: Props) {
-  const { state, label, count, rowHeight, current, place, busy, row, moveTo, actionFor } = props;
+export function DecidingList<V>(props: Props<V>) {
+  const { state, list, label, count, rowHeight, current, place, row, moveTo, actionFor } = props;
   const frame = useRef<HTMLDivElement>(null);
   const [hasKeys, setHasKeys] = useState(false);
 
@@ -41,6 +40,8 @@ export function DecidingList(props: Props) {
       ),
     [state],
   );
+  // After the Undo button, the next key is meant for the row that has come back.
+  useLayoutEffect(() => list.followUndo(() => state.focus("list")), [state, list]);
   useLayoutEffect(() => {
     if (hasKeys && place)
       void state.session.dispatch({ kind: "show", sample: place.sample, ranges: place.ranges });
@@ -70,7 +71,7 @@ export function DecidingList(props: Props) {
           class: "inif-list",
           role: "listbox",
           "aria-label": label,
-          "aria-busy": busy,
+          "aria-busy": !place || list.isNew.value,
           tabIndex: 0,
           onKeyDown,
           onFocus: () => setHasKeys(true),

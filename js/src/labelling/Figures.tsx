@@ -19,7 +19,8 @@ export const colorStyle = ({ labels }: ExplorerState, [name]: string[]) => ({
   "--inif-color": name === undefined ? "var(--inif-muted)" : labels.colorOf(name),
 });
 
-function Overall({ state: { agreement }, measurement }: Props) {
+function Overall({ state, measurement }: Props) {
+  const { agreement } = state;
   const { alpha, observed, units, pairs, authors } = measurement;
   const { unit } = agreement.scope.value;
   return (
@@ -43,7 +44,10 @@ function Overall({ state: { agreement }, measurement }: Props) {
                 type="button"
                 aria-pressed={pairs.length > 1 && pair === agreement.pair.value}
                 title={`Cohen's kappa of ${names.join(" and ")} over ${plural(pair.units, unit)}, ${percent(pair.observed)} the same`}
-                onClick={() => agreement.narrow(null, names)}
+                onClick={() => {
+                  agreement.narrow(null, names);
+                  state.focus("list");
+                }}
               >
                 <span>
                   <bdi>{oneLine(names[0] ?? "")}</bdi> · <bdi>{oneLine(names[1] ?? "")}</bdi>

@@ -144,7 +144,7 @@ export function GuessList({ state, wanted }: { state: ExplorerState; wanted: Wan
         count={rows.length}
         rowHeight={28}
         place={rows[current]?.place}
-        busy={current < 0 || guesses.list.isNew.value}
+        list={guesses.list}
         row={(index) => <GuessRow key={index} {...{ state, index }} />}
         moveTo={(index) => guesses.moveTo(index)}
         actionFor={(key) => actions[key]}

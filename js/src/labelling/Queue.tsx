@@ -1,6 +1,7 @@
 import { useState } from "preact/hooks";
 import { Icon } from "../panels/Icon";
 import { KeyHint } from "../panels/KeyHint";
+import { DIGITS } from "../state/agreement";
 import type { ExplorerState } from "../state/explorer";
 import { formatCount } from "../state/text";
 import { oneLine } from "../tokens/glyphs";
@@ -74,6 +75,7 @@ function DisputeRow({ state, index, picked }: RowProps) {
 
 function Heading({ state: { agreement }, state }: { state: ExplorerState }) {
   const [open, total] = [agreement.openCount.value, agreement.rows.value.length];
+  const keys = DIGITS.filter((key) => agreement.keys.value.has(key));
   const link = (text: string, title: string, run: () => void) => (
     <button
       type="button"
@@ -99,7 +101,10 @@ function Heading({ state: { agreement }, state }: { state: ExplorerState }) {
         link("Labels changed: update", "Measure again (u)", () => agreement.update())}
       {total > 0 && !state.session.options.value.readOnly && (
         <span class="inif-hints">
-          <KeyHint keys="1–9" does="settle" />
+          <KeyHint
+            keys={keys.length > 1 ? `${keys[0]}–${keys.at(-1)}` : (keys[0] ?? "Enter")}
+            does="settle"
+          />
           <KeyHint keys={NO_LABEL_KEY} does="no label" />
           <KeyHint keys="n" does="next" />
         </span>
@@ -148,7 +153,7 @@ export function Queue({ state }: { state: ExplorerState }) {
         {...{ state, current, count, place }}
         label="Disputes"
         rowHeight={50}
-        busy={!place || agreement.list.isNew.value}
+        list={agreement.list}
         row={(index) => <DisputeRow key={index} {...{ state, index, picked }} />}
         moveTo={(index) => agreement.moveTo(index)}
         actionFor={(key) => actions[key]}

@@ -20,7 +20,7 @@ export interface Vote {
 const PAGE = 50;
 /** Python is asked only in a pause of the labelling. */
 const PAUSE_MS = 250;
-const DIGITS = [..."1234567890"];
+export const DIGITS = [..."1234567890"];
 
 export class Agreement {
   constructor(
@@ -47,6 +47,8 @@ export class Agreement {
   /** By row, so that the text stays on screen while a new measurement's is fetched. */
   private readonly excerpts = new Map<string, Excerpt>();
   private wantsUpdate = false;
+  /** The document's revision when Python was last asked. */
+  private askedAt = -1;
 
   readonly offered = computed(
     () => !this.session.exported && (this.session.catalog.value.authors?.length ?? 0) > 1,
@@ -184,20 +186,18 @@ export class Agreement {
     void this.list.refresh();
   }
 
-  /** Keeps the tab up to date for as long as it is on screen. */
+  /** Keeps the tab up to date, until the result is called. */
   watch(): () => void {
-    const stops = [
-      this.list.followUndo((key) => this.places.value.has(key)),
-      effect(() => {
-        void this.session.revision.value;
-        const timer = setTimeout(() => void this.list.refresh(), PAUSE_MS);
-        return () => clearTimeout(timer);
-      }),
-    ];
+    const known = this.disputes.value;
+    // While the tab was shut, anything may have been labelled.
+    if (known && this.askedAt !== this.session.revision.value)
+      this.disputes.value = { ...known, stale: true };
     this.update();
-    return () => {
-      for (const stop of stops) stop();
-    };
+    return effect(() => {
+      if (this.session.revision.value === this.askedAt) return;
+      const timer = setTimeout(() => void this.list.refresh(), PAUSE_MS);
+      return () => clearTimeout(timer);
+    });
   }
 
   private arriveAt(index: number): void {
@@ -210,19 +210,20 @@ export class Agreement {
     return rowKey(at(samples, row), at(starts, row));
   }
 
-  private async ask(): Promise<() => void> {
-    if (this.error.value) return () => {};
+  private async ask(): Promise<(() => void) | null> {
+    if (this.error.value) return null;
     const [scope, update] = [this.scope.value, this.wantsUpdate];
     this.wantsUpdate = false;
+    this.askedAt = this.session.revision.value;
     const outcome = await this.session.host
       .ask({ kind: "disputes", ...scope, known: this.measurement.value?.id ?? null, update })
       .catch((error: Error) => error.message);
+    if (this.scope.value !== scope) return null;
+    if (typeof outcome === "string") {
+      this.error.value = outcome;
+      return null;
+    }
     return () => {
-      if (this.scope.value !== scope) return;
-      if (typeof outcome === "string") {
-        this.error.value = outcome;
-        return;
-      }
       // A cell is two numbers, which stand for other labels once the names have changed.
       const labels = this.cell.value?.map(
         (label) => [label, this.disputes.value?.labels[label]] as const,

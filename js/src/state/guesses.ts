@@ -98,18 +98,12 @@ export class Guesses {
     this.moveTo(this.rows.value.findIndex((it, at) => at > index && !this.decisionOn(it)));
   }
 
-  /** Keeps the list up to date for as long as it is on screen. */
+  /** Keeps the list up to date, until the result is called. */
   watch(): () => void {
-    const stops = [
-      this.list.followUndo((key) => this.rows.value.some(({ place }) => placeKey(place) === key)),
-      effect(() => {
-        void [this.wanted.value, this.session.revision.value, this.session.isBlind.value];
-        void this.list.refresh();
-      }),
-    ];
-    return () => {
-      for (const stop of stops) stop();
-    };
+    return effect(() => {
+      void [this.wanted.value, this.session.revision.value, this.session.isBlind.value];
+      void this.list.refresh();
+    });
   }
 
   retry(): void {
@@ -126,23 +120,22 @@ export class Guesses {
     return rows.slice(0, Math.max(last, lastDecided) + 1);
   }
 
-  private async ask(): Promise<() => void> {
+  private async ask(): Promise<(() => void) | null> {
     const wanted = this.wanted.value;
     // A run of the model that was stopped must not start again by itself.
-    if (!wanted || (this.error.value && !this.answer.value)) return () => {};
+    if (!wanted || this.error.value) return null;
     const listed = this.kept().map(({ place }) => place);
     const unit = wanted.unit ?? this.answer.value?.unit ?? null;
     const everybody = !this.session.isBlind.value;
     const outcome = await this.session.host
       .ask({ kind: "guesses", ...wanted, unit, listed, everybody })
       .catch((error: Error) => error.message);
+    if (this.wanted.value !== wanted) return null;
+    if (typeof outcome === "string") {
+      this.error.value = outcome;
+      return null;
+    }
     return () => {
-      if (this.wanted.value !== wanted) return;
-      if (typeof outcome === "string") {
-        this.error.value = outcome;
-        this.answer.value = null;
-        return;
-      }
       const decisions = listed.map(
         (it, at) => [placeKey(it), outcome.decisions[at] ?? null] as const,
       );

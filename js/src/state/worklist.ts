@@ -34,11 +34,11 @@ export class Worklist<V> {
   private isAsking = false;
   private isDue = false;
 
-  /** `ask` puts the question to Python, and gives the function that takes in the answer. */
+  /** `ask` puts the question to Python, and gives the function that takes in the answer, if there is one. */
   constructor(
     private readonly session: Session,
     private readonly editing: Editing,
-    private readonly ask: () => Promise<() => void>,
+    private readonly ask: () => Promise<(() => void) | null>,
   ) {}
 
   /** By the key of the row. They go over what Python said. */
@@ -89,6 +89,7 @@ export class Worklist<V> {
       this.isDue = false;
       const included = new Set(this.recent.value);
       const takeIn = await this.ask();
+      if (!takeIn) continue;
       batch(() => {
         this.recent.value = this.recent.value.filter((it) => !included.has(it));
         takeIn();
@@ -98,7 +99,7 @@ export class Worklist<V> {
   }
 
   /** An undo goes back to its row at once, and not whenever Python gets round to it. */
-  followUndo(isListed: (key: string) => boolean): () => void {
+  followUndo(onReturn: () => void): () => void {
     const seen = new WeakSet(this.session.edits.peek());
     return effect(() => {
       for (const edit of this.session.edits.value) {
@@ -106,10 +107,11 @@ export class Worklist<V> {
         if (seen.has(edit) || (command.kind !== "undo" && command.kind !== "redo")) continue;
         seen.add(edit);
         const made = this.byEdit.get(command.edit);
-        if (!made || !untracked(() => isListed(made.key))) continue;
+        if (!made) continue;
         const value = command.kind === "undo" ? made.before : made.value;
         this.recent.value = [...this.recent.peek(), { key: made.key, value }];
         this.cursor.value = made.key;
+        untracked(onReturn);
         void this.refresh();
       }
     });
