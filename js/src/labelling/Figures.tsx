@@ -16,7 +16,7 @@ const percent = (share: number) => `${Math.round(100 * (share < 1 ? Math.min(sha
 export const labelText = (names: string[]) => oneLine(names.join(" + ")) || "no label";
 
 export const colorStyle = ({ labels }: ExplorerState, [name]: string[]) => ({
-  "--inif-color": name === undefined ? "var(--inif-muted)" : labels.colorOf(name),
+  "--inif-color": name === undefined ? "var(--inif-muted)" : labels.colorOfSpan(name),
 });
 
 function Overall({ state, measurement }: Props) {
