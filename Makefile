@@ -50,6 +50,7 @@ bench: $(VENV)/dev.stamp
 	$(BIN)/python -m benchmarks.store
 	$(BIN)/python -m benchmarks.explorer
 	$(BIN)/python -m benchmarks.explorer_unusual
+	$(BIN)/python -m benchmarks.review
 	$(BIN)/python -m benchmarks.export
 
 ## Rebuild the committed front end after a change under js/ or to the protocol.

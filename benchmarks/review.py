@@ -25,9 +25,9 @@ tokens = [dict(token=word, id=number) for number, word in enumerate(words)] * {1
 samples = [Sample(id=str(number), tokens=tokens) for number in range({0})]
 doc = InifDocument(metadata=Metadata(model=ModelInfo(name="made up")), samples=samples)
 doc.sentences().add_spans("plan", by="judge")
-started = time.perf_counter()
+started = time.process_time()
 w = Explorer(doc, by="reviewer", codebook=["plan", "check"], save_to="review-{0}.inif")
-opened = time.perf_counter() - started
+opened = time.process_time() - started
 """
 _PRESS = """async (root, [list, key]) => {
   const task = () => new Promise((resolve) => setTimeout(resolve));

@@ -79,6 +79,15 @@ def test_labels_and_notes_do_not_wait_for_a_busy_kernel(notebook, review):
     )
 
 
+def test_a_note_without_a_label_is_refused_and_its_text_edits_nothing(notebook, review):
+    review.press("m")
+    review.enter("1 doubt")
+    expect(review.root.locator(".inif-stranded")).to_contain_text("label this one first")
+    review.press("Escape", "2")
+    review.settle()
+    assert notebook.value("own(s), s.finished_by") == ([("check", 0)], [])
+
+
 def test_others_labels_are_hidden_in_both_views_until_asked_for(notebook, review):
     notebook.run("s.annotate('check', [(0, 3)])")
     review.text.focus()

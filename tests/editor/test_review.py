@@ -171,6 +171,26 @@ def test_unsaved_labels_come_back_and_the_review_reopens_where_it_stopped(tmp_pa
     assert page.request("tallies", samples=[page.key(it) for it in range(3)]) == [[1, 3], [0, 3], [1, 3]]
 
 
+def test_a_cell_that_is_run_again_keeps_the_labels_and_saves_the_codebook(tmp_path):
+    traces().save(path := tmp_path / "traces.inif.json")
+    pages = []
+    for unit in (FIRST, SECOND, THIRD):
+        pages.append(reviewing(path))
+        label(pages[-1], "plan", unit)
+        if unit is SECOND:
+            pages[-1].request("save")
+    assert pages[-1].part("saving")["kept"] == []
+    assert len(pages[-1].document.samples[0].spans) == 3
+    assert list(inif.InifDocument.load(path).codebook) == list(CODEBOOK)
+
+
+def test_a_lone_sample_and_a_read_only_view_have_the_codebook_without_storing_it():
+    doc = traces()
+    for page in (reviewing(doc.samples[0]), reviewing(doc, read_only=True)):
+        assert len(page.part("codebook")) == 3
+    assert doc.codebook is None
+
+
 def test_units_follow_the_options_and_the_documents_own_codebook_is_used():
     doc = chats()
     assert reviewing(doc, within="reasoning").part("review")["units"] == [15, 17, 17, 23]

@@ -19,8 +19,9 @@ from inif.base.span_details import (
     tags_for,
 )
 from inif.editor.edits.applying import EditPlan
-from inif.editor.edits.changes import Change, InsertSpan, RemoveSpan, SetFinished
+from inif.editor.edits.changes import Change
 from inif.editor.edits.edit import Edit
+from inif.editor.edits.span_changes import InsertSpan, RemoveSpan, SetFinished
 from inif.editor.edits.subjects import EditSubject
 from inif.editor.edits.typed_values import parse_value
 from inif.editor.edits.values import to_text

@@ -29,7 +29,8 @@ function Keys({ state }: { state: ExplorerState }) {
         </div>
       ))}
       <p class="inif-hint">
-        Drag to select, with Shift to extend and Ctrl for another range. Double-click for a word.
+        {!state.labelling.showsRows.value &&
+          "Drag to select, with Shift to extend and Ctrl for another range. Double-click for a word. "}
         Cmd works wherever Ctrl does.
       </p>
     </div>

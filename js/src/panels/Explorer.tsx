@@ -89,7 +89,7 @@ export function Explorer({ state }: { state: ExplorerState }) {
             {inRows ? <ReviewView state={state} /> : <TokenView {...{ state, viewport }} />}
             <Doubts state={state} />
             <Failure state={state} />
-            {!inRows && <SelectionBar {...{ state, viewport }} />}
+            <SelectionBar {...{ state, viewport }} />
             {!dialog && <Notice state={state} />}
           </div>
           <Inspector state={state} />

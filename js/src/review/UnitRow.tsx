@@ -2,12 +2,13 @@ import { useMemo } from "preact/hooks";
 import { Icon } from "../panels/Icon";
 import type { ExplorerState } from "../state/explorer";
 import type { Span, Tokens } from "../state/protocol";
-import { type Pair, pairAt } from "../state/ranges";
+import { at, bisect, type Pair, pairAt } from "../state/ranges";
 import { isBy, isLabelBy } from "../state/spans";
 import { textOf } from "../state/text";
 import { oneLine } from "../tokens/glyphs";
 import { TokenText } from "../tokens/TokenText";
 import { authorOf, Chip } from "./Chip";
+import { textOutside } from "./context";
 import { Draft } from "./Draft";
 
 interface Props {
@@ -17,19 +18,31 @@ interface Props {
   isCurrent: boolean;
 }
 
-const NEIGHBOURS = 6;
+const NEIGHBOURS = 10;
 
-/** A word or a token means little without its neighbours. */
-function InContext({ tokens, unit: [start, end] }: { tokens: Tokens; unit: Pair }) {
-  const plain = (pair: Pair) => textOf(tokens, pair).replace(/\s+/g, " ");
+/** A word or a token means little without its neighbours in the message. */
+function InContext({
+  state: { session },
+  tokens,
+  unit,
+}: Omit<Props, "index" | "isCurrent"> & { unit: Pair }) {
+  const [start, end] = unit;
+  const messages = session.messages.value;
+  const message = messages[bisect(messages.length, (index) => at(messages, index).end > start)];
+  const first = Math.max(start - NEIGHBOURS, message && message.start <= start ? message.start : 0);
+  const last = Math.min(end + NEIGHBOURS, message?.end ?? tokens.length);
+  const plain = (pair: Pair) =>
+    textOutside(tokens, pair, session.template.value).replace(/\s+/g, " ");
+  const text = textOf(tokens, unit);
+  const shown = session.review.value?.unit === "word" ? text.trimStart() : text;
   return (
     <p class="inif-unit-text inif-in-context">
       <span>
-        <bdi>{plain([Math.max(0, start - NEIGHBOURS), start])}</bdi>
+        <bdi>{plain([first, start]) + (shown === text ? "" : " ")}</bdi>
       </span>
       <span>
-        <TokenText text={textOf(tokens, [start, end])} />
-        <bdi>{plain([end, end + NEIGHBOURS])}</bdi>
+        <TokenText text={shown} />
+        <bdi>{plain([end, last])}</bdi>
       </span>
     </p>
   );
@@ -94,7 +107,7 @@ export function UnitRow({ state, tokens, index, isCurrent }: Props) {
           {text}
         </p>
       ) : (
-        <InContext {...{ tokens, unit }} />
+        <InContext {...{ state, tokens, unit }} />
       )}
       <Others {...{ state, own, others }} />
       {noted && (

@@ -1,6 +1,6 @@
 /** What lies between two units: the headings of messages, and text that is not under review. */
 import type { Message, Tokens } from "../state/protocol";
-import { at, bisect, type Pair, type Ranges, subtract, toPairs } from "../state/ranges";
+import { at, bisect, type Pair, type Ranges, subtract, toPairs, touching } from "../state/ranges";
 import { textOf } from "../state/text";
 
 export interface Context {
@@ -10,6 +10,13 @@ export interface Context {
 }
 
 const MAX_TOKENS = 2000;
+
+export function textOutside(tokens: Tokens, [start, end]: Pair, template: Ranges): string {
+  const pieces = start < end ? subtract([start, end], touching(template, start, end).flat()) : [];
+  return toPairs(pieces)
+    .map((piece) => textOf(tokens, piece))
+    .join("");
+}
 
 export function contextOf(
   tokens: Tokens,
@@ -35,12 +42,7 @@ export function contextOf(
   for (const [index, from] of cuts.entries()) {
     const to = Math.min(cuts[index + 1] ?? end, tokens.codes.length);
     const last = Math.min(to, from + MAX_TOKENS);
-    const pieces = from < last ? toPairs(subtract([from, last], template)) : [];
-    const text =
-      pieces
-        .map((it) => textOf(tokens, it))
-        .join("")
-        .trim() + (last < to ? " …" : "");
+    const text = textOutside(tokens, [from, last], template).trim() + (last < to ? " …" : "");
     const { role = "", part = "" } = headings.get(from) ?? {};
     // A heading with nothing under it joins the next.
     const bare = !role && blocks.at(-1)?.text === "" ? blocks.pop() : undefined;

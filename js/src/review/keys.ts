@@ -19,10 +19,15 @@ const step = (keys: string[], shown: string[], does: string, rows: number): Bind
   onTokensOnly: true,
 });
 
-const decision = (key: string, shown: string, does: string, status: "labelled" | "rejected") =>
-  bind([key], [shown], does, ({ state: { labelling } }) => {
-    if (labelling.suggestion.value) labelling.decide(labelling.suggestion.value, status);
-  });
+const decision = (key: string, does: string, status: "labelled" | "rejected"): Binding => ({
+  ...inTurn(
+    bind([key.toLowerCase()], [key], does, ({ state: { labelling } }) => {
+      if (labelling.suggestion.value) labelling.decide(labelling.suggestion.value, status);
+    }),
+  ),
+  needsSelection: true,
+  onTokensOnly: true,
+});
 
 export const LABEL: Binding[] = [
   bind([..."1234567890"], ["0–9"], "Label and go on; Shift stays", ({ state, key, shift }) => {
@@ -45,11 +50,8 @@ export const LABEL: Binding[] = [
 
 export const ROWS: Binding[] = [
   bind(["m"], ["m"], "Write a note", ({ state }) => state.labelling.openNote()),
-  {
-    ...onSelection(inTurn(decision("enter", "Enter", "Accept the suggestion", "labelled"))),
-    onTokensOnly: true,
-  },
-  onSelection(inTurn(decision("x", "x", "Reject the suggestion", "rejected"))),
+  decision("Enter", "Accept the suggestion", "labelled"),
+  decision("x", "Reject the suggestion", "rejected"),
   step(["arrowdown", "arrowup", " "], ["↑", "↓"], "Previous, next row", 1),
   step(["pagedown", "pageup"], ["PgUp", "PgDn"], `${PAGE} rows`, PAGE),
   step(["end", "home"], ["Home", "End"], "Start, end", Infinity),

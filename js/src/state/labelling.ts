@@ -106,7 +106,7 @@ export class Labelling {
     const { annotations, by } = this.session;
     const ranges = target?.ranges.flat() ?? [];
     const isOwn = (span: Span) => isLabelBy(span, by.value) && touches(span, ranges);
-    if (!target || !annotations.value.spans.some(isOwn)) return false;
+    if (!target || (this.isForeseen && !annotations.value.spans.some(isOwn))) return false;
     this.change({ kind: "unlabel", target }, target);
     return true;
   }
@@ -131,7 +131,7 @@ export class Labelling {
 
   setFinished(finished: boolean): void {
     const place = this.place.value ?? this.session.placeOf([]);
-    if (place && finished !== this.progress.isFinished.value)
+    if (place && (finished !== this.progress.isFinished.value || !this.isForeseen))
       this.change({ kind: "finish", sample: place.sample, finished }, place);
   }
 
@@ -142,6 +142,12 @@ export class Labelling {
     if (!place || !this.showsRows.value) return;
     this.pastEnd.value = null;
     void this.session.dispatch({ kind: "show", sample: place.sample, ranges: place.ranges });
+  }
+
+  /** Whether the page shows what Python will have. It cannot foresee what an undo does. */
+  private get isForeseen(): boolean {
+    const kinds = ["undo", "redo", "discard"];
+    return this.session.edits.value.every(({ command }) => !kinds.includes(command.kind));
   }
 
   private placeOf(row: number): Place | null {
@@ -170,7 +176,7 @@ export class Labelling {
   private change(edit: Edit, place: Place): void {
     const { allAnnotations, by, codebook, next } = this.session;
     const { spans } = allAnnotations.value;
-    if (edit.kind === "label") {
+    if (edit.kind === "label" && this.isForeseen) {
       const who = { by: by.value, codebook: codebook.value };
       const after = spansWith(spans, edit, place.ranges.flat(), who);
       if (after.length === spans.length && after.every((it, index) => it === spans[index])) return;

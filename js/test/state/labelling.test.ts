@@ -45,6 +45,15 @@ test("labels are drawn before Python answers, and a key too many changes none", 
   expect(state.session.allAnnotations.value.spans).toHaveLength(4);
 });
 
+test("a label that is given again behind a pending undo is not lost", () => {
+  const { state, host } = reviewWith();
+  state.labelling.label("plan");
+  state.labelling.undo();
+  state.labelling.label("plan");
+  const edits = host.sent.filter(({ kind }) => kind === "label" || kind === "undo");
+  expect(edits).toEqual([edits[0], { kind: "undo", edit: "test:1" }, edits[0]]);
+});
+
 test("a review resumes after the latest label, and not at one that was skipped", () => {
   expect(reviewWith(span("plan", "me", [6, 8])).state.labelling.row.value).toBe(2);
   const later = [span("plan", "me", [9, 10], "1"), span("plan", "me", [0, 6], "2")];
