@@ -262,3 +262,18 @@ def test_format_version_1_still_opens():
     assert {latent: value.tolist() for latent, value in row["sae_latents"]["layer_0"].items()} == {1: [2, 2]}
     assert (row["swapped"].tolist(), row["note"], row["absent"]) == ([[1, 2], [3, 4], [5, 6]], "é", None)
     assert datasets.load_from_disk(store.path)[0]["swapped"] == [[1, 3, 5], [2, 4, 6]]
+
+
+def test_format_version_2_still_opens():
+    """It has replaced another store, counts its latents, and has padding and an empty array."""
+    stored = Path(__file__).parent / "stored"
+    store, doc = AnalysisStore(stored / "2.store"), InifDocument.load(stored / "2.inif.json")
+    assert json.loads((store.path / "inif_store.json").read_bytes())["format_version"] == 2
+    store.check(doc)
+    [row] = store
+    assert row["positions"].tolist() == [1, 2]
+    assert store.select(doc, None, "fired", latents=[1, 2]).values.tolist() == [[0, 0], [2, 0]]
+    with pytest.raises(ValueError, match="latent"):
+        store.select(doc, None, "fired", latents=[3])
+    assert row["none"].shape == (0, 5)
+    assert datasets.load_from_disk(store.path)[0]["positions"] == [1, 2]
