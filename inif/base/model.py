@@ -3,9 +3,11 @@
 import copy
 import functools
 import gc
+import os
 import reprlib
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from threading import get_ident
 from typing import TYPE_CHECKING, Annotated, Any, Self, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, PlainSerializer
@@ -195,9 +197,24 @@ def collection_paused() -> Iterator[None]:
     With 20,000 samples, that would make loading, copying and deduplicating two to three times slower.
     """
     was_enabled = gc.isenabled()
+    if was_enabled:
+        _pausing.add(get_ident())
     gc.disable()
     try:
         yield
     finally:
         if was_enabled:
             gc.enable()
+            _pausing.discard(get_ident())
+
+
+def _end_pauses() -> None:
+    """A forked child lacks the other threads, so nothing else would end their pauses."""
+    if _pausing:
+        _pausing.clear()
+        gc.enable()
+
+
+_pausing: set[int] = set()
+if hasattr(os, "register_at_fork"):  # Windows cannot fork.
+    os.register_at_fork(after_in_child=_end_pauses)

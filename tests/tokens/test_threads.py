@@ -66,3 +66,27 @@ def test_threads_that_meet_the_same_new_tokens_get_the_same_codes():
     assert [table.strings(it) for it in codes] == vocabularies
     assert [it.tolist() for it in codes[:2]] == [it.tolist() for it in codes[2:]]
     assert table.ids(codes[1]).tolist() == ids
+
+
+FORKING_IN_A_PAUSE = """
+import gc, os, threading
+from inif.base.model import collection_paused
+
+paused = threading.Event()
+
+def pause_for_good():
+    with collection_paused():
+        paused.set()
+        threading.Event().wait()
+
+threading.Thread(target=pause_for_good, daemon=True).start()
+paused.wait()
+if not os.fork():
+    os._exit(0 if gc.isenabled() else 1)
+assert os.wait()[1] == 0
+"""
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_a_child_that_is_forked_while_a_thread_loads_has_its_collector():
+    subprocess.run([sys.executable, "-c", FORKING_IN_A_PAUSE], check=True, timeout=60)
