@@ -132,5 +132,10 @@ def _has_values(sample: _Recordable, key: str) -> bool:
 
 
 def _records(sample: _Recordable) -> dict[str, object]:
-    records = sample.metadata.get(RECORD)
+    return records_in(sample.metadata)
+
+
+def records_in(metadata: dict[str, Any]) -> dict[str, object]:
+    """The records by the name of their extra, still as JSON."""
+    records = metadata.get(RECORD)
     return records if isinstance(records, dict) else {}

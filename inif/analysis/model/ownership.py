@@ -6,17 +6,18 @@ that are there: those without a record, those of a provider, and those made unde
 
 import math
 import re
-from collections.abc import Callable, Iterable
-from itertools import count
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, count, islice
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
 from inif.analysis.model.padding import without_padding
 from inif.analysis.model.sample_jobs import SampleJobs, check_readable
 from inif.lens import reading as lens
-from inif.samples.provenance import UNRECORDED, Maker, by_maker, maker_of
+from inif.samples.provenance import UNRECORDED, Maker, by_maker, maker_of, records_in
 from inif.samples.sample import Sample
+from inif.search.names import document_samples
 from inif.tokens.extra_column import Column
 
 if TYPE_CHECKING:
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 
 LOGPROB = "logprob"
 _COMPARED_TOKENS = 64
+_ASKED_SAMPLES = 50
 # The typical difference in nats that rounding explains. One token may differ by ten times as much.
 _ROUNDING = {"float32": 0.02, "float64": 0.02}
 _HALF_ROUNDING = 0.125
@@ -57,6 +59,19 @@ def refusal(name: str, owner: str, maker: Maker) -> ValueError:
 def _suggestion(maker: Maker, number: int) -> str:
     model = re.sub(r"[^a-z0-9]+", "_", re.split(r"[/\\]", maker.model.rstrip("/\\"))[-1].lower()).strip("_")
     return "_".join([maker.kind, model, str(number)][: number + 1])
+
+
+def neighbours(samples: list[Sample], name: str) -> list[Sample]:
+    """The samples and, if the name is new to them, one of their document that can say whose it is.
+
+    Each run has checked the same, so one speaks for all, and a loop of runs over samples stays linear.
+    """
+    if by_maker(samples, name):
+        return samples
+    members = cast("Iterator[Sample]", document_samples(samples))
+    # Values without a record are slow to look for, so only the first samples are asked for those.
+    likely = chain(islice(members, _ASKED_SAMPLES), (it for it in members if name in records_in(it.metadata)))
+    return [*samples, *islice((it for it in likely if name in it.expanded_columns().extras), 1)]
 
 
 def other_owner(

@@ -9,7 +9,7 @@ from tqdm.auto import tqdm
 
 from inif.analysis.chosen_tokens import Source, chosen_tokens, samples_of
 from inif.analysis.model.lens_writing import packed_lenses
-from inif.analysis.model.ownership import LOGPROB, check_name, other_owner, refusal
+from inif.analysis.model.ownership import LOGPROB, check_name, neighbours, other_owner, refusal
 from inif.analysis.model.padding import with_predictors, without_padding
 from inif.analysis.model.sample_jobs import Chosen, SampleJobs, check_readable
 from inif.base.optional import require
@@ -197,7 +197,7 @@ def _run(
     check_readable(chosen, model)
     jobs, maker = SampleJobs(chosen, shift=int(kind == LOGPROB)), model.maker(kind)
     written = [sample for sample, _ in chosen]
-    others = list(source.samples) if isinstance(source, Hits) else samples_of(source)
+    others = neighbours(list(source.samples) if isinstance(source, Hits) else samples_of(source), name)
     with advancing(jobs.total, name, progress) as advance, model.inferring():
         if owner := other_owner(written, others, name, model, maker, lambda: advance(0)):
             raise refusal(name, owner, maker)

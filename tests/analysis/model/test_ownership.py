@@ -82,8 +82,8 @@ def test_a_changed_model_is_another_model(doc, named, change):
         scale(model, 1)
     with pytest.raises(ValueError, match="already holds the values of one"):
         add_logprobs(doc, model)
-    add_logprobs(doc.samples[1], model)
-    assert list(by_maker(doc.samples, "logprob")) == [
+    add_logprobs(apart := copy.deepcopy(doc.samples[1]), model)
+    assert list(by_maker([doc.samples[0], apart], "logprob")) == [
         "one",
         "one with hooks" if change == "hook" else "one (variant 2)",
     ]
@@ -133,3 +133,15 @@ def test_another_programs_use_of_the_key_is_no_record(doc, foreign):
     doc.samples[0].set_extras("logprob", [-1.0], [1])
     doc.samples[0].metadata = {RECORD: foreign}
     assert maker_of(doc.samples[0], "logprob") is None
+
+
+@pytest.mark.parametrize(("verb", "key"), VERBS)
+def test_one_sample_at_a_time_cannot_take_two_models_under_one_name(doc, named, verb, key):
+    first, second = doc.samples
+    verb(first, one := named("org/one"))
+    other = named("org/other", "gpt_neox")
+    for source in (second, [second], second.find(where="True")):
+        with pytest.raises(ValueError, match="already holds the values of org/one"):
+            verb(source, other)
+    verb(second, one)
+    assert list(by_maker(doc.samples, key)) == ["org/one"]
