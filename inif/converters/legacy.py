@@ -16,7 +16,7 @@ from inif.converters import report
 from inif.converters.building import finished, make_ids_unique, with_progress
 from inif.converters.credentials import without_credentials
 from inif.converters.drafts import MENDED, ODD_INPUT, Options, cause_of, savable
-from inif.converters.legacy_ids import UNKNOWN_ID, Vocabulary
+from inif.converters.legacy_ids import Vocabulary
 from inif.converters.provenance import AUTO, choose, hub_names
 from inif.document import InifDocument
 from inif.io.formats import PathLike, as_path
@@ -25,6 +25,7 @@ from inif.io.record_files import parse_json
 from inif.samples.sample import Sample
 from inif.samples.sequences import used_names
 from inif.tokens.sequence import Sequence
+from inif.tokens.table import UNKNOWN_ID
 
 _APPROXIMATE = "{} on a shared run did not say which of its tokens matched, and became an approximate span"
 _UNKNOWN = f"{{}} could not be recovered, and became {UNKNOWN_ID}"

@@ -5,9 +5,8 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import Any
 
+from inif.tokens.table import UNKNOWN_ID
 from inif.tokens.tokenizing import decode_together, encode
-
-UNKNOWN_ID = -1
 
 
 class Vocabulary:

@@ -8,6 +8,7 @@ from inif.base.completion import internal
 from inif.base.ranges import Range
 from inif.base.records import TokenAnnotation
 from inif.samples.refs import Sequences, WithRefs
+from inif.search.names import check_own_name
 from inif.tokens.packed import exclusive
 
 
@@ -53,7 +54,11 @@ class WithAnnotations(WithRefs):
 
         Returns:
             The positions in ascending order. There are none if the name is unknown.
+
+        Raises:
+            ValueError: If the name is a slip for that of another tag.
         """
+        check_own_name(self, "tag", name)
         return algebra.to_positions(self.annotation_ranges(name, expanded=expanded))
 
     @exclusive

@@ -164,14 +164,14 @@ class ChangeLog(Generic[S]):
                 self._digests[key], self._samples[key] = Digest.of(sample), sample
 
     def _follow_header(self, sequences: list[Any], metadata: Any) -> None:
-        runs = {sequence.id: sequence.tokens.columns() for sequence in sequences}
-        if runs != self._sequences:
-            self._sequences, self._sequences_changed = runs, self._clock
+        if _runs_of(sequences) != self._sequences:
             for key, digest in self._digests.items():
                 if self._clock > 1 and digest.columns.ref_slots:
                     self._record(key, ["tokens", "extras"])
                     self._samples[key].settle_texts()
                     self._touches.records.add(key)
+            # Settling takes the ids off masked tokens, which is part of the same change.
+            self._sequences, self._sequences_changed = _runs_of(sequences), self._clock
         described = digest_of([metadata, [(it.id, it.text, it.model_extra) for it in sequences]])
         if described != self._metadata:
             self._metadata, self._metadata_changed = described, self._clock
@@ -194,6 +194,10 @@ class ChangeLog(Generic[S]):
 
     def _record(self, key: int, aspects: list[Aspect]) -> None:
         self._changed[key] = self._changed.pop(key, {}) | dict.fromkeys(aspects, self._clock)
+
+
+def _runs_of(sequences: list[Any]) -> dict[str, Any]:
+    return {sequence.id: sequence.tokens.columns() for sequence in sequences}
 
 
 def _records_are_held(sample: Trace) -> bool:

@@ -1,7 +1,7 @@
 """Hits as they are shown: a line for each, with the text around it."""
 
 import html
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, Protocol, Self
 
 import numpy as np
@@ -24,9 +24,12 @@ class Listable(Protocol):
     """What is read of `Hits`."""
 
     numbers: Ints
+    starts: Ints
+    ends: Ints
     notes: tuple[str, ...]
 
-    def __iter__(self) -> Iterator[tuple[Any, int, int]]: ...
+    @property
+    def samples(self) -> Sequence[Any]: ...
 
     def __getitem__(self, which: slice) -> Self: ...
 
@@ -57,5 +60,8 @@ def _summary(hits: Listable) -> str:
 
 def _rows(hits: Listable) -> Iterator[tuple[str, ...]]:
     shown = hits[:_SHOWN_HITS]
-    for (sample, start, end), context in zip(shown, shown.contexts(), strict=True):
-        yield sample.id, f"{start}:{end}", *(text[:_SHOWN_CHARS].replace("\n", "↵") for text in context)
+    for number, start, end, context in zip(
+        shown.numbers, shown.starts, shown.ends, shown.contexts(), strict=True
+    ):
+        texts = (text[:_SHOWN_CHARS].replace("\n", "↵") for text in context)
+        yield shown.samples[number].id, f"{start}:{end}", *texts

@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import ConfigDict
 
 from inif.base.errors import naming
-from inif.base.ranges import Range, from_positions
+from inif.base.ranges import Range, from_positions, to_positions
 from inif.base.records import Span
 from inif.base.span_details import Authors, StatusChoice
 from inif.samples import roles, tagging
@@ -230,7 +230,7 @@ class TaggableContents(LabelledContents):
             One ascending list for each sample.
         """
         Names(self.bound_samples()).check("tag", name)
-        return [sample.annotation_positions(name, expanded=expanded) for sample in self.bound_samples()]
+        return [to_positions(it.annotation_ranges(name, expanded=expanded)) for it in self.bound_samples()]
 
     def create_span_from_tag(self, tag: str, span_name: str) -> list[Span]:
         """Give each sample that has a tag a span over it.
@@ -267,5 +267,6 @@ class TaggableContents(LabelledContents):
         Args:
             name: The tag's name.
         """
+        Names(self.bound_samples()).warn_of_slip("tag", name)
         for sample in self.samples:
             sample.remove_annotation(name)

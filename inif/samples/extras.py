@@ -9,6 +9,7 @@ from inif.base.completion import internal
 from inif.base.ranges import Ints
 from inif.samples import provenance
 from inif.samples.spans import WithSpans
+from inif.search.names import check_own_name
 from inif.tokens.arrays import MaskedArray, Positions, column_of, masked_array, resolve_positions
 from inif.tokens.columns import check_key
 from inif.tokens.extra_column import NO_VALUES, Column
@@ -26,6 +27,9 @@ class WithExtras(WithSpans):
         Returns:
             An array that is masked where a token lacks it: of floats if all values are, or else of objects.
 
+        Raises:
+            ValueError: If the name is a slip for that of another extra.
+
         Example:
             >>> sample = inif.example().samples[0]
             >>> bool(sample.get_extras("logprob").max() <= 0)
@@ -33,6 +37,8 @@ class WithExtras(WithSpans):
         """
         columns = self.expanded_columns()
         column = columns.extras.get(key, NO_VALUES)
+        if not len(column):
+            check_own_name(self, "extra", key)
         return masked_array(column.numbers() if numeric else column, len(columns))
 
     def set_extras(self, key: str, values: Any, positions: Positions = None) -> None:
@@ -80,6 +86,8 @@ class WithExtras(WithSpans):
     @internal
     def write_extra(self, key: str, positions: Ints, values: Column) -> None:
         """Make `values` all that an extra holds at valid expanded `positions`."""
+        # New values are about the tokens as they are now, so earlier edits must not reach them.
+        self.settle_texts()
         if self.tokens.columns(extras=False).ref_slots:
             # Only a value that really changes is a reason to expand a ref.
             before = self.expanded_columns().extras.get(key, NO_VALUES)

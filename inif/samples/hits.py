@@ -16,8 +16,10 @@ from inif.base.records import TokenAnnotation
 from inif.base.span_details import Status, checked_name, span_metadata, tags_for
 from inif.base.values import plain
 from inif.samples import concordance
+from inif.samples.searched import Searched
 from inif.samples.span_records import add_like, new_span
 from inif.samples.trace import Sequences, Trace
+from inif.search.names import Names
 from inif.tokens.columns import check_key
 from inif.tokens.extra_column import Column
 from inif.tokens.table import TABLE
@@ -59,7 +61,8 @@ class Hits(Generic[S], metaclass=Tidy):
     """What `find` returns: places in samples, which show as a concordance and can be tagged.
 
     Hits have a length, and iterate as `(sample, start, end)` in expanded positions. A slice, a list of
-    indices or a mask narrows them. They stay right when refs fold or expand.
+    indices or a mask narrows them. They stay right when refs fold or expand, and one whose tokens have
+    moved is a `ValueError`.
 
     Args:
         samples: The samples that were searched.
@@ -83,8 +86,7 @@ class Hits(Generic[S], metaclass=Tidy):
         self.numbers = numbers
         self.starts = starts
         self.ends = ends
-        # A list counts the edits that move its tokens, which tells whether these positions still hold.
-        self._moves = [sample.tokens.moves for sample in samples]
+        self._searched = Searched(samples)
 
     @classmethod
     def of_ranges(cls, sample: S, ranges: Sequence[Range]) -> Self:
@@ -107,8 +109,11 @@ class Hits(Generic[S], metaclass=Tidy):
         return len(self.numbers)
 
     def __iter__(self) -> Iterator[tuple[S, int, int]]:
-        samples = map(self.samples.__getitem__, self.numbers.tolist())
-        return zip(samples, self.starts.tolist(), self.ends.tolist(), strict=True)
+        return map(self._hit, self.numbers.tolist(), self.starts.tolist(), self.ends.tolist())
+
+    def _hit(self, number: int, start: int, end: int) -> tuple[S, int, int]:
+        self._searched.check_place(number, start, end)
+        return self.samples[number], start, end
 
     @overload
     def __getitem__(self, which: int) -> tuple[S, int, int]: ...
@@ -119,7 +124,7 @@ class Hits(Generic[S], metaclass=Tidy):
         if not isinstance(which, np.ndarray) and hasattr(which, "tolist"):
             which = which.tolist()
         if isinstance(which, int):
-            return self.samples[self.numbers[which]], int(self.starts[which]), int(self.ends[which])
+            return self._hit(int(self.numbers[which]), int(self.starts[which]), int(self.ends[which]))
         return self._at(self.numbers[which], self.starts[which], self.ends[which])
 
     def _at(self, numbers: Ints, starts: Ints, ends: Ints) -> Self:
@@ -198,9 +203,9 @@ class Hits(Generic[S], metaclass=Tidy):
         """
         rows = []
         current = codes = None
-        for sample, start, end in self:
-            if sample is not current or codes is None:
-                current, codes = sample, sample.expanded_columns(extras=False).codes
+        for number, start, end in np.column_stack([self.numbers, self.starts, self.ends]).tolist():
+            if number != current or codes is None:
+                current, codes = number, self._searched.codes(number)
             first = max(0, start - width)
             strings = TABLE.strings(codes[first : end + width])
             start, end = start - first, end - first
@@ -291,6 +296,7 @@ class Hits(Generic[S], metaclass=Tidy):
         Raises:
             ValueError: A sample's tokens have moved since the search.
         """
+        Names(self.samples).warn_of_slip("tag", name)
         for sample, ranges in self.checked_by_sample():
             sample.unannotate(name, ranges, expanded=True)
 
@@ -318,6 +324,7 @@ class Hits(Generic[S], metaclass=Tidy):
         Raises:
             ValueError: A sample's tokens have moved since the search.
         """
+        Names(self.samples).warn_of_slip("extra", key)
         for sample, ranges in self.checked_by_sample():
             sample.remove_extras(key, spread(*to_arrays(ranges)))
 
@@ -333,7 +340,7 @@ class Hits(Generic[S], metaclass=Tidy):
         """
         groups = list(self.by_sample())
         for number, (sample, ranges) in zip(np.unique(self.numbers).tolist(), groups, strict=True):
-            if sample.tokens.moves != self._moves[number]:
+            if self._searched.has_moved(number):
                 raise ValueError(
                     f"sample {sample.id!r} has moved, gained or lost tokens since these hits were found"
                 )

@@ -28,6 +28,8 @@ class WithRefs(WithTokenEdits):
     @internal
     def expanded_columns(self, sequences: Sequences = None, *, extras: bool = True) -> Columns:
         """The real tokens in packed form."""
+        if extras and self.tokens.spellings is not None:
+            self.settle_texts()
         return expanded_columns(self.tokens, sequences, extras=extras)
 
     @internal
@@ -45,10 +47,13 @@ class WithRefs(WithTokenEdits):
         numbers = list(numbers)
         if not numbers:
             return
+        tokens = self.tokens
+        is_edited = tokens.spellings is not None or tokens.runs_seen
+        if is_edited or (tokens.scope and expansion.differs(tokens.scope.first_seen)):
+            self.settle_texts()
         slots = [expansion.positions.slots[number] for number in numbers]
         runs = expansion.runs([expansion.names[number] for number in numbers])
         step = PositionMap(len(self.tokens), slots, list(map(len, runs)))
-        self.settle_texts()
         moved = step.moved(self.texts, self.annotations, self.spans)
         self.tokens.expand_refs(slots, runs)
         self._take(moved)

@@ -8,6 +8,7 @@ from pydantic import ConfigDict, Field
 
 from inif.base.completion import internal
 from inif.base.model import Verbatim, brief
+from inif.base.ranges import to_positions
 from inif.base.records import Details
 from inif.base.span_details import Authors, StatusChoice
 from inif.samples import roles, tagging
@@ -17,7 +18,7 @@ from inif.samples.labelling import WithLabelling
 from inif.samples.tagging import PredicateTag, RegexTag, TokenPredicate
 from inif.samples.trace import Sequences
 from inif.samples.watched import watch_fields
-from inif.search.names import Names
+from inif.search.names import Names, check_own_name
 from inif.search.patterns import Pattern, TextTagMode
 from inif.search.spans import SpanFilter
 from inif.search.stored import Store
@@ -149,9 +150,8 @@ class Sample(WithLabelling):
         """
         if self.get_annotation(annotation_name) is None:
             Names([self]).check("tag", annotation_name)
-        return self.select_by_position(
-            self.annotation_positions(annotation_name, expanded=expanded), expanded=expanded
-        )
+        ranges = self.annotation_ranges(annotation_name, expanded=expanded)
+        return self.select_by_position(to_positions(ranges), expanded=expanded)
 
     def select_by_sequence_id(self, seq_id: str) -> TokenSelection:
         """Select the refs to one sequence.
@@ -178,8 +178,15 @@ class Sample(WithLabelling):
 
         Returns:
             The live tokens with their positions.
+
+        Raises:
+            ValueError: If the name or an author is a slip for another.
         """
-        spans = SpanFilter.of(by, status).among(self.spans, span_name)
+        which = SpanFilter.of(by, status)
+        check_own_name(self, "span", span_name)
+        for author in which.authors or ():
+            check_own_name(self, "author", author)
+        spans = which.among(self.spans, span_name)
         return self.select_by_position(sorted({position for span in spans for position in span.positions}))
 
     def find(

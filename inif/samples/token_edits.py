@@ -1,7 +1,7 @@
 """What follows when a sample's tokens are edited: records stay on their tokens, and texts are spelled anew.
 
-Records move at once. A text's value is rewritten when it is next read, copied or saved, so that masking many
-tokens one by one costs a single pass.
+Records move at once. Texts, ids and predictions lose what was removed when the sample is next searched,
+copied or saved, so that masking many tokens one by one costs a single pass.
 """
 
 from typing import TYPE_CHECKING, Any, Self
@@ -11,16 +11,19 @@ import numpy as np
 from inif.base.completion import internal
 from inif.base.model import InifModel, after
 from inif.base.ranges import Ints, from_positions, fuse
-from inif.base.records import Span, walk_texts
+from inif.base.records import Span, Text, TokenAnnotation, walk_texts
+from inif.samples import provenance
 from inif.samples.fields import SampleFields
+from inif.samples.masking import PREDICTIONS, Removal
 from inif.samples.texts import respelled, spellings
 from inif.tokens.columns import Columns
 from inif.tokens.edits import Replacement
+from inif.tokens.extra_column import Column
 from inif.tokens.list import TokenList
 from inif.tokens.packed import exclusive
 from inif.tokens.positions import PositionMap
-from inif.tokens.splices import Splices
-from inif.tokens.table import Codes
+from inif.tokens.splices import Drop, Lift, Splices
+from inif.tokens.table import UNKNOWN_ID, Codes
 
 Runs = dict[str, Columns]
 """The tokens that refs stand for, by the id of the sequence."""
@@ -64,6 +67,9 @@ class WithTokenEdits(SampleFields):
     def follow(self, edit: Splices | Replacement) -> None:
         """Keep texts, tags and spans on their tokens, which have just been edited as a list."""
         records = [self.__dict__[field] for field in ("texts", "annotations", "spans")]
+        lifted, self.tokens.records_lifted = self.tokens.records_lifted, None
+        if isinstance(edit, Drop) and lifted and lifted[1] == _places(*records):
+            edit, records = edit.move, lifted[0]
         if isinstance(edit, Replacement):
             if sorted(Columns(edit.old).ref_names()) != sorted(Columns(edit.new).ref_names()):
                 self._follow_through_refs(edit.widened(self.tokens.columns(extras=False).codes), records)
@@ -72,7 +78,10 @@ class WithTokenEdits(SampleFields):
         if edit:
             self.tokens.moves += 1
             if any(records):
-                self._take(edit.moved(*records))
+                moved = edit.moved(*records)
+                if isinstance(edit, Lift):
+                    self.tokens.records_lifted = list(map(list, records)), _places(*moved.values())
+                self._take(moved)
 
     def _follow_through_refs(self, edit: Replacement, records: list[Any]) -> None:
         """Where a ref has come or gone, the tokens that it stands for may well have stayed."""
@@ -108,25 +117,51 @@ class WithTokenEdits(SampleFields):
 
     @internal
     def before_edit(self) -> None:
-        """Note what the texts' tokens are, so that the texts can be given the same edits later."""
-        if (texts := self.__dict__["texts"]) and self.tokens.spellings is None:
-            stored = self.tokens.columns(extras=False)
-            runs = self._runs_last_seen(self._runs(stored))
-            self.tokens.spellings = spellings(texts, *_expanded(stored, runs))
+        """Note what the tokens are, so that the texts and predictions can be given the same edits later."""
+        if (tokens := self.tokens).spellings is None:
+            codes, positions = _expanded(stored := tokens.columns(), self._runs_last_seen(self._runs(stored)))
+            tokens.unedited = self._predictions(stored, codes, positions)
+            tokens.spellings = spellings(self.__dict__["texts"], codes, positions)
+
+    def _predictions(self, stored: Columns, codes: Codes, positions: PositionMap) -> Columns:
+        """The expanded tokens, with only the extras that a model made."""
+        keys = {*PREDICTIONS, *provenance.records_in(self.__dict__["metadata"])}
+        made = {key: column for key, column in stored.extras.items() if key in keys}
+        return Columns(
+            codes, {key: Column(positions.expand_all(it.positions), it.values) for key, it in made.items()}
+        )
 
     @exclusive
     @internal
     def settle_texts(self) -> None:
-        """Give the texts the edits that their tokens have had, also inside a shared sequence."""
+        """Give texts, ids and predictions the edits that the tokens have had, also inside a sequence."""
         tokens, texts = self.tokens, self.__dict__["texts"]
         stored = tokens.columns(extras=False)
-        runs = self._runs(stored) if texts and stored.ref_slots else {}
+        runs = self._runs(stored) if stored.ref_slots else {}
         if runs and runs != self._runs_last_seen(runs):
             self.before_edit()
             tokens.runs_seen = (tokens.runs_seen or {}) | runs
         if tokens.spellings is not None:
-            self._take({"texts": respelled(texts, tokens.spellings, *_expanded(stored, runs))})
-            tokens.spellings = None
+            codes, positions = _expanded(stored, runs)
+            self._take({"texts": respelled(texts, tokens.spellings, codes, positions)})
+            if tokens.unedited and not np.array_equal(tokens.unedited.codes, codes):
+                self._forget_removed(tokens.unedited, codes, positions)
+            tokens.spellings = tokens.unedited = None
+
+    def _forget_removed(self, before: Columns, codes: Codes, positions: PositionMap) -> None:
+        tokens, removal = self.tokens, Removal(before.codes, codes)
+        now = self._predictions(tokens.columns(), codes, positions)
+        for key, (changed, left) in removal.revised(before, now).items():
+            folded = [
+                np.fromiter(map(positions.fold, it.tolist()), np.int64) for it in (changed, left.positions)
+            ]
+            tokens.write_extra(key, folded[0], Column(folded[1], left.values))
+        for position in removal.masked:
+            token = tokens[positions.fold(position)]
+            if (number := positions.ref_at(position)) is not None and tokens.scope:
+                token = tokens.scope.restricted([token.token])[0].tokens[position - positions.starts[number]]
+            if token.id is not None and token.id >= 0:
+                token.id = UNKNOWN_ID
 
     def __copy__(self) -> Self:
         self.settle_texts()
@@ -152,6 +187,11 @@ class WithTokenEdits(SampleFields):
         model_dump_json = after("settle_texts", InifModel.model_dump_json)
         __getstate__ = after("settle_texts", InifModel.__getstate__)
         __repr__ = after("settle_texts", InifModel.__repr__)
+
+
+def _places(texts: list[Text], tags: list[TokenAnnotation], spans: list[Span]) -> list[Any]:
+    """Enough of the records to tell later whether somebody has changed them."""
+    return [*texts, *((it, [*it.ranges]) for it in tags), *((it, [*it.positions]) for it in spans)]
 
 
 def _expanded(stored: Columns, runs: Runs) -> tuple[Codes, PositionMap]:

@@ -12,7 +12,7 @@ from inif.search import operators
 from inif.search.corpus import Corpus
 from inif.search.errors import QueryError
 from inif.search.layered import LENS_VALUES, lens_value, stored_value
-from inif.search.names import Names
+from inif.search.names import Names, listed
 from inif.search.operands import Operand, combine
 from inif.search.patterns import Deadline
 from inif.search.setting import Reads, Setting
@@ -28,6 +28,8 @@ class Expression:
         self.syntax = Syntax(source)
         self.reads = Reads(names, store)
         self._fits: dict[ast.expr, operators.Fit] = {}
+        self._keys: dict[tuple[ast.expr, str], dict[str, None]] = {}
+        """For each `x["key"]`, the keys that `x` was seen to have, up to the first value with that one."""
 
     def setting(
         self, corpus: Corpus, wanted: Mask | None = None, deadline: Deadline | None = None
@@ -61,6 +63,11 @@ class Expression:
                 raise self.syntax.error(f"this {fit.problem}", node)
             if fit.problem:
                 self.reads.names.note(f"The comparison with {ast.unparse(node)} {fit.problem}.")
+        for (_, key), seen in self._keys.items():
+            if seen and key not in seen:
+                self.reads.names.note(
+                    f"No value that was read has the key {key!r}; they have {listed(seen)}."
+                )
 
     def stored_slice(self, node: ast.expr) -> tuple[StoredColumn, list[Pick] | None] | None:
         """The column that a node names, if any, and the picks in its brackets."""
@@ -135,7 +142,7 @@ class Expression:
                 sides = [(side, of(side)) for side in (first, *rest)]
                 return operators.logical(True, list(map(self._compare, kinds, sides, sides[1:])))
             case ast.Subscript(container, key):
-                return combine(operator.getitem, [of(container), Operand.constant(self.syntax.literal(key))])
+                return self._part(node, of(container), self.syntax.literal(key))
             case ast.Call(ast.Attribute(ast.Name("lens" | "tag" as prefix), name)) if (
                 name not in TEXT_METHODS
             ):
@@ -150,6 +157,16 @@ class Expression:
             case ast.Call(ast.Name(name)):
                 return self._call(name, node, setting)
         raise QueryError("this is not part of the value language")
+
+    def _part(self, node: ast.expr, whole: Operand, key: object) -> Operand:
+        if isinstance(key, str):
+            seen = self._keys.setdefault((node, key), {})
+            for value in whole.labels[whole.known]:
+                if key in seen:
+                    break
+                if isinstance(value, dict):
+                    seen.update(dict.fromkeys(value))
+        return combine(operator.getitem, [whole, Operand.constant(key)])
 
     def _compare(
         self, kind: ast.cmpop, left: tuple[ast.expr, Operand], right: tuple[ast.expr, Operand]

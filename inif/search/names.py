@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from functools import lru_cache
 from itertools import chain, islice
 from operator import attrgetter
 from typing import Literal
 
+from inif.base.errors import warn
 from inif.base.records import PADDING, ROLES, TokenExtras
 from inif.base.span_details import Authors, author_of, finishers
 from inif.search.corpus import Searchable
@@ -57,6 +59,7 @@ _CONSULTED_SAMPLES = 50
 _LISTED_NAMES = 8
 
 
+@lru_cache(maxsize=1024)
 def is_slip(name: str, meant: str) -> bool:
     """Whether they differ only in case and separators, or by one letter in a word of four or more.
 
@@ -73,10 +76,21 @@ def is_slip(name: str, meant: str) -> bool:
     return any(len(word) >= _MIN_SLIP_LETTERS for word in differing)
 
 
+def listed(names: Collection[str]) -> str:
+    more = f" and {len(names) - _LISTED_NAMES:,} more" * (len(names) > _LISTED_NAMES)
+    return ", ".join(map(repr, islice(names, _LISTED_NAMES))) + more
+
+
 def document_samples(samples: Iterable[Searchable]) -> Iterator[Searchable]:
     """All samples of the documents that these belong to."""
     scopes = dict.fromkeys(sample.tokens.scope for sample in samples)
     return (member for scope in scopes if scope for member in scope.members() or ())
+
+
+def check_own_name(sample: Searchable, kind: Kind, name: str) -> None:
+    """Refuse a slip for one of this sample's own names. For any other, finding nothing here is right."""
+    if name not in (own := list(_NAMES_IN[kind](sample))) and isinstance(name, str):
+        Names([sample]).refuse_slip(kind, name, dict.fromkeys(own))
 
 
 class Names:
@@ -129,16 +143,33 @@ class Names:
         if self.in_samples(kind, name):
             return
         known, noun = self.known(kind), self.noun(kind)
-        if not exact and name not in known and name not in _STANDARD.get(kind, ()):
-            candidates = chain(known, also, ROLES if kind == "role" else ())
-            meant = next((other for other in candidates if is_slip(name, other)), None)
-            if meant is not None and not self.in_document(kind, name):
-                raise QueryError(f"there is no {noun} {name!r}; did you mean {meant!r}?")
+        if not exact:
+            self.refuse_slip(kind, name, [*known, *also, *(ROLES if kind == "role" else ())])
         if name in known or not known:
             self.note(f"No sample that was read has the {noun} {name!r}.")
         else:
-            listed = ", ".join(map(repr, known[:_LISTED_NAMES])) + ", ..." * (len(known) > _LISTED_NAMES)
-            self.note(f"No sample that was read has the {noun} {name!r}; the document has {listed}.")
+            self.note(f"No sample that was read has the {noun} {name!r}; the document has {listed(known)}.")
+
+    def _meant(self, kind: Kind, name: str, known: Collection[str]) -> str | None:
+        """The known name that this one is a slip for, unless the document has this one too."""
+        if name in known or name in _STANDARD.get(kind, ()):
+            return None
+        meant = next((other for other in known if is_slip(name, other)), None)
+        return None if meant is None or self.in_document(kind, name) else meant
+
+    def refuse_slip(self, kind: Kind, name: str, known: Collection[str]) -> None:
+        if (meant := self._meant(kind, name, known)) is None:
+            return
+        # Of a file that is read a sample at a time, another sample may well have the name.
+        is_part = any((scope := it.tokens.scope) and not scope.members() for it in self.samples)
+        if not is_part or meant in _STANDARD.get(kind, ()):
+            raise QueryError(f"there is no {self.noun(kind)} {name!r}; did you mean {meant!r}?")
+        warn(f"a sample has no {self.noun(kind)} {name!r}; did you mean {meant!r}?")
+
+    def warn_of_slip(self, kind: Kind, name: str) -> None:
+        """For verbs that remove a name. They raise nothing, so that their cell can be run again."""
+        if not self.in_samples(kind, name) and (meant := self._meant(kind, name, self.known(kind))):
+            warn(f"there is no {kind} {name!r} to remove; did you mean {meant!r}?")
 
     def label(self, name: str, *, exact: bool = False, which: SpanFilter | None = None) -> Label:
         """Check the name of a tag or of spans. `which` narrows this name in place of the query's own."""
@@ -147,8 +178,8 @@ class Names:
             label = Label(name, which or self.which)
             if (
                 label.which != LABELLED
-                and self.in_document("tag", name)
                 and not self.in_document("span", name)
+                and self.in_document("tag", name)
             ):
                 if which is not None:
                     raise QueryError(f"by= and status= choose among spans, and {name!r} is a tag")

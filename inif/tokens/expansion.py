@@ -20,13 +20,14 @@ _LENT_AT_ONCE = 512
 class Expansion:
     """The refs of `stored` whose sequences are known. Any other ref counts as one token."""
 
-    __slots__ = ("_codes_of_runs", "found", "missing", "names", "positions", "stored")
+    __slots__ = ("_codes_of_runs", "_moves", "found", "missing", "names", "positions", "stored")
 
     def __init__(self, stored: Columns, found: dict[str, Sequence | None]) -> None:
         self.stored = stored
         self.found = found
         self.missing = [name for name, sequence in found.items() if sequence is None]
         self._codes_of_runs = _codes_of(found)
+        self._moves = _moves_in(found)
         for sequence in filter(None, found.values()):
             sequence.tokens.was_referenced = True
         slots, self.names = stored.ref_slots, stored.ref_names()
@@ -44,6 +45,14 @@ class Expansion:
             return list(map(self._codes_of_runs.__getitem__, names))
         by_name = {name: found.tokens.columns() for name in set(names) if (found := self.found[name])}
         return list(map(by_name.__getitem__, names))
+
+    def differs(self, runs: dict[str, Columns]) -> bool:
+        """Whether the tokens of some sequence may be other than these."""
+        return any(runs.get(name) is not own for name, own in self._codes_of_runs.items())
+
+    def has_moved(self) -> bool:
+        """Whether one of the sequences has since moved, gained or lost tokens."""
+        return _moves_in(self.found) != self._moves
 
     def is_current(self, found: dict[str, Sequence | None]) -> bool:
         return all(map(is_, found.values(), self.found.values())) and all(
@@ -137,6 +146,10 @@ def ask_tokens(
         del asked
         tokens.take_back(loan)
     return answers
+
+
+def _moves_in(found: dict[str, Sequence | None]) -> list[int]:
+    return [sequence.tokens.moves for sequence in found.values() if sequence]
 
 
 def _codes_of(found: dict[str, Sequence | None]) -> dict[str, Columns]:

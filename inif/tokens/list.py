@@ -19,7 +19,7 @@ from inif.tokens.list_schema import list_schema
 from inif.tokens.loans import Loan
 from inif.tokens.packed import PackedTokens, exclusive
 from inif.tokens.sequence_lookup import Scope
-from inif.tokens.splices import Splices
+from inif.tokens.splices import Drop, Lift, Splices
 from inif.tokens.table import TABLE
 from inif.tokens.token import SharedToken, TokenOrSeqRef, codes_of, pack
 from inif.tokens.watchers import Touches
@@ -44,12 +44,16 @@ class TokenList(PackedTokens, MutableSequence[TokenOrSeqRef], metaclass=Tidy):
     """Indexing hands out a real token and remembers it, so `tokens[0] is tokens[0]`."""
 
     __slots__ = (
+        "_displaced",
+        "_lifted",
         "_owner",
         "expansion",
         "id_indexes",
         "moves",
+        "records_lifted",
         "runs_seen",
         "spellings",
+        "unedited",
         "was_referenced",
         "watchers",
     )
@@ -63,11 +67,17 @@ class TokenList(PackedTokens, MutableSequence[TokenOrSeqRef], metaclass=Tidy):
         self.id_indexes: tuple[weakref.ref[Any], ...] = ()
         """Both are kept here for the sample, by `inif.samples.watched`."""
         self.spellings: Any = None
+        self.unedited: Columns | None = None
         self.runs_seen: dict[str, Columns] | None = None
-        """Both are kept here for the sample, by `inif.samples.token_edits`."""
+        self.records_lifted: Any = None
+        """These four are kept here for the sample, by `inif.samples.token_edits`."""
         self.was_referenced = False
         """For a sequence's tokens, whether a ref has ever stood for them."""
         self._owner: weakref.ref[Owner] | None = None
+        self._displaced: tuple[int, TokenOrSeqRef | None] | None = None
+        """Where the last edit put one token in the place of another, and that other."""
+        self._lifted: tuple[int, TokenOrSeqRef] | None = None
+        """Where the last edit took one token out, and that token."""
         if isinstance(tokens, Columns):
             super().__init__(tokens)
         else:
@@ -90,7 +100,7 @@ class TokenList(PackedTokens, MutableSequence[TokenOrSeqRef], metaclass=Tidy):
         """Carry on what a sample keeps in the list that this one replaces."""
         self._owner, self._lock, self.moves = old._owner, old._lock, old.moves
         self.watchers, self.id_indexes = old.watchers, old.id_indexes
-        self.spellings, self.runs_seen = old.spellings, old.runs_seen
+        self.spellings, self.unedited, self.runs_seen = old.spellings, old.unedited, old.runs_seen
         self._touch()
 
     @internal
@@ -185,8 +195,25 @@ class TokenList(PackedTokens, MutableSequence[TokenOrSeqRef], metaclass=Tidy):
         if start < end and tokens and end - start + len(tokens) > 2:
             old, sources = self._codes_between(start, end), self.sources_of(tokens, start, end)
             edit = Replacement(start, old, codes_of(tokens), sources)
+        displaced = None
+        if end - start == len(tokens) == 1:
+            if (other := self._swapped_with(start, tokens[0])) is None:
+                displaced = start, self._opened()[start]
+            else:
+                edit = Splices([], {start: other, other: start})
+        elif self._lifted and len(tokens) == 1 and start == end and tokens[0] is self._lifted[1]:
+            edit = Drop(self._lifted[0], start)
         self._replace(slice(start, end), tokens)
+        self._displaced, self._lifted = displaced, None
         self._edited(edit)
+
+    def _swapped_with(self, position: int, token: TokenOrSeqRef) -> int | None:
+        """The other position, if putting this token here is the second half of `t[i], t[j] = t[j], t[i]`."""
+        if self._displaced is None:
+            return None
+        (other, displaced), live = self._displaced, self._opened()
+        is_swap = displaced is token and live[other] is live[position] is not token
+        return other if is_swap else None
 
     def _entering(self, token: Any) -> TokenOrSeqRef:
         """The object to hold for a token. A ref from another document brings its sequence along."""
@@ -214,13 +241,15 @@ class TokenList(PackedTokens, MutableSequence[TokenOrSeqRef], metaclass=Tidy):
             where = slice(position := position_within(where, len(self)), position + 1)
         gone = range(*where.indices(len(self)))
         self.before_edit()
+        held = self._opened()[gone[0]] if len(gone) == 1 else None
         self._remove(where)
+        self._displaced, self._lifted = None, None if held is None else (gone[0], held)
         runs = (
             [(gone.start, gone.start + len(gone))]
             if gone.step == 1
             else [(at, at + 1) for at in sorted(gone)]
         )
-        self._edited(Splices([(start, end, 0) for start, end in runs]))
+        self._edited(Lift(gone[0]) if self._lifted else Splices([(start, end, 0) for start, end in runs]))
 
     def insert(self, index: int, value: TokenOrSeqRef) -> None:
         self[index:index] = [value]

@@ -2,9 +2,13 @@
 
 from typing import Any, Self
 
+import numpy as np
+
 from inif.base.completion import internal
 from inif.base.model import InifModel
+from inif.tokens.edits import Replacement
 from inif.tokens.list import TokenList
+from inif.tokens.splices import Splices
 
 
 class Sequence(InifModel):
@@ -45,17 +49,20 @@ class Sequence(InifModel):
         super().__setattr__(name, value)
         if self.tokens is not old:
             self.tokens.belong_to(self)
-            self.tokens.was_referenced = old.was_referenced
+            self.tokens.was_referenced, self.tokens.moves = old.was_referenced, old.moves
             if self.tokens != old:
                 self.before_edit()
-                self.follow(None)
+                codes = (it.columns(extras=False).codes for it in (old, self.tokens))
+                self.follow(Replacement(0, next(codes), next(codes), np.full(len(self.tokens), -1)))
 
     @internal
     def before_edit(self) -> None:
         self.__dict__["text"] = None
 
     @internal
-    def follow(self, edit: object) -> None:
+    def follow(self, edit: Splices | Replacement) -> None:
+        if self.n_tokens != len(self.tokens) or (edit.splices() if isinstance(edit, Replacement) else edit):
+            self.tokens.moves += 1
         self.__dict__["n_tokens"] = len(self.tokens)
 
     @internal

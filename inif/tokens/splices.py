@@ -96,3 +96,19 @@ class Splices:
     def _unless_arrived(self, positions: Iterable[int]) -> list[int]:
         """A token that has moved here has its own records, and takes over none."""
         return [position for position in positions if position not in self._arrived]
+
+
+class Lift(Splices):
+    """The removal of one token that somebody holds, and so may put back, as in `t.insert(0, t.pop())`."""
+
+    def __init__(self, position: int) -> None:
+        super().__init__([(position, position + 1, 0)])
+
+
+class Drop(Splices):
+    """The insertion of the token that the last edit lifted. `move` is both edits as one."""
+
+    def __init__(self, old: int, new: int) -> None:
+        super().__init__([(new, new, 1)])
+        place = new + (new > old)
+        self.move = Splices([] if new == old else sorted([(place, place, 1), (old, old + 1, 0)]), {old: new})

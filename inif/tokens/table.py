@@ -21,6 +21,8 @@ from inif.base.values import valid_text
 Codes = NDArray[np.int32]
 
 MAX_ID = 2**63 - 1
+UNKNOWN_ID = -1
+"""The id of a token whose real one is lost or hidden. Ids below it are made up."""
 _UNSEEN = 0
 
 

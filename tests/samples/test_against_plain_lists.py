@@ -13,8 +13,10 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, ru
 
 from inif import InifDocument, TokenOrSeqRef
 from inif.base.values import same
-from tests.builders import document, extra_keys, json_values
+from tests.builders import document, json_values
 
+# Not a model's values, which go with the token that they are about.
+extra_keys = st.sampled_from(["score", "p", 'a "key"'])
 letters = st.sampled_from("abc")
 which = st.integers(0, 1)
 places = st.integers(0, 40)

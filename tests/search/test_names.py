@@ -2,7 +2,7 @@
 
 import pytest
 
-from inif import QueryError
+from inif import QueryError, iter_samples
 from inif.analysis import compare, tabulate
 from inif.analysis.chosen_tokens import chosen_tokens
 from inif.search.names import is_slip
@@ -157,3 +157,49 @@ def test_a_sample_without_a_lens_is_not_refused(doc):
 def test_an_extra_that_is_no_lens_is_not_read_as_an_empty_one(doc):
     with pytest.raises(QueryError, match="'probe' holds no lens"):
         compare(doc, "probe.entropy")
+
+
+@pytest.mark.parametrize(
+    "ask",
+    [
+        lambda it: it.annotation_positions("genrated"),
+        lambda it: it.create_span_from_tag("genrated", "new"),
+        lambda it: it.get_extras("probes"),
+        lambda it: it.select_by_span("answr"),
+        lambda it: it.select_by_span("answer", by="Reviewer"),
+    ],
+)
+def test_the_verbs_of_a_sample_refuse_a_slip(doc, ask):
+    doc.find("b").add_spans("answer", by="reviewer")
+    with pytest.raises(QueryError, match="did you mean"):
+        ask(doc.samples[0])
+
+
+@pytest.mark.parametrize(
+    "remove",
+    [
+        lambda it: it.remove_annotation("genrated"),
+        lambda it: it.find("b").untag("genrated"),
+        lambda it: it.find("b").remove_extra("probes"),
+    ],
+)
+def test_removing_a_mistyped_name_warns(doc, remove):
+    with pytest.warns(UserWarning, match="to remove; did you mean"):
+        remove(doc)
+
+
+def test_a_file_with_two_like_tags_can_be_searched_a_sample_at_a_time(doc, tmp_path):
+    doc.find("a").tag("hedge")
+    doc.find("d").tag("hedges")
+    assert [it.annotation_positions("hedge") for it in doc.samples] == [[0], []]
+    doc.save(path := tmp_path / "run.inif")
+    with pytest.warns(UserWarning, match="did you mean 'hedges'"):
+        assert [it.find(within="hedge").texts for it in iter_samples(path)] == [["a"], []]
+    with pytest.raises(QueryError, match="did you mean 'assistant'"):
+        next(iter_samples(path)).find(within="asistant")
+
+
+def test_a_key_that_no_value_has_is_noted(doc):
+    [note] = doc.find(where='logit_lens["layer_5"]["kll"] == 0').notes
+    assert note == "No value that was read has the key 'kll'; they have 'kl'."
+    assert not doc.find(where='logit_lens["layer_5"]["kl"] == 0').notes

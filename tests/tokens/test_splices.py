@@ -154,3 +154,30 @@ def test_records_follow_the_tokens_that_a_ref_stands_for():
     made.remove_annotation("part")
     made.tokens[:5] = [{"token": "seq_0"}]
     assert (stored(made), made.annotation_ranges("both")) == (["seq_0", "X"], [(0, 2)])
+
+
+def labels_by_token(made):
+    return {name: set(made.find(within=name).texts) for name in ("tag", "span")}
+
+
+places = st.integers(0, len(LETTERS) - 1)
+
+
+@given(st.lists(st.tuples(st.booleans(), places, places), max_size=5))
+def test_tags_and_spans_follow_a_token_that_is_swapped_or_popped_and_inserted(steps):
+    made = marked()
+    for is_swap, one, other in steps:
+        if is_swap:
+            made.tokens[one], made.tokens[other] = made.tokens[other], made.tokens[one]
+        else:
+            made.tokens.insert(other, made.tokens.pop(one))
+    made.check()
+    assert labels_by_token(made) == {"tag": set("cdg"), "span": set("bd")}
+
+
+def test_a_tag_that_is_made_while_a_token_is_out_stays():
+    made = marked()
+    last = made.tokens.pop()
+    made.annotate("tag", [(0, 1)])
+    made.tokens.append(last)
+    assert labels_by_token(made)["tag"] == set("acdg")
