@@ -13,7 +13,6 @@ from inif.editor.edits.applying import AppliedEdit, Applier, EditPlan
 from inif.editor.edits.edit import Edit
 from inif.editor.edits.history import EditHistory
 from inif.editor.edits.script import script_of
-from inif.editor.protocol.parts import KeptJournalPayload
 from inif.editor.sample_index import SampleIndex
 from inif.editor.saving.recovery import Recovery
 from inif.editor.saving.unsaved import UnsavedWork
@@ -60,7 +59,6 @@ class Editor:
             self.index = SampleIndex(root)
         self.revision = 0
         self.last_edit: LastEdit | None = None
-        self.kept: list[KeptJournalPayload] = []
         self.listeners: list[weakref.WeakMethod[Callable[[], None]]] = []
         """Each connection's way to hear that another has changed something."""
         self._applier = Applier(self.index)
@@ -134,17 +132,17 @@ class Editor:
         for other in list(_MEMORIES.values()) if self.unsaved.path != known else ():
             if other is not self._memory and other.unsaved.path == self.unsaved.path:
                 with other.lock:
-                    other.unsaved.release()
+                    other.unsaved.hand_over()
         with self.lock:
             before, restored = len(self.unsaved.applied), self.unsaved.restored
-            self.kept = self._recovery().restore()
+            self.unsaved.kept = self._recovery().restore()
             self.unsaved.restored = restored + len(self.unsaved.applied) - before
 
     def settle_journal(self, name: str, action: Literal["apply", "delete", "hide"]) -> None:
         left = self._recovery().apply_anyway(name) if action == "apply" else None
         if action == "delete":
             self._recovery().delete(name)
-        self.kept = [it for it in self.kept if it["name"] != name] + ([left] if left else [])
+        self.unsaved.kept = [it for it in self.unsaved.kept if it["name"] != name] + ([left] if left else [])
 
     def conflict(self, path: Path) -> FileVersion | None:
         """The version of the file at `path`, unless that is free or is what this document read or wrote."""

@@ -48,7 +48,7 @@ class SaveButton:
             "pythonChanged": unsaved.python_changed and saved is False,
             "restored": 0 if read_only else editor.unsaved.restored,
             "journalError": unsaved.journal_error,
-            "kept": [] if read_only else editor.kept,
+            "kept": [] if read_only else unsaved.kept,
             "conflict": self._asked[1] if self._asked else None,
         }
 

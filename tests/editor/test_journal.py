@@ -114,6 +114,23 @@ def test_a_cell_that_is_run_again_has_the_edits_once(path, opening):
     assert len(list(path.parent.glob("*.journal"))) == 1
 
 
+def test_an_explorer_says_so_when_a_later_document_takes_over_its_file(path):
+    earlier = Page(InifDocument.load(path))
+    earlier.tag("a", (0, 3))
+    twin = Page(earlier.document)
+    earlier.after_python()
+    assert earlier.part("saving")["kept"] == twin.part("saving")["kept"] == []
+
+    later = Page(InifDocument.load(path))
+    earlier.after_python()
+    assert [(it["name"], it["state"]) for it in earlier.part("saving")["kept"]] == [("run.inif", "reopened")]
+    assert (later.part("saving")["kept"], later.part("saving")["restored"]) == ([], 1)
+
+    earlier.request("settle_journal", name="run.inif", action="hide")
+    assert earlier.part("saving")["kept"] == []
+    assert path.exists()
+
+
 def test_saving_from_python_clears_the_journal_even_with_no_editor_open(path):
     doc = InifDocument.load(path)
     Page(doc).tag("a", (0, 1))

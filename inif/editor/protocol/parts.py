@@ -158,8 +158,8 @@ class KeptJournalPayload(TypedDict):
     """A journal beside the file whose edits are not in this document."""
 
     name: str
-    state: Literal["unfit", "unreadable", "open"]
-    """`open` means that another editor is writing it."""
+    state: Literal["unfit", "unreadable", "open", "reopened"]
+    """`open`: another editor is writing it. `reopened`: a later document has taken over the file `name`."""
     edits: int
     reason: str
 

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from inif.editor.edits.applying import AppliedEdit
 from inif.editor.edits.edit import Edit
+from inif.editor.protocol.parts import KeptJournalPayload
 from inif.editor.saving.journal import BaseFile, Journal
 from inif.io.origin import FileVersion
 
@@ -18,6 +19,8 @@ class UnsavedWork:
         """Whether Python may have changed the document since it was loaded or saved."""
         self.restored = 0
         """How many unsaved edits came back, until the user has answered or edited on."""
+        self.kept: list[KeptJournalPayload] = []
+        """What the user is told about edits for the same file that this document lacks."""
         self.saves = 0
         self.journal: Journal | None = None
         self.journal_error: str | None = None
@@ -69,6 +72,13 @@ class UnsavedWork:
         self.notice_saves()
         if self.journal:
             self.journal.release()
+
+    def hand_over(self) -> None:
+        """Another document has been opened for the same file. An explorer of this one may still be on show."""
+        self.release()
+        self.restored = 0
+        if self.path:
+            self.kept = [{"name": self.path.name, "state": "reopened", "edits": 0, "reason": ""}]
 
     def _start_journal(self, path: Path) -> None:
         old, self.journal = self.journal, Journal(path, self.base)

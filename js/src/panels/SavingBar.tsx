@@ -54,6 +54,14 @@ function Kept({ state, journal }: { state: ExplorerState; journal: KeptJournal }
       </Row>
     );
   }
+  if (journal.state === "reopened") {
+    return (
+      <Row state={state} tone="warning" choices={[["OK", settle("hide")]]}>
+        <b>This is an earlier copy.</b> A newer explorer has its own document for <bdi>{name}</bdi>,
+        which edits here do not reach. Run this cell again.
+      </Row>
+    );
+  }
   if (journal.state === "unreadable") {
     return (
       <Row state={state} tone="warning" choices={choices}>

@@ -790,8 +790,8 @@ export interface Saving {
 /** A journal beside the file whose edits are not in this document. */
 export interface KeptJournal {
   name: string;
-  /** `open` means that another editor is writing it. */
-  state: "unfit" | "unreadable" | "open";
+  /** `open`: another editor is writing it. `reopened`: a later document has taken over the file `name`. */
+  state: "unfit" | "unreadable" | "open" | "reopened";
   edits: number;
   reason: string;
 }
