@@ -2,13 +2,19 @@ import { computed, signal } from "@preact/signals";
 import { LensData } from "./lensData";
 import { likePlace } from "./likePlace";
 import type { Candidate, Measure, Tokens } from "./protocol";
-import { overlaps } from "./ranges";
+import { overlaps, type Ranges, subtract } from "./ranges";
 import type { Selection } from "./selection";
 import type { Session } from "./session";
 import { stable } from "./stable";
 import { holds, type Pin, type Plot } from "./trajectories";
 
 export const LENS_KEY = "logit_lens";
+
+/** The first of these tokens that predicts some text, since a chat template's markers tell little. */
+export function startOfLens(first: number, last: number, template: Ranges): number {
+  const predicted = subtract([first + 1, last + 2], template)[0];
+  return predicted === undefined ? first : predicted - 1;
+}
 
 /** What is pointed at, in the grid or in a list of candidates. */
 export interface Preview {
@@ -78,14 +84,16 @@ export class Lens {
   /** Where the cursor last was, in whichever sample. */
   private last: { tokens: Tokens; cursor: number } | null = null;
 
-  /** The cursor. Without one, the like of its place in the sample before, or the first token with a lens. */
+  /** The cursor. Without one, the like of its place in the sample before, or where the lens starts. */
   readonly position = computed(() => {
     const [tokens, cursor] = [this.session.tokens.value, this.selection.cursor.value];
     if (tokens && cursor !== null) this.last = { tokens, cursor };
     if (cursor !== null) return cursor;
     const { first = 0, last = Infinity } = this.data.value?.outline.answer ?? {};
     const like = tokens && this.last && likePlace(this.last.tokens, this.last.cursor, tokens);
-    return like !== null && first <= like && like <= last ? like : first;
+    return like !== null && first <= like && like <= last
+      ? like
+      : startOfLens(first, last, this.session.template.value);
   });
 
   /** Inside the selection only the cursor moves, so that a selected phrase can be walked through. */

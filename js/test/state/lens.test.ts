@@ -2,6 +2,7 @@ import { expect, test, vi } from "vitest";
 import { axisFor, spreadLabels } from "../../src/state/axis";
 import { partnerOf } from "../../src/state/compare";
 import { Inquiry } from "../../src/state/inquiry";
+import { startOfLens } from "../../src/state/lens";
 import { cellFill, chooseLayers, LensData, spreadLayers } from "../../src/state/lensData";
 import type { Prediction } from "../../src/state/protocol";
 import { trajectoriesOf, valuesOf } from "../../src/state/trajectories";
@@ -160,4 +161,14 @@ test("a token with more layers than its neighbours takes no row from them", () =
     expect(chosen).toEqual(expect.arrayContaining(spreadLayers(few, rows)));
     expect(new Set(chosen).size).toBe(rows);
   }
+});
+
+test("the lens starts at the first token that predicts text and not a marker", () => {
+  const template = [0, 3, 9, 14];
+  expect(startOfLens(0, 20, template)).toBe(2);
+  expect(startOfLens(9, Infinity, template)).toBe(13);
+  expect(startOfLens(13, 13, template)).toBe(13);
+  expect(startOfLens(9, 11, template)).toBe(9);
+  expect(startOfLens(0, 20, [])).toBe(0);
+  expect(startOfLens(0, -1, [])).toBe(0);
 });
