@@ -46,7 +46,7 @@ def test_keys_select_tokens_lines_sentences_and_several_ranges(notebook, view):
     view.press("Escape", ".")
     assert notebook.value("w.selected.texts") == ["From Paris it is 330 m up."]
     view.press(",")
-    assert notebook.value("w.selection") == [(0, 9)]
+    assert notebook.value("w.selection") == [(0, 8)]
     view.press("ControlOrMeta+a")
     assert notebook.value("w.selection") == [(0, 17)]
 
