@@ -74,7 +74,7 @@ class UnsavedWork:
             self.journal.release()
 
     def hand_over(self) -> None:
-        """Another document has been opened for the same file. An explorer of this one may still be on show."""
+        """Another document has been opened for the file. An explorer of this one may still be on show."""
         self.release()
         self.restored = 0
         if self.path:
