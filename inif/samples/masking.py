@@ -1,7 +1,7 @@
 """Keeping what was deleted or masked in the tokens out of their ids and out of a model's predictions."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -18,6 +18,7 @@ PREDICTIONS = ("logprob", "top_logprobs", lens.KEY)
 REMOVED = "[removed]"
 
 _BYTE_PIECE = re.compile(r"<0x[0-9A-F]{2}>")
+_MARKER = re.compile(r"<.+>|\[.+\]")
 
 
 def is_mask(old: str, new: str) -> bool:
@@ -70,6 +71,10 @@ class Removal:
             values = now.extras.get(key, NO_VALUES)
             values = values.without(values.differences(old_values.take(self._partners)))
             is_kept = self._is_kept[values.positions]
+            if not is_kept.all():
+                # A token that has moved here may happen to have the value of the one that it replaces.
+                own = set(_pairs(self._old, old_values))
+                is_kept[~is_kept] = [it in own for it in _pairs(self._new, values.where(~is_kept))]
             suspects = values.where(is_kept & (bool(hider.words) | ~has_target[values.positions]))
             edited = {}
             for at, packed in zip(suspects.positions.tolist(), suspects.values.tolist(), strict=True):
@@ -109,12 +114,19 @@ def _partners(old: Codes, new: Codes) -> Ints:
     return partners
 
 
+def _pairs(codes: Codes, column: Column) -> Iterator[tuple[int, Any]]:
+    return zip(codes[column.positions].tolist(), column.values.tolist(), strict=True)
+
+
 def _word(string: str) -> str:
     return string.strip().casefold()
 
 
 def _words(strings: Iterable[str]) -> set[str]:
-    return {_word(string) for string in strings if any(map(str.isalnum, string))}
+    """Punctuation and markers such as `<|im_end|>` are no secrets, and people often strip them."""
+    return {
+        word for word in map(_word, strings) if any(map(str.isalnum, word)) and not _MARKER.fullmatch(word)
+    }
 
 
 class _Hider:

@@ -119,3 +119,16 @@ def test_a_token_that_is_masked_in_a_shared_sequence_loses_its_id():
     doc.sequences[0].tokens[1].token = "*"
     assert doc.samples[0].materialize_position(1)[1].id == -1
     assert doc.to_dict()["sequences"][0]["tokens"][1] == {"token": "*", "id": -1}
+
+
+def test_tokens_that_change_places_keep_equal_logprobs(made):
+    made.set_extras("logprob", [0.0] * len(WORDS))
+    made.tokens.reverse()
+    assert made.get_extras("logprob").tolist() == [0] * len(WORDS)
+
+
+def test_stripping_markers_hides_no_candidate():
+    made = inif.example().expand_sequences().samples[0]
+    made.tokens = [it for it in made.tokens if not it.token.startswith("<|")]
+    assert made.find(where='lens.top() == "<|im_end|>"')
+    assert "[removed]" not in made.model_dump_json()
