@@ -7,7 +7,7 @@ from inif.view.spelling import Spelling
 from inif.view.tokens import stamp_of
 from inif.view.wire import Payload
 
-_CONTEXT_TOKENS = 24
+_CONTEXT_TOKENS = 64
 _CONTEXT_CHARS = 100
 _TEXT_CHARS = 400
 
@@ -29,7 +29,7 @@ def excerpts(hits: Hits[Sample], index: SampleIndex, spelling: Spelling) -> list
                 "id": sample.id,
                 "before": before[-_CONTEXT_CHARS:],
                 "text": shortened(text, _TEXT_CHARS),
-                "after": after[:_CONTEXT_CHARS],
+                "after": shortened(after, _CONTEXT_CHARS),
             }
         )
     return rows

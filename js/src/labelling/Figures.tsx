@@ -15,8 +15,11 @@ const percent = (share: number) => `${Math.round(100 * (share < 1 ? Math.min(sha
 
 export const labelText = (names: string[]) => oneLine(names.join(" + ")) || "no label";
 
-export const colorStyle = ({ labels }: ExplorerState, [name]: string[]) => ({
-  "--inif-color": name === undefined ? "var(--inif-muted)" : labels.colorOfSpan(name),
+export const colorStyle = ({ labels, agreement }: ExplorerState, [name]: string[]) => ({
+  "--inif-color":
+    name === undefined
+      ? "var(--inif-muted)"
+      : (agreement.colors.value.get(name) ?? labels.colorOfSpan(name)),
 });
 
 function Overall({ state, measurement }: Props) {

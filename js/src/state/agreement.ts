@@ -1,5 +1,6 @@
 /** The Agreement tab: the figures of one measurement, and its queue of disputed units. */
 import { batch, computed, effect, signal } from "@preact/signals";
+import { tagColors } from "./colors";
 import type { Editing } from "./editing";
 import { Inquiry } from "./inquiry";
 import type { AskDisputes, Disputes, Excerpt, Measurement } from "./protocol";
@@ -101,6 +102,14 @@ export class Agreement {
     }
     return new Map([...this.given, ...keys]);
   });
+
+  /** Without a codebook, spans are grey in the text, but a queue is much easier to read in colour. */
+  readonly colors = computed(() =>
+    tagColors(
+      this.session.codebook.value.length > 0 ? [] : (this.session.catalog.value.spans ?? []),
+      [],
+    ),
+  );
 
   confusion() {
     const [measurement, pair] = [this.measurement.value?.id, this.pair.value];
