@@ -91,7 +91,7 @@ def test_the_states_are_read_once_with_progress_and_can_be_stopped(trips, model,
     asking = page.start("guesses", **QUESTION)
     assert page.connection.view.jobs.progress["task"] == "Reading hidden states"
     page.post({"type": "stop", "client": "page"})
-    with pytest.raises(Refused, match="stopped"):
+    with pytest.raises(Refused, match="Stopped"):
         page.reply(asking)
     asking = page.start("guesses", **QUESTION)
     go.set()

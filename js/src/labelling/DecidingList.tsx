@@ -1,6 +1,7 @@
 import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { Choice } from "../panels/Choice";
+import { InContext, WithinChoice } from "../panels/matchParts";
 import { rowForKey, VirtualList } from "../panels/VirtualList";
 import type { ExplorerState } from "../state/explorer";
 import type { AskDisputes, Excerpt, Place } from "../state/protocol";
@@ -86,23 +87,10 @@ export function DecidingList<V>(props: Props<V>) {
 /** A short unit stands in the middle of its context. A long one needs the room itself. */
 export function ExcerptText({ excerpt, unit }: { excerpt: Excerpt; unit: AskDisputes["unit"] }) {
   const { before, text, after } = excerpt;
-  const dir = directionOf(text, before, after);
-  if (unit === "sentence") {
-    return (
-      <span class="inif-excerpt" dir={dir} title={text.trim()}>
-        <b>{oneLine(text.trim())}</b> {oneLine(after.trim())}
-      </span>
-    );
-  }
+  if (unit !== "sentence") return <InContext {...{ before, after }} match={text} />;
   return (
-    <span class="inif-match-text" dir={dir}>
-      <span class="inif-match-before">
-        <bdi>{oneLine(before)}</bdi>
-      </span>
-      <span class="inif-match-after">
-        <mark>{oneLine(text)}</mark>
-        {oneLine(after)}
-      </span>
+    <span class="inif-excerpt" dir={directionOf(text, before, after)} title={text.trim()}>
+      <b>{oneLine(text.trim())}</b> {oneLine(after.trim())}
     </span>
   );
 }
@@ -116,7 +104,6 @@ interface ScopeProps {
 }
 
 export function ScopeChoices({ state, scope: { unit, within }, onChange }: ScopeProps) {
-  const names = new Set([...state.session.catalog.value.annotations, ...(within ? [within] : [])]);
   const choose = (change: Partial<Scope>) => {
     onChange(change);
     state.focus("list");
@@ -129,17 +116,7 @@ export function ScopeChoices({ state, scope: { unit, within }, onChange }: Scope
         options={(["sentence", "word", "token"] as const).map((it) => [it, `${it}s`])}
         onChange={(unit) => choose({ unit })}
       />
-      {names.size > 0 && (
-        <Choice
-          label="Within"
-          value={within}
-          options={[
-            [null, "anywhere"],
-            ...[...names].map((name): [string, string] => [name, `within ${name}`]),
-          ]}
-          onChange={(within) => choose({ within })}
-        />
-      )}
+      <WithinChoice {...{ state, within }} onChange={(within) => choose({ within })} />
     </>
   );
 }

@@ -1,10 +1,11 @@
 import type { ExplorerState } from "../state/explorer";
 import type { Hits as Found } from "../state/protocol";
 import { formatCount, plural } from "../state/text";
-import { directionOf, oneLine } from "../tokens/glyphs";
+import { oneLine } from "../tokens/glyphs";
 import { Choice, named } from "./Choice";
 import { IconButton } from "./Icon";
 import { KeyHint } from "./KeyHint";
+import { InContext, WithinChoice } from "./matchParts";
 import { rowForKey, VirtualList } from "./VirtualList";
 
 function HitRow({ state, index }: { state: ExplorerState; index: number }) {
@@ -33,15 +34,7 @@ function HitRow({ state, index }: { state: ExplorerState; index: number }) {
       >
         <bdi class="inif-match-id">{oneLine(row.id)}</bdi>
         <span class="inif-number">{formatCount(row.start)}</span>
-        <span class="inif-match-text" dir={directionOf(row.match, row.before, row.after)}>
-          <span class="inif-match-before">
-            <bdi>{oneLine(row.before)}</bdi>
-          </span>
-          <span class="inif-match-after">
-            <mark>{oneLine(row.match)}</mark>
-            {oneLine(row.after)}
-          </span>
-        </span>
+        <InContext before={row.before} match={row.match} after={row.after} />
       </button>
     </div>
   );
@@ -70,10 +63,6 @@ function Summary({ state, hits }: { state: ExplorerState; hits: Found }) {
   const { within, by } = search.query.value;
   const { spans = [], authors = [] } = session.catalog.value;
   const offersAuthors = by !== null || (authors.length > 1 && spans.includes(within ?? ""));
-  const names = new Set([
-    ...session.catalog.value.annotations,
-    ...(within === null ? [] : [within]),
-  ]);
   const ticked = review.tickedCount.value;
   const total =
     count === 0
@@ -96,19 +85,12 @@ function Summary({ state, hits }: { state: ExplorerState; hits: Found }) {
           {total}
         </label>
       )}
-      {names.size > 0 && (
-        <Choice
-          label="Within"
-          value={within}
-          options={[
-            [null, "anywhere"],
-            ...[...names].map((name): [string, string] => [name, `within ${name}`]),
-          ]}
-          onChange={(name) =>
-            search.update({ within: name, by: spans.includes(name ?? "") ? by : null })
-          }
-        />
-      )}
+      <WithinChoice
+        {...{ state, within }}
+        onChange={(name) =>
+          search.update({ within: name, by: spans.includes(name ?? "") ? by : null })
+        }
+      />
       {offersAuthors && (
         <Choice
           label="Labelled by"

@@ -76,8 +76,8 @@ test("an undo behind a busy kernel goes back to its guess at once", async () => 
 
 test("a run that was stopped does not start again by itself", async () => {
   const { host, guesses } = await guessing();
-  const ask = vi.spyOn(host, "ask").mockRejectedValue(new Error("it was stopped"));
+  const ask = vi.spyOn(host, "ask").mockRejectedValue(new Error("Stopped."));
   await guesses.list.refresh();
   await guesses.list.refresh();
-  expect([ask.mock.calls.length, guesses.error.value]).toEqual([1, "it was stopped"]);
+  expect([ask.mock.calls.length, guesses.error.value]).toEqual([1, "Stopped."]);
 });
