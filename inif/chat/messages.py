@@ -10,7 +10,7 @@ REASONING, CONTENT, CALL = "reasoning", "content", "tool_call"
 _ROLE_SYNONYMS = {
     "developer": "system",
     **dict.fromkeys(("human", "prompter"), "user"),
-    **dict.fromkeys(("model", "gpt", "chatgpt", "ai", "bot"), "assistant"),
+    **dict.fromkeys(("model", "gpt", "chatgpt", "bard", "bing", "ai", "bot"), "assistant"),
     **dict.fromkeys(("function", "ipython", "observation", "function_response", "tool_response"), "tool"),
 }
 

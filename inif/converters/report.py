@@ -20,6 +20,10 @@ IMPROVISED = (
 UNKNOWN_BLOCKS = "{} had blocks of an unknown kind, which stay in texts without a range"
 MEDIA = "{} had an answer with an image, a sound or a file, of which only the name is in the tokens"
 OTHER_OUTPUTS = "{} had further outputs, which are in the metadata and not in the tokens"
+LEFT_OUT = (
+    "{{}} had a field {key!r} that may belong to the chat, and is in the metadata and not in the tokens; "
+    "to choose the fields, name them with prompt=, messages= and response=, or --prompt and so on"
+)
 NO_REQUEST = "{} of a batch's output had no request; convert its input file together with it"
 AMBIGUOUS_REQUEST = "{} of a batch's output had a custom_id that several requests have, and got no prompt"
 NO_RESPONSE = "{} of a batch's input had no output"

@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from inif.base.delimited import Unreadable as Unreadable
 from inif.base.optional import require
 from inif.tokens.tokenizing import first_line
@@ -15,7 +17,12 @@ def rows_of(table: Any) -> list[Any] | None:
             raise ValueError(f"two columns are named {table.columns[table.columns.duplicated()][0]!r}")
         named = [name for name in table.index.names if name is not None and name not in table.columns]
         table = table.reset_index(named) if named else table
-        return list(table.astype(object).where(table.notna(), None).to_dict("records"))
+        rows = table.astype(object).where(table.notna(), None).to_dict("records")
+        # pandas holds the lists that it got from Arrow as arrays.
+        return [
+            {key: _without_gaps(cell) if isinstance(cell, np.ndarray) else cell for key, cell in row.items()}
+            for row in rows
+        ]
     for method in ("to_dicts", "to_pylist"):
         if hasattr(table, method):
             return list(map(_without_gaps, getattr(table, method)()))
@@ -24,6 +31,8 @@ def rows_of(table: Any) -> list[Any] | None:
 
 def _without_gaps(value: Any) -> Any:
     """Arrow gives each struct of a column the keys of all, so a call would get other calls' arguments."""
+    if isinstance(value, np.ndarray) and value.dtype == object:
+        value = value.tolist()
     if isinstance(value, dict):
         return {key: _without_gaps(item) for key, item in value.items() if item is not None}
     return list(map(_without_gaps, value)) if isinstance(value, list) else value

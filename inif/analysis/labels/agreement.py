@@ -142,8 +142,13 @@ class Agreement:
             by: Who decides. This replaces their earlier decision on the unit.
 
         Raises:
-            ValueError: The sample's tokens have moved since this was measured.
+            ValueError: The name is a slip for another, or the sample's tokens have moved since this was
+                measured.
         """
+        if name is not None:
+            codebook = self._source.codebook if isinstance(self._source, InifDocument) else None
+            if name not in (codebook or ()):
+                Names(samples_of(self._source)).check("span", name, also=codebook or ())
         hit, author = self.disagreements[[index]], checked_author(by)
         given = sorted({it for names in self.votes(index).values() for it in names})
         # A unit is settled as unlabelled by rejecting a name that it was given.

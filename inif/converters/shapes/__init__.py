@@ -6,7 +6,9 @@ What it leaves becomes the sample's metadata.
 from collections.abc import Iterable
 from typing import Any
 
+from inif.chat.messages import Chat
 from inif.chat.reading import is_chat, role_of
+from inif.converters import report
 from inif.converters.credentials import without_credentials
 from inif.converters.drafts import Draft, filled, with_own_keys
 from inif.converters.shapes import chats, lm_eval, responses
@@ -20,6 +22,7 @@ _SHAPES = (
     lm_eval.read,
     chats.read_pair,
 )
+_ANSWER_KEYS = (*RESPONSE_KEYS, "output", "chosen", "responses", "completions", "generation", "generations")
 _HOW_TO_NAME = (
     'name its fields with text="KEY", messages="KEY", or prompt="KEY" and response="KEY" '
     "(on the command line --text, --messages, --prompt and --response)"
@@ -51,6 +54,9 @@ def drafts_of(record: Any, name: str, names: FieldNames, *, renamable: bool = Tr
 def _by_shape(rest: dict[str, Any], given: dict[str, Any]) -> list[Draft]:
     for shape in _SHAPES:
         if drafts := shape(rest):
+            for draft in drafts:
+                if key := _left_out(draft, rest):
+                    draft.problems.append(report.LEFT_OUT.format(key=key))
             return drafts
     empty = [key for key in given if key not in rest and key.lower() not in ("id", "target")]
     # A prompt whose answer is still missing.
@@ -61,6 +67,25 @@ def _by_shape(rest: dict[str, Any], given: dict[str, Any]) -> list[Draft]:
         raise ValueError("it is one message; a chat is a list of them, so for one chat pass [messages]")
     blank = f", and {empty} have no value" if empty else ""
     raise ValueError(f"its shape is not known: its keys are {list(given)}{blank}; {_HOW_TO_NAME}")
+
+
+def _left_out(draft: Draft, rest: dict[str, Any]) -> str | None:
+    """A field that no shape took, though its name says that the model may have read or written it."""
+    body = draft.body
+    if isinstance(body, Chat):
+        last = body.messages[-1] if body.messages else None
+        is_answered = last is not None and last.speaker == "assistant"
+        keys = ("reasoning", "reasoning_content", "context", "input") if is_answered else _ANSWER_KEYS
+    else:
+        keys = RESPONSE_KEYS
+    for key in filter(rest.get, keys):
+        value, texts = rest[key], body.parts().values() if isinstance(body, Chat) else [str(body)]
+        if isinstance(value, str):
+            if not any(value.strip() in text for text in texts):
+                return key
+        elif key in _ANSWER_KEYS and isinstance(value, list | dict):
+            return key
+    return None
 
 
 def _spelled(value: Any) -> str:

@@ -1,17 +1,20 @@
 """Records of datasets: a text, a chat, Alpaca's instruction, or a prompt and its answer."""
 
 from dataclasses import replace
+from itertools import cycle
 from typing import Any
 
 from inif.chat.messages import Chat, Message
 from inif.chat.prompts import continuation, pair
 from inif.chat.reading import decoded, is_chat, read_chat, read_messages, role_of, said
 from inif.converters.drafts import Draft, last_answer
-from inif.converters.shapes import responses
+from inif.converters.shapes import hermes, responses
 from inif.converters.shapes.fields import PROMPT_KEYS, RESPONSE_KEYS, FieldNames, as_text, key_in, take
 from inif.converters.shapes.requests import CHAT_KEYS, take_chat, with_settings
 
 _NO_LAYOUT = "the source does not say how the prompt was laid out"
+# A field called `reasoning` is as often a judge's.
+_THOUGHT_KEYS = ("reasoning_content", "thinking")
 
 
 def _draft(chat: Chat, *doubts: str) -> list[Draft]:
@@ -32,8 +35,8 @@ def read_conversation(record: dict[str, Any]) -> list[Draft] | None:
     key = key_in(record, RESPONSE_KEYS)
     is_answered = chat.messages and chat.messages[-1].speaker == "assistant"
     if key and not is_answered:
-        chat.messages += _answer(record.pop(key))
-    return _draft(chat)
+        chat.messages = _joined(chat.messages, _answer(record.pop(key)))
+    return _draft(hermes.untagged(chat, record))
 
 
 def read_alpaca(record: dict[str, Any]) -> list[Draft] | None:
@@ -43,14 +46,19 @@ def read_alpaca(record: dict[str, Any]) -> list[Draft] | None:
         or any(record.get(key) for key in ("text", "messages"))
     ):
         return None
-    asked = "\n".join(
-        as_text(part) for key in ("instruction", "input") if (part := record.pop(key, "")) != ""
-    )
+    asked = _with_input(record.pop("instruction"), record)
     turns = [*(decoded(record.pop("history", None)) or ()), (asked, record.pop("output"))]
     messages = [
         message for question, answer in turns for message in (Message("user", question), *_answer(answer))
     ]
     return _draft(with_settings(Chat(messages), record), _NO_LAYOUT)
+
+
+def _with_input(instruction: Any, record: dict[str, Any]) -> str:
+    """What an instruction is about follows it: Alpaca's `input`, or Dolly's `context`."""
+    key = key_in(record, ("input", "context"))
+    given = record.pop(key) if key and not isinstance(record[key], list | dict) else ""
+    return "\n".join(as_text(part) for part in (instruction, given) if part != "")
 
 
 def read_pair(record: dict[str, Any]) -> list[Draft] | None:
@@ -59,9 +67,10 @@ def read_pair(record: dict[str, Any]) -> list[Draft] | None:
         return _pair(record, record.pop(prompt), None)
     if prompt is None or response is None:
         return None
-    return _pair(
-        record, record.pop(prompt), record.pop(response), is_completion=response.lower() == "completion"
-    )
+    asked = record.pop(prompt)
+    if prompt.lower() == "instruction" and isinstance(asked, str) and not is_chat(decoded(asked)):
+        asked = _with_input(asked, record)
+    return _pairs(record, asked, record.pop(response), is_completion=response.lower() == "completion")
 
 
 def read_named(record: dict[str, Any], names: FieldNames) -> list[Draft]:
@@ -84,13 +93,51 @@ def read_named(record: dict[str, Any], names: FieldNames) -> list[Draft]:
         }
         return responses.read(record) or []
     if names.messages:
-        chat = with_settings(read_chat(asked), record)
+        chat = read_chat(_with_roles(asked))
         is_answered = not names.response and chat.messages and chat.messages[-1].speaker == "assistant"
         if is_answered and key and response is not None:
             record[key], response = response, None
-        chat.messages += _answer(response)
-        return _draft(chat)
-    return _pair(record, asked, response, is_completion=key == "completion")
+        chat.messages = _joined(chat.messages, _answer(response))
+        return _draft(hermes.untagged(with_settings(chat, record), record))
+    return _pairs(record, asked, response, is_completion=key == "completion")
+
+
+def _with_roles(turns: Any) -> Any:
+    """UltraChat lists bare strings, in which the user and the assistant take turns."""
+    if not _are_texts(turns := decoded(turns)):
+        return turns
+    return [{"role": role, "content": text} for role, text in zip(cycle(("user", "assistant")), turns)]
+
+
+def _are_texts(value: Any) -> bool:
+    return isinstance(value, list) and bool(value) and all(isinstance(item, str) for item in value)
+
+
+def _joined(asked: list[Message], answer: list[Message]) -> list[Message]:
+    """In preference datasets, an answer is often the whole chat, with the prompt in it again."""
+    start = next((at for at, message in enumerate(asked) if message.speaker != "system"), len(asked))
+    again = next((at for at, message in enumerate(answer) if message.speaker != "system"), len(answer))
+    turns, repeated = asked[start:], answer[again:][: len(asked) - start]
+    if turns and [(it.speaker, it.content) for it in turns] == [(it.speaker, it.content) for it in repeated]:
+        return [*(answer[:again] or asked[:start]), *answer[again:]]
+    return asked + answer
+
+
+def _pairs(record: dict[str, Any], prompt: Any, response: Any, *, is_completion: bool) -> list[Draft]:
+    """A draft for each answer, where a prompt was sampled several times."""
+    *others, last = response if _are_texts(response) else [response]
+    drafts = [
+        draft for own in others for draft in _pair(dict(record), prompt, own, is_completion=is_completion)
+    ]
+    key = None if others or is_completion else key_in(record, _THOUGHT_KEYS)
+    if (
+        key
+        and isinstance(record[key], str)
+        and isinstance(last, str)
+        and not said("assistant", last).reasoning
+    ):
+        last = {"role": "assistant", "content": last, "reasoning_content": record.pop(key)}
+    return drafts + _pair(record, prompt, last, is_completion=is_completion)
 
 
 def _pair(record: dict[str, Any], prompt: Any, response: Any, *, is_completion: bool = False) -> list[Draft]:
@@ -98,7 +145,9 @@ def _pair(record: dict[str, Any], prompt: Any, response: Any, *, is_completion: 
     answer = _answer(response)
     if is_chat(messages := decoded(prompt)):
         chat = read_chat(messages)
-        return _draft(with_settings(replace(chat, messages=chat.messages + answer), record))
+        return _draft(with_settings(replace(chat, messages=_joined(chat.messages, answer)), record))
+    if any(message.speaker == "user" and message.content == prompt for message in answer):
+        return _draft(with_settings(Chat(answer), record))
     chat = (continuation if is_completion else pair)(as_text(prompt), answer[0] if answer else None)
     chat.messages += answer[1:]
     return _draft(chat) if chat.verbatim else _draft(with_settings(chat, record), _NO_LAYOUT)

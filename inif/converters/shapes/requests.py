@@ -6,7 +6,7 @@ from inif.chat.messages import Chat
 from inif.chat.reading import decoded, is_chat, read_chat, read_messages, read_tools
 
 CHAT_KEYS = ("messages", "conversations", "conversation", "history", "contents")
-_SYSTEM_KEYS = ("system", "system_prompt", "systemInstruction", "system_instruction")
+_SYSTEM_KEYS = ("system", "system_prompt", "system_message", "systemInstruction", "system_instruction")
 
 
 def take_chat(record: dict[str, Any]) -> Chat | None:

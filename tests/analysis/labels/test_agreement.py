@@ -148,6 +148,16 @@ def test_a_settled_unit_leaves_the_queue_and_moves_no_figure():
     assert len(agreement(doc).disagreements) == 2
 
 
+def test_a_mistyped_name_settles_nothing_and_the_codebooks_names_are_no_slips():
+    doc = disputed()
+    with pytest.raises(ValueError, match="did you mean 'plan'"):
+        agreement(doc).settle(0, "Plan", by="lead")
+    assert len(agreement(doc).disagreements) == 3
+    doc.codebook = ["plan", "plans", "check"]
+    agreement(doc).settle(0, "plans", by="lead")
+    assert len(agreement(doc).disagreements) == 2
+
+
 def test_settling_a_word_does_not_settle_its_sentence():
     doc = disputed()
     agreement(doc, "word").settle(0, "plan", by="lead")
