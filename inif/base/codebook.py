@@ -181,19 +181,21 @@ def _code(entry: dict[str, Any]) -> Code:
     entry = {"color" if field == "colour" else field: value for field, value in entry.items()}
     definition, key, color = (entry.get(field) for field in ("definition", "key", "color"))
     group = entry.get("group", DEFAULT_GROUP)
+    # A table with gaps in a column of integers writes them as 3.0.
+    digit = None if key is None else str(key).removesuffix(".0")
     with naming(f"the codebook's {name!r}"):
         if unknown := [field for field in entry if field not in _FIELDS]:
             raise ValueError(f"{unknown[0]!r} is none of the fields {', '.join(_FIELDS)}")
         if not isinstance(definition, str | None) or not isinstance(group, str | None):
             raise ValueError("a definition and a group must be text")
-        if key is not None and str(key) not in KEYS:
+        if digit is not None and digit not in KEYS:
             raise ValueError(f"a key is one of the digits 0 to 9, not {key!r}")
         if color is not None and not _COLOR.fullmatch(str(color)):
             raise ValueError(f"a colour is written like '#0d9488', not {color!r}")
     return Code(
         name,
         (definition or "").strip(),
-        None if key is None else str(key),
+        digit,
         color and color.lower(),
         group or None,
     )

@@ -186,7 +186,7 @@ class Sample(WithLabelling):
         check_own_name(self, "span", span_name)
         for author in which.authors or ():
             check_own_name(self, "author", author)
-        spans = which.among(self.spans, span_name)
+        spans = which.own(which.among(self.spans, span_name))
         return self.select_by_position(sorted({position for span in spans for position in span.positions}))
 
     def find(

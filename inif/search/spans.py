@@ -50,6 +50,10 @@ class SpanFilter:
             spans = [span for span in spans if author_of(span) in self.authors]
         return spans if self.status == "any" else [span for span in spans if status_of(span) == self.status]
 
+    def own(self, spans: list[Span]) -> list[Span]:
+        """What an author has settled for everyone is not that author's own label."""
+        return spans if self.authors is None else [it for it in spans if not it.metadata.get(SETTLES)]
+
 
 LABELLED = SpanFilter()
 EVERY_SPAN = SpanFilter(status="any")
@@ -62,9 +66,7 @@ class Label(NamedTuple):
     which: SpanFilter = LABELLED
 
     def spans_in(self, sample: HasSpans) -> list[Span]:
-        """What an author has settled for everyone is not that author's own label."""
-        spans = self.which.among(sample.spans, self.name)
-        return spans if self.which.authors is None else [it for it in spans if not it.metadata.get(SETTLES)]
+        return self.which.own(self.which.among(sample.spans, self.name))
 
 
 @dataclass(frozen=True, eq=False)

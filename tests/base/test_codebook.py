@@ -103,3 +103,8 @@ def test_joining_fills_gaps_and_names_every_clash():
         Codebook(FULL).joined({"check": "Other", "odd": ""})
     with pytest.raises(ValueError, match="clash: 'odd' and 'new' both have the key 1"):
         Codebook(FULL).joined({"new": {"key": 1}})
+
+
+def test_keys_may_be_written_as_pandas_writes_a_column_with_gaps(tmp_path):
+    (tmp_path / "a.csv").write_text("name,key\nplan,3.0\ncheck,\nodd,0.0\n")
+    assert [code.key for code in Codebook(tmp_path / "a.csv").values()] == ["3", "1", "0"]

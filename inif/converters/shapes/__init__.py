@@ -72,6 +72,7 @@ def _by_shape(rest: dict[str, Any], given: dict[str, Any]) -> list[Draft]:
 def _left_out(draft: Draft, rest: dict[str, Any]) -> str | None:
     """A field that no shape took, though its name says that the model may have read or written it."""
     body = draft.body
+    keys: tuple[str, ...]
     if isinstance(body, Chat):
         last = body.messages[-1] if body.messages else None
         is_answered = last is not None and last.speaker == "assistant"

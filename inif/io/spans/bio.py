@@ -12,7 +12,7 @@ from inif.base.span_details import author_of
 from inif.io.spans.report import shortened
 from inif.samples.sample import Sample
 from inif.samples.units import units
-from inif.search.spans import SpanArrays
+from inif.search.spans import SpanArrays, SpanFilter, arrays_of
 from inif.tokens.table import TABLE
 
 OUTSIDE = "O"
@@ -21,15 +21,15 @@ OUTSIDE = "O"
 def bio_columns(
     samples: Sequence[Sample],
     chosen: Iterable[SpanArrays],
-    authors: tuple[str, ...] | None,
+    which: SpanFilter,
     unit: str,
     within: str | None,
 ) -> dict[str, list[Any]]:
-    chosen = list(chosen)
+    chosen = [arrays_of([sample], [which.own(it.spans)]) for sample, it in zip(samples, chosen, strict=True)]
     found = {author for arrays in chosen for span in arrays.spans if (author := author_of(span))}
-    if authors is None and len(found) > 1:
+    if which.authors is None and len(found) > 1:
         raise ValueError(f"the spans have several authors; choose among {sorted(found)} with by")
-    wanted = set(authors or found)
+    wanted = set(which.authors or found)
     # A model is fed the template too, so by default every token has its place.
     hits = None if unit == "token" and within is None else units(samples, unit, within)
     names = ["sample_id", "tokens", *["input_ids"] * (unit == "token"), "ner_tags", "labelled"]
@@ -45,12 +45,13 @@ def bio_columns(
         pieces = ["".join(strings[a:b]) for a, b in zip(starts.tolist(), ends.tolist(), strict=True)]
         tags, missed = _tags(sample.id, arrays, starts, ends, pieces)
         left_out += missed
+        readers = {*sample.finished_by, *map(author_of, which.own(sample.spans))}
         row = {
             "sample_id": sample.id,
             "tokens": pieces if unit == "token" else list(map(str.strip, pieces)),
             "input_ids": TABLE.ids(codes[starts]).tolist(),
             "ner_tags": tags,
-            "labelled": bool(arrays.spans or wanted & {*sample.finished_by, *map(author_of, sample.spans)}),
+            "labelled": bool(arrays.spans or wanted & readers),
         }
         for name in names:
             columns[name].append(row[name])

@@ -120,9 +120,7 @@ class ExchangingContents(TaggableContents):
             ['O', 'O', ..., 'B-landmark', 'I-landmark', ...]
         """
         chosen = self._chosen_spans(names, by, "labelled")
-        return bio_columns(
-            self.bound_samples(), chosen, SpanFilter.of(by).authors, checked_unit(unit), within
-        )
+        return bio_columns(self.bound_samples(), chosen, SpanFilter.of(by), checked_unit(unit), within)
 
     def to_label_studio(
         self, names: SpanNames = None, *, by: Authors = None, status: StatusChoice = "labelled"

@@ -158,6 +158,17 @@ def test_a_mistyped_name_settles_nothing_and_the_codebooks_names_are_no_slips():
     assert len(agreement(doc).disagreements) == 2
 
 
+def test_a_settlement_is_not_among_its_authors_own_labels():
+    doc = disputed()
+    tags, selected = doc.to_bio(by="a"), doc.samples[0].select_by_span("check", by="a").positions
+    result = agreement(doc)
+    result.settle(0, "check", by="a")
+    result.settle(2, "check", by="a")
+    result.settle(1, "check", by="lead")
+    assert (doc.to_bio(by="a"), doc.samples[0].select_by_span("check", by="a").positions) == (tags, selected)
+    assert doc.to_bio(by="lead")["labelled"] == [False, False]
+
+
 def test_settling_a_word_does_not_settle_its_sentence():
     doc = disputed()
     agreement(doc, "word").settle(0, "plan", by="lead")
