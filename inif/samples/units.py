@@ -79,8 +79,8 @@ def _units_of(corpus: Corpus, samples: Sequence[Trace], unit: Unit) -> tuple[Int
 def _message_edges(corpus: Corpus, samples: Sequence[Trace]) -> Ints:
     """Where samples, messages and their parts begin and end."""
     edges = [corpus.offsets]
-    roles = (tag.name for sample in samples for tag in sample.annotations if tag.is_role)
-    for name in {*_PARTS, *roles}:
+    tags = (tag for sample in samples for tag in sample.annotations)
+    for name in {tag.name for tag in tags if tag.is_role or tag.name in _PARTS}:
         edges += corpus.tag_ranges(name)
     for sample, offset in zip(samples, corpus.offsets.tolist(), strict=False):
         if stored := [edge for text in walk_texts(sample.texts) for edge in (text.start, text.end) if edge]:

@@ -15,17 +15,18 @@ _NO_BLANK_LINE = r"(?:(?!\n[ \t\r]*\n|(?<!\\)\\\[).){1,2000}?"
 # An environment that is never closed gives up at the next of its kind.
 _ENVIRONMENT = r"\\begin(?P<name>\{[\w*]{1,20}\}) (?:(?!\\begin(?P=name)).){1,2000}? \\end(?P=name)"
 # Unicode leaves out the Greek question mark, the Tibetan shad and, in older versions, Khmer's stops.
-_OTHER_STOP = r"[[\p{Sentence_Terminal}\u037e།។៕]--[.!?]]"
+_STOPS = r"\p{Sentence_Terminal}\u037e།។៕"
+_OTHER_STOP = rf"[[{_STOPS}]--[.!?]]"
 _MARK = regex.compile(
-    rf"""(?=[`~$\\\r\n.!?…\u2028\u2029]|{_OTHER_STOP})(?:
-      (?P<code> (?<=(?:^|\n)[ \t]{{0,12}}) (?P<fence>`{{3,}}+(?![^\n`]*+`)|~{{3,}}+) .*? (?:(?P=fence)|\Z) )
+    rf"""(?=[`~$\\\r\n…\u2028\u2029{_STOPS}])(?:
+      (?P<line> [\r\n\u2028\u2029] \s*+ )
+    | (?P<stop> [.!?…]++ (?:\ \.(?!\w))*+ ) {_CLOSERS}*+ (?:\[\d{{1,3}}\])*+
+    | (?P<code> (?<=(?:^|\n)[ \t]{{0,12}}) (?P<fence>`{{3,}}+(?![^\n`]*+`)|~{{3,}}+) .*? (?:(?P=fence)|\Z) )
     | (?P<formula> \$\$ {_NO_BLANK_LINE} \$\$ | \\\[ {_NO_BLANK_LINE} \\\] | \\\( [^\n]{{1,500}}? \\\)
         | {_ENVIRONMENT}
         | (?<![\d\\]) \$
           (?: [^\s$] (?:[^\n$]{{0,300}}[^\s$])? | \ (?![\d.,]++\ \p{{L}}{{2}}) [^\n$]{{1,300}}\  ) \$ (?!\d) )
     | `++ [^`\n]{{1,300}}+ `++ | `++
-    | (?P<line> [\r\n\u2028\u2029] \s*+ )
-    | (?P<stop> [.!?…]++ (?:\ \.(?!\w))*+ ) {_CLOSERS}*+ (?:\[\d{{1,3}}\])*+
     | (?P<other> {_OTHER_STOP}++ ) {_CLOSERS}*+
     )""",
     regex.VERBOSE | regex.DOTALL | regex.V1,
