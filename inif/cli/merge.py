@@ -10,7 +10,6 @@ from inif.base.model import counted
 from inif.cli.options import Force, with_wildcards
 from inif.cli.reporting import say, size_of, warnings_as_lines
 from inif.converters import jobs
-from inif.editor.saving.journal import journals_beside
 
 
 def merge(
@@ -30,6 +29,8 @@ def merge(
 
     Example: inif merge first.inif second.inif third.labels.json -o merged.inif
     """
+    from inif.editor.saving.journal import journals_beside  # Other commands start sooner without it.
+
     output = output.expanduser()
     output.parent.mkdir(parents=True, exist_ok=True)
     jobs.check_writable(output, force)

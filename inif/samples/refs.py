@@ -36,8 +36,8 @@ class WithRefs(WithTokenEdits):
     def expanded(self, sequences: Sequences = None) -> Self:
         """A shallow copy with every ref expanded, so that its stored positions are expanded ones."""
         twin = copy.copy(self)
-        if twin.tokens.columns(extras=False).ref_slots:
-            expansion = expansion_of(twin.tokens, sequences, skip_missing=True)
+        if self._has_refs():
+            expansion = expansion_of(self.tokens, sequences, skip_missing=True)
             twin.expand_refs(expansion, range(len(expansion.names)))
         return twin
 
@@ -104,7 +104,10 @@ class WithRefs(WithTokenEdits):
         return expansion.positions.fold_ranges(ranges)
 
     def _length(self, expanded: bool) -> int:
-        return self.position_map().expanded_length if expanded else len(self.tokens)
+        return self.position_map().expanded_length if expanded and self._has_refs() else len(self.tokens)
+
+    def _has_refs(self) -> bool:
+        return bool(self.tokens.columns(extras=False).ref_slots)
 
     @internal
     def checked_ranges(self, ranges: Iterable[Range], *, expanded: bool) -> list[Range]:

@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from inif.base.ranges import Ints, Mask, to_mask
+from inif.base.ranges import Ints, Mask, from_arrays, to_mask
 from inif.base.records import ROLES, walk_texts
 from inif.base.span_details import Authors
 from inif.samples.hits import Hits, S
@@ -59,10 +59,10 @@ def _units_of(corpus: Corpus, samples: Sequence[Trace], unit: Unit) -> tuple[Int
     characters = Characters(corpus.codes)
     split, text = sentences_in if unit == "sentence" else words_in, characters.text
     shifts = characters.offsets[firsts]
-    pieces = [
-        list(split(text[first:last]))
-        for first, last in zip(shifts.tolist(), characters.offsets[lasts].tolist(), strict=True)
-    ]
+    texts = [text[first:last] for first, last in from_arrays(shifts, characters.offsets[lasts])]
+    # Samples often share a system prompt or worked examples.
+    by_text = {it: list(split(it)) for it in set(texts)}
+    pieces = [by_text[it] for it in texts]
     stretch = np.arange(len(pieces)).repeat(list(map(len, pieces)))
     edges = np.fromiter(chain.from_iterable(chain.from_iterable(pieces)), np.int64).reshape(-1, 2)
     starts, ends = characters.to_tokens(*(edges + shifts[stretch, None]).T)

@@ -72,8 +72,8 @@ class _WatchedField:
             raise AttributeError(self._name)  # Or pydantic would take this for a subclass's default.
         fields = sample.__dict__
         tokens = fields["tokens"]
-        if tokens.watchers:
-            sample._touch()
+        for watcher in tokens.watchers:
+            watcher.note(id(sample), tokens=False)
         if tokens.spellings is not None and self._name == "texts":
             sample.settle_texts()
         return fields[self._name]
