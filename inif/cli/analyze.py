@@ -1,12 +1,10 @@
-"""`inif analyze`."""
+"""`inif analyze`. It imports `inif.analysis` late, so that other commands start sooner."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from inif import analysis
-from inif.analysis.ops.identity import is_vouched_for
 from inif.base.errors import naming
 from inif.base.model import counted
 from inif.base.safe_yaml import parsed
@@ -14,6 +12,9 @@ from inif.cli.options import File, SpansBy, Within
 from inif.cli.reporting import say
 from inif.converters import jobs
 from inif.document import InifDocument
+
+if TYPE_CHECKING:
+    from inif.analysis import AnalysisOp
 
 
 def analyze(
@@ -62,6 +63,8 @@ def analyze(
 
     Example: inif analyze run.inif -m openai-community/gpt2 --op hidden_states --set hidden_states.layers=6
     """
+    from inif import analysis
+
     stem = jobs.named_after(file, "store").name.rpartition(".store")[0]
     target = output.expanduser() if output else Path(f"{stem}.store")
     if parquet and parquet.suffix.lower() != ".parquet":
@@ -87,15 +90,19 @@ def analyze(
         typer.echo(f"{parquet}: {counted(len(store), 'row')}")
 
 
-def _how_to_go_on(ops: list[analysis.AnalysisOp], force: bool, parquet: Path | None) -> str:
+def _how_to_go_on(ops: list["AnalysisOp"], force: bool, parquet: Path | None) -> str:
+    from inif.analysis.ops.identity import is_vouched_for
+
     if unversioned := [stage.name for op in ops for stage in op.stages if not is_vouched_for(stage)]:
         return f"op {unversioned[0]!r} has no version, so the same command starts afresh"
     is_taken = parquet is not None and parquet.expanduser().exists()
     return f"repeat the command{' without --force' * force}{' and --parquet' * is_taken} to resume"
 
 
-def _with_settings(names: list[str], settings: list[str]) -> list[analysis.AnalysisOp]:
+def _with_settings(names: list[str], settings: list[str]) -> list["AnalysisOp"]:
     """A setting may name an op that was asked for, or a stage of one, by any of its names."""
+    from inif import analysis
+
     ops = [analysis.get_op(name) for joined in names for name in joined.replace(",", ".").split(".")]
     for setting in settings:
         with naming(f"--set {setting}"):
@@ -110,7 +117,9 @@ def _with_settings(names: list[str], settings: list[str]) -> list[analysis.Analy
     return ops
 
 
-def _with_option(op: analysis.AnalysisOp, name: str, option: dict[str, Any]) -> analysis.AnalysisOp:
+def _with_option(op: "AnalysisOp", name: str, option: dict[str, Any]) -> "AnalysisOp":
+    from inif import analysis
+
     if op.name == name:
         return op.with_options(**option)
     stages = [_with_option(stage, name, option) for stage in op.composition]

@@ -1,4 +1,4 @@
-"""`inif lens`."""
+"""`inif lens`. It imports `inif.analysis` late, so that other commands start sooner."""
 
 from itertools import count
 from pathlib import Path
@@ -6,9 +6,6 @@ from typing import Annotated
 
 import typer
 
-from inif import analysis
-from inif.analysis.model.ownership import check_name
-from inif.analysis.model.padding import padding_mask
 from inif.cli.options import File, Force, Model, SpansBy, Within
 from inif.cli.reporting import say, size_of
 from inif.converters import jobs
@@ -45,6 +42,9 @@ def lens(
 
     Example: inif lens run.inif -m openai-community/gpt2 --within generated
     """
+    from inif import analysis
+    from inif.analysis.model.ownership import check_name
+
     target = output.expanduser() if output else jobs.named_after(file, "lens")
     jobs.check_writable(target, force)
     check_name(name, KEY)
@@ -112,6 +112,8 @@ def _merged(ours: InifDocument, before: list[Column], name: str, path: Path) -> 
 
 def _identity(sample: Sample) -> tuple[str, bytes]:
     """What a sample's lens depends on."""
+    from inif.analysis.model.padding import padding_mask
+
     codes = sample.expanded_columns(extras=False).codes
     return sample.id, codes.tobytes() + padding_mask(sample).tobytes()
 

@@ -42,7 +42,9 @@ class WithAnnotations(WithRefs):
         stored = (
             algebra.intersect(algebra.fuse(annotation.ranges), [(0, len(self.tokens))]) if annotation else []
         )
-        return self.position_map().expand_ranges(stored) if expanded and stored and self._has_refs() else stored
+        return (
+            self.position_map().expand_ranges(stored) if expanded and stored and self._has_refs() else stored
+        )
 
     def annotation_positions(self, name: str, *, expanded: bool = False) -> list[int]:
         """List the positions that a tag covers.
