@@ -42,6 +42,7 @@ def document_payload(
     lenses = _lenses(samples, columns.extras, offsets)
     scalars = {key for kind, key in holders if kind == "scalar"}
     extras, heat_maps = _values(columns.extras, lenses, offsets, scalars)
+    codebook = readable_codebook(metadata)
     if color_by is not None:
         opening = _opening_heat_map(color_by, samples, offsets, heat_maps)
         color_by = opening["key"]
@@ -56,8 +57,8 @@ def document_payload(
         "heatMaps": list(heat_maps.values()),
         "lenses": {key: spelling.in_lens(it.payload()) for key, it in lenses.items()},
         "colorBy": color_by,
-        "codebook": codebook_payload(readable_codebook(metadata)),
-        "sentenceSteps": _sentence_steps(samples, offsets),
+        "codebook": codebook_payload(codebook),
+        "sentenceSteps": _sentence_steps(samples, offsets) if codebook else None,
     }
 
 

@@ -6,7 +6,7 @@ import { rowForKey, VirtualList } from "../panels/VirtualList";
 import type { ExplorerState } from "../state/explorer";
 import type { AskDisputes, Excerpt, Place } from "../state/protocol";
 import { ROWS_AHEAD, type Worklist } from "../state/worklist";
-import { directionOf, oneLine } from "../tokens/glyphs";
+import { mainDirectionOf, oneLine } from "../tokens/glyphs";
 
 interface Props<V> {
   state: ExplorerState;
@@ -89,7 +89,7 @@ export function ExcerptText({ excerpt, unit }: { excerpt: Excerpt; unit: AskDisp
   const { before, text, after } = excerpt;
   if (unit !== "sentence") return <InContext {...{ before, after }} match={text} />;
   return (
-    <span class="inif-excerpt" dir={directionOf(text, before, after)} title={text.trim()}>
+    <span class="inif-excerpt" dir={mainDirectionOf(text, before, after)} title={text.trim()}>
       <b>{oneLine(text.trim())}</b> {oneLine(after.trim())}
     </span>
   );

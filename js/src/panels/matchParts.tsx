@@ -1,12 +1,12 @@
 /** What the list of matches shares with those of disputes and guesses. */
 import type { ExplorerState } from "../state/explorer";
-import { directionOf, oneLine } from "../tokens/glyphs";
+import { mainDirectionOf, oneLine } from "../tokens/glyphs";
 import { Choice, named } from "./Choice";
 
 /** The matches of all rows line up, between their contexts. */
 export function InContext({ before, match, after }: Record<"before" | "match" | "after", string>) {
   return (
-    <span class="inif-match-text" dir={directionOf(match, before, after)}>
+    <span class="inif-match-text" dir={mainDirectionOf(match, before, after)}>
       <span class="inif-match-before">
         <bdi>{oneLine(before)}</bdi>
       </span>

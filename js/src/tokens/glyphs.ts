@@ -59,9 +59,15 @@ export const isShaped = (piece: string | Sign) =>
   typeof piece === "string" && !PRINTABLE_ASCII.test(piece);
 
 /** That of the first letter in any of these texts. */
-export function directionOf(...texts: string[]): "ltr" | "rtl" | undefined {
-  const letter = /\p{L}/u.exec(texts.join(""))?.[0];
+function directionOf(text: string): "ltr" | "rtl" | undefined {
+  const letter = /\p{L}/u.exec(text)?.[0];
   return letter === undefined ? undefined : RIGHT_TO_LEFT.test(letter) ? "rtl" : "ltr";
+}
+
+/** The direction of most letters, so that one Arabic word does not turn an English line around. */
+export function mainDirectionOf(...texts: string[]): "ltr" | "rtl" {
+  const letters = texts.join("").match(/\p{L}/gu) ?? [];
+  return 2 * letters.filter((it) => RIGHT_TO_LEFT.test(it)).length > letters.length ? "rtl" : "ltr";
 }
 
 export function glyphOf(text: string): Glyph {

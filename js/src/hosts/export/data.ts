@@ -87,8 +87,8 @@ export interface Exported {
   lenses: Record<string, LensCells>;
   colorBy: string | null;
   codebook: Code[];
-  /** From each edge of a sentence to the next. */
-  sentenceSteps: Int32Array;
+  /** From each edge of a sentence to the next. Only a document with a codebook has them. */
+  sentenceSteps: Int32Array | null;
   compact: boolean;
   links: boolean;
 }

@@ -17,6 +17,7 @@ import { plural } from "../../state/text";
 import { type Exported, startsOf } from "./data";
 import { Corpus, Found } from "./find";
 import { Lenses } from "./lenses";
+import { sentencesIn } from "./sentences";
 import { extraAt, heatIn } from "./values";
 
 export const HEIGHT = 640;
@@ -84,8 +85,10 @@ export class ExportHost implements Host {
     return { ...this.data.tokens, sample, stamp: sample, length: codes.length, codes };
   });
 
-  private readonly sentenceEdges = startsOf(this.data.sentenceSteps).subarray(1);
+  private readonly sentenceEdges =
+    this.data.sentenceSteps && startsOf(this.data.sentenceSteps).subarray(1);
   private readonly sentences = computed(() => {
+    if (!this.sentenceEdges) return null;
     const [start, end] = this.range.value ?? [0, 0];
     return touching(this.sentenceEdges, start, end).flatMap((it) => it.map((edge) => edge - start));
   });
@@ -174,6 +177,13 @@ export class ExportHost implements Host {
     if (question.kind === "rows")
       return this.found.peek()?.rows(question.start, question.stop) ?? [];
     if (question.kind === "containing") return corpus.containing(question.text);
+    if (question.kind === "sentences") {
+      const { codes, strings } = this.data.tokens;
+      const own = codes.subarray(...corpus.rangeOf(question.sample));
+      const page = at(this.data.pages, question.sample);
+      const pieces = Array.from(own, (code) => at(strings, code));
+      return sentencesIn(pieces, page.messages ?? NO_MESSAGES, page.annotations?.template ?? []);
+    }
     if (question.kind === "dropped")
       return at(this.data.pages, question.sample).dropped?.[question.text] ?? [];
     if (lenses && question.kind === "outline")
