@@ -12,7 +12,7 @@ from inif.base.records import ROLES
 from inif.lens import reading as lens
 from inif.search.bounds import FROM_ZERO, UNIT, absolute, named_bounds
 from inif.search.corpus import Corpus
-from inif.search.coverage import note_coverage
+from inif.search.coverage import unread_samples
 from inif.search.layered import LENS_VALUES, lens_value
 from inif.search.operands import Operand, as_floats, combine, objects
 from inif.search.patterns import compiled, token_matches
@@ -79,7 +79,7 @@ def _tagged(setting: Setting, name: str, **options: Any) -> Operand:
 def _tag_use(measure: str, setting: Setting, name: str, **options: Any) -> Operand:
     """Whether a sample's chosen tokens have the name, in how many records, or what share of them do."""
     label = setting.reads.label(name, **options)
-    setting.reads.once(("coverage", label), lambda: note_coverage(setting.reads.names, label))
+    unread = setting.reads.once(("coverage", label), lambda: unread_samples(setting.reads.names, label))
     setting.reads.uses_chosen = True
     corpus = setting.corpus
     chosen = next(mask for mask in (setting.chosen, setting.wanted, ~corpus.is_padding) if mask is not None)
@@ -94,7 +94,8 @@ def _tag_use(measure: str, setting: Setting, name: str, **options: Any) -> Opera
     sums = np.bincount(corpus.owners[counted], minlength=len(totals))
     labels = {"any": sums > 0, "count": sums.astype(np.int64), "share": sums / totals.clip(1)}[measure]
     bounds = FROM_ZERO if measure == "count" else UNIT
-    return Operand(labels, totals > 0, corpus.owners, is_typed=True, bounds=bounds)
+    known = (totals > 0) & np.array([id(sample) not in unread for sample in corpus.sources], np.bool_)
+    return Operand(labels, known, corpus.owners, is_typed=True, bounds=bounds)
 
 
 def _matches(setting: Setting, pattern: str) -> Operand:

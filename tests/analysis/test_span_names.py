@@ -8,6 +8,7 @@ from inif.analysis import AnalysisOp, ColCfg, compare, run, tabulate, write_stor
 from inif.analysis.chosen_tokens import chosen_tokens
 from inif.view import summary
 from inif.view.catalog import catalog_payload, names_in
+from tests.builders import document
 
 
 @pytest.fixture
@@ -175,3 +176,13 @@ def test_the_summary_and_the_menus_list_spans(doc):
         "late",
         "plan",
     ]
+
+
+def test_samples_that_an_author_has_not_got_to_are_no_zeros():
+    doc = document("ab", "ab", "ab", "ab")
+    for author in ("reviewer", "judge"):
+        doc.samples[0].find("a").add_spans("plan", by=author)
+    doc.samples[1].finish("reviewer")
+    [reviewed], [judged] = (compare(doc, 'tag.any("plan")', by=author) for author in ("reviewer", "judge"))
+    assert (reviewed["mean"], reviewed["n_samples"]) == (0.5, 2)
+    assert (judged["mean"], judged["n_samples"]) == (0.25, 4)
