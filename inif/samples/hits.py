@@ -154,14 +154,7 @@ class Hits(Generic[S], metaclass=Tidy):
             >>> len(inif.example().samples[0].find(within="generated").joined())
             1
         """
-        if not len(self):
-            return self
-        bases = self.numbers.astype(np.int64) << POSITION_BITS
-        order = (bases + self.starts).argsort(kind="stable")
-        starts, ends = fuse_arrays((bases + self.starts)[order], (bases + self.ends)[order])
-        numbers = starts >> POSITION_BITS
-        bases = numbers << POSITION_BITS
-        return self._at(numbers, starts - bases, ends - bases)
+        return self._at(*_joined(self.numbers, self.starts, self.ends)) if len(self) else self
 
     def first(self) -> Self:
         """Narrow each hit to its first token.
@@ -218,12 +211,7 @@ class Hits(Generic[S], metaclass=Tidy):
         Returns:
             Each sample that has hits, with their fused ranges of expanded positions.
         """
-        joined = self.joined()
-        numbers, ranges = joined.numbers, from_arrays(joined.starts, joined.ends)
-        firsts = np.diff(numbers, prepend=-1).nonzero()[0]
-        bounds = pairwise([*firsts.tolist(), len(ranges)])
-        for number, (first, last) in zip(numbers[firsts].tolist(), bounds, strict=True):
-            yield self.samples[number], ranges[first:last]
+        return grouped_by_sample(self.samples, self.numbers, self.starts, self.ends)
 
     def tag(self, name: str, metadata: dict[str, Any] | None = None) -> None:
         """Tag the tokens of every hit.
@@ -354,6 +342,27 @@ class Hits(Generic[S], metaclass=Tidy):
 
     def _repr_html_(self) -> str:
         return concordance.as_html(self)
+
+
+def _joined(numbers: Ints, starts: Ints, ends: Ints) -> tuple[Ints, Ints, Ints]:
+    bases = numbers.astype(np.int64) << POSITION_BITS
+    order = (bases + starts).argsort(kind="stable")
+    starts, ends = fuse_arrays((bases + starts)[order], (bases + ends)[order])
+    numbers = starts >> POSITION_BITS
+    bases = numbers << POSITION_BITS
+    return numbers, starts - bases, ends - bases
+
+
+def grouped_by_sample(
+    samples: Sequence[S], numbers: Ints, starts: Ints, ends: Ints
+) -> Iterator[tuple[S, list[Range]]]:
+    """`Hits.by_sample` for hits that are used at once, so that no sample's tokens need remembering."""
+    numbers, starts, ends = _joined(numbers, starts, ends)
+    ranges = from_arrays(starts, ends)
+    firsts = np.diff(numbers, prepend=-1).nonzero()[0]
+    bounds = pairwise([*firsts.tolist(), len(ranges)])
+    for number, (first, last) in zip(numbers[firsts].tolist(), bounds, strict=True):
+        yield samples[number], ranges[first:last]
 
 
 def add_tag(

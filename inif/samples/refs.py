@@ -100,7 +100,7 @@ class WithRefs(WithTokenEdits):
         expansion = expansion_of(self.tokens, sequences, skip_missing=True)
         if touched := expansion.positions.refs_touched(ranges, partly=keep_whole_refs):
             self.expand_refs(expansion, touched)
-            return self.position_map(sequences).fold_ranges(ranges)
+            return self.position_map(sequences).fold_ranges(ranges) if self._has_refs() else ranges
         return expansion.positions.fold_ranges(ranges)
 
     def _length(self, expanded: bool) -> int:

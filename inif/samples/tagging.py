@@ -8,7 +8,7 @@ import numpy as np
 from inif.base.ranges import Mask
 from inif.base.records import TokenAnnotation
 from inif.base.span_details import Authors
-from inif.samples.hits import Hits, S, add_tag
+from inif.samples.hits import Hits, S, add_tag, grouped_by_sample
 from inif.samples.trace import Sequences, Trace
 from inif.search.corpus import Corpus
 from inif.search.expression import Expression
@@ -107,9 +107,9 @@ def _tag(
 ) -> None:
     # Everything that can fail comes first, so that a failure leaves no tag behind.
     templates = [TokenAnnotation(name=tag) for _, tag in queries]
-    found = [Hits(samples, *_narrowed(query.run(samples, sequences), mode)) for query, _ in queries]
+    found = [_narrowed(query.run(samples, sequences), mode) for query, _ in queries]
     for hits, template in zip(found, templates, strict=True):
-        add_tag(list(hits.by_sample()), template, sequences)
+        add_tag(list(grouped_by_sample(samples, *hits)), template, sequences)
 
 
 def _narrowed(matches: HitArrays, mode: TextTagMode) -> HitArrays:
