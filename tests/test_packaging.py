@@ -26,7 +26,7 @@ import json
 
 import inif
 import inif_widget
-from browser import Browser
+from tests.widget.browser import Browser
 
 doc = inif.example()
 explorer = inif_widget.Explorer(doc)
@@ -140,7 +140,7 @@ def test_a_plain_install_has_nothing_heavy_and_says_how_to_get_it(installed):
 
 
 def test_an_install_does_the_main_job(installed, tmp_path):
-    shutil.copy(ROOT / "tests" / "widget" / "browser.py", tmp_path)
+    shutil.copytree(ROOT / "tests", tmp_path / "tests")
     found = json.loads(installed.run("python", "-c", MAIN_JOB, folder=tmp_path))
     assert all(Path(home).is_relative_to(installed.prefix) for home in found["homes"])
     assert found["tagged"] == " Eiffel Tower"
