@@ -14,7 +14,7 @@ from pydantic import BaseModel
 
 from inif.editor.protocol import messages, parts, replies, requests
 from inif.editor.protocol.arrays import InTypeScript
-from inif.view.listing import Verdict
+from inif.view.sample_list import Verdict
 
 TARGET = Path(__file__).parent.parent / "js" / "src" / "state" / "protocol.ts"
 

@@ -9,10 +9,10 @@ from typing import Any
 
 from inif.chat import turns
 from inif.chat.calls import PROBE_ARGUMENTS
-from inif.chat.dialects import Dialect, messages_in, tools_in
 from inif.chat.layout import Rendering
 from inif.chat.markers import Places, locate
 from inif.chat.messages import CONTENT, Chat, Message, Part, ToolCall
+from inif.chat.template_inputs import Dialect, messages_in, tools_in
 from inif.tokens.tokenizing import first_line
 
 QUESTION = Message("user", "?")

@@ -9,8 +9,8 @@ from inif.lens import reading as lens
 from inif.tokens.columns import Columns
 from inif.view.dropped import dropped_payload
 from inif.view.lens import TILE_POSITIONS, prediction_payload, tile_payload, with_lens_named
-from inif.view.listing import score_groups
 from inif.view.pairing import pairing_payload
+from inif.view.sample_list import score_groups
 from inif.view.spans import unit_edges
 from inif.view.stored import inspected_payload, latents_payload, sources_payload
 from inif.view.tokens import stamp_of, tokens_payload

@@ -1,10 +1,10 @@
 """A view as the packets that the page draws from. protocol/parts.py has their types."""
 
 from inif.editor.client_view import ClientView
-from inif.search.vocabulary import FUNCTIONS, NAMES, TEXT_METHODS
+from inif.search.functions import FUNCTIONS, NAMES, TEXT_METHODS
 from inif.view.annotations import NO_ANNOTATIONS
 from inif.view.inspector import details_payload
-from inif.view.listing import row_of, table_payload
+from inif.view.sample_list import row_of, table_payload
 from inif.view.spans import codebook_payload
 from inif.view.wire import Packet, Payload, encode
 

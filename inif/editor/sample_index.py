@@ -9,7 +9,7 @@ from inif import InifDocument, Sample, TokenAnnotation
 from inif.samples.change_log import Changes
 from inif.samples.digests import ASPECTS, Aspect
 from inif.view.catalog import Name, catalog_payload, names_in
-from inif.view.listing import SampleRow, row_of
+from inif.view.sample_list import SampleRow, row_of
 from inif.view.wire import Packet, encode
 
 

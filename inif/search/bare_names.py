@@ -7,10 +7,10 @@ from keyword import iskeyword
 
 from inif.search.errors import QueryError
 from inif.search.expression import Expression
+from inif.search.functions import FUNCTIONS, NAMES
 from inif.search.names import Names
 from inif.search.stored import PREFIX, Store, StoredColumn
 from inif.search.syntax import Syntax
-from inif.search.vocabulary import FUNCTIONS, NAMES
 
 _NAME_LIKE = re.compile(r"\w+(?:[ ./:-]\w+)*")
 

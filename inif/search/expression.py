@@ -11,6 +11,7 @@ from inif.lens import reading as lens
 from inif.search import operators
 from inif.search.corpus import Corpus
 from inif.search.errors import QueryError
+from inif.search.functions import FUNCTIONS, NAMES, TEXT_METHODS, extra
 from inif.search.layered import LENS_VALUES, lens_value, stored_value
 from inif.search.names import Names, listed
 from inif.search.operands import Operand, combine
@@ -18,7 +19,6 @@ from inif.search.patterns import Deadline
 from inif.search.setting import Reads, Setting
 from inif.search.stored import Pick, Store, StoredColumn
 from inif.search.syntax import TOO_DEEP, Syntax
-from inif.search.vocabulary import FUNCTIONS, NAMES, TEXT_METHODS, extra
 
 
 class Expression:

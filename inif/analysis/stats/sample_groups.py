@@ -10,7 +10,7 @@ from inif.samples.provenance import RECORD, UNRECORDED, by_maker
 from inif.samples.sample import Sample
 from inif.search.names import Names
 from inif.search.spans import LABELLED
-from inif.view.listing import MAX_SCORE_VALUES, Verdict, verdict_of
+from inif.view.sample_list import MAX_SCORE_VALUES, Verdict, verdict_of
 from inif.view.scores import score_texts
 
 Labels = list[str | None]

@@ -11,8 +11,8 @@ from inif.base.span_details import Authors, StatusChoice
 from inif.search.bare_names import value_expression
 from inif.search.corpus import batches
 from inif.search.expression import Expression
+from inif.search.functions import NAMES
 from inif.search.stored import Store, checked_store
-from inif.search.vocabulary import NAMES
 
 R = TypeVar("R", bound=Mapping[str, Any])
 

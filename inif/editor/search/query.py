@@ -5,7 +5,7 @@ import re
 from collections.abc import Container
 
 from inif.editor.protocol.requests import Mode, Query
-from inif.search.vocabulary import NAMES
+from inif.search.functions import NAMES
 
 _PREFIXES: dict[str, Mode] = {
     "where ": "where",

@@ -21,7 +21,7 @@ from inif.view.export.extras import floats_payload, objects_payload
 from inif.view.export.heat_maps import heat_map_payload
 from inif.view.export.lenses import Lenses
 from inif.view.inspector import details_payload
-from inif.view.listing import row_of, table_payload
+from inif.view.sample_list import row_of, table_payload
 from inif.view.spans import codebook_payload, readable_codebook
 from inif.view.spelling import Spelling
 from inif.view.tokens import vocabulary_payload

@@ -35,7 +35,7 @@ const PAGES: Record<Tab, Page> = {
   hits: {
     title: "Matches",
     offered: () => true,
-    count: ({ review }) => review.count.value,
+    count: ({ hitList }) => hitList.count.value,
     Actions: ({ state }) =>
       state.search.active.value ? <HitActions state={state} /> : <GuessActions state={state} />,
     Body: ({ state }) => {

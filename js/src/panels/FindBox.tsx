@@ -29,9 +29,9 @@ const MODES: { mode: Mode; name: string; title: string; placeholder: string }[] 
   },
 ];
 
-function Count({ state: { search, review } }: { state: ExplorerState }) {
+function Count({ state: { search, hitList } }: { state: ExplorerState }) {
   const hits = search.hits.value;
-  const current = review.current.value;
+  const current = hitList.current.value;
   let text = "";
   if (search.stale.value) text = "…";
   else if (hits && !hits.error) {
@@ -44,7 +44,7 @@ function Count({ state: { search, review } }: { state: ExplorerState }) {
 }
 
 export function FindBox({ state }: { state: ExplorerState }) {
-  const { search, session, review } = state;
+  const { search, session, hitList } = state;
   const input = useRef<HTMLInputElement>(null);
   const query = search.query.value;
   const mode = search.mode.value;
@@ -90,7 +90,7 @@ export function FindBox({ state }: { state: ExplorerState }) {
             if (invalid || !search.active.value) return;
             state.tab.value = "hits";
             state.focus("tokens");
-            void review.step(shift ? -1 : 1);
+            void hitList.step(shift ? -1 : 1);
           }}
         />
         <Count state={state} />

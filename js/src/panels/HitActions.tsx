@@ -10,19 +10,19 @@ import { NameBox } from "./NameBox";
 
 function onTicked(state: ExplorerState, edit: (subject: Subject) => void): void {
   state.closeBar();
-  const subject = state.review.subject();
+  const subject = state.hitList.subject();
   if (subject) edit(subject);
   else state.session.inform("No match is ticked.");
 }
 
 function TagAll({ state }: { state: ExplorerState }) {
-  const { session, review, editing, labels } = state;
+  const { session, hitList, editing, labels } = state;
   const input = useRef<HTMLInputElement>(null);
-  const ticked = review.tickedCount.value;
+  const ticked = hitList.tickedCount.value;
   // An edit carries its query, so it need not wait for the hits.
   const stale = state.search.stale.value;
   const none = !stale && ticked === 0;
-  const { text, isLeftOver } = review.name.value;
+  const { text, isLeftOver } = hitList.name.value;
   const chosen = text.trim();
 
   useLayoutEffect(
@@ -35,7 +35,7 @@ function TagAll({ state }: { state: ExplorerState }) {
   );
 
   const tagAll = (name: string) => {
-    review.setName(name);
+    hitList.setName(name);
     onTicked(state, (subject) => editing.tag(name, subject));
   };
   const onTagAll = () => {
@@ -54,11 +54,11 @@ function TagAll({ state }: { state: ExplorerState }) {
         value={text}
         input={input}
         submitsPicks={false}
-        onText={(name) => review.setName(name)}
+        onText={(name) => hitList.setName(name)}
         onName={tagAll}
       />
       <button type="button" class="inif-button inif-primary" disabled={none} onClick={onTagAll}>
-        Tag all{!stale && ticked < review.count.value && ` ${formatCount(ticked)} ticked`}
+        Tag all{!stale && ticked < hitList.count.value && ` ${formatCount(ticked)} ticked`}
       </button>
       <button
         type="button"

@@ -9,19 +9,19 @@ import { InContext, WithinChoice } from "./matchParts";
 import { rowForKey, VirtualList } from "./VirtualList";
 
 function HitRow({ state, index }: { state: ExplorerState; index: number }) {
-  const { review } = state;
-  const row = review.rowAt(index);
+  const { hitList } = state;
+  const row = hitList.rowAt(index);
   if (!row) return <div class="inif-match" />;
-  const ticked = review.isTicked(row.sample, row.start);
+  const ticked = hitList.isTicked(row.sample, row.start);
   return (
-    <div class="inif-match" data-ticked={ticked} aria-current={review.current.value === index}>
+    <div class="inif-match" data-ticked={ticked} aria-current={hitList.current.value === index}>
       {!state.session.exported && (
         <input
           type="checkbox"
           tabIndex={-1}
           aria-label={`Include match ${index + 1}`}
           checked={ticked}
-          onChange={() => review.toggle(row)}
+          onChange={() => hitList.toggle(row)}
         />
       )}
       <button
@@ -29,7 +29,7 @@ function HitRow({ state, index }: { state: ExplorerState; index: number }) {
         tabIndex={-1}
         onClick={() => {
           state.focus("tokens");
-          void review.goTo(index);
+          void hitList.goTo(index);
         }}
       >
         <bdi class="inif-match-id">{oneLine(row.id)}</bdi>
@@ -58,12 +58,12 @@ function Mistake({ hits: { query, meant, error } }: { hits: Found }) {
 }
 
 function Summary({ state, hits }: { state: ExplorerState; hits: Found }) {
-  const { session, search, review } = state;
+  const { session, search, hitList } = state;
   const { count, sampleCount } = hits;
   const { within, by } = search.query.value;
   const { spans = [], authors = [] } = session.catalog.value;
   const offersAuthors = by !== null || (authors.length > 1 && spans.includes(within ?? ""));
-  const ticked = review.tickedCount.value;
+  const ticked = hitList.tickedCount.value;
   const total =
     count === 0
       ? "No matches"
@@ -80,7 +80,7 @@ function Summary({ state, hits }: { state: ExplorerState; hits: Found }) {
             disabled={count === 0}
             checked={count > 0 && ticked === count}
             indeterminate={ticked > 0 && ticked < count}
-            onChange={() => review.tickAll(ticked < count)}
+            onChange={() => hitList.tickAll(ticked < count)}
           />
           {total}
         </label>
@@ -113,16 +113,16 @@ function Summary({ state, hits }: { state: ExplorerState; hits: Found }) {
           )}
         </span>
       </span>
-      <IconButton icon="up" label="Previous match" onClick={() => void review.step(-1)} />
-      <IconButton icon="down" label="Next match" onClick={() => void review.step(1)} />
+      <IconButton icon="up" label="Previous match" onClick={() => void hitList.step(-1)} />
+      <IconButton icon="down" label="Next match" onClick={() => void hitList.step(1)} />
     </div>
   );
 }
 
 export function Hits({ state }: { state: ExplorerState }) {
-  const { search, review } = state;
+  const { search, hitList } = state;
   const hits = search.hits.value;
-  const current = review.current.value;
+  const current = hitList.current.value;
   if (!search.active.value)
     return (
       <p class="inif-empty">
@@ -156,14 +156,14 @@ export function Hits({ state }: { state: ExplorerState }) {
           tabIndex: 0,
           onKeyDown: (event) => {
             const index = rowForKey(event, current ?? -1, count);
-            if (index !== null) void review.goTo(index);
+            if (index !== null) void hitList.goTo(index);
             if (
               event.key === " " &&
               event.target === event.currentTarget &&
               !state.session.exported
             ) {
               event.preventDefault();
-              if (state.selectionIsReady()) review.toggleCurrent();
+              if (state.selectionIsReady()) hitList.toggleCurrent();
             }
           },
         }}

@@ -63,7 +63,7 @@ function Token({ state, tokens, position }: Props) {
 
 /** The form sets an extra on the selection, so that first shrinks to the token that is shown. */
 function openExtraForm(state: ExplorerState, position: number): void {
-  state.review.abandonSteps();
+  state.hitList.abandonSteps();
   state.selection.set([[position, position + 1]]);
   state.openBar("extra");
 }

@@ -11,8 +11,8 @@ const inTurn = (binding: Binding): Binding => ({
 
 const step = (keys: string[], shown: string[], does: string, rows: number): Binding => ({
   ...inTurn(
-    bind(keys, shown, does, ({ state: { labelling, review }, direction }) => {
-      review.abandonSteps();
+    bind(keys, shown, does, ({ state: { labelling, hitList }, direction }) => {
+      hitList.abandonSteps();
       labelling.moveTo(labelling.row.value + direction * rows);
     }),
   ),

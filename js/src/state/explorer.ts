@@ -5,12 +5,12 @@ import { Editing, type ExtraDraft } from "./editing";
 import { Focus, type FocusTarget } from "./focus";
 import { Graph } from "./graph";
 import { Guesses } from "./guesses";
+import { HitList } from "./hitList";
 import type { Host } from "./host";
 import { Labelling } from "./labelling";
 import { Labels } from "./labels";
 import { Lens } from "./lens";
 import type { Pair } from "./ranges";
-import { Review } from "./review";
 import { SampleList } from "./samples";
 import { Search } from "./search";
 import { Selection } from "./selection";
@@ -40,7 +40,7 @@ export class ExplorerState {
   readonly labels = new Labels(this.session);
   readonly editing = new Editing(this.session, this.selection, this.labels);
   readonly search = new Search(this.session);
-  readonly review = new Review(this.session, this.search);
+  readonly hitList = new HitList(this.session, this.search);
   readonly samples = new SampleList(this.session, this.search);
   readonly lens = new Lens(this.session, this.selection);
   readonly compare = new Compare(this.session, this.lens, this.samples);
@@ -112,7 +112,7 @@ export class ExplorerState {
   /** Opens one of the bar's forms, which takes the focus as it is drawn. */
   openBar(kind: Exclude<Bar, "offer">): void {
     if (!this.editing.allowed()) return;
-    if (this.review.waiting) this.keyFocus.refuse(AWAITING_HIT);
+    if (this.hitList.waiting) this.keyFocus.refuse(AWAITING_HIT);
     else if (this.selection.awaitsSentences) this.keyFocus.refuse(AWAITING_SENTENCE);
     else if (!this.selection.place.value) this.keyFocus.refuse("Select some tokens first.");
     else {
@@ -140,9 +140,9 @@ export class ExplorerState {
 
   /** After `n`, an edit is meant for the next hit, and must not reach the selection before it. */
   selectionIsReady(): boolean {
-    if (this.review.waiting) this.session.inform(AWAITING_HIT);
+    if (this.hitList.waiting) this.session.inform(AWAITING_HIT);
     else if (this.selection.awaitsSentences) this.session.inform(AWAITING_SENTENCE);
-    return !this.review.waiting && !this.selection.awaitsSentences;
+    return !this.hitList.waiting && !this.selection.awaitsSentences;
   }
 
   findSelection(): void {

@@ -34,7 +34,7 @@ export function Overview({ state, viewport }: { state: ExplorerState; viewport: 
   const canvas = useRef<HTMLCanvasElement>(null);
   const geometry = viewport.geometry.value;
   const annotations = viewport.annotations.value;
-  const hits = state.review.here.value;
+  const hits = state.hitList.here.value;
   const layout =
     geometry && geometry.scrollHeight > 1.25 * geometry.height ? geometry.layout : null;
   const height = Math.round(viewport.height.value);

@@ -43,15 +43,15 @@ function classesOf(row: Row, states: [string, Ranges][]): string[] {
   return classes;
 }
 
-function statesOf({ session, selection, review, graph }: ExplorerState): [string, Ranges][] {
+function statesOf({ session, selection, hitList, graph }: ExplorerState): [string, Ranges][] {
   const cursor = selection.cursor.value;
   const lit = graph.lit.value;
   return [
     ["template", session.annotations.value.template],
     ["padding", session.annotations.value.padding ?? []],
     ["shared", session.annotations.value.shared],
-    ["hit", review.shown.value.ticked],
-    ["unticked", review.shown.value.unticked],
+    ["hit", hitList.shown.value.ticked],
+    ["unticked", hitList.shown.value.unticked],
     ["unconfirmed", session.unconfirmed.value],
     ["selected", selection.ranges.value],
     ["cursor", cursor === null ? [] : [cursor, cursor + 1]],
@@ -120,7 +120,7 @@ export function HeadingRow({ state, viewport, geometry, index }: Props) {
   const row = at(geometry.layout.rows, index);
   const { message, fold } = row;
   const closed = row.end > row.start;
-  const hits = touching(state.review.here.value, row.start, row.end).length;
+  const hits = touching(state.hitList.here.value, row.start, row.end).length;
   return (
     <div class={rowClass(row)} style={{ height: geometry.heightOf(index) }}>
       {fold ? (

@@ -110,7 +110,7 @@ const UNDO: Binding[] = [
 
 const REVIEW: Binding[] = [
   onSelection(
-    bind(["x"], ["x"], "Tick or untick this match", ({ state }) => state.review.toggleCurrent()),
+    bind(["x"], ["x"], "Tick or untick this match", ({ state }) => state.hitList.toggleCurrent()),
   ),
   bind(["a"], ["a"], "Tag all ticked matches", ({ state }) => state.tagHits()),
 ];
@@ -119,7 +119,7 @@ const FIND: Binding[] = [
   bind(["/"], ["/"], "Find", ({ state }) => state.focus("find")),
   bind(["f"], ["f"], "Find all like the selection", ({ state }) => state.findSelection()),
   bind(["n"], ["n", "Shift N"], "Next, previous match", ({ state, shift }) => {
-    void state.review.step(shift ? -1 : 1);
+    void state.hitList.step(shift ? -1 : 1);
   }),
 ];
 
@@ -206,7 +206,7 @@ export function runKey(
   const binding = bindings.find(({ keys }) => key && keys.includes(key));
   if (!key || !binding || (binding.onTokensOnly && !onTokens)) return false;
   const direction = binding.keys.indexOf(key) % 2 === 0 ? 1 : -1;
-  if (SELECT.includes(binding) || key === "escape") context.state.review.abandonSteps();
+  if (SELECT.includes(binding) || key === "escape") context.state.hitList.abandonSteps();
   if (binding.needsSelection && !context.state.selectionIsReady()) return true;
   if (binding.once && event.repeat) return true;
   binding.run({ ...context, key, direction, shift: event.shiftKey });

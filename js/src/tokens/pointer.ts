@@ -43,7 +43,7 @@ export function startDrag(
 ): void {
   const tokens = state.session.tokens.value;
   if (!tokens || state.session.switching.value) return;
-  state.review.abandonSteps();
+  state.hitList.abandonSteps();
   // A finger that drags scrolls. So a second tap extends the selection, or inside it clears it.
   const [only, ...others] = state.selection.pairs.value;
   const tapped =

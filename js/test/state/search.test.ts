@@ -25,7 +25,7 @@ const hits: Hits = {
 function reviewing() {
   const { state, host } = stateWith();
   host.publish({ hits }, { query: hits.query, cursor: 4 });
-  return { review: state.review, state, host };
+  return { review: state.hitList, state, host };
 }
 
 test("Python reads typed text, unless the user has called it plain", () => {

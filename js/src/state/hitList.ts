@@ -21,7 +21,7 @@ const PAGE = 100;
 const keyOf = ([sample, start]: Pair) => `${sample}:${start}`;
 
 /** Walking through the hits of a search, and choosing among them. */
-export class Review {
+export class HitList {
   constructor(
     private readonly session: Session,
     private readonly search: Search,

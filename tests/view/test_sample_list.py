@@ -1,6 +1,6 @@
 import pytest
 
-from inif.view.listing import Verdict, row_of, score_groups, table_payload
+from inif.view.sample_list import Verdict, row_of, score_groups, table_payload
 from tests.widget.documents import chats, sample_of
 
 
