@@ -34,7 +34,7 @@ def test_every_kind_of_edit_reaches_the_objects_and_the_saved_file(notebook):
     assert notebook.value(TAGS) == {"landmark": [(1, 3)], "number": [(13, 14)], "long": [(1, 2)]}
     assert notebook.value("s.tokens[6].probe, s.spans[0].name, s.spans[0].positions") == (0.25, "answer", [6])
     view.button("Save").click()
-    expect(view.status).to_have_text("In sync with Python")
+    expect(view.status).to_have_text("In sync with Python · saved to cities.inif.json")
     assert notebook.value("inif.InifDocument.load('cities.inif.json') == w.document")
     assert notebook.value("w.document.samples[1].annotation_ranges('number')") == [(8, 9)]
 
@@ -214,11 +214,11 @@ def test_history_lists_edits_and_copies_a_script_that_repeats_them(notebook, vie
     assert notebook.execute(f"edited, doc = doc, cities()\n{script}", "doc == edited")
 
 
-def test_save_refuses_a_file_that_has_changed(notebook):
+def test_save_asks_before_it_replaces_a_file_that_has_appeared(notebook):
     view = notebook.show("w = Explorer(cities(), save_to='guarded.json'); w")
     (notebook.root / "guarded.json").write_text("somebody else's")
     view.button("Save").click()
-    expect(view.alert).to_contain_text("changed on disk")
+    expect(view.root).to_contain_text("guarded.json exists already, and this document did not come from it")
     assert (notebook.root / "guarded.json").read_text() == "somebody else's"
 
 
