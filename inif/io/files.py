@@ -71,7 +71,8 @@ def json_pieces(contents: Contents, compact: bool, indent: int | None = None) ->
 
 def json_values(contents: Contents, compact: bool) -> dict[str, Any]:
     samples = contents.settled_samples()
-    values = Encoder(compact=compact).values(contents)
+    with collection_paused():
+        values = Encoder(compact=compact).values(contents)
     for sample in samples:
         sample.check()
     return values

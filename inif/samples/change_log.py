@@ -131,9 +131,9 @@ class ChangeLog(Generic[S]):
             if held or self._clock in (1, self._list_changed):
                 self._follow_header(sequences, metadata)
             for key in list(self._touches.records | self._held.records if held else self._touches.records):
-                self._compare(key, tokens=False)
+                self._compare(key, tokens=False, may_release=held)
             for key in list(self._touches.tokens | self._held.tokens if held else self._touches.tokens):
-                self._compare(key, tokens=True)
+                self._compare(key, tokens=True, may_release=held)
 
     def _follow_list(self, samples: list[Any], edits: int) -> None:
         if self._listed and self._listed[0] is samples and self._listed[1] == edits:
@@ -176,14 +176,15 @@ class ChangeLog(Generic[S]):
         if described != self._metadata:
             self._metadata, self._metadata_changed = described, self._clock
 
-    def _compare(self, key: int, *, tokens: bool) -> None:
+    def _compare(self, key: int, *, tokens: bool, may_release: bool) -> None:
+        """Finding out whether a sample is held walks all its records, so a quick poll assumes that it is."""
         touched, held = (it.tokens if tokens else it.records for it in (self._touches, self._held))
         # In this order, neither another thread's edit nor an error in between can go unnoticed.
         held.add(key)
         touched.discard(key)
         is_held = False
         if (sample := self._samples.get(key)) is not None:
-            is_held = sample.tokens.are_held() if tokens else _records_are_held(sample)
+            is_held = not may_release or (sample.tokens.are_held() if tokens else _records_are_held(sample))
             old = self._digests[key]
             new = Digest.of(sample, None if tokens else old.columns)
             self._digests[key] = new
