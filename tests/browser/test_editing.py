@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 from playwright.sync_api import expect
 
@@ -233,7 +235,9 @@ def test_read_only_offers_no_edits(notebook):
 
 @pytest.mark.parametrize("name", ["full", "deduplicated"])
 def test_a_tag_in_a_shared_run_of_a_foreign_file_lands_on_the_right_tokens(notebook, shared_data, name):
-    view = notebook.show(f"w = Explorer({str(shared_data / 'inif' / f'{name}.inif.json')!r}); w")
+    # A copy, because an edit leaves a journal beside its file.
+    shutil.copyfile(shared_data / "inif" / f"{name}.inif.json", notebook.root / f"{name}.inif.json")
+    view = notebook.show(f"w = Explorer('{name}.inif.json'); w")
     first = int(view.root.locator(".inif-shared").nth(3).get_attribute("data-pos"))
     shown = [view.token(position).text_content() for position in (first, first + 1)]
     view.drag(first, first + 1)

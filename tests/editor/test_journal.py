@@ -12,6 +12,7 @@ import sys
 
 import pytest
 
+import inif
 from inif import InifDocument
 from inif.editor.saving import journal
 from inif.editor.saving.journal import journals_beside
@@ -299,3 +300,12 @@ def test_a_journal_is_as_private_as_its_file_and_a_read_only_view_leaves_it_alon
     assert left.stat().st_mode & 0o777 == 0o600
     assert names(Page(crashed, read_only=True)) == []
     assert names(Page(crashed)) == ["a"]
+
+
+def test_the_journal_of_a_read_only_file_has_its_readers_and_can_be_rewritten(tmp_path):
+    inif.example().save(path := tmp_path / "locked.inif")
+    path.chmod(0o440)
+    page = Page(path)
+    page.tag("mine", (70, 71))
+    [journal] = tmp_path.glob("*.journal")
+    assert journal.stat().st_mode & 0o777 == 0o640

@@ -8,7 +8,7 @@ import glob
 import io
 import os
 import secrets
-import shutil
+import stat
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
@@ -130,9 +130,9 @@ class Journal:
         try:
             self._open.enter_context(claimed(self.path))
             self._file = self._open.enter_context(io.FileIO(self.path, "x"))
-            # It quotes the document, so it is for the same readers.
+            # It quotes the document, so it is for the same readers. Restoring it needs the right to write.
             with suppress(OSError):
-                shutil.copymode(self.beside, self.path)
+                self.path.chmod(stat.S_IMODE(self.beside.stat().st_mode) | stat.S_IWUSR)
             self._append(self._file, JournalHeader(_FORMAT, FORMAT_VERSION, self.base))
         except BaseException:
             self.delete()
