@@ -19,7 +19,7 @@ from inif.samples import sequences as sharing
 from inif.samples.fields import as_sample_id
 from inif.samples.retokenizing.verb import RetokenizableContents
 from inif.samples.sample import Sample
-from inif.samples.sample_list import SampleList
+from inif.samples.sample_list import SampleList, only_one
 from inif.search.names import Names
 from inif.tokens.sequence import Sequence
 from inif.view.export import page
@@ -244,14 +244,8 @@ class InifDocument(ExchangingContents, RetokenizableContents):
             'kremlin'
         """
         samples = self.samples if isinstance(self.samples, SampleList) else self.bound_samples()
-        found = samples.with_id(name := as_sample_id(sample_id))
-        if not found:
-            raise KeyError(f"the document has no sample with the id {name!r}")
-        if len(found) > 1:
-            raise ValueError(
-                f"the document has {len(found)} samples with the id {name!r}; pick one by its index"
-            )
-        return found[0]
+        name = as_sample_id(sample_id)
+        return only_one(samples.with_id(name), name, "the document")
 
     def filter_samples(self, predicate: Callable[[Sample], bool]) -> list[Sample]:
         """Pick samples without copying them.

@@ -17,6 +17,7 @@ from inif.io.layout import DocumentInfo, summary_of
 from inif.io.origin import FileVersion
 from inif.samples.contents import Contents
 from inif.samples.sample import Sample
+from inif.samples.sample_list import only_one
 from inif.samples.trace import as_sample_id
 from inif.tokens.sequence import Sequence
 from inif.tokens.sequence_lookup import Scope
@@ -73,7 +74,7 @@ def read_samples(path: PathLike, sample_ids: SampleIds) -> list[Sample]:
     """
     path = as_path(path)
     format_to_read(path)
-    return _index_of(path, os.path.realpath(path), FileVersion.of(path)).read(listed_ids(sample_ids))
+    return _index_of(path, os.path.realpath(path), FileVersion.of(path)).read(_listed_ids(sample_ids))
 
 
 def read_info(path: PathLike) -> DocumentInfo:
@@ -104,7 +105,7 @@ def read_info(path: PathLike) -> DocumentInfo:
         return DocumentInfo(archive.metadata(), summaries)
 
 
-def listed_ids(sample_ids: SampleIds) -> list[str]:
+def _listed_ids(sample_ids: SampleIds) -> list[str]:
     is_one = isinstance(sample_ids, str) or not isinstance(sample_ids, Iterable)
     listed = list(map(as_sample_id, [sample_ids] if is_one else sample_ids))  # type: ignore[arg-type]
     if twice := [name for name, count in Counter(listed).items() if count > 1]:
@@ -152,14 +153,7 @@ class _SampleIndex:
         return io.BytesIO(self._repacked)
 
     def _place_of(self, name: str) -> int:
-        found = (self._places or {}).get(name, [])
-        if not found:
-            raise KeyError(f"{self._path} has no sample with the id {name!r}")
-        if len(found) > 1:
-            raise ValueError(
-                f"{self._path} has {len(found)} samples with the id {name!r}; pick one by its index"
-            )
-        return found[0]
+        return only_one((self._places or {}).get(name, []), name, str(self._path))
 
 
 @lru_cache(_INDEXED_FILES)

@@ -2,7 +2,7 @@
 
 import weakref
 from collections.abc import Callable, Iterable
-from typing import Any, Self, SupportsIndex
+from typing import Any, Self, SupportsIndex, TypeVar
 
 from inif.base.model import brief, counted
 from inif.samples.sample import Sample
@@ -10,6 +10,19 @@ from inif.samples.sequences import adopt
 from inif.samples.watched import IdIndex
 from inif.tokens.sequence import Sequence
 from inif.tokens.sequence_lookup import Scope
+
+T = TypeVar("T")
+
+
+def only_one(found: list[T], sample_id: str, source: str) -> T:
+    """What a look-up by id has found, or an error if that is not exactly one sample."""
+    if not found:
+        raise KeyError(f"{source} has no sample with the id {sample_id!r}")
+    if len(found) > 1:
+        raise ValueError(
+            f"{source} has {len(found)} samples with the id {sample_id!r}; pick one by its index"
+        )
+    return found[0]
 
 
 def _editing(method: Callable[..., Any]) -> Any:
