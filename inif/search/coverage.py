@@ -1,8 +1,9 @@
 """Whose labels a count of spans rests on, since a sample that nobody has read has none either."""
 
-from inif.base.span_details import author_of, finishers
-from inif.search.names import Names, authors_in
-from inif.search.spans import Label
+from inif.base.span_details import SETTLES, author_of, finishers
+from inif.search.corpus import Searchable
+from inif.search.names import Names
+from inif.search.spans import LABELLED, Label
 
 
 def unread_samples(names: Names, label: Label) -> set[int]:
@@ -17,7 +18,7 @@ def unread_samples(names: Names, label: Label) -> set[int]:
         listed = ", ".join(map(repr, authors))
         names.note(f"The {label.name!r} spans of {listed} are counted together; by= picks one author.")
     asked = set(authors)
-    unread = {id(sample) for sample in names.samples if asked and asked.isdisjoint(authors_in(sample))}
+    unread = {id(it) for it in names.samples if asked and asked.isdisjoint(_readers(it, label))}
     if not unread:
         return unread
     finishing = {author for it in names.samples for author in finishers(getattr(it, "metadata", {}))}
@@ -28,3 +29,10 @@ def unread_samples(names: Names, label: Label) -> set[int]:
         + ("are left out." if is_known else f"count as having no {label.name!r}.")
     )
     return unread if is_known else set()
+
+
+def _readers(sample: Searchable, label: Label) -> set[str | None]:
+    """Rejecting a guess or settling a dispute is no reading of the sample, unless those spans are counted."""
+    own = [span for span in LABELLED.among(sample.spans) if not span.metadata.get(SETTLES)]
+    spans = [*own, *label.which.among(sample.spans)]
+    return {*finishers(getattr(sample, "metadata", {})), *map(author_of, spans)}

@@ -183,6 +183,7 @@ def test_samples_that_an_author_has_not_got_to_are_no_zeros():
     for author in ("reviewer", "judge"):
         doc.samples[0].find("a").add_spans("plan", by=author)
     doc.samples[1].finish("reviewer")
+    doc.samples[2].find("a").add_spans("plan", by="reviewer", status="rejected")
     [reviewed], [judged] = (compare(doc, 'tag.any("plan")', by=author) for author in ("reviewer", "judge"))
     assert (reviewed["mean"], reviewed["n_samples"]) == (0.5, 2)
     assert (judged["mean"], judged["n_samples"]) == (0.25, 4)
