@@ -10,6 +10,8 @@ from inif.analysis.graph import AttributionGraph
 from inif.analysis.labels.agreement import Agreement, agreement
 from inif.analysis.labels.suggesting import Suggester, suggest
 from inif.analysis.labels.suggestions import Suggestions
+from inif.analysis.lenses.fitted import FittedLens
+from inif.analysis.lenses.loading import load_lens
 from inif.analysis.model.nnsightful import add_nnsightful_lens
 from inif.analysis.model.prompting import from_prompt
 from inif.analysis.model.runs import add_logit_lens, add_logprobs, load_model
@@ -54,6 +56,7 @@ __all__ = [
     "AttributionGraph",
     "ColCfg",
     "Comparison",
+    "FittedLens",
     "GraphBackend",
     "OpInput",
     "OpSchema",
@@ -73,6 +76,7 @@ __all__ = [
     "generate_analysis_dataset",
     "get_op",
     "list_ops",
+    "load_lens",
     "load_model",
     "load_ops",
     "read_graph",

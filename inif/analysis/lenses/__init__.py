@@ -1,0 +1,1 @@
+"""Lenses that map a layer's output before it is read out: the tuned lens and the Jacobian lens."""
