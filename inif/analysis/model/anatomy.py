@@ -1,17 +1,18 @@
-"""Where a model's blocks are, and how a block's output becomes logits.
+"""Where a model's blocks and their sites are, and how a block's output becomes logits.
 
-Both are found by watching one pass, and checked against that pass's logits, so no family is named here.
+All are found by watching one pass, and checked against that pass's logits, so no family is named here.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import torch
 
 from inif.analysis.model.activations import Tap
 from inif.analysis.model.hooks import in_this_thread
+from inif.analysis.model.sites import Call, Layout, Site, layout_of, watching
 
 FINAL = -1
 """Stands among layers for the decoder's own output, which has been through the final norm."""
@@ -19,8 +20,12 @@ FINAL = -1
 # Families differ in whether they multiply or divide their logits by these settings.
 _SCALES = ("logit_scale", "logits_scaling", "lm_head_multiplier", "output_multiplier")
 _SOFT_CAPS = ("final_logit_softcapping", "logits_soft_cap", "output_logit_soft_cap")
+_SITE_WORDS = {"attention": "attention output", "mlp": "MLP output", "heads": "attention heads"}
 _SLICE = 1024
 _HAS_ONEDNN: bool = torch.backends.mkldnn.is_available()  # type: ignore[no-untyped-call]
+
+Change = Callable[[torch.Tensor], torch.Tensor | None]
+"""Takes a site's states, which it must not write to, and returns new ones, or None to keep them."""
 
 
 class Anatomy:
@@ -39,6 +44,9 @@ class Anatomy:
         config = model.config.get_text_config()
         self._soft_cap: float | None = next(filter(None, (getattr(config, n, 0) for n in _SOFT_CAPS)), None)
         self._scale = 1.0
+        self.branch_scale: float = getattr(config, "residual_multiplier", None) or 1.0
+        """By what a block multiplies its attention and MLP outputs as it adds them to the stream."""
+        self._block_calls: list[list[Call]] = []
         own, normed, outputs, self._closing_names = self._watch(ids)
         last = outputs[self.layer_count - 1]
         self.width: int = last.shape[-1]
@@ -69,12 +77,94 @@ class Anatomy:
             for name, part in [*self.decoder.named_children(), *enumerate(self.blocks)]:
                 note = in_this_thread(lambda *_, name=name: calls.append(name))
                 stack.enter_context(part.register_forward_hook(note))
+            self._block_calls = [stack.enter_context(watching(block)) for block in self.blocks]
             outputs = stack.enter_context(self.keeping([*range(self.layer_count), FINAL]))
             own = self._model(input_ids=ids, use_cache=False).logits
         if [call for call in calls if isinstance(call, int)] != list(range(self.layer_count)):
             raise ValueError("its blocks do not run once each and in order")
         closing = calls[calls.index(self.layer_count - 1) + 1 :]
         return own, outputs.pop(FINAL), outputs, list(map(str, closing))
+
+    @cached_property
+    def layouts(self) -> list[Layout]:
+        """What each block is made of."""
+        rounding = max(1e-5, 2 * torch.finfo(self.dtype).eps)
+        return [
+            layout_of(block, calls, self.branch_scale, rounding)
+            for block, calls in zip(self.blocks, self._block_calls, strict=True)
+        ]
+
+    @property
+    def head_counts(self) -> dict[int, int]:
+        """The number of heads in each layer that has the site `heads`."""
+        return {layer: own.head_count for layer, own in enumerate(self.layouts) if own.head_count}
+
+    def locate(self, site: Site) -> tuple[torch.nn.Module, str]:
+        """The module that has a site, and whether as its "input" or its "output".
+
+        Raises:
+            ValueError: The model has no such site. The message says which layers have one.
+        """
+        name = self._model.name_or_path or type(self._model).__name__
+        if not 0 <= site.layer < self.layer_count:
+            raise ValueError(f"{name} has layers 0 to {self.layer_count - 1}, not {site.layer}")
+        if not self.has_layers:
+            raise ValueError(f"the blocks of {name} do not give one state for each token")
+        if (path := self._path(site)) is None:
+            others = [n for n in range(self.layer_count) if self._path(Site(site.kind, n)) is not None]
+            raise ValueError(
+                f"layer {site.layer} of {name} has no {_SITE_WORDS[site.kind]} that can be told apart; "
+                + (f"only the layers {others} do" if others else "none of its layers does")
+            )
+        side = "input" if site.kind in ("input", "heads") else "output"
+        return self.blocks[site.layer].get_submodule(path), side
+
+    def _path(self, site: Site) -> str | None:
+        if site.kind in ("input", "output"):
+            return ""
+        layout = self.layouts[site.layer]
+        if site.kind == "heads":
+            return layout.projection
+        return branch.end if (branch := layout.branches.get(site.kind)) else None
+
+    def tap(self, site: Site) -> Tap:
+        """A site as `tapping` and `Needs` take it."""
+        module, side = self.locate(site)
+        return next(name for name, part in self._model.named_modules() if part is module), side
+
+    @contextmanager
+    def changing(self, site: Site, change: Change) -> Iterator[None]:
+        """Hand a site's states to `change` in each pass of this thread, after the hooks that are there.
+
+        They come as [row, position, width], and those of heads as [row, position, head, width].
+        """
+        module, side = self.locate(site)
+        heads = (self.head_counts[site.layer],) if site.kind == "heads" else ()
+        places: tuple[int, ...] = ()
+
+        def measure(_block: Any, given: Any, named: Any) -> None:
+            # Some blocks flatten rows and positions before their MLP.
+            nonlocal places
+            places = (given[0] if given else named["hidden_states"]).shape[:2]
+
+        def changed(value: Any) -> Any:
+            if not isinstance(value, torch.Tensor):
+                return (changed(value[0]), *value[1:])
+            new = change(value.reshape(*places, *heads, -1))
+            return value if new is None else new.to(value).reshape(value.shape)
+
+        def before(_module: Any, given: Any, named: Any) -> Any:
+            if given:
+                return changed(given), named
+            return given, named | {"hidden_states": changed(named["hidden_states"])}
+
+        with (
+            self.blocks[site.layer].register_forward_pre_hook(in_this_thread(measure), with_kwargs=True),
+            module.register_forward_pre_hook(in_this_thread(before), with_kwargs=True)
+            if side == "input"
+            else module.register_forward_hook(in_this_thread(lambda _, __, output: changed(output))),
+        ):
+            yield
 
     @contextmanager
     def keeping(self, layers: Iterable[int]) -> Iterator[dict[int, torch.Tensor]]:
