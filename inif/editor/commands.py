@@ -70,6 +70,8 @@ def _edit(view: ClientView, command: requests.DirectEdit, request: str) -> str |
         return f"{' and '.join(others)} settled that otherwise, so it stays open until you agree."
     if edit is None:
         return "Nothing needed changing."
+    if command.kind == "delete_sample":
+        return f"Deleted {edit.name}. Undo brings it back."
     is_bulk = isinstance(command, requests.TokenEdit) and isinstance(command.target, requests.Ticked)
     return f"Done: {edit.description}" if is_bulk else None
 

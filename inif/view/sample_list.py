@@ -8,9 +8,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from inif.base.ranges import Ints
 from inif.base.records import SampleScore
 from inif.base.values import dumps
 from inif.chat.affixes import common_prefix
+from inif.samples.links import ORIGIN, linked_id
 from inif.samples.sample import Sample
 from inif.tokens.columns import Columns
 from inif.tokens.table import TABLE
@@ -44,14 +46,14 @@ class SampleRow(NamedTuple):
     verdict: Verdict
     score: float
     opening: str
+    origin: str | None
 
 
 def row_of(key: int, sample: Sample, spell: Spell = TABLE.strings) -> SampleRow:
     stored = sample.tokens.columns(extras=False)
     length = sample.position_map().expanded_length if stored.ref_slots else len(stored)
-    return SampleRow(
-        key, sample.id, length, verdict_of(sample), _first_grade(sample), _opening(sample, stored, spell)
-    )
+    opening, origin = _opening(sample, stored, spell), linked_id(sample.metadata, ORIGIN)
+    return SampleRow(key, sample.id, length, verdict_of(sample), _first_grade(sample), opening, origin)
 
 
 def _first_grade(sample: Sample) -> float:
@@ -146,12 +148,20 @@ def _preview(opening: str, skipped: int) -> str:
     return "…" * bool(skipped) + " ".join(opening[skipped : skipped + _PREVIEW_CHARS].split())
 
 
+def _origins(rows: Sequence[SampleRow]) -> Ints | None:
+    if all(row.origin is None for row in rows):
+        return None
+    places: dict[str | None, int] = {rows[place].id: place for place in reversed(range(len(rows)))}
+    return np.array([places.get(row.origin, -1) for row in rows])
+
+
 def table_payload(rows: Sequence[SampleRow]) -> Any:
+    origins = _origins(rows)
     skipped = _shared_lengths([row.opening for row in rows])
 
     def first(count: int) -> Payload:
-        keys, ids, lengths, verdicts, scores, openings = (
-            zip(*rows[:count], strict=True) if count else [()] * 6
+        keys, ids, lengths, verdicts, scores, openings, _ = (
+            zip(*rows[:count], strict=True) if count else [()] * 7
         )
         return {
             "total": len(rows),
@@ -161,6 +171,6 @@ def table_payload(rows: Sequence[SampleRow]) -> Any:
             "lengths": np.array(lengths, np.int32),
             "verdicts": np.array(verdicts, np.uint8),
             "scores": np.array(scores, np.float32),
-        }
+        } | ({} if origins is None else {"origins": origins[:count].astype(np.int32)})
 
     return bounded(len(rows), _FIRST_ROWS, first)

@@ -11,6 +11,7 @@ from inif.analysis.store.empty_shapes import EmptyShapes, with_shapes
 from inif.analysis.store.rows import padding_of, token_hash, token_ids
 from inif.analysis.store.schema import ROW_COLUMNS, ColCfg, OpSchema
 from inif.base.ranges import Ints, offsets_of
+from inif.samples.links import former_id
 from inif.samples.sample import Sample
 
 _KEPT_READERS = 256
@@ -135,7 +136,7 @@ class Table:
         return rows
 
     def row_of(self, sample: Sample) -> int | None:
-        """Find a sample's row.
+        """Find a sample's row, by its id or by the one that it had before the explorer renamed it.
 
         Args:
             sample: The sample.
@@ -146,14 +147,18 @@ class Table:
         Raises:
             ValueError: The row was made from other tokens, or with other padding.
         """
-        if (row := self._rows.get(sample.id)) is None:
+        row = self._rows.get(sample.id)
+        rows = [it for it in (row, self._rows.get(former_id(sample.metadata) or sample.id)) if it is not None]
+        if not rows:
             return None
-        if token_hash(ids := token_ids(sample), padding_of(sample)) != self.array("token_hash", row):
+        own = token_hash(ids := token_ids(sample), padding_of(sample))
+        found = next((it for it in rows if self.array("token_hash", it) == own), None)
+        if found is None and row is not None:
             raise ValueError(
                 f"the store does not match the document: sample {sample.id!r} has other tokens or padding "
                 f"({len(ids):,} tokens) than its row was made from ({int(self.array('token_count', row)):,})"
             )
-        return row
+        return found
 
     def check(self, source: Source) -> None:
         """Make sure that the store belongs to a document.

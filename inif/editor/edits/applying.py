@@ -9,8 +9,9 @@ import numpy as np
 from msgspec.structs import replace
 
 from inif import Sample
-from inif.editor.edits.changes import Change, InsertSample, RemoveSample
+from inif.editor.edits.changes import Change
 from inif.editor.edits.edit import Edit, Fingerprint, SampleEdit
+from inif.editor.edits.sample_changes import InsertSample, RemoveSample
 from inif.editor.sample_index import SampleIndex
 from inif.tokens.table import TABLE, Codes, distinct
 

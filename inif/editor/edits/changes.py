@@ -1,16 +1,17 @@
 """The changes that edits are made of. Each is plain data about one sample, in expanded positions."""
 
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from msgspec import field
-from msgspec.structs import replace
 
 from inif import Sample, TokenAnnotation
 from inif.base.ranges import Range, from_positions, intersect, subtract
 from inif.base.values import same
 from inif.editor.edits.base_change import BaseChange
 from inif.editor.edits.literals import literal, positions_code
+from inif.editor.edits.sample_changes import InsertSample as InsertSample
+from inif.editor.edits.sample_changes import RemoveSample, SetId, SetPlace, SetSampleMetadata
 from inif.editor.edits.span_changes import InsertSpan, RemoveSpan, SetFinished
 from inif.editor.edits.values import ExtraValues, from_text, only, positions_in, to_text
 from inif.samples import provenance
@@ -177,49 +178,6 @@ class SetMaker(BaseChange, frozen=True):
         return []
 
 
-class _SampleChange(BaseChange, frozen=True):
-    index: int
-    fields: str = "{}"
-    """The whole sample. Applying the change fills it in."""
-
-    def _done(self, sample: Sample, index: int) -> Self:
-        return replace(self, index=index, fields=sample.expanded().model_dump_json(exclude_defaults=True))
-
-
-class InsertSample(_SampleChange, frozen=True):
-    def new_sample(self) -> Sample:
-        return Sample.model_validate(from_text(self.fields))
-
-    def apply(self, sample: Sample, samples: list[Sample]) -> Self | None:
-        if any(it is sample for it in samples):
-            return None
-        done = self._done(sample, self.index)
-        samples.insert(self.index, sample)
-        return done
-
-    def inverted(self) -> "RemoveSample":
-        return RemoveSample(self.index, self.fields)
-
-    def code(self, sample: str) -> list[str]:
-        fields: Any = from_text(self.fields)
-        return ["from inif import Sample", f"doc.samples.insert({self.index}, Sample(**{literal(fields)}))"]
-
-
-class RemoveSample(_SampleChange, frozen=True):
-    def apply(self, sample: Sample, samples: list[Sample]) -> Self | None:
-        if (index := next((index for index, it in enumerate(samples) if it is sample), None)) is None:
-            return None
-        done = self._done(sample, index)
-        del samples[index]
-        return done
-
-    def inverted(self) -> InsertSample:
-        return InsertSample(self.index, self.fields)
-
-    def code(self, sample: str) -> list[str]:
-        return [f"doc.samples.remove({sample})"]
-
-
 Change = (
     Retag
     | SetTagMetadata
@@ -230,4 +188,7 @@ Change = (
     | SetFinished
     | InsertSample
     | RemoveSample
+    | SetPlace
+    | SetId
+    | SetSampleMetadata
 )

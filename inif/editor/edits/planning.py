@@ -7,10 +7,11 @@ from inif.base.ranges import Range, from_positions, intersect, subtract
 from inif.editor.edits import changes, span_plans
 from inif.editor.edits.applying import Assignment, EditPlan
 from inif.editor.edits.edit import Edit, VerbCall
+from inif.editor.edits.sample_plans import plan_list_edit
 from inif.editor.edits.subjects import QUOTED_CHARS, EditSubject
 from inif.editor.edits.typed_values import parse_value
 from inif.editor.edits.values import ExtraValues, to_text
-from inif.editor.protocol import requests
+from inif.editor.protocol import requests, sample_edits
 from inif.editor.sample_index import SampleIndex, is_protected
 from inif.samples import provenance
 from inif.tokens.columns import check_key
@@ -50,6 +51,8 @@ def plan(
             return span_plans.delete_span(request, index.get(request.sample).sample)
         case requests.RenameTag() | requests.DeleteTag():
             return _rename_or_delete(request, index)
+        case sample_edits.RenameSample() | sample_edits.MoveSample() | sample_edits.DeleteSample():
+            return plan_list_edit(request, index)
         case requests.SetMetadata():
             _check_unprotected(index, request.name)
             return _set_metadata(request, index.get(request.sample).sample)

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from inif.editor.edits.edit import Edit, FindCall, ModelCall, VerbCall
 from inif.editor.edits.literals import keywords, literal
+from inif.editor.edits.sample_changes import SetId
 from inif.editor.edits.values import from_text
 from inif.editor.sample_index import SampleKey
 
@@ -22,7 +23,8 @@ def script_of(edits: Iterable[Edit]) -> str:
         lines = list(map(_call, edit.calls)) or [
             line
             for part in edit.samples
-            for change in part.changes
+            # The other lines find the sample by its old id.
+            for change in sorted(part.changes, key=lambda it: isinstance(it, SetId))
             for line in change.code(_root(part.sample))
         ]
         pieces.append("\n".join(["", f"# {_printable(edit.description)}", *lines, ""]))

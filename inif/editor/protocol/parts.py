@@ -67,6 +67,8 @@ class SampleTablePayload(TypedDict):
     lengths: Int32Array
     verdicts: Uint8Array
     scores: Float32Array
+    origins: NotRequired[Int32Array]
+    """The row of the sample that each is a branch of, or -1. Left out if there is no branch."""
 
 
 class CatalogTagPayload(TypedDict):

@@ -2,19 +2,17 @@
 
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, StrictBool, StrictInt, TypeAdapter
+from pydantic import Field, StrictBool, StrictInt, TypeAdapter
 
-Index = Annotated[StrictInt, Field(ge=0, lt=2**53)]
-Name = Annotated[str, Field(min_length=1, max_length=1_000)]
+from inif.editor.protocol.fields import FromPage, Index, Name
+from inif.editor.protocol.fields import Place as Place
+from inif.editor.protocol.sample_edits import ListEdit
+
 Client = Annotated[str, Field(max_length=64)]
 ValueType = Literal["number", "text", "boolean", "json"]
 SaveAnswer = Literal["replace", "copy", "cancel"]
 Unit = Literal["sentence", "word", "token"]
 Mode = Literal["auto", "text", "regex", "token_regex", "where", "predicate"]
-
-
-class FromPage(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, hide_input_in_errors=True, defer_build=True)
 
 
 class Query(FromPage):
@@ -24,14 +22,6 @@ class Query(FromPage):
     within: str | None = None
     by: str | None = None
     """The author of the spans that `within` names."""
-
-
-class Place(FromPage):
-    """Ranges of one sample, and the stamp of the tokens that the user saw."""
-
-    sample: Index
-    stamp: Index
-    ranges: list[tuple[Index, Index]]
 
 
 class Ticked(FromPage):
@@ -433,7 +423,7 @@ class Resend(FromPage):
 
 TokenEdit = AddTag | Untag | SetExtra | RemoveExtra | AddSpan
 SpanEdit = SetLabel | Unlabel | EditSpan | DeleteSpan | Finish | Settle
-DirectEdit = TokenEdit | SpanEdit | RenameTag | DeleteTag | SetMetadata
+DirectEdit = TokenEdit | SpanEdit | RenameTag | DeleteTag | SetMetadata | ListEdit
 ModelEdit = ComputeLens | Prompt
 AnyEdit = DirectEdit | ModelEdit | Undo | Redo
 FileCommand = Save | Discard | KeepRestored | SettleJournal

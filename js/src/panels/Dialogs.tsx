@@ -6,6 +6,7 @@ import type { Details } from "../state/protocol";
 import { oneLine } from "../tokens/glyphs";
 import { keyGroups } from "../tokens/keymap";
 import { IconButton } from "./Icon";
+import { SampleSettings } from "./SampleSettings";
 import { TagSettings } from "./TagSettings";
 
 function Keys({ state }: { state: ExplorerState }) {
@@ -31,6 +32,8 @@ function Keys({ state }: { state: ExplorerState }) {
       <p class="inif-hint">
         {!state.labelling.showsRows.value &&
           "Drag to select, with Shift to extend and Ctrl for another range. Double-click for a word. "}
+        {state.samples.canEdit.value &&
+          "In the sample list, F2 renames, Alt with ↑ or ↓ moves, and Delete deletes. "}
         Cmd works wherever Ctrl does.
       </p>
     </div>
@@ -75,6 +78,9 @@ function contentOf(state: ExplorerState, dialog: Dialog) {
   if (dialog.kind === "keys") return { title: "Keys", body: <Keys state={state} /> };
   if (dialog.kind === "tag") {
     return { title: `Tag ${dialog.name}`, body: <TagSettings state={state} name={dialog.name} /> };
+  }
+  if (dialog.kind === "sample") {
+    return { title: `Sample ${dialog.id}`, body: <SampleSettings state={state} {...dialog} /> };
   }
   if (dialog.kind === "dropped") {
     return { title: "Left out by the template", body: <Dropped state={state} question={dialog} /> };

@@ -3,6 +3,7 @@ const PATHS = {
   cross: "M4 4l8 8M12 4l-8 8",
   warning: "M8 3.5v5.5M8 12v.5",
   dash: "M6 8h4",
+  branch: "M4 3v6.5h8M9 6.5l3 3-3 3",
   search: "M7 12A5 5 0 107 2a5 5 0 000 10zM10.8 10.8L14 14",
   filter: "M2.5 4h11M4.5 8h7M6.5 12h3",
   up: "M4 10l4-4 4 4",

@@ -1,13 +1,12 @@
 import { useState } from "preact/hooks";
 import { SamplesDone, SampleTally } from "../review/controls";
 import type { ExplorerState } from "../state/explorer";
-import type { Verdict } from "../state/protocol";
 import { at } from "../state/ranges";
-import type { Order, TagFilter } from "../state/samples";
 import { formatCount, plural } from "../state/text";
 import { oneLine } from "../tokens/glyphs";
-import { Choice } from "./Choice";
 import { Icon, IconButton, type IconName } from "./Icon";
+import { SampleFilters } from "./SampleFilters";
+import { editByKey, moveSample, openSettings } from "./SampleSettings";
 import { rowForKey, VirtualList } from "./VirtualList";
 
 /** In the order of `Verdict`. */
@@ -18,67 +17,11 @@ const VERDICTS: [string, IconName][] = [
   ["error", "warning"],
 ];
 
-function Filters({ state: { samples, labels } }: { state: ExplorerState }) {
-  const tagOptions = (present: boolean, word: string) =>
-    labels.names.value.map((name): [TagFilter, string] => [{ name, present }, `${word} ${name}`]);
-  const score = samples.score.value;
-  const scores = new Set(
-    [...samples.scoreGroups.value.map(({ label }) => label), score ?? []].flat(),
-  );
-  return (
-    <div class="inif-filters">
-      <Choice<keyof typeof Verdict | { score: string } | null>
-        label="Filter by score"
-        value={score === null ? samples.verdict.value : { score }}
-        options={[
-          [null, "Any score"],
-          ["pass", "Passed"],
-          ["fail", "Failed"],
-          ["error", "With an error"],
-          ["none", "No verdict"],
-          ...[...scores].map((score): [{ score: string }, string] => [{ score }, score]),
-        ]}
-        onChange={(chosen) => {
-          samples.verdict.value = typeof chosen === "string" ? chosen : null;
-          samples.score.value = typeof chosen === "string" ? null : (chosen?.score ?? null);
-        }}
-      />
-      <Choice<TagFilter | "hits" | null>
-        label="Filter by tag"
-        value={samples.tag.value}
-        options={[
-          [null, "Any tags"],
-          ["hits", "With search matches"],
-          ...tagOptions(true, "With"),
-          ...tagOptions(false, "Without"),
-        ]}
-        onChange={(tag) => {
-          samples.tag.value = tag;
-        }}
-      />
-      <Choice<Order>
-        label="Sort"
-        value={samples.order.value}
-        options={[
-          ["document", "Document order"],
-          ["id", "By id"],
-          ["longest", "Longest first"],
-          ["shortest", "Shortest first"],
-          ["lowest", "Lowest score first"],
-          ["highest", "Highest score first"],
-          ["hits", "Most matches first"],
-        ]}
-        onChange={(order) => {
-          samples.order.value = order;
-        }}
-      />
-    </div>
-  );
-}
-
 export function Samples({ state }: { state: ExplorerState }) {
   const { samples, session, search } = state;
   const [filtering, setFiltering] = useState(false);
+  const [drag, setDrag] = useState<{ from: number; to: number } | null>(null);
+  const canEdit = samples.canEdit.value;
   const table = session.samples.value;
   const rows = samples.rows.value;
   const current = samples.current.value;
@@ -92,6 +35,15 @@ export function Samples({ state }: { state: ExplorerState }) {
     const [verdict, icon] = at(VERDICTS, at(table.verdicts, row));
     const hits = perSample?.[row] ?? 0;
     const id = oneLine(at(table.ids, row));
+    const isBranch = samples.originOf(row) >= 0;
+    const edit = (event: Event) => {
+      event.preventDefault();
+      // Or JupyterLab would open its own menu.
+      event.stopPropagation();
+      samples.show(index);
+      openSettings(state, index);
+    };
+    const drop = drag?.to === index ? samples.move(drag.from, index) : null;
     return (
       // biome-ignore lint/a11y/useFocusableInteractive lint/a11y/useKeyWithClickEvents: the list takes the focus and the keys.
       <div
@@ -101,6 +53,21 @@ export function Samples({ state }: { state: ExplorerState }) {
         aria-selected={index === current}
         aria-posinset={index + 1}
         aria-setsize={rows.length}
+        data-branch={isBranch}
+        data-drop={drop?.side}
+        {...(canEdit && {
+          draggable: true,
+          onDblClick: edit,
+          onContextMenu: edit,
+          onDragStart: () => setDrag({ from: index, to: index }),
+          onDragEnd: () => setDrag(null),
+          onDragOver: (event: DragEvent) => {
+            if (!drag) return;
+            event.preventDefault();
+            if (drag.to !== index) setDrag({ ...drag, to: index });
+          },
+          onDrop: () => drag && moveSample(state, drag.from, index),
+        })}
         onClick={({ currentTarget }) => {
           samples.show(index);
           // In a narrow widget the list lies over the text that has just been asked for.
@@ -115,10 +82,13 @@ export function Samples({ state }: { state: ExplorerState }) {
           <SampleTally {...{ state, index }} sample={at(table.keys, row)} />
         ) : (
           <span class={`inif-${verdict}`} role="img" aria-label={verdict} title={verdict}>
-            <Icon name={icon} />
+            <Icon name={isBranch && icon === "dash" ? "branch" : icon} />
           </span>
         )}
-        <bdi class="inif-sample-id" title={id}>
+        <bdi
+          class="inif-sample-id"
+          title={canEdit ? `${id}\nDouble-click to rename, move or delete` : id}
+        >
           {id}
         </bdi>
         {hits > 0 && <mark title={plural(hits, "match", "matches")}>{formatCount(hits)}</mark>}
@@ -158,7 +128,7 @@ export function Samples({ state }: { state: ExplorerState }) {
           onClick={() => setFiltering(!filtering)}
         />
       </div>
-      {filtering && <Filters state={state} />}
+      {filtering && <SampleFilters state={state} />}
       {rows.length === 0 ? (
         <p class="inif-empty">No sample passes the filters.</p>
       ) : (
@@ -174,6 +144,7 @@ export function Samples({ state }: { state: ExplorerState }) {
             "aria-label": "Samples",
             tabIndex: 0,
             onKeyDown: (event) => {
+              if (canEdit && editByKey(event, state)) return;
               const index = rowForKey(event, current, rows.length);
               if (index !== null) samples.show(index);
               if (event.key === "Enter" && !event.shiftKey) state.focus("tokens");

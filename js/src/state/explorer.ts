@@ -23,6 +23,7 @@ export type Dialog =
   | { kind: "keys" }
   | { kind: "details" }
   | { kind: "tag"; name: string }
+  | { kind: "sample"; sample: number; id: string }
   | { kind: "dropped"; sample: number; text: number };
 export type Tab = "lens" | "hits" | "agreement" | "compare" | "graph" | "history";
 

@@ -12,11 +12,11 @@ export type Measure = "prob" | "entropy" | "kl" | "rank";
 
 export type Target = Place | Ticked;
 
-export type Edit = AddTag | Untag | SetExtra | RemoveExtra | AddSpan | SetLabel | Unlabel | EditSpan | DeleteSpan | Finish | Settle | RenameTag | DeleteTag | SetMetadata | ComputeLens | Prompt | Undo | Redo;
+export type Edit = AddTag | Untag | SetExtra | RemoveExtra | AddSpan | SetLabel | Unlabel | EditSpan | DeleteSpan | Finish | Settle | RenameTag | DeleteTag | SetMetadata | RenameSample | MoveSample | DeleteSample | ComputeLens | Prompt | Undo | Redo;
 
 export type Navigation = Show | Select | Color | Hide | Find | Tick;
 
-export type Command = AddTag | Untag | SetExtra | RemoveExtra | AddSpan | SetLabel | Unlabel | EditSpan | DeleteSpan | Finish | Settle | RenameTag | DeleteTag | SetMetadata | ComputeLens | Prompt | Undo | Redo | Save | Discard | KeepRestored | SettleJournal | Show | Select | Color | Hide | Find | Tick;
+export type Command = AddTag | Untag | SetExtra | RemoveExtra | AddSpan | SetLabel | Unlabel | EditSpan | DeleteSpan | Finish | Settle | RenameTag | DeleteTag | SetMetadata | RenameSample | MoveSample | DeleteSample | ComputeLens | Prompt | Undo | Redo | Save | Discard | KeepRestored | SettleJournal | Show | Select | Color | Hide | Find | Tick;
 
 export type Question = AskRows | AskTickedCount | AskContaining | AskScoreGroups | AskMetadataKeys | AskTallies | AskSentences | AskOutline | AskTile | AskPrediction | AskSources | AskLatents | AskStored | AskDisputes | AskExcerpts | AskConfusion | AskGraph | AskGroups | AskGuesses | AskDropped | AskPairing | AskScript;
 
@@ -150,6 +150,25 @@ export interface SetMetadata {
   sample: number;
   name: string;
   text: string;
+}
+
+export interface RenameSample {
+  kind: "rename_sample";
+  sample: number;
+  to: string;
+}
+
+/** Puts it next to another sample, which is right even if the list has changed since. */
+export interface MoveSample {
+  kind: "move_sample";
+  sample: number;
+  side: "before" | "after";
+  other: number;
+}
+
+export interface DeleteSample {
+  kind: "delete_sample";
+  sample: number;
 }
 
 /** With no ranges, for the whole sample. */
@@ -553,6 +572,8 @@ export interface SampleTable {
   lengths: Int32Array;
   verdicts: Uint8Array;
   scores: Float32Array;
+  /** The row of the sample that each is a branch of, or -1. Left out if there is no branch. */
+  origins?: Int32Array;
 }
 
 export interface Catalog {

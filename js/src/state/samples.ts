@@ -1,6 +1,6 @@
 import { computed, signal } from "@preact/signals";
 import { Inquiry } from "./inquiry";
-import { type Answers, Verdict } from "./protocol";
+import { type Answers, type MoveSample, Verdict } from "./protocol";
 import { at, bisect } from "./ranges";
 import type { Search } from "./search";
 import type { Session } from "./session";
@@ -13,6 +13,24 @@ export interface TagFilter {
 }
 
 const byName = new Intl.Collator("en", { numeric: true }).compare;
+
+/** The rows in their order, but with each branch under its origin. */
+function nested(origins: Int32Array): number[] {
+  const branches = new Map<number, number[]>();
+  origins.forEach((origin, row) => {
+    const key = origin < origins.length ? origin : -1;
+    if (!branches.get(key)?.push(row)) branches.set(key, [row]);
+  });
+  const rows = new Set<number>();
+  const waiting = (branches.get(-1) ?? []).reverse();
+  for (let row = waiting.pop(); row !== undefined; row = waiting.pop()) {
+    rows.add(row);
+    for (const branch of branches.get(row)?.reverse() ?? []) waiting.push(branch);
+  }
+  // A file may have samples that are each other's origin.
+  for (const row of origins.keys()) rows.add(row);
+  return [...rows];
+}
 
 /** The sample list: which rows of the table show, and in which order. */
 export class SampleList {
@@ -48,7 +66,8 @@ export class SampleList {
   private readonly sorted = computed(() => {
     const rows = Array.from(this.session.samples.value.keys, (_, row) => row);
     const compare = this.comparison();
-    return compare ? rows.sort(compare) : rows;
+    const { origins } = this.session.samples.value;
+    return compare ? rows.sort(compare) : origins ? nested(origins) : rows;
   });
 
   readonly rows = computed(() => {
@@ -97,6 +116,35 @@ export class SampleList {
     const own = rank.get(this.shownRow.value) ?? -1;
     const next = bisect(rows.length, (index) => (rank.get(at(rows, index)) ?? 0) > own);
     this.show(direction > 0 ? next : next - 1);
+  }
+
+  /** A review is of a list that all its authors share, and a lone sample has no list. */
+  readonly canEdit = computed(
+    () =>
+      this.session.editable.value &&
+      this.session.options.value.canPrompt &&
+      !this.session.review.value,
+  );
+
+  /** The row of the sample that this one is a branch of, or -1. */
+  originOf(row: number): number {
+    return this.session.samples.value.origins?.[row] ?? -1;
+  }
+
+  /**
+   * The edit that moves the sample at one index of the list past the first of its like from another
+   * index on. A branch stays among the branches of its origin.
+   */
+  move(from: number, to: number): MoveSample | null {
+    const rows = this.rows.value;
+    const row = rows[from];
+    if (row === undefined || from === to || this.order.value !== "document") return null;
+    const isLike = (it: number) => it !== row && this.originOf(it) === this.originOf(row);
+    const other = to < from ? rows.slice(0, to + 1).findLast(isLike) : rows.slice(to).find(isLike);
+    if (other === undefined) return null;
+    const { keys } = this.session.samples.value;
+    const side = to < from ? "before" : "after";
+    return { kind: "move_sample", sample: at(keys, row), side, other: at(keys, other) };
   }
 
   private tests(): ((row: number) => boolean)[] {

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { stateWith } from "../fixtures";
+import { snapshotOf, stateWith } from "../fixtures";
 
 test.each([
   ["id", [3, 2, 1, 0]],
@@ -30,4 +30,22 @@ test("next goes on from a sample that has just left the list", () => {
   state.samples.tag.value = { name: "done", present: false };
   state.samples.step(1);
   expect(host.sent).toMatchObject([{ kind: "show", sample: 3 }]);
+});
+
+function branched(...origins: number[]) {
+  const samples = { ...snapshotOf().samples, origins: Int32Array.from(origins) };
+  return stateWith({ samples }).state.samples;
+}
+
+test("a branch shows under its origin, and moves only among its like", () => {
+  const samples = branched(-1, -1, 0, 0);
+  expect(samples.rows.value).toEqual([0, 2, 3, 1]);
+  expect(samples.move(0, 1)).toMatchObject({ sample: 0, side: "after", other: 1 });
+  expect(samples.move(3, 2)).toMatchObject({ sample: 1, side: "before", other: 0 });
+  expect(samples.move(2, 1)).toMatchObject({ sample: 3, side: "before", other: 2 });
+  expect(samples.move(2, 3)).toBeNull();
+});
+
+test("samples that are each other's origin are still listed", () => {
+  expect(branched(1, 0, 2, -1).rows.value).toEqual([3, 0, 1, 2]);
 });
