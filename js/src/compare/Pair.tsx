@@ -1,5 +1,5 @@
 import { useState } from "preact/hooks";
-import { Grid } from "../lens/Grid";
+import { LensGrid } from "../lens/LensGrid";
 import { Choice } from "../panels/Choice";
 import { useSize } from "../panels/size";
 import { VirtualList } from "../panels/VirtualList";
@@ -84,7 +84,7 @@ function Lenses({ state, tokens, pairing: { partners, other } }: Props) {
     onMove: (to: number) => void,
   ) =>
     data?.layers.length ? (
-      <Grid
+      <LensGrid
         name={`Lens of the ${which ? "other" : "shown"} sample`}
         {...{ state, data, cursor, onMove }}
         tokens={own}

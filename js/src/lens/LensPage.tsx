@@ -1,9 +1,10 @@
+import { Legend } from "../grid/Legend";
 import { Choice } from "../panels/Choice";
 import { Maker, madeBy } from "../panels/Maker";
 import type { ExplorerState } from "../state/explorer";
-import { cellFill, SCALES } from "../state/lensData";
+import { SCALES } from "../state/lensData";
 import type { Measure } from "../state/protocol";
-import { Grid } from "./Grid";
+import { LensGrid } from "./LensGrid";
 import { ModelBar } from "./ModelBar";
 import { NoPrediction, Trajectories } from "./Trajectories";
 
@@ -32,21 +33,11 @@ export function LensActions({ state }: { state: ExplorerState }) {
   const total = lens.data.value?.layers.length;
   const measure = lens.measure.value;
   const count = lens.layerCount.value;
-  const { faint, strong } = SCALES[measure];
   if (!total) return <WhichLens state={state} />;
   return (
     <>
       <WhichLens state={state} />
-      <span class="inif-legend" role="img" aria-label={`Cells: from ${faint} to ${strong}`}>
-        {faint}
-        <span
-          class="inif-gradient"
-          style={{
-            backgroundImage: `linear-gradient(90deg,${cellFill(measure, faint)},${cellFill(measure, strong)})`,
-          }}
-        />
-        {strong}
-      </span>
+      <Legend shading={SCALES[measure]} />
       <Choice
         label="Colour cells by"
         value={measure}
@@ -104,7 +95,8 @@ function Content({ state }: { state: ExplorerState }) {
   if (answer.layers.length === 0) return <NoPrediction state={state} position={cursor} />;
   return (
     <div class="inif-lens">
-      <Grid
+      <LensGrid
+        isMain
         name="Top token by layer and position"
         {...{ state, data, tokens, cursor }}
         selected={selection.ranges.value}

@@ -1,4 +1,5 @@
 import { useEffect, useState } from "preact/hooks";
+import { FigureMenu } from "../figures/FigureMenu";
 import { ReviewHints, RowNumber } from "../review/controls";
 import type { ExplorerState } from "../state/explorer";
 import { describeValue } from "../state/heat";
@@ -173,6 +174,7 @@ export function StatusBar({ state }: { state: ExplorerState }) {
       <div class="inif-status">
         {state.labelling.showsRows.value ? <RowNumber state={state} /> : <Selected state={state} />}
         <Hints state={state} />
+        <FigureMenu state={state} />
         {state.host.address && <CopyLink state={state} />}
         <Job state={state} />
         {!state.session.exported && <Sync state={state} />}

@@ -2,6 +2,7 @@ import { batch, computed, signal } from "@preact/signals";
 import { Agreement } from "./agreement";
 import { Compare } from "./compare";
 import { Editing, type ExtraDraft } from "./editing";
+import type { Figure } from "./figures";
 import { Focus, type FocusTarget } from "./focus";
 import { Graph } from "./graph";
 import { Guesses } from "./guesses";
@@ -53,6 +54,9 @@ export class ExplorerState {
   readonly graph = new Graph(this.session);
   readonly agreement = new Agreement(this.session, this.editing);
   readonly guesses = new Guesses(this.session, this.editing);
+
+  /** What is on the page that can be saved as a picture. */
+  readonly figures = signal<Figure[]>([]);
 
   readonly keyFocus = new Focus();
   readonly labelling = new Labelling(

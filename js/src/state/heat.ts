@@ -2,8 +2,8 @@ import { colorsFor } from "./colors";
 import type { Heat } from "./protocol";
 import { clamp } from "./ranges";
 
-const WARM = "249 140 36";
-const COOL = "59 130 246";
+export const WARM = "249 140 36";
+export const COOL = "59 130 246";
 /** Fills are translucent, so text keeps its contrast on a light or a dark page. */
 const MAX_ALPHA = 0.58;
 const MIN_ALPHA = 0.08;

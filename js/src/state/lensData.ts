@@ -3,7 +3,8 @@
 import type { Host } from "./host";
 import { Inquiry } from "./inquiry";
 import type { Candidate, Measure, Prediction, Tile } from "./protocol";
-import { at, clamp } from "./ranges";
+import { at } from "./ranges";
+import { type Shading, sureness } from "./shading";
 
 /** As in inif/view/lens.py. */
 export const TILE_POSITIONS = 16;
@@ -12,29 +13,19 @@ const NEAR = 3;
 const FAR = 128;
 const PAUSE_MS = 200;
 
-export interface Cell extends Record<Measure, number> {
+export interface LensCell extends Record<Measure, number> {
   top: Candidate | undefined;
   /** The top token is the actual next one. */
   correct: boolean;
   odd: boolean;
 }
 
-/** The ends of each scale. A stronger colour always means surer, or nearer to the answer. */
-export const SCALES: Record<Measure, { name: string; faint: number; strong: number }> = {
-  prob: { name: "probability", faint: 0, strong: 1 },
-  entropy: { name: "entropy", faint: 10, strong: 0 },
-  kl: { name: "KL", faint: 10, strong: 0 },
-  rank: { name: "target rank", faint: 1000, strong: 1 },
+export const SCALES: Record<Measure, Shading> = {
+  prob: sureness("probability", 0, 1),
+  entropy: sureness("entropy", 10, 0),
+  kl: sureness("KL", 10, 0),
+  rank: sureness("target rank", 1000, 1, true),
 };
-
-/** Even the faintest value has some colour, so that a gap cannot be taken for it. */
-export function cellFill(measure: Measure, value: number): string | undefined {
-  if (Number.isNaN(value)) return undefined;
-  const { faint, strong } = SCALES[measure];
-  const share =
-    measure === "rank" ? 1 - Math.log(value) / Math.log(faint) : (value - faint) / (strong - faint);
-  return `rgb(59 125 246 / ${(0.1 + 0.7 * clamp(share, 0, 1)).toFixed(2)})`;
-}
 
 /** At most `count` layers, evenly spread and ending with the last. */
 export function spreadLayers(layers: number[], count: number): number[] {
@@ -95,7 +86,7 @@ export class LensData {
   }
 
   /** The cells of one position, by layer. Undefined until they have arrived. */
-  columnAt(position: number): ((layer: number) => Cell) | undefined {
+  columnAt(position: number): ((layer: number) => LensCell) | undefined {
     const { layers } = this;
     const tile: Tile | undefined = this.tiles.get(this.tileOf(position)).answer;
     if (!tile) return undefined;

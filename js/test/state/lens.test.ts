@@ -3,7 +3,7 @@ import { axisFor, spreadLabels } from "../../src/state/axis";
 import { partnerOf } from "../../src/state/compare";
 import { Inquiry } from "../../src/state/inquiry";
 import { startOfLens } from "../../src/state/lens";
-import { cellFill, chooseLayers, LensData, spreadLayers } from "../../src/state/lensData";
+import { chooseLayers, LensData, SCALES, spreadLayers } from "../../src/state/lensData";
 import type { Prediction } from "../../src/state/protocol";
 import { trajectoriesOf, valuesOf } from "../../src/state/trajectories";
 import { BusyHost, stateWith } from "../fixtures";
@@ -58,8 +58,8 @@ test("fewer layers still end with the last", () => {
 });
 
 test("a zero has a colour and a gap has none", () => {
-  expect(cellFill("prob", 0)).toBe("rgb(59 125 246 / 0.10)");
-  expect(cellFill("prob", GAP)).toBeUndefined();
+  expect(SCALES.prob.fill(0)).toBe("rgb(59 125 246 / 0.10)");
+  expect(SCALES.prob.fill(GAP)).toBeUndefined();
 });
 
 test("axes cover their values, and the first rank is at the top", () => {

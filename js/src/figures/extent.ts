@@ -1,0 +1,23 @@
+import { at, clamp, type Pair, type Ranges } from "../state/ranges";
+import { formatCount } from "../state/text";
+
+/**
+ * The tokens that a figure shows, with a note if they are not all: at most `most` of a selection of
+ * several, or else `usual` of them, from `from` on where the sample is long enough.
+ */
+export function extentOf(
+  length: number,
+  selected: Ranges,
+  from: number,
+  usual: number,
+  most: number,
+): { extent: Pair; notes: string[] } {
+  const [first, last] = selected.length
+    ? [at(selected, 0), at(selected, selected.length - 1)]
+    : [0, 0];
+  const isChosen = last - first > 1;
+  const start = isChosen ? first : clamp(from, 0, Math.max(0, length - usual));
+  const end = Math.min(length, isChosen ? Math.min(last, start + most) : start + usual);
+  const note = `Positions ${formatCount(start)} to ${formatCount(end - 1)} of ${formatCount(length)} tokens.`;
+  return { extent: [start, end], notes: end - start < length ? [note] : [] };
+}
