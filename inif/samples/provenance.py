@@ -46,6 +46,10 @@ class Maker(msgspec.Struct, frozen=True, omit_defaults=True):
     adapters: tuple[str, ...] = ()
     hooks: tuple[str, ...] = ()
     """Where the user's code ran inside the model."""
+    interventions: tuple[str, ...] = ()
+    """Each as it is printed, with a digest in place of a vector or of hits."""
+    reached: str = ""
+    """A digest of the positions in this sample at which the interventions acted."""
     weights: str = ""
     """A checksum, which tells models apart whatever their names."""
     probe: tuple[float, ...] = ()
@@ -55,6 +59,7 @@ class Maker(msgspec.Struct, frozen=True, omit_defaults=True):
     def label(self) -> str:
         """The model in a few words, such as "gpt2 with hooks"."""
         changes = [f"adapter {name}" for name in self.adapters] + ["hooks"] * bool(self.hooks)
+        changes += dict.fromkeys(text.partition("(")[0] for text in self.interventions)
         changed = f" with {' and '.join(changes)}" if changes else ""
         return self.model + changed + " (from the provider)" * self.provider
 
@@ -64,6 +69,7 @@ class Maker(msgspec.Struct, frozen=True, omit_defaults=True):
         tolerance = _TOLERANCE.get(self.precision, _HALF_TOLERANCE)
         return (
             (self.weights, self.adapters, self.hooks) == (other.weights, other.adapters, other.hooks)
+            and self.interventions == other.interventions
             and len(self.probe) == len(other.probe)
             and math.dist(self.probe, other.probe) <= tolerance * math.hypot(*self.probe)
         )

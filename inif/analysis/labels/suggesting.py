@@ -15,7 +15,10 @@ from inif.analysis.labels.overlaps import Labelled, UnitIndex
 from inif.analysis.labels.state_readers import ModelReader, StoreReader
 from inif.analysis.labels.suggestions import Suggestions
 from inif.analysis.labels.unit_states import unit_states
-from inif.analysis.model.runs import Progress, advancing, load_model
+from inif.analysis.model.interventions.kinds import Intervention, interventions_of
+from inif.analysis.model.interventions.reach import acting_digest, acting_in
+from inif.analysis.model.progress import Progress, advancing
+from inif.analysis.model.runs import load_model
 from inif.analysis.model.sample_jobs import check_readable
 from inif.base.span_details import Authors
 from inif.document import InifDocument
@@ -44,7 +47,8 @@ class _States:
             raise ValueError(" ".join([f"there is no {unit} to suggest.", *found.notes]))
         self._places = found.numbers, found.starts, found.ends
         self._unit, self._within, self._index = unit, within, UnitIndex(found)
-        self._fingerprint = _fingerprint(samples, within)
+        self._interventions = interventions_of(model)
+        self._fingerprint = _fingerprint(samples, within, self._interventions)
         if model is not None:
             model = load_model(model, tokenizer)
             check_readable(chosen_tokens(found, None), model)
@@ -60,7 +64,7 @@ class _States:
             self._layers, self._values = reader.layers, unit_states(found, reader)
 
     def fit(self, samples: list[Sample]) -> bool:
-        return _fingerprint(samples, self._within) == self._fingerprint
+        return _fingerprint(samples, self._within, self._interventions) == self._fingerprint
 
     def suggest(self, samples: list[Sample], names: Names, name: str, limit: int | None) -> Suggestions:
         found = Hits(samples, *self._places)
@@ -76,10 +80,11 @@ class _States:
         return Suggestions(found[left], scores[left], name, self._layers[best], decided)
 
 
-def _fingerprint(samples: list[Sample], within: str | None) -> int:
+def _fingerprint(samples: list[Sample], within: str | None, interventions: tuple[Intervention, ...]) -> int:
     codes = (sample.expanded_columns(extras=False).codes.tobytes() for sample in samples)
     parts = () if within is None else chosen_tokens(samples, within, Names(samples))
-    return hash((*map(hash, codes), *((sample.id, hash(mask.tobytes())) for sample, mask in parts)))
+    reached = map(acting_digest, acting_in(samples, interventions)) if interventions else ()
+    return hash((*map(hash, codes), *reached, *((sample.id, hash(mask.tobytes())) for sample, mask in parts)))
 
 
 def _checked(samples: list[Sample], name: str, by: Authors, limit: int | None) -> Names:
@@ -130,7 +135,7 @@ class Suggester:
         """Say whether the states still belong to the samples.
 
         Returns:
-            False once the tokens, the order of the samples, or what `within` covers has changed.
+            False once the tokens, the order of the samples, or what `within` or an `at` covers has changed.
         """
         return self._states.fit(samples_of(self._source))
 

@@ -35,12 +35,20 @@ class ForwardJob:
 
     ids: Ints
     wanted: Mask
+    acting: Ints = field(default_factory=lambda: np.zeros((0, 0), np.int32))
+    """Where the model's interventions act, as [position, intervention]. A plain model needs none."""
     results: list[Any] = field(default_factory=list)
     """One for each wanted position, in order."""
 
     def __post_init__(self) -> None:
         self.length = int(np.flatnonzero(self.wanted)[-1]) + 1 if self.wanted.any() else 0
         self.targets = np.append(self.ids[1:], NO_TARGET)
+        if not self.acting.shape[1]:
+            self.acting = np.zeros((len(self.ids), 0), np.int32)
+
+    def inputs(self, start: int, end: int) -> Ints:
+        """All that the states of these positions depend on, with a row for each."""
+        return np.column_stack([self.ids[start:end], self.acting[start:end]])
 
 
 Read = Callable[[Activations, torch.Tensor], Sequence[Any]]
@@ -76,10 +84,11 @@ class Forward:
                 f"{self._model.name} has room for {limit:,}; shorten it or leave it out"
             )
         for job in jobs:
-            ids, targets, wanted = (
-                torch.from_numpy(row[None, :limit].copy()) for row in (job.ids, job.targets, job.wanted)
+            ids, targets, wanted, acting = (
+                torch.from_numpy(row[None].copy()) for row in _rows(job, 0, limit)
             )
-            self._collect([job], self._model.whole(ids.long(), self._needs), targets, wanted, ids.shape[1])
+            activations = self._model.whole(ids.long(), self._needs, acting)
+            self._collect([job], activations, targets, wanted, ids.shape[1])
             yield job
 
     def _run_in_parts(self, jobs: list[ForwardJob]) -> Iterator[ForwardJob]:
@@ -90,7 +99,9 @@ class Forward:
             if (end := _shared_until(group, start)) >= start + _MIN_PREFIX:
                 wanted = np.logical_or.reduce([job.wanted[:end] for job in group])
                 wanted[:start] = False
-                prefix = ForwardJob(group[0].ids[: end + 1], np.append(wanted, False))
+                prefix = ForwardJob(
+                    group[0].ids[: end + 1], np.append(wanted, False), group[0].acting[: end + 1]
+                )
                 prefix.length = end
                 past = self._pass([prefix], start, copy.deepcopy(past), keep_past=True)
                 for job in group:
@@ -107,9 +118,9 @@ class Forward:
     def _pass(self, batch: list[ForwardJob], start: int, past: Any, *, keep_past: bool) -> Any:
         """Run a batch from `start`. Padding goes on the right, where causal attention never looks."""
         end = max(job.length for job in batch)
-        ids, targets, wanted = (
-            torch.from_numpy(np.stack([np.pad(row, (0, end - start - len(row))) for row in rows]))
-            for rows in zip(*(_rows(job, start) for job in batch), strict=True)
+        ids, targets, wanted, acting = (
+            _stacked(rows, end - start)
+            for rows in zip(*(_rows(job, start, job.length) for job in batch), strict=True)
         )
         step = max(1, self._step_tokens(end) // len(batch))
         for at in range(0, end - start, step):
@@ -119,6 +130,7 @@ class Forward:
                 self._needs if wanted[:, here].any() else Needs(),
                 past,
                 keep_past=keep_past or at + step < end - start,
+                acting=acting[:, here],
             )
             self._collect(batch, activations, targets[:, here], wanted[:, here], min(start + at + step, end))
         return past
@@ -149,8 +161,15 @@ class Forward:
         return min(_STEP_TOKENS, _STEP_WEIGHTS // (sum(self._model.attention_heads.values()) * context))
 
 
-def _rows(job: ForwardJob, start: int) -> tuple[Ints, Ints, Mask]:
-    return job.ids[start : job.length], job.targets[start : job.length], job.wanted[start : job.length]
+def _rows(job: ForwardJob, start: int, end: int | None) -> list[Any]:
+    return [row[start:end] for row in (job.ids, job.targets, job.wanted, job.acting)]
+
+
+def _stacked(rows: Sequence[Any], length: int) -> torch.Tensor:
+    stack = np.zeros((len(rows), length, *rows[0].shape[1:]), rows[0].dtype)
+    for padded, row in zip(stack, rows, strict=True):
+        padded[: len(row)] = row
+    return torch.from_numpy(stack)
 
 
 def _shared_until(group: list[ForwardJob], start: int) -> int:
@@ -158,8 +177,9 @@ def _shared_until(group: list[ForwardJob], start: int) -> int:
     if len(group) < 2:
         return start
     end = min(job.length for job in group)
+    first = group[0].inputs(start, end)
     for job in group[1:]:
-        differing = np.flatnonzero(job.ids[start:end] != group[0].ids[start:end])
+        differing = np.flatnonzero((job.inputs(start, end) != first[: max(0, end - start)]).any(1))
         end = start + int(differing[0]) if len(differing) else end
     return end - 1
 
@@ -168,7 +188,7 @@ def _branches(group: list[ForwardJob], start: int) -> tuple[list[list[ForwardJob
     """Split into groups that go on sharing for long enough, and the rest."""
     by_opening = defaultdict(list)
     for number, job in enumerate(group):
-        opening = job.ids[start : job.length][: _MIN_PREFIX + 1]
+        opening = job.inputs(start, min(job.length, start + _MIN_PREFIX + 1))
         by_opening[opening.tobytes() if len(opening) > _MIN_PREFIX else number].append(job)
     branches = [jobs for jobs in by_opening.values() if len(jobs) > 1]
     return branches, [jobs[0] for jobs in by_opening.values() if len(jobs) == 1]

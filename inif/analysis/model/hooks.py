@@ -28,10 +28,13 @@ def hooked_places(model: torch.nn.Module) -> tuple[str, ...]:
     return tuple(places)
 
 
-def in_this_thread(hook: Callable[..., None]) -> Callable[..., None]:
+def in_this_thread(hook: Callable[..., Any]) -> Callable[..., Any]:
     """Make a hook of ours ignore the passes of other threads, such as a cell's during the explorer's run."""
-    thread = threading.get_ident()
-    return lambda *given: hook(*given) if threading.get_ident() == thread else None
+    return functools.partial(_called_in, threading.get_ident(), hook)
+
+
+def _called_in(thread: int, hook: Callable[..., Any], *given: Any) -> Any:
+    return hook(*given) if threading.get_ident() == thread else None
 
 
 @contextmanager
@@ -78,7 +81,7 @@ def _users_entries(hooks: dict[int, Any]) -> list[int]:
 
 
 def _is_users(code: Any) -> bool:
-    if code is None:
+    if code is None or code is _called_in:
         return False
     if isinstance(code, functools.partial):
         return _is_users(code.func)

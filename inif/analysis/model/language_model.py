@@ -1,11 +1,12 @@
 """A Hugging Face causal model, checked to be one whose hidden states we can read out."""
 
+import copy
 import logging
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import cached_property
-from typing import Any
+from contextlib import ExitStack, contextmanager
+from functools import cached_property, partial
+from typing import Any, Self
 
 import torch
 
@@ -14,8 +15,11 @@ from inif.analysis.model.activations import Activations, Needs
 from inif.analysis.model.anatomy import FINAL, Anatomy, agree
 from inif.analysis.model.checksum import checksum
 from inif.analysis.model.hooks import hooked_places, unhooked
+from inif.analysis.model.interventions.effects import Effect, site_of
+from inif.analysis.model.interventions.kinds import Intervention
 from inif.analysis.model.loading import ModelMemoryError, explaining_memory, load_by_name
 from inif.analysis.model.vocabulary import ModelVocabulary
+from inif.base.ranges import Ints
 from inif.samples.provenance import Maker
 from inif.tokens.tokenizing import first_line, load_tokenizer
 
@@ -28,6 +32,9 @@ _log = logging.getLogger(__name__)
 
 class LanguageModel:
     """A model with its tokenizer. Layer i is the output of block i, and the last gives the model's logits."""
+
+    effects: tuple[Effect, ...] = ()
+    _plain: Any = None
 
     def __init__(self, model: Any, tokenizer: Any = None) -> None:
         if isinstance(model, str | os.PathLike):
@@ -109,6 +116,35 @@ class LanguageModel:
         """The list of the model's blocks."""
         return self.anatomy.blocks
 
+    @property
+    def interventions(self) -> tuple[Intervention, ...]:
+        """What it does to its states."""
+        return tuple(effect.intervention for effect in self.effects)
+
+    @property
+    def plain(self) -> Self:
+        """The same model without interventions."""
+        plain: Self = self._plain or self
+        return plain
+
+    def with_effects(self, effects: tuple[Effect, ...]) -> Self:
+        """The same model with these interventions alone, which have been fitted to it."""
+        twin = copy.copy(self)
+        twin.effects, twin._plain = effects, self.plain
+        return twin
+
+    @contextmanager
+    def intervening(self, acting: torch.Tensor | Ints | None) -> Iterator[None]:
+        """Apply the interventions in this thread's passes, where [row or 1, position, intervention] says."""
+        with ExitStack() as stack:
+            for number, effect in enumerate(self.effects):
+                if acting is None or acting.shape[-1] != len(self.effects):
+                    raise ValueError("this cannot apply interventions, so give it the model without them")
+                if (own := torch.as_tensor(acting[..., number])).any():
+                    change = partial(effect.changed, own, adapters.virtual_tokens(self.model))
+                    stack.enter_context(self.anatomy.changing(site_of(effect.intervention), change))
+            yield
+
     def hooks(self) -> tuple[str, ...]:
         """The modules in which the user's code runs at present."""
         return hooked_places(self.model)
@@ -152,9 +188,18 @@ class LanguageModel:
         finally:
             self.model.set_attn_implementation(usual)
 
-    def part(self, ids: torch.Tensor, needs: Needs, past: Any, *, keep_past: bool) -> tuple[Activations, Any]:
+    def part(
+        self,
+        ids: torch.Tensor,
+        needs: Needs,
+        past: Any,
+        *,
+        keep_past: bool,
+        acting: torch.Tensor | None = None,
+    ) -> tuple[Activations, Any]:
         """A pass of the decoder alone over ids as [row, position], and the cache for what follows."""
         with (
+            self.intervening(acting),
             self.anatomy.keeping(needs.outputs) as outputs,
             self.anatomy.tapping(needs.taps, len(ids)) as taps,
         ):
@@ -167,10 +212,11 @@ class LanguageModel:
         activations = Activations(output.last_hidden_state, outputs, self._attention(output, needs), taps)
         return activations, output.get(self._cache_name)
 
-    def whole(self, ids: torch.Tensor, needs: Needs) -> Activations:
+    def whole(self, ids: torch.Tensor, needs: Needs, acting: torch.Tensor | None = None) -> Activations:
         """A plain call of the model, as its user would make it."""
         options = {"output_attentions": True} if needs.attention else {}
         with (
+            self.intervening(acting),
             self.anatomy.keeping([*needs.outputs, FINAL]) as outputs,
             self.anatomy.tapping(needs.taps, 1) as taps,
         ):
@@ -208,7 +254,9 @@ class LanguageModel:
         return {layer: shape[1] for layer, shape in zip(layers, shapes, strict=True)}
 
     def probe_state(self) -> torch.Tensor:
-        """The final state for a fixed text, without the user's hooks. Settings and weights show in it."""
+        """The final state for a fixed text, without hooks or interventions. The settings show in it."""
+        if self.effects:
+            return self.plain.probe_state()
         with self._probing():
             if self._can_read_parts and not adapters.needs_wrapper(self.model):
                 return self.part(self._probe, Needs(), None, keep_past=False)[0].normed[0, -1].float().cpu()
@@ -223,6 +271,7 @@ class LanguageModel:
             precision=str(self.model.dtype).removeprefix("torch."),
             adapters=tuple(adapters.active_adapters(self.model)),
             hooks=self.hooks(),
+            interventions=tuple(map(repr, self.interventions)),
             weights=checksum(self.model),
             probe=tuple(float(f"{value:.5g}") for value in probe),
         )

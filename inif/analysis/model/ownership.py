@@ -10,12 +10,13 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, count, islice
 from typing import TYPE_CHECKING, Any, cast
 
+import msgspec
 import numpy as np
 
 from inif.analysis.model.padding import without_padding
 from inif.analysis.model.sample_jobs import SampleJobs, check_readable
 from inif.lens import reading as lens
-from inif.samples.provenance import UNRECORDED, Maker, by_maker, maker_of, records_in
+from inif.samples.provenance import UNRECORDED, Maker, by_maker, maker_of, record, recorded, records_in
 from inif.samples.sample import Sample
 from inif.search.names import document_samples
 from inif.tokens.extra_column import Column
@@ -39,6 +40,13 @@ def check_name(name: str, kind: str) -> None:
         raise ValueError(f"name must be letters, digits and underscores, such as '{kind}_2', not {name!r}")
     if name != kind and name in (LOGPROB, lens.KEY, "lens", "id", "token"):
         raise ValueError(f"{name!r} means something else, so choose another name, such as '{kind}_2'")
+
+
+def claim(sample: Sample, name: str, maker: Maker, reached: str) -> None:
+    """Record whose values are about to be written. Those made when `at` meant other tokens are outdated."""
+    if (earlier := recorded(sample, name)) and earlier.interventions and earlier.reached != reached:
+        sample.remove_extras(name)
+    record(sample, name, msgspec.structs.replace(maker, reached=reached))
 
 
 def free_name(samples: Iterable[Sample], model: "LanguageModel", kind: str) -> str:
@@ -91,6 +99,8 @@ def other_owner(
                 return f"values of another kind ({theirs.kind})"
             if not theirs.is_same_model(maker):
                 difference = ", with other weights, precision, settings or hooks" * (label == maker.label)
+                if theirs.interventions and theirs.interventions != maker.interventions:
+                    difference = f" ({', '.join(theirs.interventions)})"
                 return f"the values of {label}{difference}"
             if not maker.hooks:
                 continue
@@ -109,8 +119,8 @@ def _reproduces(
 ) -> bool:
     from inif.analysis.model.lens_statistics import Statistics
 
-    # A hook may change only a few late tokens, so then all are compared.
-    limit = None if maker.hooks else _COMPARED_TOKENS
+    # A hook or an intervention may change only a few late tokens, so then all are compared.
+    limit = None if maker.hooks or maker.interventions else _COMPARED_TOKENS
     stored = {id(sample): _logprobs(sample, name, maker.kind, limit) for sample in samples}
     if not all(map(len, stored.values())):
         return False

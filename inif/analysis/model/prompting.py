@@ -8,11 +8,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from inif.analysis.model.ownership import LOGPROB, check_name
+from inif.analysis.model.progress import Progress, advancing
 from inif.analysis.model.runs import (
-    Progress,
     add_logit_lens,
     add_logprobs,
-    advancing,
     lens_layers,
     load_model,
 )

@@ -1,34 +1,27 @@
 """Running a model over samples, and writing what it predicts on their tokens."""
 
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from operator import index
 from typing import TYPE_CHECKING, Any
 
-from tqdm.auto import tqdm
-
 from inif.analysis.chosen_tokens import Source, chosen_tokens, samples_of
 from inif.analysis.model.lens_writing import packed_lenses
-from inif.analysis.model.ownership import LOGPROB, check_name, neighbours, other_owner, refusal
+from inif.analysis.model.ownership import LOGPROB, check_name, claim, neighbours, other_owner, refusal
 from inif.analysis.model.padding import with_predictors, without_padding
+from inif.analysis.model.progress import Progress, advancing
 from inif.analysis.model.sample_jobs import Chosen, SampleJobs, check_readable
 from inif.base.optional import require
 from inif.base.span_details import Authors, StatusChoice
 from inif.lens import reading as lens
 from inif.samples.hits import Hits
-from inif.samples.provenance import record
 
 if TYPE_CHECKING:
     from inif.analysis.model.forward import Read
+    from inif.analysis.model.intervened import LoadedModel
     from inif.analysis.model.language_model import LanguageModel
 
-Progress = Callable[[int, int], object]
-"""Told how many tokens are done, and of how many. An exception that it raises stops the run."""
 
-_QUIET_SECONDS = 2
-
-
-def load_model(model: Any, tokenizer: Any = None) -> "LanguageModel":
+def load_model(model: Any, tokenizer: Any = None) -> "LoadedModel":
     """Load a causal model by name, or take a loaded one, and check that its layers can be read.
 
     A name is loaded onto the CUDA GPUs or Apple's GPU in its own precision, or else onto the processor in
@@ -39,7 +32,8 @@ def load_model(model: Any, tokenizer: Any = None) -> "LanguageModel":
         tokenizer: The model's tokenizer or its name, if the model was not loaded by name.
 
     Returns:
-        What serves as `model=` in many calls. It has `model`, `tokenizer`, `name` and `layer_count`.
+        What serves as `model=` in many calls. It has `model`, `tokenizer`, `name`, `layer_count`
+        and `with_interventions`.
 
     Raises:
         ValueError: The model cannot be loaded, or its last layer does not read out as its own logits.
@@ -50,9 +44,9 @@ def load_model(model: Any, tokenizer: Any = None) -> "LanguageModel":
         6
     """
     require("torch", extra="models")
-    from inif.analysis.model.language_model import LanguageModel
+    from inif.analysis.model.intervened import LoadedModel
 
-    return model if isinstance(model, LanguageModel) else LanguageModel(model, tokenizer)
+    return model if isinstance(model, LoadedModel) else LoadedModel(model, tokenizer)
 
 
 def add_logprobs(
@@ -203,22 +197,5 @@ def _run(
             raise refusal(name, owner, maker)
         for sample, values in jobs.run(model, layers, read, advance):
             # The record goes first, so that an interrupt leaves no values without one.
-            record(sample, name, maker)
+            claim(sample, name, maker, jobs.reached(sample))
             sample.write_extra(name, values.positions, values)
-
-
-@contextmanager
-def advancing(total: int, name: str, progress: Progress | None) -> Iterator[Callable[[int], object]]:
-    if progress is None:
-        with tqdm(desc=name, total=total, unit="token", delay=_QUIET_SECONDS) as bar:
-            yield bar.update
-        return
-    done = 0
-
-    def advance(count: int) -> None:
-        nonlocal done
-        done += count
-        progress(done, total)
-
-    advance(0)
-    yield advance

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 
+from inif.analysis.model.interventions.reach import acting_digest, acting_in, check_reach
 from inif.analysis.model.padding import padding_mask
 from inif.base.ranges import Mask
 from inif.samples.sample import Sample
@@ -41,12 +42,13 @@ def foreign_error(chosen: Chosen, model: str, code: int, reason: str) -> ValueEr
 
 
 def check_readable(chosen: Chosen, model: "LanguageModel") -> None:
-    """Refuse samples that have another tokenizer's tokens, or that are too long."""
+    """Refuse samples that have another tokenizer's tokens, are too long, or do not fit its interventions."""
     codes = [sample.expanded_columns(extras=False).codes[~padding_mask(sample)] for sample, _ in chosen]
     if codes and (foreign := model.first_foreign(distinct(np.concatenate(codes)))):
         raise foreign_error(chosen, model.name, *foreign)
     for sample, mask in chosen:
         check_fit(sample, int(np.flatnonzero(mask)[-1]) + 1, model)
+    check_reach([sample for sample, _ in chosen], model.interventions)
 
 
 class SampleJobs:
@@ -61,7 +63,12 @@ class SampleJobs:
             ids = TABLE.ids(sample.expanded_columns(extras=False).codes[real])
             wanted = np.append(mask[real[shift:]], np.zeros(shift, np.bool_))
             self._jobs[ForwardJob(ids, wanted)] = sample, real[np.flatnonzero(wanted) + shift]
+        self._reached: dict[int, str] = {}
         self.total = sum(len(positions) for _, positions in self._jobs.values())
+
+    def reached(self, sample: Sample) -> str:
+        """A digest of where the run's interventions acted in a sample, or nothing if it had none."""
+        return self._reached.get(id(sample), "")
 
     def run(
         self, model: "LanguageModel", layers: list[int], read: "Read", advance: Callable[[int], object]
@@ -70,6 +77,12 @@ class SampleJobs:
         from inif.analysis.model.activations import Needs
         from inif.analysis.model.forward import Forward
 
+        if model.interventions:
+            samples = [sample for sample, _ in self._jobs.values()]
+            for job, sample, acting in zip(
+                self._jobs, samples, acting_in(samples, model.interventions), strict=True
+            ):
+                job.acting, self._reached[id(sample)] = acting, acting_digest(acting)
         for job in Forward(model, Needs(layers), read, advance).run(list(self._jobs)):
             sample, positions = self._jobs[job]
             results: Any = np.fromiter(job.results, object)

@@ -79,7 +79,7 @@ def analysis_store_generator(
     Returns:
         An iterator of checked rows. They fit `dataset_features_and_format` of its attribute `schema`.
     """
-    plan = Plan(source, ops, within, by, status)
+    plan = Plan(source, ops, model, within, by, status)
     loaded = None if model is None else load_model(model, tokenizer)
     pipeline = Pipeline(plan.op, loaded, backend.capabilities if backend else ())
     plan.check(survey(pipeline, plan.op, plan.vocabulary))

@@ -10,7 +10,7 @@ from inif.analysis.ops.model_identity import is_same_model
 from inif.analysis.ops.op import AnalysisOp
 
 Run = dict[str, Any]
-"""`model`, `ops`, `within`, and two hashes: `tokens`, and `samples`, which adds what else the ops can see."""
+"""`model`, `ops`, `within`, and two hashes: `tokens`, and `samples`, which adds what else shapes a row."""
 
 _NATIVE_PACKAGE = __name__.rpartition(".")[0] + "."
 
@@ -51,7 +51,7 @@ def difference(ours: Run, theirs: Run | None) -> str | None:
         return "rows that were not made by a run"
     if not is_same_model(ours["model"], theirs.get("model")):
         name, own = ((run.get("model") or {}).get("name") for run in (theirs, ours))
-        detail = ", with other weights, settings, adapters or hooks" * (name == own)
+        detail = ", with other weights, settings, adapters, hooks or interventions" * (name == own)
         return f"the results of another model ({name}{detail})"
     names, own = ([op.get("name") for op in run.get("ops", [])] for run in (theirs, ours))
     if names != own or not all(map(_succeeds, ours["ops"], theirs["ops"])):

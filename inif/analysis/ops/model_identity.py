@@ -48,7 +48,13 @@ def model_identity(model: "LanguageModel") -> dict[str, Any]:
         "hooks": list(model.hooks()),
         "adapters": _adapters(model.model),
     }
-    return {name: value for name, value in identity.items() if value}
+    return with_interventions({name: value for name, value in identity.items() if value}, model)
+
+
+def with_interventions(identity: dict[str, Any], model: "LanguageModel") -> dict[str, Any]:
+    """The identity of a plain model, completed for one that shares its weights."""
+    records = [intervention.to_dict() for intervention in model.interventions]
+    return identity | {"interventions": records} if records else identity
 
 
 def _parameters(model: Any) -> Iterator[tuple[str, "torch.Tensor"]]:
@@ -107,7 +113,7 @@ def is_same_model(one: Any, other: Any) -> bool:
     # Releases of transformers add and drop settings, so only those that both have are compared.
     details = other.get("details", {})
     return (
-        all(one.get(name) == other.get(name) for name in ("weights", "hooks", "adapters"))
+        all(one.get(name) == other.get(name) for name in ("weights", "hooks", "adapters", "interventions"))
         and all(details.get(name, value) == value for name, value in one.get("details", {}).items())
         and ours.shape == theirs.shape
         and bool(np.linalg.norm(ours - theirs) <= _PROBE_TOLERANCE * np.linalg.norm(theirs))

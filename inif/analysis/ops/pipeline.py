@@ -27,6 +27,8 @@ class Work(NamedTuple):
     sample_id: str
     ids: Ints
     positions: Ints
+    acting: Ints
+    """Where the model's interventions act."""
     sample: Sample | None
     """Only ops that are functions need it."""
 
@@ -104,6 +106,7 @@ class Pipeline:
             with ExitStack() as stack:
                 if self.model is not None and stage not in self.readouts:
                     stack.enter_context(self.model.inferring())
+                    stack.enter_context(self.model.intervening(work.acting[None]))
                 yield
         except Exception as error:
             error.add_note(f"in op {stage.name!r}, on sample {work.sample_id!r}")
@@ -129,7 +132,7 @@ class Pipeline:
             wanted = np.zeros(len(work.ids), np.bool_)
             for readout in readouts:
                 wanted[_read_at(work, readout)] = True
-            jobs.append(ForwardJob(work.ids, wanted))
+            jobs.append(ForwardJob(work.ids, wanted, work.acting))
         with ExitStack() as stack:
             stack.enter_context(self.model.inferring())
             if needs.attention:

@@ -11,6 +11,8 @@ from typing import Any
 import numpy as np
 
 from inif.analysis.chosen_tokens import Source, names_of
+from inif.analysis.model.interventions.kinds import interventions_of
+from inif.analysis.model.interventions.reach import acting_digest, acting_in, check_reach
 from inif.analysis.model.sample_jobs import check_fit, foreign_error
 from inif.analysis.ops.model_identity import model_identity
 from inif.analysis.ops.op import AnalysisOp, compose
@@ -61,7 +63,13 @@ def survey(pipeline: Pipeline, op: AnalysisOp, vocabulary: Columns) -> Survey:
 
 class Plan:
     def __init__(
-        self, source: Source, ops: Ops, within: str | None, by: Authors = None, status: str = "labelled"
+        self,
+        source: Source,
+        ops: Ops,
+        model: Any,
+        within: str | None,
+        by: Authors = None,
+        status: str = "labelled",
     ) -> None:
         self.op = compose("run", resolved(ops))
         for stage in self.op.stages:
@@ -75,6 +83,9 @@ class Plan:
                     )
         self._needs_samples = not all(map(is_readout, self.op.stages))
         self._chosen = real_tokens(source, within, "analyse", names_of(source, by, status))
+        samples, interventions = [sample for sample, _ in self._chosen], interventions_of(model)
+        check_reach(samples, interventions)
+        self._actings = acting_in(samples, interventions)
         seen: set[str] = set()
         present = np.zeros(len(TABLE), np.bool_)
         for sample, _ in self._chosen:
@@ -98,12 +109,14 @@ class Plan:
                     )
 
     def digests(self) -> dict[str, str]:
-        """`tokens` changes with the tokens and positions, and `samples` with all that the ops can see."""
+        """`tokens` changes with the tokens and positions, and `samples` with all else that shapes a row."""
         tokens, samples = hashlib.sha256(), hashlib.sha256()
-        for sample, mask in self._chosen:
+        for (sample, mask), acting in zip(self._chosen, self._actings, strict=True):
             hashed = token_hash(token_ids(sample), padding_of(sample))
             for digest in (tokens, samples):
                 digest.update(json.dumps([sample.id, hashed]).encode() + mask.tobytes())
+            if acting.size:
+                samples.update(acting_digest(acting).encode())
             if self._needs_samples:
                 samples.update(sample.expanded().model_dump_json().encode())
         return {"tokens": tokens.hexdigest()[:32], "samples": samples.hexdigest()[:32]}
@@ -130,7 +143,8 @@ class Plan:
         return sizes
 
     def tasks(self, samples: slice) -> list[Task]:
-        return [task_of(*chosen, with_sample=self._needs_samples) for chosen in self._chosen[samples]]
+        pairs = zip(self._chosen[samples], self._actings[samples], strict=True)
+        return [task_of(*chosen, acting, with_sample=self._needs_samples) for chosen, acting in pairs]
 
 
 def slices(sizes: list[int]) -> Iterator[slice]:

@@ -59,8 +59,9 @@ class ExecutorRunner:
             if not (model := loaded.model.name_or_path):
                 raise ValueError("workers load the model by name, so save it and pass its folder")
             tokenizer = loaded.tokenizer
+        effects = () if loaded is None else loaded.effects
         self._recipe = workers.Recipe(
-            secrets.token_hex(8), plan.op, _anywhere(model), _anywhere(tokenizer), capabilities
+            secrets.token_hex(8), plan.op, _anywhere(model), _anywhere(tokenizer), capabilities, effects
         )
         self.survey: Survey = executor.submit(workers.survey_remotely, self._recipe, plan.vocabulary).result()
         if loaded is not None and not is_same_model(model_identity(loaded), self.survey.model):

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from inif.analysis.chosen_tokens import Source
-from inif.analysis.model.runs import Progress, advancing
+from inif.analysis.model.progress import Progress, advancing
 from inif.analysis.ops import identity
 from inif.analysis.ops.plan import Plan, Survey, slices
 from inif.analysis.ops.registry import Ops
@@ -75,7 +75,7 @@ def run(
     folder.check_free(store, overwrite=True)
     if shard_size is not None and shard_size < 1:
         raise ValueError(f"shard_size must be at least 1, not {shard_size}")
-    plan = Plan(source, ops, within, by, status)
+    plan = Plan(source, ops, model, within, by, status)
     capabilities = tuple(backend.capabilities) if backend else ()
     runner = (
         LocalRunner(plan, model, tokenizer, capabilities)

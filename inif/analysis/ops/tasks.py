@@ -13,7 +13,7 @@ from inif.analysis.ops.pipeline import Advance, Pipeline, Work
 from inif.analysis.store.latents import Latents
 from inif.analysis.store.rows import Row, new_row, token_ids
 from inif.analysis.store.schema import SOURCE, ColCfg
-from inif.base.ranges import Mask
+from inif.base.ranges import Ints, Mask
 from inif.samples.sample import Sample
 
 
@@ -24,7 +24,7 @@ class Task(NamedTuple):
     """For a sample with padding, the columns that tie its row to the whole sample."""
 
 
-def task_of(sample: Sample, chosen: Mask, *, with_sample: bool) -> Task:
+def task_of(sample: Sample, chosen: Mask, acting: Ints, *, with_sample: bool) -> Task:
     ids, padding = token_ids(sample), padding_mask(sample)
     seen = sample.expanded() if with_sample else None
     if seen is not None:
@@ -32,7 +32,7 @@ def task_of(sample: Sample, chosen: Mask, *, with_sample: bool) -> Task:
         for start, end in runs[::-1].tolist():
             del seen.tokens[start:end]
     tie = new_row(sample.id, ids, np.flatnonzero(chosen), padding) if padding.any() else None
-    return Task(Work(sample.id, ids[~padding], np.flatnonzero(chosen[~padding]), seen), padding, tie)
+    return Task(Work(sample.id, ids[~padding], np.flatnonzero(chosen[~padding]), acting, seen), padding, tie)
 
 
 def rows_of(pipeline: Pipeline, tasks: list[Task], advance: Advance) -> Iterator[Row]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from inif.analysis.model.runs import load_model
-from inif.analysis.ops.model_identity import is_same_model, model_identity
+from inif.analysis.ops.model_identity import is_same_model, model_identity, with_interventions
 from inif.analysis.ops.op import AnalysisOp
 from inif.analysis.ops.pipeline import Advance, Pipeline
 from inif.analysis.ops.plan import Survey, survey
@@ -27,6 +27,8 @@ class Recipe(NamedTuple):
     model: str | None
     tokenizer: Any
     capabilities: tuple[str, ...]
+    effects: tuple[Any, ...]
+    """The model's interventions, with the means and states that they put in."""
 
 
 def fill_shard(
@@ -52,6 +54,7 @@ class _Worker:
         self.lock = threading.Lock()
         self._model_key: Any = None
         self._model: Any = None
+        self._plain_identity: dict[str, Any] = {}
         self._recipe_key = ""
         self._pipeline: Pipeline | None = None
         self.identity: dict[str, Any] | None = None
@@ -65,15 +68,14 @@ class _Worker:
                 _edited(recipe.model),
             )
             if key != self._model_key:
-                self._model = self._model_key = self.identity = None
+                self._model = self._model_key = None
                 if recipe.model is not None:
                     self._model = load_model(recipe.model, recipe.tokenizer)
-                    self.identity = model_identity(self._model)
+                    self._plain_identity = model_identity(self._model)
                 self._model_key = key
-            self._pipeline, self._recipe_key = (
-                Pipeline(recipe.op, self._model, recipe.capabilities),
-                recipe.key,
-            )
+            model = self._model and self._model.with_effects(recipe.effects)
+            self.identity = model and with_interventions(self._plain_identity, model)
+            self._pipeline, self._recipe_key = Pipeline(recipe.op, model, recipe.capabilities), recipe.key
         return self._pipeline
 
 
