@@ -59,7 +59,7 @@ def _scalars(pa: Any, column: Column) -> Any:
         return pa.array(column.values)
     values = column.values.tolist()
     kinds = set(map(type, values)) - {type(None)}
-    if bytes in kinds:
+    if len(column.nested()):
         return None
     largest = max((abs(value) for value in values if type(value) is int), default=0)
     if (len(kinds) <= 1 and largest < 2**63) or (kinds == {int, float} and largest <= _EXACT_IN_FLOAT):

@@ -105,7 +105,7 @@ class Encoder:
 
     def _members(self, key: str, column: Column) -> Any:
         name = self._comma + quoted(key) + self._colon
-        values = column.values.tolist()
+        values = column.as_json().values.tolist()
         if column.values.dtype == object:
             members = [name + (value if type(value) is bytes else to_json(value)) for value in values]
         else:

@@ -14,7 +14,7 @@ import numpy as np
 from msgspec import Raw
 
 from inif.base.values import loads
-from inif.tokens.extra_column import Column
+from inif.tokens.extra_column import Column, is_nested, json_of
 
 KEY = "logit_lens"
 LAST = -1
@@ -76,6 +76,7 @@ _decode = msgspec.json.Decoder(Reading | str | None).decode
 
 def _layers(packed: Any) -> dict[int, Any]:
     """Each layer's value, still unparsed where possible. Raises ValueError for another shape."""
+    packed = json_of(packed) if is_nested(packed) else packed
     if type(packed) is not bytes or not packed.startswith(b"{"):
         raise ValueError("a lens is a dict of layers")
     try:
@@ -105,7 +106,9 @@ def readings(packed: Any) -> dict[int, Reading] | None:
     except ValueError:
         return None
     # Layers with nothing but unknown keys are somebody else's layout, not an empty lens.
-    is_foreign = all(reading == Reading() for reading in found.values()) and any(loads(packed).values())
+    is_foreign = all(reading == Reading() for reading in found.values()) and any(
+        loads(json_of(packed)).values()
+    )
     return None if is_foreign else found
 
 

@@ -73,11 +73,15 @@ class Removal:
             is_kept = self._is_kept[values.positions]
             if not is_kept.all():
                 # A token that has moved here may happen to have the value of the one that it replaces.
-                own = set(_pairs(self._old, old_values))
-                is_kept[~is_kept] = [it in own for it in _pairs(self._new, values.where(~is_kept))]
+                moved = values.where(~is_kept)
+                alike = np.isin(self._old[old_values.positions], self._new[moved.positions])
+                own = set(_pairs(self._old, old_values.where(alike)))
+                is_kept[~is_kept] = [it in own for it in _pairs(self._new, moved)]
             suspects = values.where(is_kept & (bool(hider.words) | ~has_target[values.positions]))
             edited = {}
-            for at, packed in zip(suspects.positions.tolist(), suspects.values.tolist(), strict=True):
+            for at, packed in zip(
+                suspects.positions.tolist(), suspects.as_json().values.tolist(), strict=True
+            ):
                 if type(packed) is bytes:
                     value = loads(packed)
                     if (left := hider.without(value, has_target=has_target[at])) != value:
@@ -115,7 +119,7 @@ def _partners(old: Codes, new: Codes) -> Ints:
 
 
 def _pairs(codes: Codes, column: Column) -> Iterator[tuple[int, Any]]:
-    return zip(codes[column.positions].tolist(), column.values.tolist(), strict=True)
+    return zip(codes[column.positions].tolist(), column.as_json().values.tolist(), strict=True)
 
 
 def _word(string: str) -> str:

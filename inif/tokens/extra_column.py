@@ -12,18 +12,48 @@ from inif.base.values import check_nesting, dumps, loads, plain, same
 _NESTED = frozenset({list, dict})
 
 
+class Compact:
+    """A list or dict in a form that is smaller than its JSON. It never changes, and can be hashed."""
+
+    __slots__ = ()
+
+    @classmethod
+    def json_of_all(cls, values: Sequence[Self]) -> list[bytes]:
+        """The JSON of each. Many at once may be quicker than one at a time."""
+        raise NotImplementedError
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        return self
+
+
+_PACKED = (bytes, Compact)
+
+
+def is_nested(packed: Any) -> bool:
+    """Whether a value of a column stands for a list or dict."""
+    return isinstance(packed, _PACKED)
+
+
+def json_of(packed: bytes | Compact) -> bytes:
+    return packed if isinstance(packed, bytes) else packed.json_of_all([packed])[0]
+
+
 class Unparsed:
     """A list or dict on a token object that nobody has read yet. A parsed lens is several times larger."""
 
-    __slots__ = ("json",)
+    __slots__ = ("packed",)
 
-    def __init__(self, json: bytes) -> None:
-        self.json = json
+    def __init__(self, packed: bytes | Compact) -> None:
+        self.packed = packed
+
+    @property
+    def json(self) -> bytes:
+        return json_of(self.packed)
 
     def is_still(self, value: Any) -> bool:
         """Whether a value that was parsed from this has not been changed since."""
         try:
-            return (encoded := dumps(value)) == self.json or encoded == dumps(loads(self.json))
+            return (encoded := dumps(value)) == (own := self.json) or encoded == dumps(loads(own))
         except (TypeError, ValueError, RecursionError):
             return False
 
@@ -31,8 +61,8 @@ class Unparsed:
 class Column:
     """`values` is a float array when every value is a float, and otherwise holds objects.
 
-    Among objects, `bytes` stands for a list or dict that is packed as JSON. So no value is mutable,
-    and copies of a sample can share their columns.
+    Among objects, `bytes` stands for a list or dict that is packed as JSON, and so does a `Compact`.
+    So no value is mutable, and copies of a sample can share their columns.
     """
 
     __slots__ = ("positions", "values")
@@ -49,7 +79,7 @@ class Column:
         if _all_floats(values):
             return cls(positions, np.array(values, np.float64))
         if not parsed:
-            values = [value.json if type(value) is Unparsed else plain(value) for value in values]
+            values = [value.packed if type(value) is Unparsed else plain(value) for value in values]
         if not _NESTED.isdisjoint(map(type, values)):
             values = [dumps(value) if type(value) in _NESTED else value for value in values]
             if parsed:
@@ -68,11 +98,28 @@ class Column:
 
     def to_list(self, *, lazily: bool = False) -> list[Any]:
         """The values, with lists and dicts parsed afresh, or `lazily` left as `Unparsed`."""
-        values: list[Any] = self.values.tolist()
+        values: list[Any] = (self if lazily else self.as_json()).values.tolist()
         if self.values.dtype != object:
             return values
-        parse = Unparsed if lazily else loads
-        return [parse(value) if type(value) is bytes else value for value in values]
+        parse, kinds = Unparsed if lazily else loads, _nested_kinds(values)
+        return [parse(value) if type(value) in kinds else value for value in values]
+
+    def as_json(self) -> "Column":
+        """The same values, with every list and dict as the `bytes` of its JSON."""
+        if self.values.dtype != object or not (kinds := _nested_kinds(self.values.tolist()) - {bytes}):
+            return self
+        values = self.values.copy()
+        for kind in kinds:
+            is_own = self._is_among({kind})
+            values[is_own] = np.fromiter(kind.json_of_all(values[is_own].tolist()), object)
+        return Column(self.positions, values)
+
+    def nested(self) -> "Column":
+        """The values that are lists or dicts."""
+        return self.where(self._is_among(_nested_kinds(self.values.tolist())))
+
+    def _is_among(self, kinds: set[Any]) -> Mask:
+        return np.fromiter(map(kinds.__contains__, map(type, self.values.tolist())), np.bool_, len(self))
 
     def numbers(self) -> "Column":
         """The values that are numbers or booleans, as floats."""
@@ -142,6 +189,10 @@ def _all_floats(values: Sequence[Any] | NDArray[Any]) -> bool:
     return {float}.issuperset(map(type, values))
 
 
+def _nested_kinds(values: Sequence[Any]) -> set[Any]:
+    return {kind for kind in set(map(type, values)) if issubclass(kind, _PACKED)}
+
+
 def _same_values(left: NDArray[Any], right: NDArray[Any]) -> Mask:
     if left.dtype != object and right.dtype != object:
         equal: Mask = (left == right) | (np.isnan(left) & np.isnan(right))
@@ -150,6 +201,9 @@ def _same_values(left: NDArray[Any], right: NDArray[Any]) -> Mask:
 
 
 def _same_packed(left: Any, right: Any) -> bool:
-    if type(left) is bytes and type(right) is bytes:
-        return left == right or same(loads(left), loads(right))
-    return same(left, right)
+    if not is_nested(left) or not is_nested(right):
+        return same(left, right)
+    if left is right or left == right:
+        return True
+    left, right = json_of(left), json_of(right)
+    return left == right or same(loads(left), loads(right))

@@ -9,6 +9,7 @@ from inif.base.span_details import SETTLES, author_of
 from inif.samples.sample import Sample
 from inif.search.spans import LABELLED
 from inif.tokens.columns import Columns
+from inif.tokens.extra_column import is_nested
 from inif.view.structure import is_structural
 from inif.view.wire import Payload, bounded_array
 
@@ -37,7 +38,7 @@ def names_in(sample: Sample, columns: Columns) -> dict[Name, int]:
 
 def _extra_names(columns: Columns) -> dict[Name, int]:
     return {
-        ("nested" if type(column.values[0]) is bytes else "scalar", key): 1
+        ("nested" if is_nested(column.values[0]) else "scalar", key): 1
         for key, column in columns.extras.items()
     }
 

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from inif.base.ranges import Ints
+from inif.tokens.extra_column import is_nested, json_of
 from inif.view.inspector import as_json
 from inif.view.wire import Payload
 
@@ -130,6 +131,6 @@ def named_labels(picks: Ints, label_count: int, edges: Ints) -> tuple[Ints, Ints
 
 
 def _label(value: Any) -> str:
-    if type(value) is bytes:
-        return value[:_MAX_LABEL_CHARS].decode(errors="ignore")
+    if is_nested(value):
+        return json_of(value)[:_MAX_LABEL_CHARS].decode(errors="ignore")
     return (value if type(value) is str and value else as_json(value))[:_MAX_LABEL_CHARS]

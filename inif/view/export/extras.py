@@ -23,6 +23,8 @@ def objects_payload(key: str, column: Column) -> Payload:
     """Each different value once."""
     places: dict[tuple[type, Any], int] = {}
     # By type too, because 1, 1.0 and True are equal.
-    picks = [places.setdefault((type(value), value), len(places)) for value in column.values.tolist()]
+    picks = [
+        places.setdefault((type(value), value), len(places)) for value in column.as_json().values.tolist()
+    ]
     shown = [extra_payload(key, loads(value) if kind is bytes else value) for kind, value in places]
     return {"key": key, "runs": runs_of(column.positions), "picks": np.array(picks, np.int32), "shown": shown}

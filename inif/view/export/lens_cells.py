@@ -31,7 +31,7 @@ class LensCells:
         """The number of each token and id."""
         self.tracked_keys: dict[int | str, int] = defaultdict(count().__next__)
         self._layers_by_names: dict[tuple[str, ...], list[int]] = {}
-        values = column.values.tolist()
+        values = column.as_json().values.tolist()
         parts = [
             self._read(values[at : at + _TOKENS_AT_ONCE]) for at in range(0, len(values), _TOKENS_AT_ONCE)
         ]

@@ -1,0 +1,241 @@
+"""A lens that is still JSON, in our shape or in those that others write. Reading never changes it."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cached_property, lru_cache
+from itertools import chain, count
+from operator import attrgetter
+from typing import Any, Self
+
+import msgspec
+import numpy as np
+from msgspec import Raw
+
+from inif.base.ranges import Ints, Mask, offsets_of
+from inif.base.values import loads
+from inif.lens.lens import NO_CANDIDATE, Floats, Lens, Objects, Tracked, Trajectories
+
+_LAYER_NAME = re.compile(r"layer_(0|[1-9][0-9]{0,5})")
+_LARGEST_RANK = 2**53
+
+
+class _Listed(msgspec.Struct, gc=False):
+    token: str
+    id: int | None = None
+    prob: float | None = None
+
+
+class _Followed(msgspec.Struct, gc=False):
+    token: str
+    id: int | None = None
+    logprob: float | None = None
+    rank: int | None = None
+    target: bool = False
+
+
+class _Cell(msgspec.Struct, gc=False):
+    """One layer's prediction. Whatever the writer left out is None or empty."""
+
+    top_k: list[_Listed] = []
+    tracked: dict[int, float | None] = {}
+    """Probabilities by id: of the tracked tokens, and of those that reach the top k at other layers."""
+    tracked_tokens: dict[str, float | None] = {}
+    """The same by string, from writers that give no ids."""
+    tracking: list[_Followed] = []
+    entropy: float | None = None
+    kl: float | None = None
+    target_rank: int | None = None
+    target_prob: float | None = None
+    top_token: str | None = None
+
+
+_EMPTY = _Cell()
+_split = msgspec.json.Decoder(dict[str, Raw]).decode
+_decode = msgspec.json.Decoder(_Cell | str | None).decode
+_PAIR = attrgetter("token", "id")
+
+
+@lru_cache(maxsize=256)
+def _numbered(names: tuple[str, ...]) -> tuple[tuple[int, ...], tuple[str, ...]] | None:
+    """The layers in ascending order and their names, or None if some name is no layer's."""
+    if not all(map(_LAYER_NAME.fullmatch, names)):
+        return None
+    ordered = sorted((int(name.removeprefix("layer_")), name) for name in names)
+    return tuple(layer for layer, _ in ordered), tuple(name for _, name in ordered)
+
+
+def parsed_lenses(positions: Ints, texts: Sequence[bytes]) -> Iterator["ParsedLens"]:
+    """A lens for each set of layers. Texts that are no dict of layers are in none."""
+    groups: dict[Any, tuple[list[int], list[Any]]] = defaultdict(lambda: ([], []))
+    for position, text in zip(positions.tolist(), texts, strict=True):
+        if text.startswith(b"{"):
+            try:
+                by_name = _split(text)
+            except ValueError:
+                by_name = loads(text)  # It holds NaN.
+            if numbered := _numbered(tuple(by_name)):
+                own_positions, values = groups[numbered]
+                own_positions.append(position)
+                values.append(by_name)
+    for (layers, names), (own_positions, values) in groups.items():
+        yield ParsedLens(np.array(own_positions), layers, names, values)
+
+
+def _cell(value: Any) -> _Cell:
+    found = (
+        _decode(value) if type(value) is Raw else msgspec.convert(value, _Cell | str | None, str_keys=True)
+    )
+    cell = found if isinstance(found, _Cell) else _Cell(top_token=found)
+    if not cell.top_k and cell.top_token is not None:
+        cell.top_k = [_Listed(cell.top_token)]
+    return cell
+
+
+def _has_content(value: Any) -> bool:
+    return bool(loads(bytes(value)) if type(value) is Raw else value)
+
+
+class ParsedLens(Lens):
+    def __init__(
+        self, positions: Ints, layers: tuple[int, ...], names: tuple[str, ...], values: list[dict[str, Any]]
+    ) -> None:
+        self.positions, self.layers = positions, layers
+        self._names, self._values = names, values
+        self._numbers: dict[tuple[str, int | None], int] = defaultdict(count().__next__)
+
+    def only(self, layer: int) -> Self:
+        return type(self)(self.positions, (layer,), (self._names[self.layers.index(layer)],), self._values)
+
+    @cached_property
+    def _rows(self) -> list[list[_Cell] | None]:
+        return list(map(self._row, self._values))
+
+    def _row(self, by_name: dict[str, Any]) -> list[_Cell] | None:
+        try:
+            cells = [_cell(by_name[name]) for name in self._names]
+        except ValueError:
+            return None
+        # Layers with nothing but unknown keys are somebody else's layout, not an empty lens.
+        is_foreign = all(cell == _EMPTY for cell in cells) and any(
+            _has_content(by_name[name]) for name in self._names
+        )
+        return None if is_foreign else cells
+
+    @cached_property
+    def _cells(self) -> list[_Cell]:
+        empty = [_EMPTY] * len(self.layers)
+        return list(chain.from_iterable(row or empty for row in self._rows))
+
+    @property
+    def is_readable(self) -> Mask:
+        return np.array([row is not None for row in self._rows], np.bool_)
+
+    @cached_property
+    def _top(self) -> tuple[Ints, Floats]:
+        lists = [cell.top_k for cell in self._cells]
+        sizes = np.fromiter(map(len, lists), np.intp, len(lists))
+        is_listed = np.arange(sizes.max(initial=1)) < sizes[:, None]
+        listed = list(chain.from_iterable(lists))
+        top, probs = np.full(is_listed.shape, NO_CANDIDATE), np.full(is_listed.shape, np.nan)
+        top[is_listed] = list(map(self._numbers.__getitem__, map(_PAIR, listed)))
+        probs[is_listed] = np.array([candidate.prob for candidate in listed], np.float64)
+        # A list with a probability missing stays in its writer's order.
+        is_complete = ~(np.isnan(probs) & is_listed).any(axis=1, keepdims=True)
+        order = np.where(is_complete, -probs, 0).argsort(axis=1, kind="stable")
+        shape = len(self.positions), len(self.layers), is_listed.shape[1]
+        return tuple(np.take_along_axis(it, order, 1).reshape(shape) for it in (top, probs))  # type: ignore[return-value]
+
+    @property
+    def top(self) -> Ints:
+        return self._top[0]
+
+    @property
+    def top_probs(self) -> Floats:
+        return self._top[1]
+
+    @property
+    def entropy(self) -> Floats:
+        return self._by_layer([cell.entropy for cell in self._cells])
+
+    @property
+    def kl(self) -> Floats:
+        return self._by_layer([cell.kl for cell in self._cells])
+
+    @property
+    def target_rank(self) -> Floats:
+        return self._by_layer([_bounded(cell.target_rank) for cell in self._cells])
+
+    @property
+    def target_prob(self) -> Floats:
+        return self._by_layer([cell.target_prob for cell in self._cells])
+
+    def _by_layer(self, values: list[Any]) -> Floats:
+        return np.array(values, np.float64).reshape(len(self.positions), len(self.layers))
+
+    @cached_property
+    def tracked(self) -> Tracked:
+        places: list[dict[tuple[int, bool], int]] = [{} for _ in self._rows]
+        found = []
+        for number, cell in enumerate(self._cells):
+            for entry in cell.tracking:
+                row, layer = divmod(number, len(self.layers))
+                place = places[row].setdefault((self._numbers[_PAIR(entry)], entry.target), len(places[row]))
+                found.append((row, layer, place, entry.logprob, _bounded(entry.rank) or None))
+        shape = len(places), max(map(len, places), default=0)
+        candidates, is_target = np.full(shape, NO_CANDIDATE), np.zeros(shape, np.bool_)
+        for row, own in enumerate(places):
+            for (candidate, flag), place in own.items():
+                candidates[row, place], is_target[row, place] = candidate, flag
+        table = np.array(found, np.float64).reshape(-1, 5).T
+        numbers = np.full((2, shape[0], len(self.layers), shape[1]), np.nan)
+        numbers[:, *table[:3].astype(np.intp)] = table[3:]
+        return Tracked(candidates, is_target, *numbers)
+
+    @cached_property
+    def trajectories(self) -> Trajectories:
+        counts = []
+        candidates: list[int] = []
+        probs: list[tuple[float | None, ...]] = []
+        for cells in self._rows:
+            listed = (it for cell in cells or () for it in cell.top_k)
+            distinct = {it.token if it.id is None else it.id: it for it in listed}
+            counts.append(len(distinct))
+            candidates += map(self._numbers.__getitem__, map(_PAIR, distinct.values()))
+            probs += zip(*(_probs_of(distinct, cell) for cell in cells or ()), strict=True)
+        by_layer = np.array(probs, np.float64).reshape(len(candidates), len(self.layers))
+        return Trajectories(offsets_of(counts), np.array(candidates, np.intp), by_layer)
+
+    def tokens(self, candidates: Ints) -> Objects:
+        return self._part(0)[candidates]
+
+    def ids(self, candidates: Ints) -> Objects:
+        return self._part(1)[candidates]
+
+    def _part(self, index: int) -> Objects:
+        return np.array([*(pair[index] for pair in self._numbers), None], object)
+
+    def are_same(self, one: Ints, other: Ints) -> Mask:
+        tokens, ids = self._part(0), self._part(1)
+        has_id = np.array([it is not None for it in ids])
+        same: Mask = np.where(
+            has_id[one] & has_id[other], ids[one] == ids[other], tokens[one] == tokens[other]
+        )
+        return same
+
+
+def _bounded(rank: int | None) -> int | None:
+    return None if rank is None else max(0, min(rank, _LARGEST_RANK))
+
+
+def _probs_of(candidates: dict[int | str, _Listed], cell: _Cell) -> list[float | None]:
+    """Candidates are told apart by id, and by string where one of the two has no id."""
+    by_id = cell.tracked | {it.id: it.prob for it in reversed(cell.top_k) if it.id is not None}
+    if by_id.keys() >= candidates.keys():
+        return list(map(by_id.__getitem__, candidates))  # type: ignore[arg-type]
+    without_id = cell.tracked_tokens | {it.token: it.prob for it in reversed(cell.top_k) if it.id is None}
+    by_token = without_id | {it.token: it.prob for it in reversed(cell.top_k)}
+    return [
+        by_token.get(it.token) if it.id is None else by_id.get(it.id, without_id.get(it.token))
+        for it in candidates.values()
+    ]
