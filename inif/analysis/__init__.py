@@ -11,6 +11,7 @@ from inif.analysis.labels.agreement import Agreement, agreement
 from inif.analysis.labels.suggesting import Suggester, suggest
 from inif.analysis.labels.suggestions import Suggestions
 from inif.analysis.lenses.fitted import FittedLens
+from inif.analysis.lenses.fitting import fit_lens
 from inif.analysis.lenses.loading import load_lens
 from inif.analysis.model.nnsightful import add_nnsightful_lens
 from inif.analysis.model.prompting import from_prompt
@@ -72,6 +73,7 @@ __all__ = [
     "compare",
     "compose",
     "dataset_features_and_format",
+    "fit_lens",
     "from_prompt",
     "generate_analysis_dataset",
     "get_op",

@@ -105,7 +105,7 @@ def tensors_in(path: Path) -> dict[Any, Any]:
         except pickle.UnpicklingError:
             # The message of torch advises switching the protection off.
             raise ValueError(
-                f"{path.name} is not made of tensors and plain values alone, and loading it could run code"
+                f"{path.name} is no PyTorch file of tensors and plain values, so loading it could run code"
             ) from None
         except MemoryError:
             raise

@@ -64,7 +64,7 @@ class FittedLens(metaclass=Tidy):
 
     def __repr__(self) -> str:
         model = f" of {self._maps.model}" if self._maps.model else ""
-        return f"<{self.kind} lens{model}: {len(self.layers)} layers of width {self.width}>"
+        return f"<{self.kind} lens{model}: width {self.width}, layers {self.layers}>"
 
     def __dir__(self) -> list[str]:
         return offered(super().__dir__(), type(self))
