@@ -1,7 +1,8 @@
 """Choosing the runs to share, and the places where each sample folds them."""
 
+from bisect import bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import cache
 
 import numpy as np
@@ -28,25 +29,8 @@ def plan(samples: list[Foldable], min_length: int, existing: Collection[bytes]) 
     contents = [tuple(dict.fromkeys(run for _, run in of_sample)) for of_sample in stretches]
     # The guide is chosen by size, not by its stretches, which depend on this process's codes.
     guide = min(range(len(samples)), key=lambda number: len(samples[number]))
-    runs = set(_common_runs(contents[guide], set(contents), min_length))
-    lengths_by_opening = defaultdict(set)
-    for run in runs:
-        lengths_by_opening[run[: min_length * _CODE_BYTES]].add(len(run))
-    longest_first = {
-        opening: sorted(lengths, reverse=True) for opening, lengths in lengths_by_opening.items()
-    }
-
-    @cache
-    def folds_in(stretch: bytes) -> list[Fold]:
-        folds, at = [], 0
-        while at + min_length * _CODE_BYTES <= len(stretch):
-            lengths = longest_first.get(stretch[at : at + min_length * _CODE_BYTES], ())
-            fitting = (stretch[at : at + length] for length in lengths if at + length <= len(stretch))
-            if run := next(filter(runs.__contains__, fitting), None):
-                folds.append((at // _CODE_BYTES, run))
-            at += len(run) if run else _CODE_BYTES
-        return folds
-
+    runs = _Runs(_common_runs(contents[guide], set(contents), min_length), min_length)
+    folds_in = cache(runs.folds_in)
     folds = [
         [
             (start + at, run)
@@ -58,6 +42,40 @@ def plan(samples: list[Foldable], min_length: int, existing: Collection[bytes]) 
     ]
     uses = Counter(run for of_sample in folds for _, run in of_sample)
     return [[(at, run) for at, run in of_sample if uses[run] > 1 or run in existing] for of_sample in folds]
+
+
+class _Runs:
+    """Finds the longest run at a place by bisection, however many begin with the same tokens."""
+
+    def __init__(self, runs: Iterable[bytes], min_length: int) -> None:
+        self._opening = min_length * _CODE_BYTES
+        by_opening = defaultdict(list)
+        # For each run, the longest other one that it begins with. In sorted order, those come before it.
+        self._shorter: dict[bytes, bytes] = {}
+        before = b""
+        for run in sorted(set(runs)):
+            by_opening[run[: self._opening]].append(run)
+            self._shorter[run] = self._longest_at(run, 0, before)
+            before = run
+        self._by_opening = {opening: (alike, max(map(len, alike))) for opening, alike in by_opening.items()}
+
+    def _longest_at(self, stretch: bytes, at: int, nearest: bytes) -> bytes:
+        while not stretch.startswith(nearest, at):
+            nearest = self._shorter[nearest]
+        return nearest
+
+    def folds_in(self, stretch: bytes) -> list[Fold]:
+        folds, at = [], 0
+        while at + self._opening <= len(stretch):
+            run = b""
+            if found := self._by_opening.get(stretch[at : at + self._opening]):
+                alike, longest = found
+                if place := bisect_right(alike, stretch[at : at + longest]):
+                    run = self._longest_at(stretch, at, alike[place - 1])
+            if run:
+                folds.append((at // _CODE_BYTES, run))
+            at += len(run) or _CODE_BYTES
+        return folds
 
 
 def _common_runs(
