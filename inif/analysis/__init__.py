@@ -13,6 +13,7 @@ from inif.analysis.labels.suggestions import Suggestions
 from inif.analysis.lenses.fitted import FittedLens
 from inif.analysis.lenses.fitting import fit_lens
 from inif.analysis.lenses.loading import load_lens
+from inif.analysis.model.interventions.kinds import Ablate, Intervention, Patch, Steer
 from inif.analysis.model.nnsightful import add_nnsightful_lens
 from inif.analysis.model.prompting import from_prompt
 from inif.analysis.model.runs import add_logit_lens, add_logprobs, load_model
@@ -49,6 +50,7 @@ _ON_DEMAND = {
 
 __all__ = [
     "GRAPH_SCHEMA",
+    "Ablate",
     "Agreement",
     "AnalysisBackend",
     "AnalysisFormatter",
@@ -59,10 +61,13 @@ __all__ = [
     "Comparison",
     "FittedLens",
     "GraphBackend",
+    "Intervention",
     "OpInput",
     "OpSchema",
+    "Patch",
     "Readout",
     "Selection",
+    "Steer",
     "Suggester",
     "Suggestions",
     "add_logit_lens",

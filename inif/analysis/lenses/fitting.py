@@ -17,7 +17,8 @@ from inif.analysis.lenses.fitted import FittedLens
 from inif.analysis.lenses.maps import LensKind, probe_of
 from inif.analysis.lenses.prompts import drawn_prompts
 from inif.analysis.lenses.resuming import Fit, checkpoint_path, complete
-from inif.analysis.model.runs import Progress, advancing, layer_numbers, load_model
+from inif.analysis.model.progress import Progress, advancing
+from inif.analysis.model.runs import layer_numbers, load_model
 from inif.base.ranges import Ints
 from inif.document import InifDocument
 from inif.samples.sample import Sample
@@ -88,7 +89,7 @@ def fit_lens(
     fit = _fit(model, kind, rows, numbers, steps, seed)
     # Another device takes steps of another size.
     checkpoint = checkpoint_path(f"{digest}-{fit.steps}")
-    with advancing(fit.steps, f"{kind} lens", progress) as advance, model.inferring():
+    with advancing(fit.steps, f"{kind} lens", progress, "step") as advance, model.inferring():
         complete(fit, checkpoint, advance)
         maps = fit.maps()
     if not all(matrix.isfinite().all() for matrix in maps.matrices.values()):

@@ -12,9 +12,11 @@ _QUIET_SECONDS = 2
 
 
 @contextmanager
-def advancing(total: int, name: str, progress: Progress | None) -> Iterator[Callable[[int], object]]:
+def advancing(
+    total: int, name: str, progress: Progress | None, unit: str = "token"
+) -> Iterator[Callable[[int], object]]:
     if progress is None:
-        with tqdm(desc=name, total=total, unit="token", delay=_QUIET_SECONDS) as bar:
+        with tqdm(desc=name, total=total, unit=unit, delay=_QUIET_SECONDS) as bar:
             yield bar.update
         return
     done = 0
