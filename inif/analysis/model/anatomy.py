@@ -199,15 +199,39 @@ class Anatomy:
                 stack.enter_context(register(in_this_thread(partial(keep, tap)), with_kwargs=True))
             yield found
 
+    @property
+    def closing(self) -> list[torch.nn.Module]:
+        """The final norm, and whatever else the decoder closes with."""
+        return [getattr(self.decoder, name) for name in self._closing_names]
+
     def normed(self, states: torch.Tensor) -> torch.Tensor:
-        """Block outputs after the final norm, and whatever else the decoder closes with."""
-        for name in self._closing_names:
+        """Block outputs after the `closing` parts."""
+        for part in self.closing:
             # `forward` skips the user's hooks, which expect the positions of a pass.
-            states = getattr(self.decoder, name).forward(states)
+            states = part.forward(states)
         return states
 
     def logits(self, normed: torch.Tensor, out: torch.Tensor | None = None) -> torch.Tensor:
         """Float32 logits of normed states. They may be written to `out`, which has their shape."""
+        return self.capped(self._scaled_logits(normed, out))
+
+    def uncapped_logits(self, normed: torch.Tensor, ids: list[int]) -> torch.Tensor:
+        """The float32 logits of a few tokens before any soft cap. A plain head multiplies only their rows."""
+        head = self._model.get_output_embeddings()
+        if not _is_linear(head) or "forward" in vars(head) or type(head.weight.data) is not torch.Tensor:
+            return self._scaled_logits(normed[None])[0][..., ids]
+        weight, bias = head.weight[ids].float(), None if head.bias is None else head.bias[ids].float()
+        return torch.nn.functional.linear(normed.to(weight), weight, bias) * self._scale
+
+    def capped(self, logits: torch.Tensor) -> torch.Tensor:
+        """Logits after the model's soft cap, if it has one. They are changed in place."""
+        if not self._soft_cap:
+            return logits
+        logits = logits.div_(self._soft_cap).tanh_()
+        # The gradient of tanh needs its result.
+        return logits * self._soft_cap if logits.requires_grad else logits.mul_(self._soft_cap)
+
+    def _scaled_logits(self, normed: torch.Tensor, out: torch.Tensor | None = None) -> torch.Tensor:
         head = self._model.get_output_embeddings()
         if out is not None and out.is_cpu and _is_plain(head) and _HAS_ONEDNN:
             # On AMD processors oneDNN is twice as quick as torch's default. Slices stay in the cache.
@@ -219,11 +243,7 @@ class Anatomy:
         else:
             # Some families keep their states in float32 and their head in half precision.
             logits = head.forward(normed.to(head.weight.dtype) if _is_linear(head) else normed).float()
-        if self._scale != 1:
-            logits.mul_(self._scale)
-        if self._soft_cap:
-            logits.div_(self._soft_cap).tanh_().mul_(self._soft_cap)
-        return logits
+        return logits if self._scale == 1 else logits.mul_(self._scale)
 
 
 def agree(ours: torch.Tensor, theirs: torch.Tensor, tolerance: float) -> bool:

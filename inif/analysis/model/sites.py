@@ -40,6 +40,8 @@ class Call(NamedTuple):
     path: str
     given: torch.Tensor | None
     result: torch.Tensor | None
+    is_bare: bool
+    """Whether it gave a tensor, and not a tuple that starts with one."""
 
 
 class Branch(NamedTuple):
@@ -58,12 +60,7 @@ class Layout(NamedTuple):
     head_count: int
     is_sum: bool
     """Whether the block's output is its input plus what its branches give."""
-
-
-def first_tensor(value: Any) -> torch.Tensor | None:
-    """The states among a module's arguments or results."""
-    first = value[0] if isinstance(value, tuple | list) and value else value
-    return first if isinstance(first, torch.Tensor) else None
+    is_bare: bool
 
 
 @contextmanager
@@ -73,14 +70,14 @@ def watching(block: torch.nn.Module) -> Iterator[list[Call]]:
     inputs: dict[str, torch.Tensor | None] = {}
 
     def flat(value: Any) -> torch.Tensor | None:
-        states = first_tensor(value)
-        return states.flatten(0, -2).clone() if states is not None and states.ndim > 1 else None
+        states = value[0] if isinstance(value, tuple | list) and value else value
+        return states.flatten(0, -2).clone() if isinstance(states, torch.Tensor) and states.ndim > 1 else None
 
     def before(path: str, _part: Any, given: Any, named: Any) -> None:
         inputs[path] = flat(given or named.get("hidden_states"))
 
     def after(path: str, _part: Any, _given: Any, output: Any) -> None:
-        calls.append(Call(path, inputs[path], flat(output)))
+        calls.append(Call(path, inputs[path], flat(output), isinstance(output, torch.Tensor)))
 
     with ExitStack() as stack:
         for path, part in block.named_modules():
@@ -97,7 +94,7 @@ def layout_of(block: torch.nn.Module, calls: list[Call], scale: float, rounding:
     # A hook could not tell apart the calls of a part that runs twice.
     *parts, whole = (call for call in calls if paths.count(call.path) == 1)
     if whole.given is None or whole.result is None:
-        return Layout({}, None, 0, is_sum=False)
+        return Layout({}, None, 0, False, whole.is_bare)
     options = {
         kind: found
         for kind, names in _NAMES.items()
@@ -121,7 +118,7 @@ def layout_of(block: torch.nn.Module, calls: list[Call], scale: float, rounding:
         stream = [whole.given, *(given for given in inputs if given.shape == whole.given.shape), whole.result]
         for kind in options:
             branches |= best([kind], list(combinations(stream, 2)))
-    return Layout(branches, *_heads(block, parts, branches.get("attention")), is_sum)
+    return Layout(branches, *_heads(block, parts, branches.get("attention")), is_sum, whole.is_bare)
 
 
 def _candidates(
