@@ -2,6 +2,7 @@
 
 import math
 import re
+from xml.etree import ElementTree
 
 _READ = """(chart, [key, part]) => ({
   path: chart.querySelector(`[data-series="${CSS.escape(key)}"] .inif-${part}`).getAttribute("d"),
@@ -24,3 +25,16 @@ def drawn(view, key, *, part="curve", log=False):
 def _scale(ticks):
     (start, low), (end, high) = ticks[0], ticks[-1]
     return lambda place: low + (place - start) / (end - start) * (high - low)
+
+
+def saved(view, figure, form="SVG"):
+    """The file that "Save figure" gives."""
+    view.root.hover()
+    view.button("Save figure").click()
+    with view.page.expect_download() as download:
+        view.button(f"{figure} as {form}").click()
+    return download.value.path()
+
+
+def texts_in(path):
+    return [text.text for text in ElementTree.parse(path).iterfind(".//{*}text")]

@@ -1,11 +1,9 @@
 """The Compare tab."""
 
-from xml.etree import ElementTree
-
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.charts import drawn
+from tests.browser.charts import drawn, saved, texts_in
 from tests.browser.test_narrow import check
 
 
@@ -46,14 +44,10 @@ def test_a_tag_is_compared_between_right_and_wrong_answers_and_saved_as_a_figure
     view.choose("Value", r'Value: tag.any("<a & \"b\">")')
     expect(view.root.locator(".inif-call code")).to_contain_text('verdict=True, within="generated")')
     expect(view.root.locator(".inif-table td:nth-child(2)")).to_have_text(["0", "0.1"])
-    with view.page.expect_download() as download:
-        view.button("Save as SVG").click()
-    figure = ElementTree.parse(download.value.path())
-    texts = [text.text for text in figure.iterfind(".//{*}text")]
-    assert {"● pass n=10", r'Mean of tag.any("<a & \"b\">") within "generated", with 95% intervals'} <= set(
-        texts
-    )
-    assert figure.find(".//*[@data-series='pass']/*[@class='inif-dots']").get("stroke").startswith("rgb(")
+    texts = texts_in(saved(view, "Comparison"))
+    value = r'tag.any("<a & \"b\">")'
+    assert {"pass", "n=10", value} <= set(texts)
+    assert f'Mean of {value} within "generated", with 95% intervals' in " ".join(texts)
 
 
 UNEVEN = """

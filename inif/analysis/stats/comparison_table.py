@@ -1,9 +1,10 @@
 """The result of `compare`, and the differences between its groups."""
 
 from collections.abc import Iterator, Mapping
-from typing import Self, TypedDict
+from typing import Any, Self, TypedDict
 
 from inif.analysis.stats.differences import PAIRED_TESTS, Group, Tested, difference
+from inif.analysis.stats.plotting import as_text, axes_for, plot_means
 from inif.analysis.stats.tables import RowTable
 from inif.base.completion import internal
 from inif.search.stored import Pick
@@ -44,17 +45,19 @@ class Comparison(RowTable[GroupRow]):
 
     _EMPTY = "No token of these groups has a number for this value."
     _groups: Mapping[tuple[str, Pick | None], Group] = {}
+    _value = ""
 
     @classmethod
     @internal
-    def of(cls, found: list[tuple[GroupRow, Group]]) -> Self:
+    def of(cls, found: list[tuple[GroupRow, Group]], value: str) -> Self:
         comparison = cls(row for row, _ in found)
         comparison._groups = {(row["group"], row["layer"]): group for row, group in found}
+        comparison._value = value
         return comparison
 
     def _part(self, which: slice) -> Self:
         part = super()._part(which)
-        part._groups = self._groups
+        part._groups, part._value = self._groups, self._value
         return part
 
     @property
@@ -63,6 +66,34 @@ class Comparison(RowTable[GroupRow]):
         numbers: dict[bytes, int] = {}
         members = (self._groups[row["group"], row["layer"]].samples.tobytes() for row in self)
         return tuple(numbers.setdefault(own, len(numbers)) for own in members)
+
+    def plot(self, ax: Any = None) -> Any:
+        """Draw each group's mean and its 95% interval with matplotlib, by layer if there are layers.
+
+        A line is dotted between two points that rest on different samples.
+
+        Args:
+            ax: The matplotlib axes to draw on. By default, those of a new figure.
+
+        Returns:
+            The axes. `ax.figure.savefig("figure.pdf")` saves them.
+
+        Raises:
+            ValueError: The comparison has no rows.
+            ModuleNotFoundError: The extra `plot` is not installed.
+
+        Example:
+            >>> from inif.analysis import compare
+            >>> ax = compare(inif.example(), "lens.entropy", verdict=True).plot()
+            >>> ax.get_xlabel(), ax.get_ylabel()
+            ('layer', 'mean of lens.entropy')
+        """
+        if not self:
+            raise ValueError(" ".join([self._EMPTY, *self.notes]))
+        ax = axes_for(ax)
+        plot_means(self, self.sample_sets, ax)
+        ax.set_ylabel(f"mean of {as_text(self._value)}")
+        return ax
 
     def difference(self, first: str | None = None, second: str | None = None) -> Differences:
         """Test the difference between two groups, at each layer.

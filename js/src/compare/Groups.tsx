@@ -4,7 +4,6 @@ import { copyText } from "../panels/clipboard";
 import type { Grouping } from "../state/compare";
 import type { ExplorerState } from "../state/explorer";
 import { oneLine } from "../tokens/glyphs";
-import { saveFigure } from "./figure";
 import { hasUnlikePoints, Result } from "./Result";
 
 const IMPORT = "from inif.analysis import compare\n";
@@ -146,7 +145,7 @@ export function Groups({ state }: { state: ExplorerState }) {
       <div class="inif-groups">
         <Controls {...{ state, grouping }} />
         {answer?.rows.length ? (
-          <Result {...{ state, answer }} title={titleOf(grouping)} />
+          <Result {...{ state, answer, notes }} yName={grouping.value} title={titleOf(grouping)} />
         ) : (
           <p class="inif-empty inif-late">
             {error ??
@@ -158,14 +157,6 @@ export function Groups({ state }: { state: ExplorerState }) {
       <div class="inif-call">
         <code title={answer?.code}>{answer?.code}</code>
         {note && <span class="inif-hint">This is {note}.</span>}
-        <Button
-          disabled={!answer?.rows.length}
-          onClick={({ currentTarget }) =>
-            saveFigure(currentTarget.closest(".inif-page"), "comparison.svg", notes)
-          }
-        >
-          Save as SVG
-        </Button>
         <Button
           onClick={({ currentTarget }) =>
             answer &&

@@ -1,7 +1,9 @@
 /** The chart and the table of a comparison. */
+
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
-import { Chart, type Series, SeriesLabel } from "../lens/Chart";
+import { useFigure } from "../figures/useFigure";
+import { Chart, PaperChart, type Series, SeriesLabel } from "../lens/Chart";
 import { Choice } from "../panels/Choice";
 import { useSize } from "../panels/size";
 import { colorsFor } from "../state/colors";
@@ -74,9 +76,13 @@ interface Props {
   state: ExplorerState;
   answer: Answer;
   title: string;
+  /** For the saved figure: what its axis is called, and what is said under it. */
+  yName?: string;
+  notes?: string[];
 }
 
-export function Result({ state: { compare, labels, lens }, answer, title }: Props) {
+export function Result({ state, answer, title, yName = "mean", notes = answer.notes }: Props) {
+  const { compare, labels, lens } = state;
   const { rows, sampleSets, differences } = answer;
   const [chosen, setChosen] = useState<number | null>(null);
   const { ref, width } = useSize();
@@ -114,6 +120,13 @@ export function Result({ state: { compare, labels, lens }, answer, title }: Prop
 
   const needed = Math.max(...groups.map((group) => group.length)) * CHAR_WIDTH + LABEL_TRIMMINGS;
   const labelWidth = needed <= width * MAX_LABEL_SHARE ? needed : 0;
+  const xNames = byLayer && numbered ? undefined : names.map((name) => oneLine(String(name)));
+  const chart = { name: title, plot: "linear" as const, xs, xNames, byLayer, series };
+  useFigure(state, "Comparison", () => ({
+    title,
+    notes,
+    body: <PaperChart {...chart} labelWidth={needed} yName={yName} />,
+  }));
   const isShown = ({ layer }: Pick<GroupRow, "layer">) => !byLayer || layer === layers[place];
   const difference = differences.find(isShown);
   const heading = byLayer ? (
@@ -136,13 +149,7 @@ export function Result({ state: { compare, labels, lens }, answer, title }: Prop
             ))}
           </div>
         )}
-        <Chart
-          name={title}
-          plot="linear"
-          marked={byLayer ? xs[place] : undefined}
-          xNames={byLayer && numbered ? undefined : names.map((name) => oneLine(String(name)))}
-          {...{ xs, byLayer, series, labelWidth }}
-        />
+        <Chart {...chart} marked={byLayer ? xs[place] : undefined} labelWidth={labelWidth} />
       </div>
       <Table rows={rows.filter(isShown)} {...{ heading }}>
         {difference && (

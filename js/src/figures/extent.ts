@@ -1,4 +1,5 @@
 import { at, clamp, type Pair, type Ranges } from "../state/ranges";
+import type { Session } from "../state/session";
 import { formatCount } from "../state/text";
 
 /**
@@ -21,3 +22,7 @@ export function extentOf(
   const note = `Positions ${formatCount(start)} to ${formatCount(end - 1)} of ${formatCount(length)} tokens.`;
   return { extent: [start, end], notes: end - start < length ? [note] : [] };
 }
+
+/** A title that names the shown sample, what is drawn of it, and the model behind that. */
+export const captionOf = ({ details }: Session, what: string, maker?: string | null) =>
+  [details.value?.id, what].filter(Boolean).join(": ") + (maker ? `, by ${maker}` : "");

@@ -57,6 +57,14 @@ function linesOf(node: Text): [string, DOMRect][] {
   return lines.map(({ start, end }) => [node.data.slice(start, end), boxOf(start, end)]);
 }
 
+/** Where a dot or a bar is that the style sheet puts before an element's content. */
+function markIn(box: DOMRect, mark: CSSStyleDeclaration): DOMRect {
+  const size = (name: string) => Number.parseFloat(mark.getPropertyValue(name)) || 0;
+  const down = mark.position === "absolute" ? size("top") : (box.height - size("height")) / 2;
+  const x = box.x + size("left") + size("margin-left");
+  return new DOMRect(x, box.y + down, size("width"), size("height"));
+}
+
 export function trace(paper: HTMLElement): Element {
   const { left, top, width, height } = paper.getBoundingClientRect();
   const svg = paper.ownerDocument.createElementNS(SVG, "svg");
@@ -106,9 +114,10 @@ export function trace(paper: HTMLElement): Element {
     else if (tagName === "g") for (const child of original.children) copyShape(child, copy);
   }
 
-  function paintBox(box: DOMRect, style: CSSStyleDeclaration, isRamp: boolean): void {
+  function paintBox(box: DOMRect, style: CSSStyleDeclaration, isRamp = false): void {
     const [x, y] = [box.left - left, box.top - top];
-    const { width, height } = box;
+    // A shadow parts a token from the next.
+    const [width, height] = [box.width - Number(style.boxShadow !== "none"), box.height];
     let fill = flat(style.backgroundColor);
     if (isRamp) {
       const id = `ramp-${shapes.childElementCount}`;
@@ -135,17 +144,23 @@ export function trace(paper: HTMLElement): Element {
 
   function visit(element: Element): void {
     const style = getComputedStyle(element);
-    if (style.display === "none") return;
-    const box = element.getBoundingClientRect();
+    if (style.display === "none" || style.visibility === "hidden") return;
     if (element.tagName === "svg") {
-      const group = add(shapes, "g", { transform: `translate(${box.x - left} ${box.y - top})` });
+      const { a, d, e, f } = (element as SVGSVGElement).getScreenCTM() ?? new DOMMatrix();
+      const group = add(shapes, "g", { transform: `matrix(${a} 0 0 ${d} ${e - left} ${f - top})` });
       for (const child of element.children) copyShape(child, group);
       return;
     }
+    const box = element.getBoundingClientRect();
     for (const part of element.getClientRects())
       paintBox(part, style, element.classList.contains("inif-gradient"));
-    const sign = element.getAttribute("data-sign");
-    if (sign) write(sign, box, getComputedStyle(element, "::before"), true);
+    const [sign, before] = [
+      element.getAttribute("data-sign"),
+      getComputedStyle(element, "::before"),
+    ];
+    if (sign) write(sign, box, before, true);
+    else if (before.content === '""' && before.visibility !== "hidden")
+      paintBox(markIn(box, before), before);
     for (const child of element.childNodes) {
       if (child.nodeType === Node.ELEMENT_NODE) visit(child as Element);
       else for (const [text, line] of linesOf(child as Text)) write(text, line, style);

@@ -1,4 +1,6 @@
 import { useLayoutEffect, useMemo, useState } from "preact/hooks";
+import { captionOf } from "../figures/extent";
+import { useFigure } from "../figures/useFigure";
 import { useSize } from "../panels/size";
 import type { ExplorerState } from "../state/explorer";
 import type { GraphNode, PrunedGraph } from "../state/protocol";
@@ -7,7 +9,7 @@ import { formatCount, plural } from "../state/text";
 import { oneLine } from "../tokens/glyphs";
 import { Drawing, LayerNumbers } from "./Drawing";
 import { layOut, neighbour } from "./layout";
-import { NodeDetails } from "./NodeDetails";
+import { GraphKey, NodeDetails } from "./NodeDetails";
 
 const STEPS: Record<string, number[]> = {
   ArrowLeft: [-1, 0],
@@ -47,6 +49,8 @@ export function GraphActions({ state: { graph } }: { state: ExplorerState }) {
   );
 }
 
+const PAPER = { width: 900, height: 420 };
+
 function shownName(name: string, { kind }: GraphNode): string {
   if (kind === "feature") return oneLine(name);
   return oneLine(name).replace(/^ +/, (spaces) => "·".repeat(spaces.length)) || "∅";
@@ -64,6 +68,24 @@ function Board({ state, graph }: { state: ExplorerState; graph: PrunedGraph }) {
   const current =
     indexOf(chosen) < 0 ? nodes.findIndex((it) => it.kind === "logit") : indexOf(chosen);
   const lit = nodes[active]?.position ?? null;
+
+  useFigure(state, "Graph", () => {
+    const layout = layOut(nodes, PAPER, shownName);
+    const percent = Math.round(100 * state.graph.threshold.value);
+    return {
+      title: captionOf(state.session, `attribution graph at a threshold of ${percent}%`),
+      body: (
+        <div class="inif-graph" style={{ flexDirection: "column" }}>
+          <div class="inif-graph-view" style={{ flex: "none" }}>
+            <LayerNumbers layout={layout} />
+            <Drawing {...{ graph, layout, active, current }} position={null} />
+          </div>
+          <GraphKey />
+        </div>
+      ),
+      notes: ["Rows are layers, and columns are tokens. Only the strongest edges are drawn."],
+    };
+  });
 
   const focus = (index: number) =>
     ref.current?.querySelector<SVGElement>(`[data-node="${index}"]`)?.focus();

@@ -62,6 +62,22 @@ function Nodes(props: Props & { title: string; note: string; items: Item[] }) {
   );
 }
 
+export const GraphKey = () => (
+  <div class="inif-section inif-graph-key">
+    {KINDS.map((kind) => (
+      <span key={kind}>
+        <Badge kind={kind} /> {kind}
+      </span>
+    ))}
+    <span>
+      <i /> raises
+    </span>
+    <span>
+      <i class="inif-against" /> lowers
+    </span>
+  </div>
+);
+
 function Summary(props: Props) {
   const ranked = (kind: string, measure: "value" | "influence") =>
     props.graph.nodes
@@ -77,19 +93,7 @@ function Summary(props: Props) {
         items={logits.slice(0, 4)}
       />
       <Nodes {...props} title="Features" note="Influence" items={ranked("feature", "influence")} />
-      <div class="inif-section inif-graph-key">
-        {KINDS.map((kind) => (
-          <span key={kind}>
-            <Badge kind={kind} /> {kind}
-          </span>
-        ))}
-        <span>
-          <i /> raises
-        </span>
-        <span>
-          <i class="inif-against" /> lowers
-        </span>
-      </div>
+      <GraphKey />{" "}
     </>
   );
 }

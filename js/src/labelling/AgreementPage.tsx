@@ -1,4 +1,5 @@
 import { useLayoutEffect, useRef } from "preact/hooks";
+import { useFigure } from "../figures/useFigure";
 import { Choice } from "../panels/Choice";
 import type { ExplorerState } from "../state/explorer";
 import { ScopeChoices } from "./DecidingList";
@@ -61,6 +62,15 @@ function Measured({ state }: { state: ExplorerState }) {
   // The number keys must settle from now on, and not label.
   useLayoutEffect(() => state.focus("list"), [state]);
   const measurement = agreement.measurement.value;
+  const stale = agreement.disputes.value?.stale || agreement.error.value !== null;
+  useFigure(state, measurement?.units && !stale ? "Agreement" : null, () => {
+    const { unit, within } = agreement.scope.value;
+    return {
+      title: `Agreement by ${unit}${within ? ` within ${JSON.stringify(within)}` : ""}`,
+      body: measurement && <Figures {...{ state, measurement }} />,
+      notes: ["α is Krippendorff's alpha, and κ is Cohen's kappa."],
+    };
+  });
   return (
     // biome-ignore lint/a11y/noStaticElementInteractions: it only keeps keys from the text.
     <div
@@ -72,7 +82,7 @@ function Measured({ state }: { state: ExplorerState }) {
         state.focus("list");
       }}
       data-half={agreement.half.value}
-      data-stale={agreement.disputes.value?.stale || agreement.error.value !== null}
+      data-stale={stale}
     >
       {measurement?.units ? <Figures {...{ state, measurement }} /> : null}
       <Queue state={state} />

@@ -20,6 +20,8 @@ interface Props {
   marked?: number | undefined;
   /** The room for the labels at the lines' ends. With 0 there are none. */
   labelWidth?: number;
+  /** Only a figure has room to name its axes in full. */
+  yName?: string;
 }
 
 const MIN_LEFT = 40;
@@ -31,6 +33,8 @@ const NARROW = 300;
 const NARROW_LABEL_WIDTH = 88;
 const LABEL_HEIGHT = 18;
 const TICK_CHAR_WIDTH = 7;
+const AXIS_NAME_HEIGHT = 16;
+const PAPER = { width: 440, height: 280 };
 
 export function SeriesLabel({ series, place }: { series: Series; place?: JSX.CSSProperties }) {
   return (
@@ -41,7 +45,9 @@ export function SeriesLabel({ series, place }: { series: Series; place?: JSX.CSS
 }
 
 /** Lines over layers, each labelled at its end. */
-export function Chart({ name, xs, xNames, byLayer, series, plot, marked, labelWidth }: Props) {
+export function Chart(props: Props) {
+  const { name, xs, xNames, byLayer, series, plot, marked, labelWidth, yName } = props;
+  const named = yName ? AXIS_NAME_HEIGHT : 0;
   const { ref, width, height } = useSize();
   const narrow = width < NARROW;
   const axis = axisFor(
@@ -49,10 +55,11 @@ export function Chart({ name, xs, xNames, byLayer, series, plot, marked, labelWi
     plot,
   );
   const ticks = axis.ticks.map((tick) => formatNumber(tick));
-  const left = Math.max(MIN_LEFT, ...ticks.map((text) => text.length * TICK_CHAR_WIDTH + 8));
+  const left =
+    named + Math.max(MIN_LEFT, ...ticks.map((text) => text.length * TICK_CHAR_WIDTH + 8));
   const right =
     width - Math.max(MIN_RIGHT, labelWidth ?? (narrow ? NARROW_LABEL_WIDTH : LABEL_WIDTH));
-  const bottom = height - BOTTOM;
+  const bottom = height - BOTTOM - (byLayer ? named : 0);
   const margin = xNames || xs.length === 1 ? 0.5 : 0;
   const first = at(xs, 0) - margin;
   const span = at(xs, xs.length - 1) + margin - first;
@@ -95,9 +102,12 @@ export function Chart({ name, xs, xNames, byLayer, series, plot, marked, labelWi
               </text>
             ))}
             {byLayer && (
-              <text x={left - 24} y={bottom + 16}>
+              <text x={yName ? (left + right) / 2 : left - 24} y={bottom + 16 + named}>
                 layer
               </text>
+            )}
+            {yName && (
+              <text transform={`translate(10 ${(TOP + bottom) / 2}) rotate(-90)`}>{yName}</text>
             )}
             {marked !== undefined && (
               <path class="inif-marker" d={`M${xOf(marked)} ${TOP}V${bottom}`} />
@@ -116,6 +126,19 @@ export function Chart({ name, xs, xNames, byLayer, series, plot, marked, labelWi
             ))}
         </>
       )}
+    </div>
+  );
+}
+
+/** A chart for a figure, with room for every name and label. */
+export function PaperChart(props: Props & { labelWidth: number; yName: string }) {
+  const { xNames = [], byLayer, series, labelWidth, yName } = props;
+  const longest = Math.max(0, ...xNames.map((it) => it.length + 2)) * TICK_CHAR_WIDTH;
+  const width = Math.max(PAPER.width, byLayer ? 0 : longest * xNames.length + 2 * MIN_LEFT);
+  const height = Math.max(PAPER.height, (series.length + 3) * LABEL_HEIGHT, (yName.length + 8) * 6);
+  return (
+    <div style={{ display: "flex", width: width + labelWidth, height }}>
+      <Chart {...props} />
     </div>
   );
 }

@@ -8,7 +8,7 @@ import { Choice, named } from "./Choice";
 import { IconButton } from "./Icon";
 import { Maker, madeBy } from "./Maker";
 
-function Legend({ state: { session, stored } }: { state: ExplorerState }) {
+export function HeatLegend({ state: { session, stored } }: { state: ExplorerState }) {
   const heat = stored.heat.value;
   if (session.colorBy.value === null) return null;
   // Its numbers change with each token that is pointed at, and must not move the text as they do.
@@ -109,7 +109,7 @@ export function ColorBy({ state }: { state: ExplorerState }) {
           onChange={(chosen) => color(`${shown}(${chosen})`)}
         />
       )}
-      <Legend state={state} />
+      <HeatLegend state={state} />
       {canShare && (
         <IconButton
           icon="link"

@@ -1,11 +1,12 @@
 import { batch } from "@preact/signals";
 import { useLayoutEffect, useRef } from "preact/hooks";
+import { useTextFigure } from "../figures/useTextFigure";
 import type { ExplorerState } from "../state/explorer";
 import { at } from "../state/ranges";
+import { metricsOf, PROBE } from "./metrics";
 import { Overview } from "./Overview";
 import { positionOf, startDrag } from "./pointer";
 import { HeadingRow, TextRow } from "./Rows";
-import type { Metrics } from "./typeset";
 import type { Viewport } from "./viewport";
 
 interface Props {
@@ -15,22 +16,6 @@ interface Props {
 
 /** The padding on both sides of a row in tokens.css. */
 const GUTTERS = 44;
-const PROBE = "0".repeat(100);
-
-function metricsOf(probe: HTMLElement): Metrics {
-  const cell = probe.offsetWidth / PROBE.length;
-  let context: CanvasRenderingContext2D | null = null;
-  const measure = (text: string) => {
-    // Setting up a canvas takes milliseconds, and text that is all ASCII needs none.
-    if (!context) {
-      const { fontSize, fontFamily } = getComputedStyle(probe);
-      context = probe.ownerDocument.createElement("canvas").getContext("2d");
-      if (context) context.font = `${fontSize} ${fontFamily}`;
-    }
-    return context?.measureText(text).width ?? text.length * cell;
-  };
-  return { cell, measure };
-}
 
 /** The rows in view. They stick to the top of the scroller, so no scroll can outrun them. */
 function Window({ state, viewport }: Props) {
@@ -63,6 +48,8 @@ export function TokenView({ state, viewport }: Props) {
   const cursor = selection.cursor.value;
   const dragging = selection.dragging.value;
   const arrived = cursor !== null && cursor < (tokens?.codes.length ?? 0);
+
+  useTextFigure(state, viewport);
 
   const offsetNow = () => viewport.geometry.value?.offsetOf(viewport.top.value) ?? 0;
 
