@@ -102,9 +102,8 @@ def compare(
         return _rows(means, groups, list(zip(*labels, strict=True)), own)
 
     each = sample_groups.all_raters(everybody) if authors else [None]
-    comparison = Comparison.of(
-        [row for author in each for row in rows_of(author)], value + ", one token earlier" * predicting
-    )
+    rows = [row for author in each for row in rows_of(author)]
+    comparison = Comparison.of(rows, value + ", one token earlier" * predicting)
     comparison.notes = tuple(dict.fromkeys([*everybody.notes, *notes]))
     return comparison
 
