@@ -37,7 +37,7 @@ class JacobianFit:
         tokens = _PROCESSOR_TOKENS if model.model.device.type == "cpu" else _ACCELERATOR_TOKENS
         longest = max(map(len, prompts))
         self._copies = max(1, tokens // longest) if longest <= model.longest_in_parts() else 1
-        self._rows = torch.arange(model.width).split(self._copies * _PASSES_PER_STEP)
+        self._rows = torch.split(torch.arange(model.width), self._copies * _PASSES_PER_STEP)
         self.steps = len(prompts) * len(self._rows)
 
     def step(self, number: int) -> None:
@@ -46,7 +46,7 @@ class JacobianFit:
         copies = min(self._copies, len(rows))
         with torch.enable_grad():
             nudges, target = self._nudged_pass(ids, copies)
-            for chosen in rows.split(copies):
+            for chosen in torch.split(rows, copies):
                 picked = target[torch.arange(len(chosen)), chosen].sum()
                 gradients = torch.autograd.grad(picked, list(nudges.values()), retain_graph=True)
                 for layer, gradient in zip(nudges, gradients, strict=True):

@@ -146,13 +146,13 @@ class TunedFit:
         for layer, translator in self._translators.items():
             with torch.enable_grad():
                 loss = self._loss(translator, states.by_layer[layer][chosen], target)
-                loss.backward(inputs=list(translator.parameters()))
+                torch.autograd.backward(loss, inputs=list(translator.parameters()))
         self._optimizer.step()
         self._optimizer.zero_grad()
 
     def _check(self) -> None:
         states, losses = self._states(self._held_out, self._layers), dict.fromkeys(self._layers, 0.0)
-        for chosen in torch.arange(len(states.last)).split(self._step_tokens):
+        for chosen in torch.split(torch.arange(len(states.last)), self._step_tokens):
             target = self._model.anatomy.logits(states.normed[chosen]).softmax(dim=-1)
             for layer, translator in self._translators.items():
                 losses[layer] += self._loss(translator, states.by_layer[layer][chosen], target).item()

@@ -210,5 +210,5 @@ def test_our_lens_knows_its_model_in_any_precision_and_from_other_weights(
     lens = load_lens(tmp_path / "lens")
     lens.check(load_model(model.bfloat16(), tokenizer))
     model.model.layers[1].mlp.up_proj.weight.data.normal_(std=0.3)
-    with pytest.raises(ValueError, match="whose weights .* does not have.*transfer=True"):
+    with pytest.raises(ValueError, match=r"whose weights .* does not have.*transfer=True"):
         lens.check(load_model(model, tokenizer))
