@@ -5,14 +5,21 @@ INSTALL := $(BIN)/python -m pip install --quiet
 CORE := .venv-core
 NOT_CORE := analysis browser converters/test_logprobs.py converters/test_text.py \
 	docs test_notebooks.py test_packaging.py
+CORE_TESTS := -p tests.optional_torch $(NOT_CORE:%=--ignore=tests/%)
+# Two workers with a thread each are quicker than one with two. A file's tests share their fixtures.
+PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
-.PHONY: demo test lint test-js test-python test-core bench bundle reference
+.PHONY: demo test check lint test-js test-python test-core bench bundle reference
 
 ## Open JupyterLab on the tour. Pass its options as LAB_FLAGS="--port 9000".
 demo: $(VENV)/demo.stamp
 	$(BIN)/jupyter lab --allow-root --LabApp.default_url=/lab/tree/notebooks/tour.ipynb $(LAB_FLAGS)
 
 test: lint test-js test-python
+
+## The lint, and the tests that need no browser or model.
+check: lint test-js
+	$(PYTEST) $(CORE_TESTS)
 
 lint: $(VENV)/dev.stamp js/node_modules/.package-lock.json
 	$(BIN)/ruff check .
@@ -26,7 +33,7 @@ test-js: js/node_modules/.package-lock.json
 
 test-python: $(VENV)/dev.stamp js/node_modules/.package-lock.json
 	scripts/install_chromium.sh $(BIN)/python
-	$(BIN)/pytest
+	$(PYTEST)
 
 ## The tests that need no torch and no browser, on another Python: make test-core PYTHON=python3.14
 # Only trl's chat templates are read, and its dependencies would bring torch.
@@ -34,7 +41,7 @@ test-core:
 	$(PYTHON) -m venv --clear $(CORE)
 	$(CORE)/bin/python -m pip install --quiet --editable ".[inspect,store]" hypothesis jsonschema nbconvert pandas pytest
 	$(CORE)/bin/python -m pip install --quiet --no-deps trl
-	$(CORE)/bin/python -m pytest -p tests.optional_torch $(NOT_CORE:%=--ignore=tests/%)
+	$(CORE)/bin/python -m pytest $(CORE_TESTS)
 
 bench: $(VENV)/dev.stamp
 	scripts/install_chromium.sh $(BIN)/python

@@ -7,6 +7,8 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from filelock import FileLock
+
 SCRATCH = Path(__file__).parent.parent / ".scratch"
 _REQUIREMENT = "inif==0.0.1"
 
@@ -18,9 +20,10 @@ def peer_folder() -> Path:
 def installed_alone(requirement: str, name: str) -> Path:
     """A folder of `.scratch` that holds a package without its dependencies."""
     folder = SCRATCH / name
-    if not any(folder.glob("*.dist-info")):
-        command = [sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--target", str(folder)]
-        subprocess.run([*command, requirement], check=True)
+    with FileLock(SCRATCH / f"{name}.lock"):  # Two workers of a test run may ask at once.
+        if not any(folder.glob("*.dist-info")):
+            command = [sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--target", str(folder)]
+            subprocess.run([*command, requirement], check=True)
     return folder
 
 

@@ -1,9 +1,14 @@
-"""Lets `make test-core` run where torch is not installed. Only that target loads this as a plugin."""
+"""Skips the tests that need torch. Only `make check` and `make test-core` load this as a plugin."""
 
 import importlib
 import importlib.util
+import sys
 
 import pytest
+
+
+def pytest_configure():
+    sys.modules["torch"] = None  # Importing it then fails as if it were not installed.
 
 
 def with_torch(cases):
