@@ -34,6 +34,11 @@ const BUNDLES = {
   },
 };
 
+/** A server sends these as they are, and only once. */
+const SERVED = {
+  "app.js": { entry: "src/hosts/served/app.ts" },
+};
+
 async function bundle(entry, options) {
   const { outputFiles } = await build({ ...SHARED, entryPoints: [entry], ...options });
   return outputFiles[0].text;
@@ -61,6 +66,11 @@ async function stale(options = {}) {
       .catch(() => "");
     if (known !== inflated(text)) found.push([name, text]);
   }
+  for (const [name, { entry, ...own }] of Object.entries(SERVED)) {
+    const text = `${BANNER}\n${await bundle(entry, { ...script, ...own })}`;
+    const known = await readFile(new URL(name, STATIC), "utf8").catch(() => "");
+    if (known !== text) found.push([name, text]);
+  }
   return found;
 }
 
@@ -77,7 +87,7 @@ async function keepBuilding() {
     errors.length > 0 ? undefined : write({ minify: false, sourcemap: "inline" });
   const sources = await context({
     ...SHARED,
-    entryPoints: [STYLES, ...Object.values(BUNDLES).map(({ entry }) => entry)],
+    entryPoints: [STYLES, ...Object.values({ ...BUNDLES, ...SERVED }).map(({ entry }) => entry)],
     outdir: "unwritten",
     plugins: [{ name: "bundles", setup: (watched) => watched.onEnd(rebuild) }],
   });

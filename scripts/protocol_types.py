@@ -12,7 +12,7 @@ from typing import Annotated, Any, Literal, NotRequired, Union
 
 from pydantic import BaseModel
 
-from inif.editor.protocol import messages, parts, replies, requests
+from inif.editor.protocol import messages, parts, replies, requests, sockets
 from inif.editor.protocol.arrays import InTypeScript
 from inif.view.sample_list import Verdict
 
@@ -31,6 +31,7 @@ _ALIASES: dict[str, Any] = {
     "Question": requests.Question,
     "Envelope": requests.Envelope,
     "Incoming": messages.Outgoing,
+    "SocketMessage": sockets.SocketMessage,
 }
 _PLAIN = {
     str: "string",

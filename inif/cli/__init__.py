@@ -12,11 +12,13 @@ from typing import Annotated
 import typer
 
 from inif.cli import analyze, convert, files, lens, merge, spans, view
+from inif.cli.open import open_file
 from inif.cli.options import STYLE
 from inif.cli.reporting import FAILURES, described, say
 from inif.converters.building import VERSION
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, **STYLE)
+app.command("open")(open_file)
 app.add_typer(convert.convert, name="convert")
 app.add_typer(spans.spans, name="spans")
 for _command in (
@@ -41,7 +43,7 @@ def _print_version(wanted: bool) -> None:
 def _main(
     _: Annotated[bool, typer.Option("--version", callback=_print_version, help="Show the version.")] = False,
 ) -> None:
-    """Convert, describe, check and analyse tokenized LLM traces."""
+    """Open, convert, describe, check and analyse tokenized LLM traces."""
 
 
 @contextmanager

@@ -3,7 +3,7 @@
 import threading
 import weakref
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from typing import Any
 
 from pydantic import ValidationError
@@ -17,6 +17,7 @@ from inif.editor.jobs import UnfinishedError
 from inif.editor.protocol import requests
 from inif.editor.protocol.messages import Outgoing, PartPayload, ReplyMessage
 from inif.editor.published import PublishedParts
+from inif.editor.saving.durable import journalled_or_refused
 from inif.view.wire import Bulk, Packet, Payload, encode
 
 Send = Callable[[Outgoing, list[bytes]], object]
@@ -29,6 +30,7 @@ class Connection:
     """Without `schedule`, a long job runs within `receive` and cannot be stopped from the page.
 
     `on_change` is called, with no lock held, between a change and the messages that tell of it.
+    With `needs_journal`, an edit that cannot be journalled is refused, where a notebook only warns.
     """
 
     def __init__(
@@ -37,11 +39,14 @@ class Connection:
         send: Send,
         schedule: Schedule | None = None,
         on_change: Callable[[], None] = lambda: None,
+        *,
+        needs_journal: bool = False,
     ) -> None:
         self.view = view
         self._editor, self._lock = view.editor, view.editor.lock
         self._send = send
         self._on_change = on_change
+        self._needs_journal = needs_journal
         self._parts = PublishedParts(view)
         self._inbox = Inbox()
         self._is_working = False
@@ -77,6 +82,12 @@ class Connection:
     def stop_jobs(self) -> None:
         if self.view.jobs.stop():
             self._resume()
+
+    def close(self) -> None:
+        """Stop its jobs, and stop following the editor."""
+        self.stop_jobs()
+        with self._lock:
+            self._editor.listeners = [it for it in self._editor.listeners if it() != self.sync]
 
     def sync(self) -> None:
         """Catch up with the editor, and send what has changed."""
@@ -193,7 +204,9 @@ class Connection:
             self.view.catch_up()
         if isinstance(body, requests.Question):
             return answer(self.view, body)
-        return carry_out(self.view, body, request)
+        is_guarded = self._needs_journal and not isinstance(body, requests.FileCommand)
+        with journalled_or_refused(self._editor) if is_guarded else nullcontext():
+            return carry_out(self.view, body, request)
 
     def _reply(self, request: requests.Request, value: Any, error: str | None) -> Reply:
         packet = encode(value)

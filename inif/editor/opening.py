@@ -1,11 +1,19 @@
-"""Finds or makes the editor of a document, a sample or a file."""
+"""Finds or makes the editor of a document, a sample or a file, and finds the store beside a file."""
 
+import os
+from collections.abc import Callable
 from pathlib import Path
+from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary, WeakValueDictionary
 
 from inif import InifDocument, Sample
+from inif.base.errors import warn
+from inif.converters.jobs import bare_stem
 from inif.editor.editor import Editor
 from inif.io.formats import PathLike, as_path, format_of
+
+if TYPE_CHECKING:
+    from inif.analysis import AnalysisStore
 
 _EDITORS: WeakValueDictionary[int, Editor] = WeakValueDictionary()
 """By the identity of the document or lone sample."""
@@ -24,12 +32,37 @@ def open_editor(
     files = source.resolve(), (path or source).resolve()
     editor = next((it for it, opened in list(_OPENED_BY_PATH.items()) if opened == files and _fits(it)), None)
     if editor is None:
-        document = InifDocument.load(source)
-        document.change_log().mark_saved(files[0])
-        _OPENED_BY_PATH[editor := _editor_of(document)] = files
+        _OPENED_BY_PATH[editor := load_editor(source)] = files
     else:
         editor.unsaved.restored = len(editor.unsaved.applied)
     return editor, path or source
+
+
+def load_editor(path: Path) -> Editor:
+    """Of the file as it is now, in a document that nobody else has."""
+    document = InifDocument.load(path)
+    document.change_log().mark_saved(path.resolve())
+    return _editor_of(document)
+
+
+def store_beside(
+    source: object, root: InifDocument | Sample, complain: Callable[[str], None] = warn
+) -> "AnalysisStore | None":
+    """`run.store` for the path `run.inif`. Nobody asked for it, so one that does not fit is only reported."""
+    if not isinstance(source, str | os.PathLike):
+        return None
+    path = as_path(source).absolute()
+    if not (folder := path.with_name(f"{bare_stem(path)}.store")).is_dir():
+        return None
+    try:
+        from inif.analysis import AnalysisStore
+
+        store = AnalysisStore(folder)
+        store.check(root)
+    except (ValueError, OSError, ImportError) as error:
+        complain(f"{folder.name} is not shown: {error}")
+        return None
+    return store
 
 
 def _editor_of(root: InifDocument | Sample) -> Editor:

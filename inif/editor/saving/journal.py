@@ -77,6 +77,19 @@ def rewrite_journal(journal: Path, base: BaseFile | None, edits: Sequence[Edit])
         journal.unlink()
 
 
+def move_journals(old: Path, new: Path) -> None:
+    """Let the journals that were left beside a file follow it to its new name."""
+    for journal in journals_beside(old):
+        # One that another editor is writing, or that is damaged, stays where it is.
+        with suppress(OSError, ValueError), claimed(journal):
+            base, edits = read_journal(journal)
+            if base and base.name == old.name:
+                base = msgspec.structs.replace(base, name=new.name)
+            # Rewritten in place first, so that it keeps its permissions.
+            rewrite_journal(journal, base, edits)
+            journal.rename(_new_journal_path(new))
+
+
 class Journal:
     """An editor's own journal. Its file exists only while there are edits in it."""
 
@@ -125,8 +138,7 @@ class Journal:
         self._open.close()
 
     def _create(self) -> io.FileIO:
-        name = f"{_stem(self.beside)}.{secrets.token_hex(_RANDOM_DIGITS // 2)}.journal"
-        self.path = self.beside.with_name(name)
+        self.path = _new_journal_path(self.beside)
         try:
             self._open.enter_context(claimed(self.path))
             self._file = self._open.enter_context(io.FileIO(self.path, "x"))
@@ -144,6 +156,10 @@ class Journal:
         while unwritten:
             unwritten = unwritten[file.write(unwritten) :]
         self._ends.append(file.tell())
+
+
+def _new_journal_path(beside: Path) -> Path:
+    return beside.with_name(f"{_stem(beside)}.{secrets.token_hex(_RANDOM_DIGITS // 2)}.journal")
 
 
 def _stem(path: Path) -> str:

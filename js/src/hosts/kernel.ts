@@ -1,20 +1,9 @@
-/**
- * The host for a live widget. Requests are numbered, and Python runs each once and in order, so
- * one that may have been lost can safely be sent again.
- */
-import { batch, type Signal, signal } from "@preact/signals";
-import type { Host, Link, Pending } from "../state/host";
-import type {
-  Answers,
-  Command,
-  Incoming,
-  Place,
-  Progress,
-  Question,
-  Snapshot,
-} from "../state/protocol";
-import { Parts } from "./parts";
-import { decode, type Packet } from "./wire";
+/** The host for a live widget. The published parts are its traits, and all else goes as messages. */
+import type { Incoming } from "../state/protocol";
+import { type Line, LiveHost, type Transport } from "./live";
+import type { Packet } from "./wire";
+
+export type { Line };
 
 /** The part of anywidget's model that we use. */
 export interface Model {
@@ -24,182 +13,23 @@ export interface Model {
   on(event: string, listener: (content: Incoming, buffers: Packet["buffers"]) => void): void;
 }
 
-/** What the notebook itself knows about its connection, where it tells. */
-export interface Line {
-  /** The best that the link can be. Only an answer from Python proves that it is live. */
-  state(): Link;
-  /** True if messages were being dropped until now. */
-  mended: Promise<boolean>;
+function commOf(model: Model, line: Line | undefined): Transport {
+  return {
+    refusal: "The kernel is gone, so this did not reach Python. Run the cell again.",
+    line,
+    packet: (name) => model.get(`_${name}`) as Packet,
+    send: (content) => model.send(content),
+    listen({ onParts, onMessage, onDoubt }) {
+      // The status changes with every update. marimo says so before it has set the other traits.
+      model.on("change:_status", () => queueMicrotask(onParts));
+      model.on("msg:custom", onMessage);
+      model.on("comm_live_update", onDoubt);
+    },
+  };
 }
 
-interface Request {
-  body: Command | Question;
-  pending: Pending | null;
-  reply: { version: number; value: unknown; error: string | undefined } | null;
-  resolve(value: unknown): void;
-  reject(error: Error): void;
-}
-
-const WATCH_MS = 1500;
-const LINE_MS = 250;
-/** A busy kernel answers every ping at once when it is done, so few are sent. */
-const WATCHES_PER_PING = 10;
-/** Jupyter drops the connection at 10 MiB, and a character can take three bytes. */
-const MAX_REQUEST_CHARS = 3_000_000;
-const DISCONNECTED = "The kernel is gone, so this did not reach Python. Run the cell again.";
-
-export class KernelHost implements Host {
-  readonly snapshot: Signal<Snapshot>;
-  readonly pending = signal<readonly Pending[]>([]);
-  readonly link = signal<Link>("connecting");
-  readonly progress = signal<Progress | null>(null);
-
-  private readonly client = crypto.getRandomValues(new Uint32Array(2)).join("-");
-  private readonly parts = new Parts((name) => this.model.get(`_${name}`) as Packet);
-  private readonly requests = new Map<number, Request>();
-  private sent = 0;
-  private announced = 0;
-  private watchesToSkip = 0;
-  private wasLineDown = false;
-
-  constructor(
-    private readonly model: Model,
-    teardown: AbortSignal,
-    private readonly line?: Line,
-  ) {
-    this.snapshot = signal(this.parts.read());
-    // The status changes with every update. marimo says so before it has set the other traits.
-    model.on("change:_status", () => queueMicrotask(() => this.refresh()));
-    model.on("msg:custom", (content, buffers) => this.receive(content, buffers));
-    model.on("comm_live_update", () => {
-      this.link.value = "lost";
-      this.ping();
-    });
-    const timers = [
-      setInterval(() => this.watch(), WATCH_MS),
-      setInterval(() => this.checkLine(), LINE_MS),
-    ];
-    teardown.addEventListener("abort", () => timers.forEach(clearInterval));
-    void line?.mended.then((mended) => mended && this.ping());
-    this.checkLine();
-    this.ping();
-  }
-
-  send(command: Command, place?: Place): Promise<string | null> {
-    const id = `${this.client}:${this.sent + 1}`;
-    return this.request(command, { command, id, place: place ?? null }) as Promise<string | null>;
-  }
-
-  ask<Q extends Question>(question: Q): Promise<Answers[Q["kind"]]> {
-    return this.request(question, null) as Promise<Answers[Q["kind"]]>;
-  }
-
-  stop(): void {
-    this.post({ type: "stop" });
-  }
-
-  checkLink(): void {
-    if (this.requests.size === 0) this.ping();
-  }
-
-  private request(body: Command | Question, pending: Pending | null): Promise<unknown> {
-    return new Promise((resolve, reject) => {
-      const seq = this.sent + 1;
-      if (JSON.stringify(body).length > MAX_REQUEST_CHARS) {
-        reject(new Error("That is too large to send from the browser. Do it in Python instead."));
-        return;
-      }
-      this.checkLine();
-      if (this.link.value === "lost" || !this.post({ type: "request", seq, body })) {
-        reject(new Error(DISCONNECTED));
-        return;
-      }
-      this.sent = seq;
-      this.requests.set(seq, { body, pending, reply: null, resolve, reject });
-      if (pending) this.pending.value = [...this.pending.value, pending];
-    });
-  }
-
-  private post(message: object): boolean {
-    try {
-      this.model.send({ ...message, client: this.client });
-      return true;
-    } catch {
-      this.link.value = "lost";
-      return false;
-    }
-  }
-
-  /** This sends nothing while all is well, so an idle kernel can still be culled. */
-  private checkLine(): void {
-    const state = this.line?.state() ?? "live";
-    if (state !== "live") this.link.value = state;
-    else if (this.wasLineDown) this.ping();
-    this.wasLineDown = state !== "live";
-  }
-
-  private ping(): void {
-    this.watchesToSkip = WATCHES_PER_PING;
-    this.post({ type: "ping", sent: this.sent });
-  }
-
-  private get behind(): boolean {
-    return !this.parts.complete || this.snapshot.value.status.version < this.announced;
-  }
-
-  private watch(): void {
-    const waiting = this.requests.size > 0 || this.behind || this.link.value !== "live";
-    if (waiting && this.watchesToSkip-- <= 0) this.ping();
-  }
-
-  private receive(content: Incoming, buffers: Packet["buffers"]): void {
-    if (content.type === "bulk") {
-      this.parts.addBulk(content.id, { json: content.json, buffers });
-      this.refresh();
-      return;
-    }
-    if ("progress" in content) this.progress.value = content.progress;
-    if (!("client" in content) || content.client !== this.client) return;
-    this.link.value = "live";
-    if (content.type === "pong") {
-      this.recover(content.sent);
-    } else {
-      const { version, json, error } = content;
-      const request = this.requests.get(content.seq);
-      if (request) request.reply = { version, value: decode({ json, buffers }), error };
-      this.settle();
-    }
-    this.announced = Math.max(this.announced, content.version);
-  }
-
-  /** A pong follows all that Python sent earlier, so whatever is still missing was lost. */
-  private recover(sentBeforePing: number): void {
-    this.watchesToSkip = 0;
-    for (const [seq, { body, reply }] of this.requests) {
-      if (seq <= sentBeforePing && !reply) this.post({ type: "request", seq, body });
-    }
-    if (this.behind) this.post({ type: "resend" });
-  }
-
-  private refresh(): void {
-    batch(() => {
-      this.snapshot.value = this.parts.read();
-      this.settle();
-    });
-  }
-
-  /** A reply can overtake the traits, so a request is done only when both have come. */
-  private settle(): void {
-    const { version, handled } = this.snapshot.value.status;
-    const pending: Pending[] = [];
-    for (const [seq, request] of this.requests) {
-      const { reply } = request;
-      if (request.pending && seq > (handled[this.client] ?? 0)) pending.push(request.pending);
-      if (!reply || (request.pending && reply.version > version)) continue;
-      this.requests.delete(seq);
-      if (reply.error === undefined) request.resolve(reply.value);
-      else request.reject(new Error(reply.error));
-    }
-    if (pending.length !== this.pending.value.length) this.pending.value = pending;
+export class KernelHost extends LiveHost {
+  constructor(model: Model, teardown: AbortSignal, line?: Line) {
+    super(commOf(model, line), teardown);
   }
 }

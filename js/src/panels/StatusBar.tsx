@@ -16,6 +16,20 @@ import { SavingBar } from "./SavingBar";
 const PATIENCE_MS = 400;
 const INFO_MS = 3500;
 
+const IN_NOTEBOOK = {
+  synced: "In sync with Python",
+  waiting: "Waiting for Python",
+  lost: "Disconnected from Python. Run the cell again",
+  otherChanges: "changes from Python",
+};
+/** The codebook that the server was given is the only change there that is not an edit. */
+const SERVED: typeof IN_NOTEBOOK = {
+  synced: "Connected",
+  waiting: "Waiting for the server",
+  lost: "Disconnected. Waiting for the server to come back",
+  otherChanges: "the codebook",
+};
+
 function Selected({ state: { selection, session } }: { state: ExplorerState }) {
   const tokens = session.tokens.value;
   const pairs = selection.pairs.value;
@@ -78,10 +92,10 @@ function Hints({ state }: { state: ExplorerState }) {
 }
 
 /** What the file lacks, or that it lacks nothing. Where Python cannot tell, this says nothing. */
-function fileState(unsaved: number, saving: Saving | undefined): string | null {
+function fileState(unsaved: number, saving: Saving | undefined, others: string): string | null {
   const changes = [
     ...(unsaved > 0 ? [plural(unsaved, "edit")] : []),
-    ...(saving?.pythonChanged ? ["changes from Python"] : []),
+    ...(saving?.pythonChanged ? [others] : []),
   ];
   if (saving?.saved) return `saved to ${saving.name}`;
   if (changes.length > 0) return `${changes.join(" and ")} not saved to file`;
@@ -113,7 +127,8 @@ function Sync({ state: { session, host } }: { state: ExplorerState }) {
   const waiting = host.pending.value.length > 0;
   const { readOnly, saveName } = session.options.value;
   const saving = session.saving.value;
-  const file = fileState(session.history.value.unsaved, saving);
+  const words = host.isServed ? SERVED : IN_NOTEBOOK;
+  const file = fileState(session.history.value.unsaved, saving, words.otherChanges);
   const [slow, setSlow] = useState(false);
 
   useEffect(() => {
@@ -123,14 +138,14 @@ function Sync({ state: { session, host } }: { state: ExplorerState }) {
   }, [waiting]);
 
   let tone = "waiting";
-  let text = "Waiting for Python";
+  let text = words.waiting;
   if (link === "lost") {
     tone = "lost";
     const unconfirmed = edits > 0 ? ` · ${plural(edits, "edit")} not confirmed` : "";
-    text = `Disconnected from Python. Run the cell again${unconfirmed}`;
+    text = words.lost + unconfirmed;
   } else if (edits > 0) text = `${plural(edits, "edit")} pending`;
   else if (link === "live" && !(waiting && slow) && !host.progress.value)
-    [tone, text] = ["synced", "In sync with Python"];
+    [tone, text] = ["synced", words.synced];
 
   // Only Python knows about the file, and an edit on its way is not in it.
   const showsFile = file !== null && link === "live" && !(saving?.saved && edits > 0);

@@ -5,7 +5,7 @@ import type { Viewport } from "../tokens/viewport";
 import { copyText } from "./clipboard";
 import { isBox, isControl } from "./keepFocus";
 
-const isSave = ({ key, ctrlKey, metaKey }: KeyboardEvent) =>
+export const isSave = ({ key, ctrlKey, metaKey }: KeyboardEvent) =>
   (ctrlKey || metaKey) && key.toLowerCase() === "s";
 
 /** Safari sends the key that ends a composition after it, marked only by this code. */

@@ -18,6 +18,8 @@ export interface Host {
   pending: ReadonlySignal<readonly Pending[]>;
   link: ReadonlySignal<Link>;
   progress: ReadonlySignal<Progress | null>;
+  /** A server has the document, and so there is no cell to run and no Python of the user's own. */
+  readonly isServed?: boolean;
   /** Resolves with a note for the user, if there is one; rejects with the reason for a refusal. */
   send(command: Command, place?: Place): Promise<string | null>;
   ask<Q extends Question>(question: Q): Promise<Answers[Q["kind"]]>;

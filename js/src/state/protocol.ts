@@ -24,6 +24,8 @@ export type Envelope = Request | Ping | Resend | Stop;
 
 export type Incoming = PartsMessage | BulkMessage | ReplyMessage | ProgressMessage | PongMessage | RefusedMessage;
 
+export type SocketMessage = WelcomeMessage | NoticeMessage | FailedMessage;
+
 /** Ranges of one sample, and the stamp of the tokens that the user saw. */
 export interface Place {
   sample: number;
@@ -488,6 +490,24 @@ export interface PongMessage {
 /** For a message that could not be read, and so has nobody to reply to. */
 export interface RefusedMessage {
   type: "refused";
+  error: string;
+}
+
+/** The first message. A page that names this tab when it connects again goes on where it was. */
+export interface WelcomeMessage {
+  type: "welcome";
+  tab: string;
+}
+
+/** Something about the file that the user must know. */
+export interface NoticeMessage {
+  type: "notice";
+  text: string;
+}
+
+/** The file could not be opened. The socket closes after it. */
+export interface FailedMessage {
+  type: "failed";
   error: string;
 }
 
