@@ -3,7 +3,7 @@ VENV := .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet
 CORE := .venv-core
-NOT_CORE := analysis browser converters/test_logprobs.py converters/test_text.py \
+NOT_CORE := analysis browser converters/test_logprobs.py converters/test_padding.py converters/test_text.py \
 	docs test_notebooks.py test_packaging.py
 CORE_TESTS := -p tests.optional_torch $(NOT_CORE:%=--ignore=tests/%)
 # Two workers with a thread each are quicker than one with two. A file's tests share their fixtures.

@@ -3,12 +3,19 @@
 import importlib
 import importlib.util
 import sys
+from importlib.machinery import PathFinder
 
 import pytest
 
 
+class _FinderWithoutTorch(PathFinder):
+    @classmethod
+    def find_spec(cls, name, path=None, target=None):
+        return None if name == "torch" else super().find_spec(name, path, target)
+
+
 def pytest_configure():
-    sys.modules["torch"] = None  # Importing it then fails as if it were not installed.
+    sys.meta_path[sys.meta_path.index(PathFinder)] = _FinderWithoutTorch
 
 
 def with_torch(cases):
