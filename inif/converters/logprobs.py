@@ -15,7 +15,7 @@ from inif.chat.layout import Rendering
 from inif.chat.structure import Structure
 from inif.converters.drafts import PROMPT
 from inif.converters.steps import ProviderStep, id_of, ids_of, readable, spelled
-from inif.lens import reading as lens
+from inif.lens import lens
 from inif.samples import provenance
 from inif.samples.sample import Sample
 from inif.tokens.extra_column import Column

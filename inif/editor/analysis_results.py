@@ -8,9 +8,9 @@ import numpy as np
 
 from inif import InifDocument, Sample
 from inif.editor.graph import graph_payload
-from inif.lens import reading as lens
+from inif.lens.lens import KEY
+from inif.search.lens_calls import completions
 from inif.search.stored import PREFIX, StoredColumn, checked_store
-from inif.search.stored_lens import lens_layers
 from inif.tokens.columns import Columns
 from inif.tokens.table import TABLE, Codes
 from inif.view.lens import lens_column, outline_payload
@@ -37,16 +37,16 @@ class AnalysisResults:
     def _open(self, store: Any, root: InifDocument | Sample) -> None:
         from inif.analysis import AnalysisStore
         from inif.analysis.store.graphs import GRAPH_SCHEMA, has_graphs
-        from inif.analysis.store.lens import LENS_COLUMNS, has_lens
 
         self.store = AnalysisStore(store) if isinstance(store, str | os.PathLike) else store
         checked_store(self.store).check(root)
         self._has_graphs |= has_graphs(self.store)
-        self.hidden = {*LENS_COLUMNS * has_lens(self.store), *list(GRAPH_SCHEMA) * has_graphs(self.store)}
+        lenses = (name for lens in self.store.lenses.values() for name in lens.columns)
+        self.hidden = {*lenses, *list(GRAPH_SCHEMA) * has_graphs(self.store)}
 
     @property
     def has_lens(self) -> bool:
-        return self.store is not None and bool(lens_layers(self.store))
+        return self.store is not None and KEY in self.store.lenses
 
     def payload(self) -> Payload | None:
         if self.store is None and not self._has_graphs:
@@ -69,7 +69,7 @@ class AnalysisResults:
             return []
         columns = [StoredColumn(store, name) for name in store.schema if name not in self.hidden]
         names = [it.name + "(" * bool(it.axes or it.is_pairs) for it in columns if it.name.isidentifier()]
-        return [*names, *(PREFIX + name for name in names)]
+        return [*names, *(PREFIX + name for name in names), *completions(store.lenses.keys() - {KEY})]
 
     def row_of(self, sample: Sample) -> int | None:
         """Raises ValueError if Python has changed the sample's tokens since the store was checked."""
@@ -86,24 +86,23 @@ class AnalysisResults:
         """With the store's lens on those of these tokens that the row has."""
         if self.store is None or row is None or not self.has_lens:
             return columns
-        from inif.analysis.store.lens import lens_column as stored_lens
-
-        stored = stored_lens(self.store, row, start, start + count)
-        return Columns(columns.codes, {lens.KEY: lens_column(columns).updated(stored)})
+        stored = self.store.lenses[KEY].column(row, start, start + count)
+        return Columns(columns.codes, {KEY: lens_column(columns).updated(stored)})
 
     def outline(self, columns: Columns, row: int | None) -> Payload:
         if self.store is None or row is None or not self.has_lens or not len(self.store.positions(row)):
             return outline_payload(columns)
         others = lens_column(columns).without(self.store.positions(row))
-        own = outline_payload(Columns(columns.codes, {lens.KEY: others}))
+        own = outline_payload(Columns(columns.codes, {KEY: others}))
         ends = self.store.positions(row)[[0, -1]].tolist()
         ends += [own["first"], own["last"]] * (own["first"] <= own["last"])
-        layers = sorted({*own["layers"], *lens_layers(self.store)})
+        stored_layers = self.store.lenses[KEY].layers
+        layers = sorted({*own["layers"], *stored_layers})
         own_counts, stored = (
             dict(zip(own["layers"], own["counts"], strict=True)),
             len(self.store.positions(row)),
         )
-        counts = [own_counts.get(layer, 0) + stored * (layer in lens_layers(self.store)) for layer in layers]
+        counts = [own_counts.get(layer, 0) + stored * (layer in stored_layers) for layer in layers]
         return {"layers": layers, "counts": counts, "first": min(ends), "last": max(ends)}
 
     def graph(self, sample: Sample, codes: Codes, threshold: float) -> Payload | None:

@@ -11,6 +11,8 @@ from inif.tokens.extra_column import Column
 
 # Parsed JSON takes ten times the memory of its text.
 _PARSED_AT_ONCE = 256
+# Many callers stop at the first part.
+_PARSED_FIRST = 16
 _PACKED_AT_ONCE = 8192
 
 
@@ -22,10 +24,10 @@ def lenses_in(column: Column) -> Iterator[Lens]:
     if column.values.dtype != object:
         return
     is_packed = np.array([type(value) is PackedLens for value in column.values.tolist()], np.bool_)
-    for part in _parts(column.where(is_packed), _PACKED_AT_ONCE):
+    for part in _parts(column.where(is_packed), _PACKED_AT_ONCE, _PACKED_AT_ONCE):
         for places in by_layout(part.values.tolist()):
             yield lens_of(part.positions[places], part.values[places].tolist())
-    for part in _parts(column.where(~is_packed).nested(), _PARSED_AT_ONCE):
+    for part in _parts(column.where(~is_packed).nested(), _PARSED_FIRST, _PARSED_AT_ONCE):
         yield from parsed_lenses(part.positions, part.as_json().values.tolist())
 
 
@@ -34,6 +36,8 @@ def layers_in(column: Column) -> list[int]:
     return sorted({layer for lens in lenses_in(column) for layer in lens.layers})
 
 
-def _parts(column: Column, size: int) -> Iterator[Column]:
-    for start in range(0, len(column), size):
+def _parts(column: Column, first: int, largest: int) -> Iterator[Column]:
+    start, size = 0, first
+    while start < len(column):
         yield Column(column.positions[start : start + size], column.values[start : start + size])
+        start, size = start + size, largest

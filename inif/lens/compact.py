@@ -6,11 +6,12 @@ It is a set of named arrays. Probabilities are kept as float32 logs, so that non
 - `entropy`, `kl`, `target_rank`, `target_logprob`: [token, layer]. With no next token, the rank is 0.
 - `other_logprobs`: flat. For each token, each of its distinct top ids in ascending order, and each layer
   at which that id is not in the top k. `other_counts` says how many each token has.
-- `tracked_ids`, `tracked_is_target`: [token, tracked]. An id of -1 tracks nothing.
-- `tracked_logprobs`, `tracked_ranks`: [token, layer, tracked].
+- `tracking_ids`, `tracking_is_target`: [token, tracked]. An id of -1 tracks nothing.
+- `tracking_logprobs`, `tracking_ranks`: [token, layer, tracked].
 """
 
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
@@ -19,12 +20,14 @@ from numpy.typing import NDArray
 from inif.base.ranges import Ints, Mask
 from inif.lens.lens import NO_CANDIDATE, Floats, Lens, Objects, Tracked, Trajectories
 
-Arrays = Callable[[str], NDArray[Any]]
-"""Gives one of the arrays by its name."""
-
 DIGITS = 5
 # Two tracked tokens' logs are subtracted, so they keep all that float32 is sure of.
 LOG_DIGITS = 7
+
+
+class Arrays(Protocol):
+    def __call__(self, name: str, layers: slice | None = None, /) -> NDArray[Any]:
+        """One of the arrays, or some of its layers."""
 
 
 class Distinct(NamedTuple):
@@ -69,7 +72,7 @@ class Distinct(NamedTuple):
 
 
 class CandidateLabels(Protocol):
-    """Explains the numbers under `top_ids` and `tracked_ids`, which in memory are not the ids themselves."""
+    """Explains the numbers under `top_ids` and `tracking_ids`, which in memory are not the ids themselves."""
 
     def tokens(self, numbers: Ints) -> Objects: ...
 
@@ -132,22 +135,22 @@ class CompactLens(Lens):
     def target_prob(self) -> Floats:
         return self._probs(self._by_layer("target_logprob"))
 
-    @property
+    @cached_property
     def tracked(self) -> Tracked:
-        candidates = self._arrays("tracked_ids")
+        candidates = self._arrays("tracking_ids")
         is_real = (candidates != NO_CANDIDATE)[:, None]
-        logprobs = self._numbers(self._by_layer("tracked_logprobs"), LOG_DIGITS)
+        logprobs = self._numbers(self._by_layer("tracking_logprobs"), LOG_DIGITS)
         return Tracked(
             candidates,
-            self._arrays("tracked_is_target") & is_real[:, 0],
+            np.logical_and(self._arrays("tracking_is_target"), is_real[:, 0]),
             np.where(is_real, logprobs, np.nan),
-            _ranks(self._by_layer("tracked_ranks") * is_real),
+            _ranks(self._by_layer("tracking_ranks") * is_real),
         )
 
     @property
     def tracked_probs(self) -> Floats:
         """From the logs as they are kept, so that a token that is also a candidate has one probability."""
-        return self._probs(self._by_layer("tracked_logprobs"))
+        return self._probs(self._by_layer("tracking_logprobs"))
 
     @property
     def trajectories(self) -> Trajectories:
@@ -168,7 +171,7 @@ class CompactLens(Lens):
         return _explained(self._labels.ids, candidates)
 
     def _by_layer(self, name: str) -> NDArray[Any]:
-        return self._arrays(name)[:, self._shown]
+        return self._arrays(name, self._shown)
 
     def _probs(self, logprobs: Floats) -> Floats:
         return self._numbers(np.exp(logprobs, dtype=np.float64))

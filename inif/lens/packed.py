@@ -1,9 +1,10 @@
 """A lens that we computed, as the values of an extra: a few kilobytes of arrays for each token."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import lru_cache
 from itertools import pairwise, repeat
 from typing import Any, NamedTuple, Self
 
@@ -17,7 +18,7 @@ from inif.lens.writing import json_by_token
 from inif.tokens.extra_column import Compact
 from inif.tokens.table import TABLE
 
-_NAMING = ("top_ids", "tracked_ids")
+_NAMING = ("top_ids", "tracking_ids")
 _JSON_AT_ONCE = 64
 
 
@@ -38,10 +39,10 @@ def _record_type(layout: LensLayout) -> np.dtype[Any]:
         ("kl", np.float32, (layers,)),
         ("target_rank", np.int32, (layers,)),
         ("target_logprob", np.float32, (layers,)),
-        ("tracked_ids", np.int32, (layout.tracked,)),
-        ("tracked_logprobs", np.float32, tracked),
-        ("tracked_ranks", np.int32, tracked),
-        ("tracked_is_target", np.bool_, (layout.tracked,)),
+        ("tracking_ids", np.int32, (layout.tracked,)),
+        ("tracking_logprobs", np.float32, tracked),
+        ("tracking_ranks", np.int32, tracked),
+        ("tracking_is_target", np.bool_, (layout.tracked,)),
     ]
     return np.dtype(fields, align=True)
 
@@ -114,7 +115,7 @@ def packed_from(
 ) -> list[PackedLens]:
     """Each token's lens from the arrays of the compact form. `label` gives the string of an id."""
     count, _, top_k = arrays["top_ids"].shape
-    layout = LensLayout(tuple(layers), top_k, arrays["tracked_ids"].shape[1])
+    layout = LensLayout(tuple(layers), top_k, arrays["tracking_ids"].shape[1])
     records = np.zeros(count, _record_type(layout))
     for name in records.dtype.names or ():
         records[name] = arrays[name]
@@ -152,14 +153,15 @@ def lens_of(positions: Ints, values: Sequence[PackedLens]) -> CompactLens:
 def _arrays(values: Sequence[PackedLens]) -> Arrays:
     fields: Any = _record_type(values[0].layout).fields
 
-    @cache
-    def array(name: str) -> NDArray[Any]:
+    def array(name: str, layers: slice | None = None) -> NDArray[Any]:
         if name == "other_logprobs":
             return np.frombuffer(b"".join([value.others for value in values]), np.float32)
         kind, start = fields[name]
-        end = start + kind.itemsize
+        first, last, _ = (layers or slice(None)).indices(kind.shape[0])
+        size = math.prod(kind.shape[1:]) * kind.base.itemsize
+        start, end = start + first * size, start + last * size
         joined = b"".join([value.record[start:end] for value in values])
-        return np.frombuffer(joined, kind.base).reshape(len(values), *kind.shape)
+        return np.frombuffer(joined, kind.base).reshape(len(values), last - first, *kind.shape[1:])
 
     return array
 

@@ -60,10 +60,10 @@ class Predictions(NamedTuple):
             "kl": self.kl,
             "target_rank": self.target_rank,
             "target_logprob": np.where(self.target_rank > 0, self.target_logprob, np.nan),
-            "tracked_ids": np.broadcast_to(tracked.ids, (count, tracked.ranks.shape[2])),
-            "tracked_is_target": tracked.is_target,
-            "tracked_logprobs": tracked.logprobs,
-            "tracked_ranks": tracked.ranks,
+            "tracking_ids": np.broadcast_to(tracked.ids, (count, tracked.ranks.shape[2])),
+            "tracking_is_target": tracked.is_target,
+            "tracking_logprobs": tracked.logprobs,
+            "tracking_ranks": tracked.ranks,
         }
 
     def _others(self, some: slice) -> tuple[NDArray[Any], NDArray[Any]]:

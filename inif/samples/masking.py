@@ -8,7 +8,7 @@ import numpy as np
 
 from inif.base.ranges import Ints, Mask
 from inif.base.values import loads
-from inif.lens import reading as lens
+from inif.lens import lens
 from inif.tokens import diff
 from inif.tokens.columns import Columns
 from inif.tokens.extra_column import NO_VALUES, Column

@@ -8,6 +8,7 @@ from keyword import iskeyword
 from inif.search.errors import QueryError
 from inif.search.expression import Expression
 from inif.search.functions import FUNCTIONS, NAMES
+from inif.search.lens_calls import LENS_VALUES
 from inif.search.names import Names
 from inif.search.stored import PREFIX, Store, StoredColumn
 from inif.search.syntax import Syntax
@@ -22,7 +23,7 @@ def value_expression(text: str, names: Names, store: Store | None = None) -> Exp
     if not names.in_document("extra", text):
         if store is not None and (spelled := _with_odd_column(text, store)):
             return Expression(spelled, names, store)
-        columns = list(store.schema) if store is not None else []
+        columns = [*store.schema, *store.lenses] if store is not None else []
         if not _is_absent_name(text, names, columns):
             return Expression(text, names, store)
         names.check("extra", text, also=[*columns, *NAMES, *(name for name in FUNCTIONS if "." in name)])
@@ -48,6 +49,8 @@ def _is_absent_name(text: str, names: Names, columns: list[str]) -> bool:
         tree = Syntax(text).tree
     except QueryError:
         return True
+    if isinstance(tree, ast.Attribute) and tree.attr in LENS_VALUES and isinstance(tree.value, ast.Name):
+        return False
     words = [node.id for node in ast.walk(tree) if isinstance(node, ast.Name)]
     known = {*NAMES, *columns, *["lens", "store", "tag"] * ("." in text)}
     is_known = (word in known or names.in_document("extra", word) for word in words)

@@ -7,12 +7,13 @@ from typing import Any
 
 from inif.base.ranges import Mask
 from inif.base.records import TokenExtras
-from inif.lens import reading as lens
 from inif.search import operators
 from inif.search.corpus import Corpus
 from inif.search.errors import QueryError
 from inif.search.functions import FUNCTIONS, NAMES, TEXT_METHODS, extra
-from inif.search.layered import LENS_VALUES, lens_value, stored_value
+from inif.search.layered import stored_value
+from inif.search.lens_calls import LENS_VALUES, LensCall, lens_call
+from inif.search.lens_values import lens_value
 from inif.search.names import Names, listed
 from inif.search.operands import Operand, combine
 from inif.search.patterns import Deadline
@@ -80,28 +81,8 @@ class Expression:
             raise self.syntax.error("give each axis a whole number or a quoted string, in order", node)
         return column, picks
 
-    def lens_call(self, node: ast.expr) -> tuple[str, str, int | None] | None:
-        """The extra, the value and the layer, if the node is one such as `lens.kl(3)` or `other.depth`."""
-        match node.func if isinstance(node, ast.Call) else node:
-            case ast.Attribute(ast.Name("lens"), name) if name in LENS_VALUES:
-                key = lens.KEY
-            case ast.Attribute(ast.Name(key) as holder, name) if name in LENS_VALUES:
-                if not self._is_extra(key):
-                    raise self._unknown("lens", key, ["lens", *self.reads.names.known("extra")], holder)
-            case ast.Attribute(ast.Call(ast.Name("extra"), [ast.Constant(str(key))], []), name) if (
-                name in LENS_VALUES
-            ):
-                pass
-            case _:
-                return None
-        if not isinstance(node, ast.Call):
-            return key, name, None
-        if name == lens.DEPTH:
-            raise self.syntax.error(f"write {ast.unparse(node.func)} without brackets", node)
-        layers = list(map(self.syntax.literal, node.args)) or [lens.LAST]
-        if node.keywords or list(map(type, layers)) != [int]:
-            raise self.syntax.error(f"write {ast.unparse(node.func)}(layer)", node)
-        return key, name, layers[0]
+    def lens_call(self, node: ast.expr) -> LensCall | None:
+        return lens_call(node, self.syntax, self.reads)
 
     def _value(self, node: ast.expr, setting: Setting) -> Operand:
         try:
@@ -118,7 +99,7 @@ class Expression:
         if stored := self.stored_slice(node):
             return stored_value(setting, *stored)
         if measured := self.lens_call(node):
-            return lens_value(setting, *measured)
+            return lens_value(setting, measured)
         match node:
             case ast.Constant() | ast.List() | ast.Tuple() | ast.Set():
                 return Operand.constant(self.syntax.literal(node))
@@ -128,6 +109,10 @@ class Expression:
                 return self._name(name, node, setting)
             case ast.Attribute(ast.Name("lens" | "tag" as prefix), name):
                 return self._name(f"{prefix}.{name}", node, setting)
+            case ast.Attribute(ast.Name(holder), name) if (
+                self._is_extra(holder) or holder in self.reads.stored_lenses
+            ):
+                raise self._unknown("lens value", name, [*LENS_VALUES], node)
             case ast.BoolOp(kind, children):
                 return operators.logical(isinstance(kind, ast.And), list(map(of, children)))
             case ast.UnaryOp(ast.Not(), child):
@@ -221,6 +206,8 @@ class Expression:
             return extra(setting, name)
         if name in FUNCTIONS:
             raise QueryError(f"write {FUNCTIONS[name].usage}")
+        if name in self.reads.stored_lenses:
+            raise QueryError(f"name a value of the lens, as in {name}.entropy")
         keys = [*self.reads.names.known("extra"), *self._columns()]
         raise self._unknown(
             "name", name, [*NAMES, *keys, "logprob", "True", "False", "None", *FUNCTIONS], node

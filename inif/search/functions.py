@@ -9,11 +9,13 @@ import numpy as np
 
 from inif.base.ranges import to_mask
 from inif.base.records import ROLES
-from inif.lens import reading as lens
+from inif.lens.lens import KEY
+from inif.lens.measures import DEPTH
 from inif.search.bounds import FROM_ZERO, UNIT, absolute, named_bounds
 from inif.search.corpus import Corpus
 from inif.search.coverage import unread_samples
-from inif.search.layered import LENS_VALUES, lens_value
+from inif.search.lens_calls import LENS_VALUES, USUAL_NAME, LensCall, usage
+from inif.search.lens_values import lens_value
 from inif.search.operands import Operand, as_floats, combine, objects
 from inif.search.patterns import compiled, token_matches
 from inif.search.setting import Setting
@@ -134,8 +136,8 @@ def _len(setting: Setting, value: Value) -> Operand:
     return replace(combine(len, [value(setting)]), bounds=FROM_ZERO)
 
 
-def _lens(name: str, setting: Setting, layer: int = lens.LAST) -> Operand:
-    return lens_value(setting, lens.KEY, name, layer)
+def _lens(name: str, setting: Setting) -> Operand:
+    return lens_value(setting, LensCall(KEY, name))
 
 
 def _naming(usage: str, call: Callable[..., Operand]) -> Function:
@@ -151,7 +153,7 @@ NAMES: dict[str, Value] = {
     "id": lambda setting: replace(_by_entry(setting.corpus, TABLE.ids), bounds=FROM_ZERO),
     "position": lambda setting: replace(Operand.total(setting.corpus.positions), bounds=FROM_ZERO),
     "role": _role,
-    f"lens.{lens.DEPTH}": partial(_lens, lens.DEPTH),
+    f"lens.{DEPTH}": partial(_lens, DEPTH),
 }
 
 FUNCTIONS = {
@@ -170,8 +172,8 @@ FUNCTIONS = {
         for it in ("any", "count", "share")
     },
     **{
-        f"lens.{name}": Function(f"lens.{name}(layer)", partial(_lens, name), (int,), optional=1)
+        f"lens.{name}": Function(usage(USUAL_NAME, name), partial(_lens, name), ())
         for name in LENS_VALUES
-        if name != lens.DEPTH
+        if name != DEPTH
     },
 }

@@ -1,87 +1,13 @@
-"""The values of an expression that have layers: those of a lens, and the slices of a store."""
+"""The slices of a store in an expression, which may go through all layers."""
 
-import math
 from dataclasses import replace
 
-from inif.lens import reading as lens
-from inif.search import stored_lens
-from inif.search.bounds import FROM_ZERO, UNIT, named_bounds
-from inif.search.corpus import Searchable
+from inif.search.bounds import FROM_ZERO, named_bounds
 from inif.search.errors import QueryError
 from inif.search.operands import Operand
 from inif.search.setting import Reads, Setting
 from inif.search.stored import Pick, StoredColumn
-from inif.tokens.extra_column import NO_VALUES, Column
-
-CORRECT = "correct"
-LENS_VALUES = (*lens.MEASURES, CORRECT, lens.DEPTH)
-_LISTED_LAYERS = 12
-
-
-def lens_value(setting: Setting, key: str, name: str, layer: int | None) -> Operand:
-    """One of `LENS_VALUES` of the lens in the extra `key`. With no layer, it is the last or each in turn."""
-    if name == CORRECT:
-        ranks = lens_value(setting, key, "rank", layer)
-        return replace(ranks, labels=ranks.labels == 1, bounds=UNIT)
-    reads = setting.reads
-    reads.asked.setdefault("extra", set()).add(key)
-    fixed = lens.LAST if layer is None else layer
-    reads.once(("lens", key, fixed), lambda: _check_lens(reads, key, fixed))
-    own = setting.memo.once(("own", key, setting.shift), lambda: _own_lens(setting, key))
-    stored_layers = _stored_layers(reads, key)
-    at: Pick | None = fixed
-    if layer is None and name != lens.DEPTH and setting.open_layers is not None:
-        by_layer = setting.memo.once((key, name, setting.shift), lambda: lens.measure_by_layer(own, name))
-        setting.open_layers.update(dict.fromkeys([*by_layer, *stored_layers]))
-        at = setting.layer
-        column = by_layer.get(at, NO_VALUES) if isinstance(at, int) else NO_VALUES
-    else:
-        column = setting.memo.once((key, name, setting.shift, at), lambda: lens.measure(own, name, fixed))
-    if (store := reads.store) is not None and stored_layers and isinstance(at, int):
-        column = column.updated(setting.joined(lambda row: stored_lens.measure(store, row, name, at)))
-    bounds = (1.0, math.inf) if name == "rank" else named_bounds(name)
-    return Operand.of_column(column, len(setting.corpus), bounds)
-
-
-def _stored_layers(reads: Reads, key: str) -> list[int]:
-    return list(stored_lens.lens_layers(reads.store)) if reads.store is not None and key == lens.KEY else []
-
-
-def _own_lens(setting: Setting, key: str) -> Column:
-    """The samples' own lens at the wanted tokens, except where the store has one."""
-    own = setting.corpus.columns.extras.get(key, NO_VALUES)
-    if setting.wanted is not None and len(own):
-        own = own.where(setting.wanted.take(own.positions - setting.shift, mode="clip"))
-    if (store := setting.reads.store) is not None and _stored_layers(setting.reads, key) and len(own):
-        covered = setting.joined(lambda row: Column(at := store.positions(row), at))
-        if len(own := own.without(covered.positions)):
-            setting.reads.names.note(
-                "The lens is the store's where that has one, and the document's own elsewhere. "
-                "The two may come from different models."
-            )
-    return own
-
-
-def _check_lens(reads: Reads, key: str, layer: int) -> None:
-    def lens_of(sample: Searchable) -> Column:
-        return sample.expanded_columns().extras.get(key, NO_VALUES)
-
-    names, stored = reads.names, _stored_layers(reads, key)
-    if not stored and not names.in_samples("extra", key):
-        names.check("extra", key)
-    elif stored and lens.counted_back(layer, max(stored)) in stored:
-        return
-    elif not any(lens.has_layer(lens_of(sample), layer) for sample in names.samples):
-        if any(lens.has_layer(lens_of(sample), layer) for sample in names.everywhere()):
-            names.note(f"No sample that was read has layer {layer} of the lens.")
-            return
-        kept = sorted({*stored}.union(*(lens.layers_in(lens_of(sample)) for sample in names.samples)))
-        listed = list(map(str, kept))
-        if len(kept) > _LISTED_LAYERS:
-            listed[_LISTED_LAYERS - 2 : -1] = ["..."]
-        if not kept:
-            raise QueryError(f"the extra {key!r} holds no lens")
-        raise QueryError(f"layer {layer} of the lens was not kept; it has the layers {', '.join(listed)}")
+from inif.tokens.extra_column import NO_VALUES
 
 
 def stored_value(setting: Setting, column: StoredColumn, given: list[Pick] | None) -> Operand:

@@ -1,12 +1,13 @@
 """What an expression is evaluated on, and the record of what it reads."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 import numpy as np
 
 from inif.base.ranges import Mask
+from inif.lens.stored import StoredLens
 from inif.search.corpus import Corpus
 from inif.search.errors import QueryError
 from inif.search.names import Kind, Names
@@ -37,6 +38,7 @@ class Reads(Memo):
         super().__init__()
         self.names = names
         self.store = store
+        self.stored_lenses: Mapping[str, StoredLens] = {} if store is None else store.lenses
         self.asked: dict[Kind, set[str]] = {}
         self.uses_chosen = False
         """Whether a value depends on which tokens are chosen, as the share of a tag does."""

@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from inif.base.ranges import Ints
+from inif.lens.stored import StoredLens
 from inif.search.errors import QueryError
 from inif.tokens.extra_column import NO_VALUES, Column
 
@@ -31,6 +32,9 @@ class Store(Protocol):
 
     @property
     def schema(self) -> Mapping[str, Any]: ...
+
+    @property
+    def lenses(self) -> Mapping[str, StoredLens]: ...
 
     def __len__(self) -> int: ...
 

@@ -7,7 +7,8 @@ from typing import Literal, TypedDict
 
 import numpy as np
 
-from inif.lens import reading as lens
+from inif.lens.lens import KEY, LAST
+from inif.lens.measures import DEPTH
 from inif.samples.sample import Sample
 from inif.search.bare_names import value_expression
 from inif.search.corpus import Corpus, batches
@@ -62,12 +63,12 @@ class Coloring:
             check_slice(expression.reads, self.slice.column, self.slice.picks)
             return
         expression.check()
-        if measured := expression.lens_call(tree := expression.syntax.tree):
-            key, name, layer = measured
+        if (measured := expression.lens_call(tree := expression.syntax.tree)) and not measured.tokens:
+            key, name, layer, _ = measured
             written = ast.unparse(tree.func if isinstance(tree, ast.Call) else tree)
-            self.key = self._name = f"lens.{name}" if key == lens.KEY else written
-            if name != lens.DEPTH:
-                self._layer = lens.LAST if layer is None else layer
+            self.key = self._name = f"lens.{name}" if key == KEY else written
+            if name != DEPTH:
+                self._layer = LAST if layer is None else layer
                 self.key += f"({self._layer})"
         corpora = batches(samples)
         while expression.is_undecided and (corpus := next(corpora, None)) is not None:

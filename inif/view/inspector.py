@@ -10,7 +10,8 @@ import numpy as np
 
 from inif.base.model import counted
 from inif.base.records import Metadata, SampleScore
-from inif.lens import reading as lens
+from inif.lens.columns import lenses_in
+from inif.lens.lens import KEY
 from inif.samples import provenance
 from inif.samples.sample import Sample
 from inif.tokens.columns import Columns
@@ -64,9 +65,9 @@ def inspected_payload(columns: Columns, position: int) -> Payload:
     for key, column in token.extras.items():
         extra = extra_payload(key, column.to_list()[0])
         # A lens may have any name, and is known by its shape.
-        if layers := lens.readings(column.values.tolist()[0]):
-            extra["summary"] = counted(len(layers), "layer")
-        elif key == lens.KEY:
+        if (lens := next(lenses_in(column), None)) and lens.layers and lens.is_readable.all():
+            extra["summary"] = counted(len(lens.layers), "layer")
+        elif key == KEY:
             extra["summary"] = shortened(extra["text"], _SUMMARY_CHARS)
         extras.append(extra)
     return {"position": position, "extras": extras}

@@ -7,14 +7,14 @@ import pytest
 
 from inif.analysis import add_logit_lens, compare, get_op, load_model, run
 from inif.converters.text import from_texts
-from inif.lens import reading as lens
-from inif.search.layered import LENS_VALUES
+from inif.lens.measures import MEASURES
 from inif_widget import Explorer
 from tests.widget.browser import Browser
 from tests.widget.documents import SMALL_MODEL, lensed
 
 LAYERS = [0, 3, 5]
-VALUES = ["lens.depth", *(f"lens.{name}({layer})" for name in lens.MEASURES for layer in (3, -1))]
+NAMES = ["top", *MEASURES]
+VALUES = ["lens.depth", *(f"lens.{name}({layer})" for name in NAMES if name != "depth" for layer in (3, -1))]
 
 
 @pytest.fixture(scope="module")
@@ -75,7 +75,7 @@ def test_searches_and_comparisons_are_the_same(made):
     ]:
         found = bare.find(where=where, store=store)
         assert found.starts.tolist() == twin.find(where=where).starts.tolist() != []
-    for value in (f"lens.{name}" for name in LENS_VALUES):
+    for value in (f"lens.{name}" for name in NAMES):
         pairs = zip(compare(bare, value, store=store), compare(twin, value), strict=True)
         for ours, theirs in pairs:
             assert_alike(ours | {"low": 0, "high": 0}, theirs | {"low": 0, "high": 0})

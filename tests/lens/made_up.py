@@ -43,6 +43,31 @@ def column_of(logprobs, layers=None, **options):
     return Column(np.arange(len(values)), np.fromiter(values, object))
 
 
+def store_of(doc, path, *keys):
+    """A store with the lenses that the samples have under these names."""
+    from inif.analysis import get_op, write_store
+    from inif.analysis.store.lens import lens_cells, lens_schema
+
+    def values_of(sample, key):
+        return sample.expanded_columns().extras[key]
+
+    schema = {}
+    for key in keys:
+        layers, top_k, tracked = values_of(doc.samples[0], key).values[0].layout
+        sizes = {"layer": len(layers), "rank": top_k, "tracked": tracked}
+        for name, column in lens_schema(get_op("lens").output_schema, key, is_tracking=tracked > 0).items():
+            labels = {"layer": layers} if "layer" in column.axes else {}
+            schema[name] = column.sized(sizes).replaced(labels=labels)
+
+    def row(sample):
+        cells = {"positions": values_of(sample, keys[0]).positions}
+        for key in keys:
+            cells |= lens_cells(values_of(sample, key).values.tolist(), key)
+        return sample, cells
+
+    return write_store(path, schema, map(row, doc.samples))
+
+
 def add_lens(sample, key="logit_lens", seed=0, spread=3, layers=None, **options):
     """Returns the log-probabilities, as [position, layer, id]."""
     logprobs = logprobs_of(len(sample.expanded_columns()), len(layers or range(4)), seed=seed, spread=spread)

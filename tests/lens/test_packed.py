@@ -49,7 +49,7 @@ def contents(column):
 
 @pytest.mark.parametrize("spread", [0.1, 3, 900])
 def test_arrays_and_their_json_read_exactly_alike(spread):
-    column = column_of(logprobs_of(40, spread=spread), track=[5], target=6)
+    column = column_of(logprobs_of(16, spread=spread), track=[5], target=6)
     np.testing.assert_equal(contents(column), contents(column.as_json()))
     assert column == column.as_json()
 

@@ -1,13 +1,14 @@
 import math
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from inif import QueryError
-from inif.base.values import dumps
-from inif.lens import reading as lens
-from inif.lens.reading import Candidate
+from inif.lens.columns import layers_in, lenses_in
+from inif.lens.measures import MEASURES, TRACKED_MEASURES, OwnTarget, measure
+from inif.tokens.extra_column import Column
 from tests.builders import document, json_values
 
 
@@ -25,10 +26,13 @@ OURS = {
 }
 
 
+def read(value):
+    return [lens for lens in lenses_in(Column.pack(np.arange(1), [value])) if lens.is_readable.all()]
+
+
 def tops(value):
-    return [
-        (layer, reading.top and reading.top.token) for layer, reading in lens.readings(dumps(value)).items()
-    ]
+    (lens,) = read(value)
+    return list(zip(lens.layers, lens.tokens(lens.top[0, :, 0]), strict=True))
 
 
 @pytest.mark.parametrize(
@@ -61,14 +65,14 @@ def test_every_known_shape_is_read_with_layers_sparse_empty_or_out_of_order(laye
     ],
 )
 def test_any_other_shape_is_not_taken_for_a_lens(value):
-    assert lens.readings(dumps(value)) is None
+    assert not read(value)
 
 
 def test_trajectories_tell_candidates_apart_by_id_and_leave_gaps():
-    assert lens.trajectories(lens.readings(dumps(OURS | {"layer_3": {}}))) == [
-        (Candidate("�", 2, 0.9), [0.1, 0.6, 0.9, None]),
-        (Candidate("�", 1, 0.5), [0.5, 0.2, 0.0, None]),
-    ]
+    (lens,) = read(OURS | {"layer_3": {}})
+    _, candidates, probs = lens.trajectories
+    assert lens.ids(candidates).tolist() == [1, 2]
+    np.testing.assert_equal(probs, [[0.5, 0.2, 0.0, np.nan], [0.1, 0.6, 0.9, np.nan]])
 
 
 def example():
@@ -108,7 +112,9 @@ def test_a_mistaken_lens_value_gets_advice(where, cause):
         example().find(where=where)
 
 
-fields = st.sampled_from(["top_k", "tracked", "entropy", "target_rank", "top_token", "tracked_tokens"])
+fields = st.sampled_from(
+    ["top_k", "tracked", "entropy", "target_rank", "top_token", "tracked_tokens", "tracking"]
+)
 
 
 @given(json_values | st.dictionaries(st.just("layer_0"), json_values | st.dictionaries(fields, json_values)))
@@ -116,7 +122,9 @@ def test_no_value_makes_reading_fail(value):
     doc = document("a")
     doc.samples[0].set_extras("logit_lens", [value])
     column = doc.samples[0].expanded_columns().extras["logit_lens"]
-    by_layer = lens.readings(column.values[0]) or {}
-    assert set(by_layer) <= set(lens.layers_in(column))
-    assert len(lens.trajectories(by_layer)) <= 3
-    assert all(len(lens.measure(column, name, 0)) <= 1 for name in (*lens.MEASURES, lens.DEPTH))
+    for lens in lenses_in(column):
+        assert set(lens.layers) == set(layers_in(column))
+        assert lens.trajectories.probs.shape[1] == len(lens.layers)
+        assert all(len(measure(lens, name)) == 1 for name in MEASURES)
+        for name, (count, _) in TRACKED_MEASURES.items():
+            assert np.isnan(measure(lens, name, ["x", OwnTarget.TARGET][:count])).all()

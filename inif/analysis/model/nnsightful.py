@@ -8,7 +8,7 @@ from pydantic import BaseModel, ValidationError
 
 from inif.analysis.model.ownership import check_name
 from inif.base.values import plain
-from inif.lens import reading as lens
+from inif.lens import lens
 from inif.samples.provenance import Maker, maker_of, record
 from inif.samples.sample import Sample
 from inif.tokens.table import TABLE

@@ -1,6 +1,6 @@
 """The native ops that need nothing but the model. Their columns are declared in native.yaml."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,11 +8,15 @@ import torch
 
 from inif.analysis.model.activations import Activations
 from inif.analysis.model.language_model import LanguageModel
-from inif.analysis.model.lens_statistics import LensArrays, Statistics
+from inif.analysis.model.lens_statistics import Statistics
+from inif.analysis.model.lens_writing import packed_lenses
 from inif.analysis.model.runs import layer_numbers, lens_layers
 from inif.analysis.ops.readout import Readout
-from inif.analysis.store.schema import ColCfg
+from inif.analysis.store.lens import lens_cells, lens_schema
+from inif.analysis.store.schema import ColCfg, OpSchema
 from inif.base.ranges import Ints
+from inif.lens.lens import KEY
+from inif.tokens.columns import check_key
 
 Layers = Iterable[int] | int | None
 
@@ -48,28 +52,28 @@ class Logprobs(Readout):
 
 
 class LogitLens(Readout):
-    def __init__(self, model: LanguageModel, *, top_k: int = 5, layers: Layers = None) -> None:
+    def __init__(
+        self, model: LanguageModel, *, top_k: int = 5, layers: Layers = None, name: str = KEY
+    ) -> None:
         self.model = model
         self._layers = lens_layers(model, layers, top_k)
-        self._top_k = top_k
+        self._top_k, self._name = top_k, name
         self._statistics = Statistics(model)
         self.outputs = self._layers[:-1]
 
+    @classmethod
+    def columns(cls, declared: OpSchema, options: Mapping[str, Any]) -> OpSchema:
+        return lens_schema(declared, check_key(options.get("name", KEY)), is_tracking=False)
+
     def column(self, declared: ColCfg) -> ColCfg:
-        top_k = int(self._top_k)
-        return _with_layers(declared, self._layers, rank=top_k, candidate=top_k * len(self._layers))
+        return _with_layers(declared, self._layers, rank=int(self._top_k))
 
     def read(self, activations: Activations, targets: torch.Tensor) -> Sequence[Any]:
         arrays = self._statistics.lens(activations, self.outputs, targets, self._top_k)
-        return list(zip(*arrays, strict=True))
+        return packed_lenses(arrays, self._layers, (targets >= 0).tolist(), self.model.label)
 
     def values(self, results: list[Any], positions: Ints, length: int) -> dict[str, Any]:
-        arrays = LensArrays(*map(np.stack, zip(*results, strict=True)))
-        arrays.target_rank[positions == length - 1] = 0
-        arrays.target_logprob[positions == length - 1] = np.nan
-        ids = np.unique(arrays.top_ids)
-        labels = {"label_ids": ids, "labels": list(map(self.model.label, ids.tolist()))}
-        return {f"lens_{name}": values for name, values in (arrays._asdict() | labels).items()}
+        return lens_cells(results, self._name)
 
 
 class HiddenStates(Readout):

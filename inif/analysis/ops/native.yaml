@@ -25,11 +25,14 @@ logit_lens:
       axes: [token, layer, rank]
       predicts_next: true
       description: The log-probabilities of the likeliest next tokens.
-    lens_tracked_logprobs:
+    lens_other_logprobs:
       datasets_dtype: float32
-      axes: [token, layer, candidate]
-      predicts_next: true
-      description: At each layer, the log-probabilities of every layer's top ids, laid end to end.
+      axes: [other]
+      description: For each token, its distinct top ids in ascending order, at the layers whose top they miss.
+    lens_other_counts:
+      datasets_dtype: int32
+      axes: [token]
+      description: How many of the other log-probabilities each token has.
     lens_entropy:
       datasets_dtype: float32
       axes: [token, layer]
@@ -53,11 +56,11 @@ logit_lens:
     lens_label_ids:
       datasets_dtype: int32
       axes: [label]
-      description: The distinct top ids of this row, in ascending order.
+      description: The distinct top ids and tracked ids of this row, in ascending order.
     lens_labels:
       datasets_dtype: string
       axes: [label]
-      description: The string of each of lens_label_ids.
+      description: The string of each of those ids.
 
 hidden_states:
   description: The output of each block, also called the residual stream.

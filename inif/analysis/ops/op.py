@@ -6,6 +6,7 @@ from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Any
 
 from inif.analysis.ops.hub import Origin, imported
+from inif.analysis.ops.readout import Readout
 from inif.analysis.store.schema import ColCfg, Columns, OpSchema
 from inif.base.errors import naming
 
@@ -101,10 +102,14 @@ class AnalysisOp:
         if unknown := [name for name in options if not any(name in own for own in taken)]:
             known = list({name: None for stage in self.stages for name in stage._parameters()})
             raise ValueError(f"op {self.name!r} has no option {unknown[0]!r}; it takes {known or 'none'}")
-        return self._with_stages(
-            replace(stage, options={**stage.options, **own})
-            for stage, own in zip(self.stages, taken, strict=True)
-        )
+        return self._with_stages(map(AnalysisOp._with_own_options, self.stages, taken))
+
+    def _with_own_options(self, own: dict[str, Any]) -> "AnalysisOp":
+        options, columns = {**self.options, **own}, OpSchema(self.output_schema)
+        if own and inspect.isclass(function := self.function()) and issubclass(function, Readout):
+            with naming(f"op {self.name!r}"):
+                columns = function.columns(columns, options)
+        return replace(self, options=options, output_schema=columns)
 
     def unstored(self) -> "AnalysisOp":
         """Hand its columns on to later ops without storing them.

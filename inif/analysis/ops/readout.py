@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from inif.analysis.store.schema import ColCfg
+from inif.analysis.store.schema import ColCfg, OpSchema
 from inif.base.ranges import Ints
 from inif.samples.sample import Sample
 
@@ -74,6 +74,19 @@ class Readout:
 
     def __init__(self, model: "LanguageModel") -> None:
         self.model = model
+
+    @classmethod
+    def columns(cls, declared: OpSchema, options: Mapping[str, Any]) -> OpSchema:
+        """Name the columns that it writes with these options, if the options have a say in that.
+
+        Args:
+            declared: The op's `output_schema` so far.
+            options: All its options.
+
+        Returns:
+            The op's new `output_schema`.
+        """
+        return declared
 
     def column(self, declared: ColCfg) -> ColCfg:
         """Complete a column with what only the model and the options settle.

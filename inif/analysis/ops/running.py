@@ -19,6 +19,7 @@ from inif.analysis.store.shards import is_whole
 from inif.analysis.store.writing import arrow_schema
 from inif.base.span_details import Authors, StatusChoice
 from inif.io.formats import PathLike, as_path
+from inif.lens.stored import prefixes_in
 
 
 def run(
@@ -116,12 +117,19 @@ def _resumed(store: Path, ours: identity.Run, found: Survey) -> StoreDraft | Non
     if not (folder.holds_store(store) and (folder.is_finished(store) or folder.has_shards(store))):
         return None
     manifest = folder.manifest_of(store)
-    if (held := identity.difference(ours, manifest.run)) or not has_our_columns(manifest):
+    # The same run once wrote its lens in another layout. Finished, that store serves as it is.
+    is_older = any(prefixes_in(manifest.columns).values()) and bool(prefixes_in(found.schema))
+    if (held := identity.difference(ours, manifest.run)) or not (is_older or has_our_columns(manifest)):
         raise ValueError(
             f"{store} holds {held or 'other columns'}, so this run cannot resume it; "
             "choose another folder, or overwrite it"
         )
-    return StoreDraft(store, manifest, is_aside=False) if identity.can_resume(ours, manifest.run) else None
+    is_kept = identity.can_resume(ours, manifest.run) and not (is_older and _lacks_a_shard(store, manifest))
+    return StoreDraft(store, manifest, is_aside=False) if is_kept else None
+
+
+def _lacks_a_shard(store: Path, manifest: StoreManifest) -> bool:
+    return not all(is_whole(path, rows) for path, rows in manifest.shard_rows(store).items())
 
 
 def _fill(

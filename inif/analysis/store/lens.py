@@ -1,31 +1,49 @@
-"""The lens of a store, in the form that the `logit_lens` extra has."""
+"""The columns that a lens has in a store, under its name."""
 
-from types import SimpleNamespace
+from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
+from inif.analysis.store.schema import ColCfg, OpSchema
+from inif.lens.packed import PackedLens, arrays_of
+from inif.lens.stored import column_prefix, prefixes_in
 
-from inif.analysis.model.lens_writing import packed_lenses
-from inif.analysis.store.table import Table
-from inif.tokens.extra_column import Column
+_TRACKING = {
+    "tracking_ids": ColCfg(
+        "int32", axes=("token", "tracked"), description="The tracked tokens. An id of -1 tracks nothing."
+    ),
+    "tracking_is_target": ColCfg(
+        "bool", axes=("token", "tracked"), description="Which tracked token is the sample's own target."
+    ),
+    "tracking_logprobs": ColCfg(
+        "float32",
+        axes=("token", "layer", "tracked"),
+        predicts_next=True,
+        description="The log-probability of each tracked token.",
+    ),
+    "tracking_ranks": ColCfg(
+        "int32",
+        axes=("token", "layer", "tracked"),
+        predicts_next=True,
+        description="The rank of each tracked token, from 1.",
+    ),
+}
 
-_PREFIX = "lens_"
-_ARRAYS = ("top_ids", "top_logprobs", "tracked_logprobs", "entropy", "kl", "target_rank", "target_logprob")
-LENS_COLUMNS = tuple(_PREFIX + name for name in (*_ARRAYS, "label_ids", "labels"))
 
-
-def has_lens(store: Table) -> bool:
-    return all(name in store.schema for name in LENS_COLUMNS)
-
-
-def lens_column(store: Table, row: int, start: int = 0, end: int | None = None) -> Column:
-    """What `add_logit_lens` would have written at the row's expanded positions from `start` up to `end`."""
-    positions = store.positions(row)
-    own = slice(positions.searchsorted(start), None if end is None else positions.searchsorted(end))
-    arrays: Any = SimpleNamespace(**{name: store.array(_PREFIX + name, row)[own] for name in _ARRAYS})
-    labels = dict(
-        zip(store.array("lens_label_ids", row).tolist(), store.array("lens_labels", row), strict=True)
+def lens_schema(columns: OpSchema, key: str, *, is_tracking: bool) -> OpSchema:
+    """The columns of one lens under another name, with or without those of tracked tokens."""
+    (prefix,) = prefixes_in(columns)
+    bare = {name.removeprefix(prefix): column for name, column in columns.items()}
+    is_passing = bare["top_ids"].intermediate_only
+    bare |= {name: column.replaced(intermediate_only=is_passing) for name, column in _TRACKING.items()}
+    return OpSchema(
+        {column_prefix(key) + name: it for name, it in bare.items() if is_tracking or name not in _TRACKING}
     )
-    layers: Any = store.schema["lens_entropy"].labels.get("layer", range(arrays.entropy.shape[1]))
-    packed = packed_lenses(arrays, layers, (arrays.target_rank[:, 0] > 0).tolist(), labels.__getitem__)
-    return Column(positions[own].copy(), np.fromiter(packed, object, len(packed)))
+
+
+def lens_cells(values: Sequence[PackedLens], key: str) -> dict[str, Any]:
+    """One row's values by column."""
+    arrays = arrays_of(values)
+    is_tracking = arrays["tracking_ids"].size > 0
+    return {
+        column_prefix(key) + name: it for name, it in arrays.items() if is_tracking or name not in _TRACKING
+    }

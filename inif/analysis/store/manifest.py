@@ -8,6 +8,7 @@ from typing import Any, Self
 from inif.analysis.store.schema import OpSchema
 from inif.base.errors import naming
 from inif.io.atomic import replacing
+from inif.lens.stored import prefixes_in
 
 FORMAT_VERSION = 2
 
@@ -31,6 +32,7 @@ class StoreManifest:
     def save(self, path: Path) -> None:
         # A store that uses nothing of version 2 stays readable for whoever knows only version 1.
         is_first = not self.generation and not any(column.latent_counts for column in self.columns.values())
+        is_first &= all(prefixes_in(self.columns).values())
         fields = {
             "format_version": 1 if is_first else FORMAT_VERSION,
             "columns": self.columns.to_dict(),

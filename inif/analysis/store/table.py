@@ -11,6 +11,7 @@ from inif.analysis.store.empty_shapes import EmptyShapes, with_shapes
 from inif.analysis.store.rows import padding_of, token_hash, token_ids
 from inif.analysis.store.schema import ROW_COLUMNS, ColCfg, OpSchema
 from inif.base.ranges import Ints, offsets_of
+from inif.lens.stored import StoredLens, stored_lenses
 from inif.samples.links import former_id
 from inif.samples.sample import Sample
 
@@ -127,6 +128,11 @@ class Table:
     def sample_ids(self) -> list[str]:
         """The id of each row's sample."""
         return self.scalars("sample_id")
+
+    @cached_property
+    def lenses(self) -> dict[str, StoredLens]:
+        """The store's lenses, by the names that expressions know them by."""
+        return stored_lenses(self)
 
     @cached_property
     def _rows(self) -> dict[str, int]:

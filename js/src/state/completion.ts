@@ -22,6 +22,15 @@ function ranked(names: readonly string[], typed: string): string[] {
 export const completeName = (names: readonly string[], typed: string): Suggestion[] =>
   ranked(names, typed).map((name) => ({ label: name, text: name, caret: name.length }));
 
+const IN_TRACKED_VALUE = /\.(prob|logprob|rank|correct|first_layer|logit_diff)\([^()]*$/;
+
+/** A lens may have any name, so after the dot of a nested extra come the values of a lens. */
+function lensValues(typed: string, builtIn: readonly string[], catalog: Catalog): string[] {
+  const holder = catalog.extras.find((it) => !it.scalar && typed.startsWith(`${it.key}.`));
+  const values = builtIn.filter((name) => name.startsWith("lens."));
+  return holder ? values.map((name) => holder.key + name.slice("lens".length)) : [];
+}
+
 /** Completes the name or the quoted argument before the caret. Function names end in "(". */
 export function completeWhere(
   text: string,
@@ -48,7 +57,10 @@ export function completeWhere(
   const insideString = /["']/.test(before.replace(/"(\\.|[^"\\])*"|'(\\.|[^'\\])*'/g, ""));
   const typed = /(?<![\w.])[A-Za-z_][\w.]*$/.exec(before)?.[0] ?? "";
   if (insideString || (typed === "" && text !== "")) return [];
-  const names = [...keys.filter((key) => /^[A-Za-z_]\w*$/.test(key)), ...builtIn];
+  const bare = keys.filter((key) => /^[A-Za-z_]\w*$/.test(key));
+  const names = IN_TRACKED_VALUE.test(before)
+    ? ["target"]
+    : [...bare, ...builtIn, ...lensValues(typed, builtIn, catalog)];
   const starting = names.filter((name) => name.startsWith(typed));
   return ranked(starting, typed).map((name) => replacing(typed, name, name));
 }

@@ -4,7 +4,7 @@ import { completeName, completeWhere } from "../../src/state/completion";
 const catalog = {
   tags: [],
   annotations: ["user", 'say "x"'],
-  extras: ["logprob", "odd key"].map((key) => ({ key, scalar: true })),
+  extras: ["logprob", "odd key", "tuned"].map((key) => ({ key, scalar: key !== "tuned" })),
   scorers: ["exact"],
 };
 
@@ -18,11 +18,14 @@ test.each([
   ["token.lo|", ["token.lower("]],
   ["prev(token).lo|", []],
   ["logprob < |", []],
+  ["tuned.fi|", ["tuned.first_layer("]],
+  ["logprob.fi|", []],
+  ["lens.rank(3, t|)", ["lens.rank(3, target)"]],
 ])("%j completes to %j", (typed, texts) => {
   const suggestions = completeWhere(
     typed.replace("|", ""),
     typed.indexOf("|"),
-    ["tagged(", "token.lower("],
+    ["tagged(", "token.lower(", "lens.first_layer("],
     catalog,
   );
   expect(suggestions.map(({ text }) => text)).toEqual(texts);

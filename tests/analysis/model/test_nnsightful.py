@@ -3,7 +3,7 @@ from types import SimpleNamespace
 import pytest
 
 from inif.analysis import add_nnsightful_lens
-from inif.lens import reading as lens
+from inif.lens.columns import lenses_in
 from tests.builders import shared_pair
 
 DATA = {
@@ -22,11 +22,10 @@ def test_layers_positions_and_trajectories_arrive_whole(data):
     add_nnsightful_lens(first, data, start=3)
     assert first.find(where='lens.top(4) == "e" and lens.entropy(0) == 2').texts == ["d"]
     assert first.find(where="lens.prob(4) == 0.4 and lens.depth == 0").texts == ["e"]
-    readings = lens.readings(first.expanded_columns().extras["logit_lens"].values[0])
-    assert [(candidate.token, path) for candidate, path in lens.trajectories(readings)] == [
-        ("e", [0.2, 0.8]),
-        ("x", [0.5, 0.1]),
-    ]
+    (lens,) = lenses_in(first.expanded_columns().extras["logit_lens"])
+    starts, candidates, probs = lens.trajectories
+    paths = dict(zip(lens.tokens(candidates[: starts[1]]), probs[: starts[1]].tolist(), strict=True))
+    assert paths == {"e": [0.2, 0.8], "x": [0.5, 0.1]}
 
 
 @pytest.mark.parametrize(

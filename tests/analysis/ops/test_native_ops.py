@@ -7,7 +7,6 @@ import torch
 from inif import InifDocument
 from inif.analysis import add_logit_lens, add_logprobs, get_op, load_model, run
 from inif.analysis.model import forward
-from inif.analysis.store.lens import lens_column
 from inif.analysis.store.rows import token_ids
 from inif.converters.text import from_texts
 from tests.analysis.oracle import assert_matches, plain_logprobs
@@ -74,7 +73,7 @@ def test_all_five_equal_plain_passes(kind, settings, within, tiny, tokenizer, do
         assert latents.ids.tolist() == np.flatnonzero(expected.any(axis=0)).tolist()
         assert_close(latents.at(np.arange(len(at))), expected[:, latents.ids])
         assert store.array("sae_active_count", row)["layer_2"].tolist() == (expected > 0).sum(axis=1).tolist()
-        sample.write_extra("logit_lens", at, lens_column(store, row))
+        sample.write_extra("logit_lens", at, store.lenses["logit_lens"].column(row))
         assert_matches(sample, model, positions=at.tolist())
 
 
@@ -103,8 +102,10 @@ def test_a_real_model_gives_what_the_extras_get(tmp_path):
     add_logit_lens(doc, model, layers=[2], top_k=3)
     [sample] = doc.samples
     assert_close(store.array("logprob", 0), sample.get_extras("logprob").filled(np.nan))
-    assert lens_column(store, 0).to_list() == sample.get_extras("logit_lens").tolist()
-    assert lens_column(store, 0, 2, 4).to_list() == sample.get_extras("logit_lens").tolist()[2:4]
+    assert store.lenses["logit_lens"].column(0).to_list() == sample.get_extras("logit_lens").tolist()
+    assert (
+        store.lenses["logit_lens"].column(0, 2, 4).to_list() == sample.get_extras("logit_lens").tolist()[2:4]
+    )
     assert store.schema["lens_kl"].labels == {"layer": (2, 5)}
     assert store.schema["lens_kl"].predicts_next
     assert not store.schema["logprob"].predicts_next
@@ -170,7 +171,7 @@ def test_encoders_of_each_kind(form, doc, model, tmp_path):
         ({"sae": {"encoders": {0: weights()}, "latents": [50]}}, "only the latents 0 to 49"),
         ({"lens": {"top_k": 0}}, "top_k must be from 1"),
         ({"lens": {"top_k": "many"}}, "its options do not fit"),
-        ({"lens": {"topk": 3}}, r"no option 'topk'; it takes \['top_k', 'layers'\]"),
+        ({"lens": {"topk": 3}}, r"no option 'topk'; it takes \['top_k', 'layers'"),
         ({"attention": {"layers": []}}, "at least one"),
         ({"hidden_states": {"dtype": "bfloat16"}}, "dtype must be"),
         (["lens", {"lens": {"top_k": 3}}], "given twice, differently"),

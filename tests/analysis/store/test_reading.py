@@ -18,10 +18,10 @@ from inif.analysis import (
     AnalysisStore,
     ColCfg,
     read_graph,
+    tabulate,
     write_graphs,
     write_store,
 )
-from inif.analysis.store.lens import lens_column
 from tests.analysis.graph.graphs import random_graph
 from tests.analysis.store.samples import sample_of
 
@@ -256,7 +256,13 @@ def test_format_version_1_still_opens():
     assert row["logprob"].tolist() == pytest.approx(
         doc.samples[0].get_extras("logprob").compressed().tolist()
     )
-    assert lens_column(store, 0).to_list() == doc.samples[0].get_extras("logit_lens").compressed().tolist()
+    assert (
+        store.lenses["logit_lens"].column(0).to_list()
+        == doc.samples[0].get_extras("logit_lens").compressed().tolist()
+    )
+    values = tabulate(doc.find(where="position > 0"), "lens.entropy", "lens.prob(-1)", store=store)
+    assert [it["lens.entropy"] for it in values] == row["lens_entropy"][:, -1].tolist()
+    assert [it["lens.prob(-1)"] for it in values] == pytest.approx(row["lens_top_logprobs"][:, -1, 0].exp())
     assert row["hidden_states"].shape == (2, 1, 8)
     assert row["attention"].sum(dim=-1).flatten().tolist() == pytest.approx([1] * 8)
     assert {latent: value.tolist() for latent, value in row["sae_latents"]["layer_0"].items()} == {1: [2, 2]}
@@ -265,7 +271,7 @@ def test_format_version_1_still_opens():
 
 
 def test_format_version_2_still_opens():
-    """It has replaced another store, counts its latents, and has padding and an empty array."""
+    """It has replaced another store, counts its latents, and has padding, an empty array and a named lens."""
     stored = Path(__file__).parent / "stored"
     store, doc = AnalysisStore(stored / "2.store"), InifDocument.load(stored / "2.inif.json")
     assert json.loads((store.path / "inif_store.json").read_bytes())["format_version"] == 2
@@ -276,4 +282,5 @@ def test_format_version_2_still_opens():
     with pytest.raises(ValueError, match="latent"):
         store.select(doc, None, "fired", latents=[3])
     assert row["none"].shape == (0, 5)
+    assert store.lenses["tuned_lens"].column(0) == doc.samples[0].expanded_columns().extras["tuned_lens"]
     assert datasets.load_from_disk(store.path)[0]["positions"] == [1, 2]

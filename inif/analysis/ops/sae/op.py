@@ -18,7 +18,7 @@ from inif.analysis.store.latents import SparseLatents
 from inif.analysis.store.schema import ColCfg
 from inif.base.errors import naming
 from inif.base.ranges import Ints
-from inif.lens.reading import layer_name
+from inif.lens.lens import layer_name
 
 _CHUNK_LATENTS = 1 << 24
 
