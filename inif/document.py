@@ -2,7 +2,6 @@
 
 import copy
 from collections.abc import Callable
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from pydantic import ConfigDict
@@ -12,7 +11,6 @@ from inif.base.model import collection_paused
 from inif.base.records import ScoreValue
 from inif.base.span_details import Authors, StatusChoice
 from inif.io import arrow, files
-from inif.io.by_products import save_page
 from inif.io.formats import PathLike
 from inif.io.spans.verbs import ExchangingContents
 from inif.samples import sequences as sharing
@@ -22,13 +20,13 @@ from inif.samples.sample import Sample
 from inif.samples.sample_list import SampleList, only_one
 from inif.search.names import Names
 from inif.tokens.sequence import Sequence
-from inif.view.export import page
+from inif.view.export.verbs import ExportableContents
 
 if TYPE_CHECKING:
     import pyarrow
 
 
-class InifDocument(ExchangingContents, RetokenizableContents):
+class InifDocument(ExchangingContents, ExportableContents, RetokenizableContents):
     """Samples, the runs of tokens that they share, and where they came from.
 
     Args:
@@ -131,100 +129,6 @@ class InifDocument(ExchangingContents, RetokenizableContents):
             extras that hold no lists or dicts.
         """
         return arrow.to_arrow(self.bound_samples(), by, status)
-
-    def render_html(
-        self,
-        compact: bool = False,
-        title: str | None = None,
-        tokenizer: Any = None,
-        *,
-        color_by: str | None = None,
-    ) -> str:
-        """Make a read-only explorer as one HTML page, which needs no kernel and no network.
-
-        The page holds every sample with its extras, scores and metadata. For less, export a `subset`.
-
-        Args:
-            compact: Whether the sample list and the inspector start folded away.
-            title: The heading. By default it is the model's name.
-            tokenizer: A Hugging Face tokenizer or its name, for tokens that are raw pieces: `Ġthe` is
-                shown as ` the`. Our converters write text, which needs none.
-            color_by: The heat map to open with: an extra, or a value such as `"lens.entropy(-1)"`.
-
-        Returns:
-            The page's HTML.
-
-        Raises:
-            ValueError: If `color_by` is mistyped or names nothing in the document.
-
-        Example:
-            >>> inif.example().render_html(color_by="logprob")[:15]
-            '<!DOCTYPE html>'
-        """
-        self.forget_removed_tokens()
-        return page.whole_page(self, page.Look(compact, title, tokenizer, color_by))
-
-    def save_html(
-        self,
-        path: PathLike,
-        compact: bool = False,
-        title: str | None = None,
-        source: PathLike | None = None,
-        tokenizer: Any = None,
-        *,
-        color_by: str | None = None,
-    ) -> None:
-        """Write the page of `render_html` to a file that can be mailed or put on a web site.
-
-        Args:
-            path: The file to write.
-            compact: Whether the sample list and the inspector start folded away.
-            title: The heading. By default it is the name of `source`, or else of the model.
-            source: The file that the document came from. Only its name is used, as the title.
-            tokenizer: A Hugging Face tokenizer or its name, for tokens that are raw pieces such as `Ġthe`.
-            color_by: The heat map to open with: an extra, or a value such as `"lens.entropy(-1)"`.
-
-        Raises:
-            ValueError: If `color_by` is mistyped or names nothing in the document, or if `path` is a
-                file of data, such as a document.
-
-        Example:
-            >>> inif.example().save_html("landmarks.html", title="Landmarks", color_by="logprob")
-        """
-        if title is None and source is not None:
-            title = Path(source).name
-        html = self.render_html(compact, title, tokenizer, color_by=color_by)
-        save_page(html, path)
-
-    def show(
-        self,
-        compact: bool = False,
-        title: str | None = None,
-        tokenizer: Any = None,
-        *,
-        color_by: str | None = None,
-    ) -> Any:
-        """Show a read-only explorer in a notebook. It is saved with the notebook, and works without a kernel.
-
-        To edit, or to run a model, use `inif_widget.Explorer`.
-
-        Args:
-            compact: Whether the sample list and the inspector start folded away.
-            title: A heading, of which there is none by default.
-            tokenizer: A Hugging Face tokenizer or its name, for tokens that are raw pieces such as `Ġthe`.
-            color_by: The heat map to open with: an extra, or a value such as `"lens.entropy(-1)"`.
-
-        Returns:
-            An object that displays itself as a cell's last value. Its `data` is the HTML.
-
-        Raises:
-            ValueError: If `color_by` is mistyped or names nothing in the document.
-
-        Example:
-            >>> output = inif.example().show(color_by="logprob")
-        """
-        self.forget_removed_tokens()
-        return page.cell_output(self, page.Look(compact, title, tokenizer, color_by))
 
     def get_sample(self, sample_id: str | int) -> Sample:
         """Find a sample by its id.

@@ -2,16 +2,19 @@
 
 import os
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 from inif import Hits, InifDocument, Metadata, ModelInfo, Sample, TokenPredicate
 from inif.base.codebook import CodebookSource
 from inif.base.model import counted
 from inif.editor.client_view import ClientView, ViewOptions
 from inif.editor.edits.model_runs import ModelRunner
+from inif.editor.exporting import save_view
 from inif.editor.opening import open_editor
+from inif.io.formats import as_path
 from inif.samples.trace import as_sample_id
 from inif.samples.units import Unit
+from inif.view.export.options import Lesson
 from inif.view.preview import preview_html
 from inif_widget.reruns import MimeBundle
 from inif_widget.view_traits import ViewTraits
@@ -178,6 +181,37 @@ class Explorer(ViewTraits):
         """
         with self._view.editor.lock:
             return self._view.editor.script()
+
+    def save_html(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        title: str | None = None,
+        compact: bool = False,
+        **lesson: Unpack[Lesson],
+    ) -> None:
+        """Write what this explorer shows as one HTML file, which needs no Python and no network.
+
+        The page opens on the same sample, selection and heat map. It holds the store's lens, the graphs,
+        the chart that Compare showed last, and the agreement of several authors.
+
+        Args:
+            path: The file to write.
+            title: The heading. By default it is the model's name.
+            compact: Whether the sample list and the inspector start folded away.
+            **lesson: `notes`, `columns`, `collect` and the further arguments of the document's `save_html`.
+                They take the place of what is shown, so `agreement=None` leaves that out.
+
+        Raises:
+            ValueError: As for the document's `save_html`.
+
+        Example:
+            >>> from inif_widget import Explorer
+            >>> w = Explorer(inif.example(), sample_id="big-ben", color_by="logprob")
+            >>> w.save_html("big-ben.html", notes={"big-ben": "Which token was the least expected?"})
+        """
+        with self._changing() as view:
+            save_view(view, as_path(path), title, compact, lesson)
 
     def __repr__(self) -> str:
         return f"Explorer({counted(len(self._view.index.entries), 'sample')}, sample_id={self.sample_id!r})"

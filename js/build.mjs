@@ -22,15 +22,20 @@ const imported = (base64) => `(async () => {
   return import(url).finally(() => URL.revokeObjectURL(url));
 })()`;
 
+// Exports from different builds can share a page, so each build has an element of its own.
+const defining = (module, version) =>
+  `${module}.then((it) => it.define("inif-export-${version}"));`;
+
 const BUNDLES = {
   "widget.js": {
     entry: "src/hosts/widget.ts",
     loader: (module) => `export default (await ${module}).default;`,
   },
-  "export.js": {
-    entry: "src/hosts/export/element.ts",
-    // Exports from different builds can share a page, so each build has an element of its own.
-    loader: (module, version) => `${module}.then((it) => it.define("inif-export-${version}"));`,
+  "export.js": { entry: "src/hosts/export/plain.ts", loader: defining },
+  "lesson.js": {
+    entry: "src/hosts/lesson/element.tsx",
+    loader: defining,
+    limit: MAX_BYTES + 20_000,
   },
 };
 
@@ -54,13 +59,13 @@ async function stale(options = {}) {
   const define = { BUILT_STYLES: JSON.stringify(await bundle(STYLES)) };
   const script = { format: "esm", target: "es2022", charset: "utf8", define, ...options };
   const found = [];
-  for (const [name, { entry, loader }] of Object.entries(BUNDLES)) {
+  for (const [name, { entry, loader, limit = MAX_BYTES }] of Object.entries(BUNDLES)) {
     const code = await bundle(entry, script);
     const version = createHash("sha256").update(code).digest("hex").slice(0, 10);
     const module = imported(deflateSync(code, { level: 9 }).toString("base64"));
     const text = `${BANNER}\n${loader(module, version)}\n`;
-    if (!options.sourcemap && text.length > MAX_BYTES)
-      throw new Error(`${name} has ${text.length} bytes; the limit is ${MAX_BYTES}.`);
+    if (!options.sourcemap && text.length > limit)
+      throw new Error(`${name} has ${text.length} bytes; the limit is ${limit}.`);
     const known = await readFile(new URL(name, STATIC), "utf8")
       .then(inflated)
       .catch(() => "");

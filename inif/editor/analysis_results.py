@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from inif import InifDocument, Sample
-from inif.editor.graph import graph_payload
 from inif.lens.lens import KEY
 from inif.search.lens_calls import completions
 from inif.search.stored import PREFIX, StoredColumn, checked_store
 from inif.tokens.columns import Columns
-from inif.tokens.table import TABLE, Codes
+from inif.tokens.table import Codes
+from inif.view.graph import graph_payload, is_prompt_of
 from inif.view.lens import lens_column, outline_payload
-from inif.view.stored import views_payload
+from inif.view.stored import model_name, views_payload
 from inif.view.wire import Payload
 
 if TYPE_CHECKING:
@@ -56,12 +56,8 @@ class AnalysisResults:
             "views": views,
             "lens": self.has_lens,
             "graphs": self._has_graphs,
-            "model": self._model_name(),
+            "model": model_name(self.store),
         }
-
-    def _model_name(self) -> str | None:
-        name = ((getattr(self.store, "provenance", None) or {}).get("model") or {}).get("name")
-        return name if isinstance(name, str) else None
 
     def where_names(self) -> list[str]:
         """For completion. Those that take picks end in a bracket."""
@@ -107,14 +103,12 @@ class AnalysisResults:
 
     def graph(self, sample: Sample, codes: Codes, threshold: float) -> Payload | None:
         if (graph := self._lone_graph) is not None:
-            is_its_prompt = np.array_equal(TABLE.ids(codes[: graph.counts.tokens]), graph.input_tokens)
+            is_its_prompt = is_prompt_of(graph, codes)
             return graph_payload(graph, np.arange(len(codes)), codes, threshold) if is_its_prompt else None
         if self.store is None or not self._has_graphs or (row := self.row_of(sample)) is None:
             return None
-        from inif.analysis.store.graphs import read_graph
-
         # Kept with its influence, for the next move of the slider.
         if self._last_graph is None or self._last_graph[0] != row:
-            self._last_graph = row, read_graph(self.store, row)
+            self._last_graph = row, self.store.graph_in(row)
         graph = self._last_graph[1]
         return None if graph is None else graph_payload(graph, self.store.positions(row), codes, threshold)

@@ -20,7 +20,7 @@ from inif.editor.jobs import Jobs, UnfinishedError
 from inif.editor.labelling.disputes import Disputes
 from inif.editor.labelling.guesses import Guesses
 from inif.editor.open_sample import OpenSample
-from inif.editor.protocol.requests import Place
+from inif.editor.protocol.requests import AskGroups, Place
 from inif.editor.review import Review
 from inif.editor.sample_index import SampleEntry
 from inif.editor.save_button import SaveButton
@@ -68,6 +68,8 @@ class ClientView:
         self.selection: list[Range] = []
         self.cursor: int | None = None
         self.hidden: list[str] = []
+        self.last_comparison: AskGroups | None = None
+        """What the Compare tab has last shown, for an export to hold."""
         self._seen = SeenTokens()
         self._lens_versions = count()
         self.by = None if options.by is None else checked_author(options.by)
@@ -90,14 +92,14 @@ class ClientView:
     @property
     def codebook(self) -> Codebook | None:
         """The document's, unless this view could not store its own there."""
-        return self._given_codebook or readable_codebook(self._metadata)
+        return self._given_codebook or readable_codebook(self.metadata)
 
     @property
     def labeller(self) -> Labeller:
         return Labeller(self.by, self.codebook)
 
     @property
-    def _metadata(self) -> Metadata | None:
+    def metadata(self) -> Metadata | None:
         root = self.editor.root
         scope = root.tokens.scope if isinstance(root, Sample) else root
         return scope.metadata if scope else None
@@ -174,7 +176,7 @@ class ClientView:
             if is_asked_for:
                 raise ValueError("a review needs the name of whoever labels; pass it as by=")
             return None
-        own = document.codebook if document else readable_codebook(self._metadata)
+        own = document.codebook if document else readable_codebook(self.metadata)
         if own and self._given_codebook:
             self._given_codebook = own.joined(self._given_codebook)
         if self.codebook is None:

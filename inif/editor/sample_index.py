@@ -94,6 +94,9 @@ class SampleIndex:
     def extra_keys(self) -> list[str]:
         return [name for kind, name in self._holders if kind in ("scalar", "nested")]
 
+    def authors(self) -> list[str]:
+        return [name for kind, name in self._holders if kind == "author"]
+
     def is_protected(self, name: str) -> bool:
         return self._protected[name] > 0
 

@@ -46,6 +46,8 @@ class Store(Protocol):
 
     def array(self, column: str, row: int) -> Any: ...
 
+    def graph_in(self, row: int) -> Any: ...
+
 
 def checked_store(store: object) -> Store:
     if not isinstance(store, Store):

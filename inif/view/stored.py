@@ -16,20 +16,25 @@ _INSPECTED_LATENTS = 5
 _MAX_CHARS = 200
 
 
+def model_name(store: Store | None) -> str | None:
+    name = ((getattr(store, "provenance", None) or {}).get("model") or {}).get("name")
+    return name if isinstance(name, str) else None
+
+
 def views_payload(store: Store, hidden: Collection[str]) -> list[Payload]:
-    return [
-        {
-            "name": column.name,
-            "reference": column.reference,
-            "description": column.config.description,
-            "pairs": column.is_pairs,
-            "latents": column.config.per_latent,
-            "predictsNext": column.config.predicts_next,
-            "axes": list(map(_axis_payload, column.axes)),
-        }
-        for column in _columns(store, hidden)
-        if column.on_tokens
-    ]
+    return [view_payload(column) for column in _columns(store, hidden) if column.on_tokens]
+
+
+def view_payload(column: StoredColumn) -> Payload:
+    return {
+        "name": column.name,
+        "reference": column.reference,
+        "description": column.config.description,
+        "pairs": column.is_pairs,
+        "latents": column.config.per_latent,
+        "predictsNext": column.config.predicts_next,
+        "axes": list(map(_axis_payload, column.axes)),
+    }
 
 
 def _columns(store: Store, hidden: Collection[str]) -> list[StoredColumn]:

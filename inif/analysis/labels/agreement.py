@@ -9,11 +9,13 @@ import numpy as np
 
 from inif.analysis.chosen_tokens import samples_of
 from inif.analysis.labels import agreement_tables as tables
+from inif.analysis.labels.agreement_tab import AgreementTab
 from inif.analysis.labels.coefficients import Coincidences, cohen_kappa
 from inif.analysis.labels.consensus import consensus
 from inif.analysis.labels.overlaps import Labelled
 from inif.analysis.labels.ratings import Ratings
 from inif.analysis.stats.tables import RowTable
+from inif.base.completion import Tidy, internal, offered
 from inif.base.model import counted
 from inif.base.span_details import SETTLES, Authors, Status, checked_author, tags_for
 from inif.document import InifDocument
@@ -26,7 +28,7 @@ from inif.search.spans import span_arrays
 _SHOWN_AUTHORS = 8
 
 
-class Agreement:
+class Agreement(metaclass=Tidy):
     """What `agreement` returns. It shows as tables, and describes the labels as they were at that call.
 
     A figure that is undefined is None, and `notes` says why.
@@ -36,6 +38,7 @@ class Agreement:
         ratings: Each author's label for each unit.
         unit: The kind of unit.
         notes: Sentences on names that were asked for and are absent.
+        within: The name of the part that was measured.
 
     Attributes:
         authors: Everyone who has labelled or finished a sample, in alphabetical order.
@@ -50,8 +53,11 @@ class Agreement:
         notes: Sentences on what was left out, and on why a figure is None.
     """
 
-    def __init__(self, source: Labelled, ratings: Ratings, unit: Unit, notes: Iterable[str]) -> None:
+    def __init__(
+        self, source: Labelled, ratings: Ratings, unit: Unit, notes: Iterable[str], within: str | None = None
+    ) -> None:
         self._source, self._ratings, self._unit = source, ratings, unit
+        self._within, self._absent = within, tuple(notes)
         counts = Coincidences(*ratings.joined())
         self._open = np.setdiff1d(counts.disputed, list(ratings.settled))
         self.authors = list(ratings.by_author)
@@ -60,7 +66,7 @@ class Agreement:
         self.pairs: RowTable[tables.PairRow] = tables.pair_rows(ratings)
         self.by_name: RowTable[tables.NameRow] = tables.name_rows(ratings, counts)
         self.disagreements: Hits[Sample] = ratings.units[self._open]
-        self._own_notes = (*notes, *self._reasons(counts))
+        self._own_notes = (*self._absent, *self._reasons(counts))
         self.notes = (*self._own_notes, *self.pairs.notes, *self.by_name.notes)
 
     def _reasons(self, counts: Coincidences) -> Iterator[str]:
@@ -180,6 +186,15 @@ class Agreement:
             raise ValueError("a consensus is a document, so measure the agreement of a document")
         return consensus(self._source, self._ratings.afresh(), prefer, checked_author(by))
 
+    @internal
+    def tab(self, *, afresh: bool = False) -> AgreementTab:
+        """What the Agreement tab draws. With `afresh`, it is of the spans as they are at present."""
+        if afresh:
+            return Agreement(
+                self._source, self._ratings.afresh(), self._unit, self._absent, self._within
+            ).tab()
+        return AgreementTab(self._ratings, self._unit, self._within, self.pairs, self.notes)
+
     @cached_property
     def _summary(self) -> list[str]:
         if not self.n_units:
@@ -198,6 +213,9 @@ class Agreement:
         return shown + [
             self.confusion(row["first"], row["second"]) for row in self.pairs if len(self.pairs) == 1
         ]
+
+    def __dir__(self) -> list[str]:
+        return offered(super().__dir__(), type(self))
 
     def __repr__(self) -> str:
         return "\n\n".join(["\n".join(self._summary), *map(repr, self._tables())])
@@ -258,4 +276,5 @@ def agreement(
     for author in known.which.authors or ():
         known.check("author", author)
     found = units(samples, unit, within)
-    return Agreement(source, Ratings(found, known.which.authors, asked), unit, (*known.notes, *found.notes))
+    ratings = Ratings(found, known.which.authors, asked)
+    return Agreement(source, ratings, unit, (*known.notes, *found.notes), within)

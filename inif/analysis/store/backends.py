@@ -5,6 +5,7 @@ from typing import Any
 
 from inif.analysis.graph import AttributionGraph
 from inif.analysis.store.schema import ColCfg, OpSchema
+from inif.analysis.store.table import Table
 
 GRAPH = "graph"
 GRAPH_SCHEMA = OpSchema(
@@ -63,3 +64,22 @@ class GraphBackend(AnalysisBackend):
 
 def default_backend(schema: OpSchema) -> AnalysisBackend | None:
     return GraphBackend() if GRAPH_SCHEMA.keys() <= schema.keys() else None
+
+
+def has_graphs(store: Table) -> bool:
+    return GRAPH_SCHEMA.keys() <= store.schema.keys()
+
+
+def read_graph(store: Table, row: int) -> AttributionGraph | None:
+    """Read one row's graph, over views of the file. It needs no torch.
+
+    Args:
+        store: A store that `write_graphs` made.
+        row: The row's number.
+
+    Returns:
+        The graph, or None if the row has none.
+    """
+    values = {name: store.array(name, row) for name in GRAPH_SCHEMA}
+    graph: AttributionGraph | None = GraphBackend().hydrate(values)[GRAPH]
+    return graph

@@ -6,10 +6,9 @@ from typing import Any
 import numpy as np
 
 from inif.analysis.graph import AttributionGraph
-from inif.analysis.store.backends import GRAPH, GRAPH_SCHEMA, GraphBackend
+from inif.analysis.store.backends import GRAPH_SCHEMA, has_graphs, read_graph
 from inif.analysis.store.reading import AnalysisStore
 from inif.analysis.store.rows import token_ids
-from inif.analysis.store.table import Table
 from inif.analysis.store.writing import write_store
 from inif.io.formats import PathLike
 from inif.samples.sample import Sample
@@ -50,22 +49,3 @@ def _values(sample: Sample, graph: AttributionGraph) -> dict[str, Any]:
             f"and its graph has {theirs[wrong[0]]}"
         )
     return values | {"positions": np.arange(len(theirs))}
-
-
-def has_graphs(store: Table) -> bool:
-    return GRAPH_SCHEMA.keys() <= store.schema.keys()
-
-
-def read_graph(store: Table, row: int) -> AttributionGraph | None:
-    """Read one row's graph, over views of the file. It needs no torch.
-
-    Args:
-        store: A store that `write_graphs` made.
-        row: The row's number.
-
-    Returns:
-        The graph, or None if the row has none.
-    """
-    values = {name: store.array(name, row) for name in GRAPH_SCHEMA}
-    graph: AttributionGraph | None = GraphBackend().hydrate(values)[GRAPH]
-    return graph

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from inif.analysis.chosen_tokens import Source, names_of
-from inif.analysis.store.backends import AnalysisBackend, default_backend
+from inif.analysis.store.backends import AnalysisBackend, default_backend, has_graphs, read_graph
 from inif.analysis.store.features import dataset_features_and_format
 from inif.analysis.store.opening import opened
 from inif.analysis.store.parquet import write_parquet
@@ -17,6 +17,7 @@ from inif.analysis.store.pooling import Pool
 from inif.analysis.store.schema import ROW_COLUMNS, OpSchema
 from inif.analysis.store.selection import Selection, select
 from inif.analysis.store.table import Table
+from inif.base.completion import Tidy, internal, offered
 from inif.base.model import counted
 from inif.base.optional import require
 from inif.base.span_details import Authors, StatusChoice
@@ -27,7 +28,7 @@ if TYPE_CHECKING:
     from inif.analysis.store.formatter import AnalysisFormatter
 
 
-class AnalysisStore(Table):
+class AnalysisStore(Table, metaclass=Tidy):
     """Dense results, with one row for each sample.
 
     Indexing gives tensors: `store[0]` and `store[sample]` a row, `store[2:5]` a batch, and
@@ -122,7 +123,7 @@ class AnalysisStore(Table):
         raise AttributeError(f"the store has no attribute {name!r}, nor a column that is declared as one")
 
     def __dir__(self) -> list[str]:
-        return [*super().__dir__(), *filter(self.__contains__, self._attributes)]
+        return [*offered(super().__dir__(), type(self)), *filter(self.__contains__, self._attributes)]
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Another process maps the same files, so the values need not travel.
@@ -201,6 +202,11 @@ class AnalysisStore(Table):
             [1.25]
         """
         return select(self, source, annotation, column, hook, labels, pool, names_of(source, by, status))
+
+    @internal
+    def graph_in(self, row: int) -> Any:
+        """For the layers below, which cannot import `read_graph`. None if the row has no graph."""
+        return read_graph(self, row) if has_graphs(self) else None
 
     def to_parquet(self, path: PathLike, columns: Iterable[str] | None = None) -> None:
         """Write one Parquet file, in which arrays are nested lists.

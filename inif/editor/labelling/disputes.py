@@ -21,6 +21,8 @@ class Disputes:
         self._editor, self._jobs, self._spelling = editor, jobs, spelling
         self._latest: Measurement | None = None
         self._id = 0
+        self.scope: requests.AskDisputes | None = None
+        """The unit and the part that the tab has last shown."""
 
     def answer(self, question: requests.AgreementQuestion) -> Payload | list[Payload]:
         with self._editor.log.reading():
@@ -29,12 +31,12 @@ class Disputes:
             if self._latest is None or question.measurement != self._id or self._latest.has_moved:
                 raise ValueError("the document has changed since its agreement was measured")
             if isinstance(question, requests.AskConfusion):
-                return self._latest.confusion(question.first, question.second)
-            hits = self._latest.disputes[question.rows]
+                return self._latest.tab.confusion(question.first, question.second)
+            hits = self._latest.tab.disputes[question.rows]
             return excerpts(hits, self._editor.index, self._spelling)
 
     def _disputes(self, question: requests.AskDisputes) -> Payload:
-        latest = self._latest
+        latest, self.scope = self._latest, question
         if latest and (latest.has_moved or (latest.unit, latest.within) != (question.unit, question.within)):
             latest = None
         if latest:
@@ -43,7 +45,7 @@ class Disputes:
             latest = self._latest = self._measured(question)
             self._id += 1
         figures = None if question.known == self._id else {"id": self._id, **latest.figures()}
-        return {"measurement": figures, "stale": latest.is_stale, **latest.rulings()}
+        return {"measurement": figures, "stale": latest.is_stale, **latest.tab.rulings()}
 
     def _measured(self, question: requests.AskDisputes) -> "Measurement":
         def measure(_report: Report) -> "Measurement":

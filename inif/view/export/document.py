@@ -10,12 +10,11 @@ from inif.base.records import Metadata
 from inif.lens import reading as lens
 from inif.samples import provenance
 from inif.samples.sample import Sample
-from inif.samples.units import units
+from inif.samples.units import Unit, units
 from inif.tokens.columns import Columns
 from inif.tokens.extra_column import Column
 from inif.view.annotations import Annotations
 from inif.view.catalog import Name, catalog_payload, names_in
-from inif.view.coloring import Coloring
 from inif.view.dropped import dropped_payload
 from inif.view.export.extras import floats_payload, objects_payload
 from inif.view.export.heat_maps import heat_map_payload
@@ -28,9 +27,7 @@ from inif.view.tokens import vocabulary_payload
 from inif.view.wire import Payload
 
 
-def document_payload(
-    samples: Sequence[Sample], metadata: Metadata, spelling: Spelling, color_by: str | None
-) -> Payload:
+def document_payload(samples: Sequence[Sample], metadata: Metadata | None, spelling: Spelling) -> Payload:
     parts = [sample.expanded_columns() for sample in samples]
     columns = Columns.join(parts)
     holders: dict[Name, dict[int, int]] = {}
@@ -43,10 +40,6 @@ def document_payload(
     scalars = {key for kind, key in holders if kind == "scalar"}
     extras, heat_maps = _values(columns.extras, lenses, offsets, scalars)
     codebook = readable_codebook(metadata)
-    if color_by is not None:
-        opening = _opening_heat_map(color_by, samples, offsets, heat_maps)
-        color_by = opening["key"]
-        heat_maps[opening["key"]] = opening
     return {
         "samples": table_payload([row_of(key, sample, spelling.of) for key, sample in enumerate(samples)]),
         "catalog": catalog_payload(holders),
@@ -56,15 +49,16 @@ def document_payload(
         "extras": extras,
         "heatMaps": list(heat_maps.values()),
         "lenses": {key: spelling.in_lens(it.payload()) for key, it in lenses.items()},
-        "colorBy": color_by,
         "codebook": codebook_payload(codebook),
-        "sentenceSteps": _sentence_steps(samples, offsets) if codebook else None,
+        "sentenceSteps": unit_steps(samples, offsets) if codebook else None,
     }
 
 
-def _sentence_steps(samples: Sequence[Sample], offsets: Ints) -> Ints:
-    """From each edge of a sentence to the next, since small numbers compress well."""
-    found = units(samples, "sentence")
+def unit_steps(
+    samples: Sequence[Sample], offsets: Ints, unit: Unit = "sentence", within: str | None = None
+) -> Ints:
+    """From each edge of a unit to the next, since small numbers compress well."""
+    found = units(samples, unit, within)
     edges = np.column_stack([found.starts, found.ends]) + offsets[found.numbers, None]
     return np.diff(edges.ravel(), prepend=0).astype(np.int32)
 
@@ -92,23 +86,7 @@ def _values(
     return extras, heat_maps
 
 
-def _opening_heat_map(
-    color_by: str, samples: Sequence[Sample], offsets: Ints, heat_maps: Mapping[str, Payload]
-) -> Payload:
-    """The page cannot work values out, so one that its menu lacks is worked out here."""
-    coloring = Coloring(color_by, samples)
-    if coloring.key in heat_maps:
-        return heat_maps[coloring.key]
-    column, parsed = coloring.column(), coloring.parsed()
-    if not len(column):
-        raise ValueError(
-            f"no token has a value for {color_by!r} to colour by. {parsed['note'] or ''}".strip()
-        )
-    names = {"name": parsed["name"], "layer": parsed["layer"], "extras": parsed["extras"]}
-    return heat_map_payload(coloring.key, column, offsets) | names
-
-
-def _page(sample: Sample, metadata: Metadata) -> Payload:
+def _page(sample: Sample, metadata: Metadata | None) -> Payload:
     page = {"details": details_payload(sample, metadata)}
     if not (
         sample.annotations or sample.texts or sample.spans or sample.tokens.columns(extras=False).ref_slots

@@ -5,14 +5,17 @@ import functools
 import re
 import struct
 import zlib
-from dataclasses import dataclass
+from collections.abc import Sequence
 from html import escape
+from pathlib import Path
 from typing import Any
 
 from inif.base.model import collection_paused
-from inif.samples.contents import Contents
-from inif.view import EXPORT_BUNDLE
-from inif.view.export.document import document_payload
+from inif.base.records import Metadata
+from inif.samples.sample import Sample
+from inif.view import EXPORT_BUNDLE, LESSON_BUNDLE
+from inif.view.export.options import Look
+from inif.view.export.payload import page_payload
 from inif.view.preview import preview_html
 from inif.view.spelling import Spelling
 from inif.view.wire import Payload, encode
@@ -34,44 +37,40 @@ _TITLE_STYLE = (
 )
 
 
-@dataclass(frozen=True)
-class Look:
-    compact: bool
-    title: str | None
-    tokenizer: Any
-    color_by: str | None
-
-
-def whole_page(document: Contents, look: Look) -> str:
-    title = document.metadata.model.name if look.title is None else look.title
+def whole_page(samples: Sequence[Sample], metadata: Metadata | None, look: Look) -> str:
+    # Which model wrote a text may sway whoever labels it.
+    usual = "Labelling" if look.collects else metadata.model.name if metadata else ""
+    title = usual if look.title is None else look.title
     return (
         '<!DOCTYPE html>\n<html lang="en">\n<head>\n<meta charset="utf-8">\n'
         f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">\n'
         '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
         '<meta name="inif-page" content="">\n<link rel="icon" href="data:,">\n'
         f"<title>{_as_html(title)}</title>\n<style>{_STYLE}</style>\n</head>\n"
-        f"<body>\n{_piece(document, look, title, links=True)}\n</body>\n</html>\n"
+        f"<body>\n{_piece(samples, metadata, look, title, links=True)}\n</body>\n</html>\n"
     )
 
 
-def cell_output(document: Contents, look: Look) -> Any:
+def cell_output(samples: Sequence[Sample], metadata: Metadata, look: Look) -> Any:
     """Without links, because a notebook's address is not the export's to change."""
     # Imported late, because IPython is slow to load.
     from inif.view.export.cell_output import CellOutput
 
-    return CellOutput(_piece(document, look, look.title, links=False))  # type: ignore[no-untyped-call]
+    return CellOutput(_piece(samples, metadata, look, look.title, links=False))  # type: ignore[no-untyped-call]
 
 
-def _piece(document: Contents, look: Look, title: str | None, *, links: bool) -> str:
+def _piece(
+    samples: Sequence[Sample], metadata: Metadata | None, look: Look, title: str | None, *, links: bool
+) -> str:
     """The data is in an attribute, which a sanitiser drops whole, leaving the preview."""
-    samples, spelling = document.bound_samples(), Spelling(look.tokenizer)
+    spelling = Spelling(look.tokenizer)
     # With the collector running, a document with lenses takes half as long again.
     with collection_paused():
-        payload = document_payload(samples, document.metadata, spelling, look.color_by)
-        data = _packed(payload | {"compact": bool(look.compact), "links": links})
-    element, script = _bundle()
+        shown, payload = page_payload(samples, metadata, look, spelling)
+        data = _packed({"links": links} | payload)
+    element, script = _bundle(LESSON_BUNDLE if look.is_lesson else EXPORT_BUNDLE)
     heading = f'<div style="{_TITLE_STYLE}"><bdi>{_as_html(title)}</bdi></div>' if title else ""
-    preview = preview_html(samples[0] if samples else None, len(samples), _HINT, spelling.of)
+    preview = preview_html(shown[0] if shown else None, len(shown), _HINT, spelling.of)
     return (
         f'<div class="inif-export">{heading}<{element} data-document="{data}">{preview}</{element}>'
         f"<script>{script}</script></div>"
@@ -92,7 +91,7 @@ def _packed(payload: Payload) -> str:
 
 
 @functools.cache
-def _bundle() -> tuple[str, str]:
+def _bundle(path: Path) -> tuple[str, str]:
     """The script and the element that it defines, whose name differs from one build to the next."""
-    script = EXPORT_BUNDLE.read_text(encoding="utf-8")
+    script = path.read_text(encoding="utf-8")
     return re.findall(r'"(inif-export-\w+)"', script)[0], script

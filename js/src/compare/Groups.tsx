@@ -4,7 +4,7 @@ import { copyText } from "../panels/clipboard";
 import type { Grouping } from "../state/compare";
 import type { ExplorerState } from "../state/explorer";
 import { oneLine } from "../tokens/glyphs";
-import { hasUnlikePoints, Result } from "./Result";
+import { hasUnlikePoints, Result, UNLIKE_POINTS } from "./Result";
 
 const IMPORT = "from inif.analysis import compare\n";
 const TAG_NOTES = {
@@ -12,7 +12,6 @@ const TAG_NOTES = {
   count: "how many times a sample has the tag",
   share: "the share of a sample's tokens that have the tag",
 };
-const UNLIKE_POINTS = "A dotted line joins points that rest on different samples.";
 
 type Split = Pick<Grouping, "verdict" | "score" | "metadata">;
 

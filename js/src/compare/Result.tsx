@@ -29,6 +29,8 @@ function countsText(rows: GroupRow[]): string {
   return `n=${[...ends].map(formatCount).join("–")}`;
 }
 
+export const UNLIKE_POINTS = "A dotted line joins points that rest on different samples.";
+
 /** Whether any group's rows rest on different samples at different layers. */
 export const hasUnlikePoints = ({ rows, sampleSets }: Answer) =>
   rows.some(

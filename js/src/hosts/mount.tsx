@@ -1,4 +1,5 @@
 import { render } from "preact";
+import type { Additions } from "../panels/additions";
 import { Explorer } from "../panels/Explorer";
 import { ExplorerState } from "../state/explorer";
 import type { Host } from "../state/host";
@@ -10,7 +11,7 @@ const STYLES = BUILT_STYLES;
 type OwnSheet = CSSStyleSheet & { inifSource?: string };
 
 /** Styles the document or shadow root that holds `element`, once for all explorers in it. */
-function adoptStyles(element: HTMLElement): void {
+export function adoptStyles(element: HTMLElement): void {
   const root = (element.isConnected ? element.getRootNode() : element.ownerDocument) as
     | Document
     | ShadowRoot;
@@ -21,10 +22,15 @@ function adoptStyles(element: HTMLElement): void {
   root.adoptedStyleSheets = [...root.adoptedStyleSheets, sheet];
 }
 
-export function mount(element: HTMLElement, host: Host, teardown: AbortSignal): ExplorerState {
+export function mount(
+  element: HTMLElement,
+  host: Host,
+  teardown: AbortSignal,
+  additions: Additions = {},
+): ExplorerState {
   adoptStyles(element);
   const state = new ExplorerState(host);
-  render(<Explorer state={state} />, element);
+  render(<Explorer {...{ state, additions }} />, element);
   // A view is often attached after it is drawn, and may be moved to another root later. Without
   // its styles the toolbar has another size, which is the only sign of that.
   const observer = new ResizeObserver(() => adoptStyles(element));

@@ -108,6 +108,10 @@ export function ScopeChoices({ state, scope: { unit, within }, onChange }: Scope
     onChange(change);
     state.focus("list");
   };
+  if (state.session.exported)
+    return (
+      <bdi class="inif-hint">{`By ${unit}${within ? `, within ${oneLine(within)}` : ""}`}</bdi>
+    );
   return (
     <>
       <Choice

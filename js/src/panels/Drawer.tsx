@@ -1,4 +1,3 @@
-import type { FunctionComponent } from "preact";
 import { useLayoutEffect, useState } from "preact/hooks";
 import { CompareActions, ComparePage } from "../compare/ComparePage";
 import { GraphActions, GraphPage } from "../graph/GraphPage";
@@ -7,20 +6,12 @@ import { GuessActions, GuessList } from "../labelling/GuessList";
 import { LensActions, LensPage } from "../lens/LensPage";
 import type { ExplorerState, Tab } from "../state/explorer";
 import { formatCount } from "../state/text";
+import type { Additions, Page } from "./additions";
 import { Grip } from "./Grip";
 import { History, HistoryActions } from "./History";
 import { HitActions } from "./HitActions";
 import { Hits } from "./Hits";
 import { IconButton } from "./Icon";
-
-interface Page {
-  title: string;
-  /** Whether it has a tab. */
-  offered(state: ExplorerState): boolean;
-  count?(state: ExplorerState): number;
-  Actions: FunctionComponent<{ state: ExplorerState }>;
-  Body: FunctionComponent<{ state: ExplorerState }>;
-}
 
 const withKernel = ({ session }: ExplorerState) => !session.exported;
 
@@ -67,14 +58,17 @@ const PAGES: Record<Tab, Page> = {
 };
 
 /** The tabs under the text. It stays shut until one is wanted, so the text gets the room. */
-export function Drawer({ state }: { state: ExplorerState }) {
+export function Drawer({ state, changed }: { state: ExplorerState; changed: Additions["pages"] }) {
+  const pageOf = (tab: Tab): Page => ({ ...PAGES[tab], ...changed?.[tab] });
   const open = state.tab.value;
-  const page = open && PAGES[open];
+  const page = open && pageOf(open);
   const [percent, setPercent] = useState<number | null>(null);
   const searching = state.search.active.value;
   const hasLens = state.lens.offered.value;
   const show = (tab: Tab | null) => state.showTab(tab);
-  const pages = (Object.entries(PAGES) as [Tab, Page][]).filter(([, it]) => it.offered(state));
+  const pages = (Object.keys(PAGES) as Tab[])
+    .map((tab) => [tab, pageOf(tab)] as const)
+    .filter(([, it]) => it.offered(state));
   const fallback = withKernel(state) ? "history" : "hits";
 
   useLayoutEffect(() => {

@@ -5,6 +5,7 @@ import type { ExplorerState } from "../state/explorer";
 import { SliceBar } from "../store/SliceBar";
 import { TokenView } from "../tokens/TokenView";
 import { Viewport } from "../tokens/viewport";
+import type { Additions } from "./additions";
 import { Modal } from "./Dialogs";
 import { Drawer } from "./Drawer";
 import { Inspector } from "./Inspector";
@@ -49,7 +50,8 @@ function Doubts({ state }: { state: ExplorerState }) {
   );
 }
 
-export function Explorer({ state }: { state: ExplorerState }) {
+export function Explorer({ state, additions }: { state: ExplorerState; additions: Additions }) {
+  const { Header, Preface, pages } = additions;
   const viewport = useMemo(() => new Viewport(state), [state]);
   const dialog = state.dialog.value;
   const inRows = state.labelling.showsRows.value;
@@ -77,6 +79,7 @@ export function Explorer({ state }: { state: ExplorerState }) {
       onMouseMove={markModifiers}
     >
       <div class="inif-frame" inert={dialog !== null}>
+        {Header && <Header state={state} />}
         <Toolbar state={state} />
         <div class="inif-body" data-panel={state.panel.value}>
           <aside class="inif-sidebar" aria-label="Samples and tags">
@@ -85,6 +88,7 @@ export function Explorer({ state }: { state: ExplorerState }) {
             {!inRows && <Tags state={state} />}
           </aside>
           <div class="inif-stage">
+            {Preface && <Preface state={state} />}
             {!inRows && <SliceBar state={state} />}
             {inRows ? <ReviewView state={state} /> : <TokenView {...{ state, viewport }} />}
             <Doubts state={state} />
@@ -94,7 +98,7 @@ export function Explorer({ state }: { state: ExplorerState }) {
           </div>
           <Inspector state={state} />
         </div>
-        <Drawer state={state} />
+        <Drawer state={state} changed={pages} />
         <StatusBar state={state} />
       </div>
       {dialog && <Modal {...{ state, dialog }} />}

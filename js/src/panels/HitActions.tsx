@@ -94,7 +94,7 @@ export function HitActions({ state }: { state: ExplorerState }) {
     [bulkExtra],
   );
 
-  if (!session.editable.value) return null;
+  if (!session.editsTokens.value) return null;
   if (!bulkExtra.value) return <TagAll state={state} />;
   return (
     <div class="inif-form inif-opens-up">

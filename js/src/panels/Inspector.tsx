@@ -43,7 +43,7 @@ function Token({ state, tokens, position }: Props) {
           {tags.map(({ name }) => (
             <li key={name} style={{ "--inif-color": labels.colorOf(name) }}>
               <bdi>{oneLine(name)}</bdi>
-              {session.editable.value && !labels.isProtected(name) && (
+              {session.editsTokens.value && !labels.isProtected(name) && (
                 <IconButton
                   icon="cross"
                   label={`Untag ${oneLine(name)}`}
@@ -69,7 +69,7 @@ function openExtraForm(state: ExplorerState, position: number): void {
 }
 
 function ExtraRow({ state, position, extra }: Omit<Props, "tokens"> & { extra: Extra }) {
-  const editable = state.session.editable.value;
+  const editable = state.session.editsTokens.value;
   const { key, type, text, summary, truncated } = extra;
   const name = oneLine(key);
   const open = () => {
@@ -126,7 +126,7 @@ function Extras({ state, tokens, position }: Props) {
     <div class="inif-section">
       <div class="inif-heading">
         Extras
-        {session.editable.value && (
+        {session.editsTokens.value && (
           <button
             type="button"
             aria-label="Add an extra"

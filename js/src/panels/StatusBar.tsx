@@ -73,7 +73,7 @@ function Hints({ state }: { state: ExplorerState }) {
           <ReviewHints state={state} />
         ) : (
           <>
-            <KeyHint keys="t" does="tag" />
+            {!session.exported && <KeyHint keys="t" does="tag" />}
             <KeyHint keys="1–9" does={state.labelling.isOn.value ? "label" : "quick tag"} />
           </>
         )}

@@ -14,7 +14,7 @@ function TagRow({ state, label: { name, digit } }: { state: ExplorerState; label
   const hidden = session.hidden.value.includes(name);
   const here = labels.countHere(name);
   const total = session.catalog.value.tags.find((tag) => tag.name === name)?.count ?? here;
-  const readOnly = session.options.value.readOnly || labels.isProtected(name);
+  const readOnly = session.options.value.readOnly || session.exported || labels.isProtected(name);
   const selectAll = () => {
     const ranges = toPairs(
       session.annotations.value.tags.find((tag) => tag.name === name)?.ranges ?? [],
@@ -149,7 +149,9 @@ export function Tags({ state }: { state: ExplorerState }) {
       )}
       {all.length === 0 && (
         <p class="inif-hint">
-          {session.options.value.readOnly ? "None." : "None yet. Select tokens and press t."}
+          {session.options.value.readOnly || session.exported
+            ? "None."
+            : "None yet. Select tokens and press t."}
         </p>
       )}
       <ul aria-label="Tags">

@@ -31,20 +31,22 @@ export function ReviewSwitches({ state }: Props) {
         {view(true, "Review")}
         {view(false, "Tokens")}
       </span>
-      <button
-        type="button"
-        class="inif-button inif-others-switch"
-        aria-label="Others' labels"
-        title={`${shown ? "Hide" : "Show"} others' labels (h)`}
-        aria-pressed={shown}
-        onClick={() => {
-          state.focus("tokens");
-          session.showsOthers.value = !shown;
-        }}
-      >
-        <Icon name={shown ? "eye" : "hidden"} />
-        <span>Others</span>
-      </button>
+      {!session.exported && (
+        <button
+          type="button"
+          class="inif-button inif-others-switch"
+          aria-label="Others' labels"
+          title={`${shown ? "Hide" : "Show"} others' labels (h)`}
+          aria-pressed={shown}
+          onClick={() => {
+            state.focus("tokens");
+            session.showsOthers.value = !shown;
+          }}
+        >
+          <Icon name={shown ? "eye" : "hidden"} />
+          <span>Others</span>
+        </button>
+      )}
     </>
   );
 }

@@ -57,12 +57,16 @@ export const ROWS: Binding[] = [
   step(["end", "home"], ["Home", "End"], "Start, end", Infinity),
 ];
 
-export const SWITCHES: Binding[] = [
-  bind(["v"], ["v"], "Review or tokens", ({ state }) => {
-    state.closeBar();
-    state.labelling.wantsRows.value = !state.labelling.wantsRows.value;
-  }),
-  bind(["h"], ["h"], "Show or hide others' labels", ({ state: { session } }) => {
+export const VIEW = bind(["v"], ["v"], "Review or tokens", ({ state }) => {
+  state.closeBar();
+  state.labelling.wantsRows.value = !state.labelling.wantsRows.value;
+});
+
+export const OTHERS = bind(
+  ["h"],
+  ["h"],
+  "Show or hide others' labels",
+  ({ state: { session } }) => {
     session.showsOthers.value = !session.showsOthers.value;
-  }),
-];
+  },
+);

@@ -110,7 +110,7 @@ export class ExplorerState {
 
   /** Shows the bar without taking the keys from the text. */
   offerBar(): void {
-    if (!this.session.options.value.readOnly)
+    if (!this.session.options.value.readOnly && !this.session.exported)
       this.openedBar.value = { kind: "offer", pairs: this.selection.pairs.value };
   }
 

@@ -65,6 +65,9 @@ export class Session {
     () => !this.options.value.readOnly && this.host.link.value !== "lost",
   );
 
+  /** In an export that is one to label in, spans can be changed, but no tag and no extra. */
+  readonly editsTokens = computed(() => this.editable.value && !this.exported);
+
   readonly template = stable(() => this.confirmedAnnotations.value.template);
 
   /** In a review, others' labels are hidden until they are asked for. */

@@ -12,7 +12,7 @@ type Details = Omit<Span, "key">;
 const recordOf = ({ name, by, ranges, settles }: Details) =>
   JSON.stringify([name, by ?? null, Array.from(ranges), settles ?? false]);
 
-const keyed = (span: Details): Span => ({ ...span, key: recordOf(span) });
+export const keyed = (span: Details): Span => ({ ...span, key: recordOf(span) });
 
 export const touches = (span: Span, ranges: Ranges) =>
   toPairs(ranges).some((pair) => overlaps(span.ranges, ...pair));

@@ -1,6 +1,6 @@
 /** Every key of the explorer, once: the handler and the key help both read this table. */
 
-import { LABEL, ROWS, SWITCHES } from "../review/keys";
+import { LABEL, OTHERS, ROWS, VIEW } from "../review/keys";
 import type { ExplorerState } from "../state/explorer";
 import { wordAt } from "../state/text";
 import { type Binding, bind, onSelection, type Press } from "./binding";
@@ -165,12 +165,15 @@ const LOOK: Binding[] = [
 
 export function keyGroups(state: ExplorerState): Record<string, Binding[]> {
   const { session, labelling } = state;
+  const switches = session.exported ? [VIEW] : [VIEW, OTHERS];
   if (labelling.showsRows.value)
     return {
       Label: [...LABEL, ...ROWS, ...UNDO],
       Find: [...FIND, ...offeredLists(state)],
-      Look: [...SWITCHES, ...LOOK.filter(({ keys }) => !keys.includes("o"))],
+      Look: [...switches, ...LOOK.filter(({ keys }) => !keys.includes("o"))],
     };
+  if (session.exported && labelling.isOn.value)
+    return { Select: SELECT, Label: [...LABEL, ...UNDO], Find: FIND, Look: [...switches, ...LOOK] };
   if (session.exported) return { Select: SELECT, Find: FIND, Look: LOOK };
   const groups = {
     Select: SELECT,
@@ -180,7 +183,7 @@ export function keyGroups(state: ExplorerState): Record<string, Binding[]> {
   };
   if (!labelling.isOn.value) return groups;
   const others = groups.Edit.filter(({ keys }) => !keys.includes("1") && !keys.includes("delete"));
-  return { ...groups, Edit: [...LABEL, ...others], Look: [...SWITCHES, ...LOOK] };
+  return { ...groups, Edit: [...LABEL, ...others], Look: [...switches, ...LOOK] };
 }
 
 export interface KeyPress {

@@ -8,10 +8,12 @@ import type {
   Extra,
   Fact,
   Message,
+  ParsedSlice,
   SampleTable,
   Tokens,
+  View,
 } from "../../state/protocol";
-import type { Ranges } from "../../state/ranges";
+import { at, type Ranges, touching } from "../../state/ranges";
 import { decode } from "../wire";
 
 type Integers = Uint16Array | Int32Array;
@@ -24,6 +26,8 @@ interface Values {
   layer: number | null;
   /** The extras that it is made from. */
   extras: string[];
+  /** Set if it is a slice of a stored column, which the page has controls for. */
+  slice?: ParsedSlice;
   runs: Ranges;
   values: ArrayLike<number>;
 }
@@ -89,6 +93,8 @@ export interface Exported {
   codebook: Code[];
   /** From each edge of a sentence to the next. Only a document with a codebook has them. */
   sentenceSteps: Int32Array | null;
+  /** What the view starts with, where that is not the usual. */
+  opening?: Partial<View>;
   compact: boolean;
   links: boolean;
 }
@@ -101,6 +107,17 @@ export function startsOf(sizes: ArrayLike<number>): Int32Array {
     starts[index + 1] = sum;
   }
   return starts;
+}
+
+/** Flat ranges, from the steps between their edges. */
+export const edgesOf = (steps: Int32Array) => startsOf(steps).subarray(1);
+
+/** Those of the document's ranges that lie in a sample, in its own positions. */
+export function edgesIn(edges: Ranges, offsets: Int32Array, sample: number): Ranges {
+  const start = at(offsets, sample);
+  return touching(edges, start, at(offsets, sample + 1)).flatMap((it) =>
+    it.map((edge) => edge - start),
+  );
 }
 
 export async function unpack(base64: string): Promise<Exported> {

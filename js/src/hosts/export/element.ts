@@ -1,7 +1,6 @@
-/** The export's entry point: an element that replaces its preview by an explorer of its data. */
+/** An element that replaces its preview by an explorer of its data. */
 import { shieldKeys } from "../../panels/keyboard";
 import type { ExplorerState } from "../../state/explorer";
-import { mount } from "../mount";
 import { unpack } from "./data";
 import { ExportHost, HEIGHT } from "./host";
 import { fragmentOf, placeIn } from "./links";
@@ -64,7 +63,10 @@ function followLinks(element: HTMLElement, host: ExportHost, { session }: Explor
   });
 }
 
-export function define(name: string): void {
+/** Fills the frame. It gives the explorer that keys and links lead to, if that is one for good. */
+type Open = (frame: HTMLElement, host: ExportHost) => ExplorerState | null;
+
+export function defineElement(name: string, open: Open): void {
   if (customElements.get(name)) return;
   customElements.define(
     name,
@@ -100,11 +102,11 @@ export function define(name: string): void {
         // A shadow root keeps the styles of the page around it out.
         const shadow = this.attachShadow({ mode: "open" });
         shadow.innerHTML = FRAME;
-        const state = mount(shadow.lastChild as HTMLElement, host, new AbortController().signal);
+        const state = open(shadow.lastChild as HTMLElement, host);
         this.replaceChildren();
         shieldKeys(this);
-        if (this.matches(ALONE)) state.focus("tokens");
-        if (host.address) followLinks(this, host, state);
+        if (this.matches(ALONE)) state?.focus("tokens");
+        if (state && host.address) followLinks(this, host, state);
       }
     },
   );

@@ -22,6 +22,18 @@ export class Corpus {
     return text.slice(at(starts, start), at(starts, end));
   }
 
+  /** The first `chars` of the text of a range, and the text of so many `tokens` on each side. */
+  around(sample: number, start: number, end: number, tokens: number, chars: number) {
+    const [first, last] = this.rangeOf(sample);
+    const text = (from: number, to: number) =>
+      this.textOf(Math.max(first, first + from), Math.min(last, first + to));
+    return {
+      before: text(start - tokens, start).slice(-CONTEXT_CHARS),
+      match: text(start, end).slice(0, chars),
+      after: text(end, end + tokens).slice(0, CONTEXT_CHARS),
+    };
+  }
+
   /** Flat ranges of the tokens that share a character with a match, or complete its last one. */
   hitsIn(sample: number, pattern: RegExp): number[] {
     const { starts } = this.joined();
@@ -128,17 +140,9 @@ export class Found {
     const sample = bisect(earlier.length, (it) => at(earlier, it) > index) - 1;
     const edge = 2 * (index - at(earlier, sample));
     const [start = 0, end = 0] = at(this.hits, sample).slice(edge, edge + 2);
-    const [first, last] = corpus.rangeOf(sample);
-    const text = (from: number, to: number) =>
-      corpus.textOf(Math.max(first, first + from), Math.min(last, first + to));
     return {
-      sample,
-      id: at(corpus.data.samples.ids, sample),
-      start,
-      end,
-      before: text(start - CONTEXT_TOKENS, start).slice(-CONTEXT_CHARS),
-      match: text(start, end).slice(0, CONTEXT_CHARS),
-      after: text(end, end + CONTEXT_TOKENS).slice(0, CONTEXT_CHARS),
+      ...{ sample, start, end, id: at(corpus.data.samples.ids, sample) },
+      ...corpus.around(sample, start, end, CONTEXT_TOKENS, CONTEXT_CHARS),
       together: 1,
     };
   }

@@ -12,9 +12,9 @@ import type {
   Snapshot,
   View,
 } from "../../state/protocol";
-import { at, touching } from "../../state/ranges";
+import { at } from "../../state/ranges";
 import { plural } from "../../state/text";
-import { type Exported, startsOf } from "./data";
+import { type Exported, edgesIn, edgesOf } from "./data";
 import { Corpus, Found } from "./find";
 import { Lenses } from "./lenses";
 import { sentencesIn } from "./sentences";
@@ -43,16 +43,17 @@ export class ExportHost implements Host {
     sharedScale: false,
     hidden: [],
     revision: 0,
+    ...this.data.opening,
   });
 
-  private readonly corpus = new Corpus(this.data);
+  readonly corpus = new Corpus(this.data);
   private readonly lenses = new Map(
     Object.entries(this.data.lenses).map(([key, cells]) => [
       key,
       new Lenses(cells, this.data.tokens),
     ]),
   );
-  private readonly heatMaps = new Map(this.data.heatMaps.map((it) => [it.key, it]));
+  readonly heatMaps = new Map(this.data.heatMaps.map((it) => [it.key, it]));
   private readonly options: Options = {
     height: HEIGHT,
     readOnly: true,
@@ -85,13 +86,11 @@ export class ExportHost implements Host {
     return { ...this.data.tokens, sample, stamp: sample, length: codes.length, codes };
   });
 
-  private readonly sentenceEdges =
-    this.data.sentenceSteps && startsOf(this.data.sentenceSteps).subarray(1);
-  private readonly sentences = computed(() => {
-    if (!this.sentenceEdges) return null;
-    const [start, end] = this.range.value ?? [0, 0];
-    return touching(this.sentenceEdges, start, end).flatMap((it) => it.map((edge) => edge - start));
-  });
+  private readonly sentenceEdges = this.data.sentenceSteps && edgesOf(this.data.sentenceSteps);
+  private readonly sentences = computed(
+    () =>
+      this.sentenceEdges && edgesIn(this.sentenceEdges, this.data.offsets, this.sample.value ?? 0),
+  );
 
   private readonly coloring = computed((): Snapshot["coloring"] => {
     const key = this.colorBy.value;

@@ -1,7 +1,7 @@
 """A pruned attribution graph, as the Graph tab draws it."""
 
 import math
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
 
@@ -10,16 +10,18 @@ from inif.tokens.table import TABLE, Codes
 from inif.view.inspector import shortened
 from inif.view.wire import Payload
 
-if TYPE_CHECKING:
-    from inif.analysis.graph import AttributionGraph
-
 _MAX_EDGES = 50_000
 _MAX_LABEL_CHARS = 200
 _EDGE_THRESHOLD = 0.98
 
 
-def graph_payload(graph: "AttributionGraph", positions: Ints, codes: Codes, threshold: float) -> Payload:
-    """The graph's token i is at `positions[i]` among the sample's `codes`."""
+def is_prompt_of(graph: Any, codes: Codes) -> bool:
+    """Whether a sample with these tokens begins with the graph's."""
+    return np.array_equal(TABLE.ids(codes[: graph.counts.tokens]), graph.input_tokens)
+
+
+def graph_payload(graph: Any, positions: Ints, codes: Codes, threshold: float) -> Payload:
+    """`graph` is an `AttributionGraph`. Its token i is at `positions[i]` among the sample's `codes`."""
     counts, nodes, influences = graph.counts, graph.nodes, graph.influence()
     if len(positions) < counts.tokens:
         raise ValueError(f"the graph has {counts.tokens} tokens, and its row only {len(positions)}")
