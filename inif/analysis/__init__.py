@@ -20,6 +20,9 @@ from inif.analysis.model.runs import add_logit_lens, add_logprobs, load_model
 from inif.analysis.ops.op import AnalysisOp, compose
 from inif.analysis.ops.readout import OpInput, Readout
 from inif.analysis.ops.registry import get_op, list_ops, load_ops, register_op
+from inif.analysis.patching.attribution import Contributions, direct_attribution
+from inif.analysis.patching.effects import Effects
+from inif.analysis.patching.tracing import patch
 from inif.analysis.stats.comparison import compare
 from inif.analysis.stats.comparison_table import Comparison
 from inif.analysis.stats.tables import tabulate
@@ -59,6 +62,8 @@ __all__ = [
     "AttributionGraph",
     "ColCfg",
     "Comparison",
+    "Contributions",
+    "Effects",
     "FittedLens",
     "GraphBackend",
     "Intervention",
@@ -78,6 +83,7 @@ __all__ = [
     "compare",
     "compose",
     "dataset_features_and_format",
+    "direct_attribution",
     "fit_lens",
     "from_prompt",
     "generate_analysis_dataset",
@@ -86,6 +92,7 @@ __all__ = [
     "load_lens",
     "load_model",
     "load_ops",
+    "patch",
     "read_graph",
     "register_op",
     "run",
