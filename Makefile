@@ -33,6 +33,7 @@ test-js: js/node_modules/.package-lock.json
 
 test-python: $(VENV)/dev.stamp js/node_modules/.package-lock.json
 	scripts/install_chromium.sh $(BIN)/python
+	scripts/install_firefox.sh
 	$(PYTEST)
 
 ## The tests that need no torch and no browser, on another Python: make test-core PYTHON=python3.14

@@ -12,13 +12,13 @@ from benchmarks.lab_server import Server
 TIMEOUT_MS = 60_000
 _START_MS = 180_000
 _NAME = "explorer.ipynb"
-_EMPTY = {
+EMPTY = {
     "cells": [],
     "metadata": {"kernelspec": {"name": "python3", "display_name": "Python 3"}},
     "nbformat": 4,
     "nbformat_minor": 5,
 }
-_READY = """() => {
+READY = """() => {
   const kernel = window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel;
   return kernel?.connectionStatus === "connected" && kernel.status === "idle"
     && !document.getElementById("jupyterlab-splash");
@@ -115,7 +115,7 @@ class Notebook:
         expect.set_options(timeout=TIMEOUT_MS / 2)
         self.root = server.root
         self.path = self.root / (_NAME if app == "lab" else f"{app}.ipynb")
-        self.path.write_text(json.dumps(_EMPTY))
+        self.path.write_text(json.dumps(EMPTY))
         context = browser.new_context(
             viewport={"width": 1400, "height": 1000},
             device_scale_factor=scale,
@@ -131,7 +131,7 @@ class Notebook:
         self.clear()
 
     def wait_until_ready(self) -> None:
-        self.page.wait_for_function(_READY, timeout=_START_MS)
+        self.page.wait_for_function(READY, timeout=_START_MS)
 
     def command(self, name: str, **arguments: Any) -> None:
         self.page.evaluate(
