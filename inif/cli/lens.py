@@ -11,7 +11,6 @@ from inif.cli.reporting import say, size_of
 from inif.converters import jobs
 from inif.document import InifDocument
 from inif.io.origin import FileVersion, may_replace
-from inif.lens.reading import KEY
 from inif.samples.provenance import by_maker, maker_of, record
 from inif.samples.sample import Sample
 from inif.tokens.extra_column import NO_VALUES, Column
@@ -22,13 +21,31 @@ def lens(
     model: Model,
     within: Within = None,
     by: SpansBy = None,
+    fitted: Annotated[
+        str | None,
+        typer.Option("--lens", metavar="SOURCE", help="A tuned or Jacobian lens, by path or repository."),
+    ] = None,
+    lens_file: Annotated[
+        str | None, typer.Option(metavar="PATH", help="The lens's file or folder in that repository.")
+    ] = None,
+    transfer: Annotated[
+        bool, typer.Option("--transfer", help="Use the lens on another model of its shape.")
+    ] = False,
+    track: Annotated[
+        list[str] | None,
+        typer.Option(metavar="TOKEN", help="Keep this token's probability and rank; repeat it."),
+    ] = None,
+    track_target: Annotated[
+        bool, typer.Option("--track-target", help="The same for the first token of each sample's target.")
+    ] = False,
     top_k: Annotated[int, typer.Option(min=1, metavar="K", help="Candidates to keep at each layer.")] = 5,
     layer: Annotated[
         list[int] | None, typer.Option(metavar="N", help="A layer to keep; repeat it. [default: all]")
     ] = None,
     name: Annotated[
-        str, typer.Option("--name", metavar="NAME", help="The extra to write. A second model needs its own.")
-    ] = KEY,
+        str | None,
+        typer.Option("--name", metavar="NAME", help="The extra to write. A second model needs its own."),
+    ] = None,
     output: Annotated[
         Path | None,
         typer.Option("--output", "-o", metavar="FILE", help="[default: ./<stem>.lens.<FILE's suffix>]"),
@@ -43,11 +60,18 @@ def lens(
     Example: inif lens run.inif -m openai-community/gpt2 --within generated
     """
     from inif import analysis
-    from inif.analysis.model.ownership import check_name
+    from inif.analysis.model.lens_options import TARGET, lens_name
 
     target = output.expanduser() if output else jobs.named_after(file, "lens")
     jobs.check_writable(target, force)
-    check_name(name, KEY)
+    if track and track_target:
+        raise ValueError("give --track or --track-target, not both")
+    if track == [TARGET]:
+        raise ValueError("--track takes a token; for each sample's own target, give --track-target")
+    if fitted is None and (lens_file or transfer):
+        raise ValueError("--lens-file and --transfer need --lens")
+    maps = None if fitted is None else analysis.load_lens(fitted, lens_file, transfer=transfer)
+    name = lens_name(name, maps)
     replaceable = _version(target)
     document = InifDocument.load(file)
     if within is not None and not len(document.find(within=within, by=by)):
@@ -68,7 +92,15 @@ def lens(
 
     try:
         analysis.add_logit_lens(
-            document, loaded, top_k=top_k, layers=layer or None, within=within, by=by, name=name
+            document,
+            loaded,
+            lens=maps,
+            track=TARGET if track_target else track,
+            top_k=top_k,
+            layers=layer or None,
+            within=within,
+            by=by,
+            name=name,
         )
     except BaseException:
         # Running out of memory on a late sample must not cost the finished ones either.

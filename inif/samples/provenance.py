@@ -50,6 +50,10 @@ class Maker(msgspec.Struct, frozen=True, omit_defaults=True):
     """Each as it is printed, with a digest in place of a vector or of hits."""
     reached: str = ""
     """A digest of the positions in this sample at which the interventions acted."""
+    lens: str = ""
+    """The kind of the fitted lens that mapped the earlier layers, `tuned` or `jacobian`, if one did."""
+    lens_digest: str = ""
+    """Tells that lens from others of its kind."""
     weights: str = ""
     """A checksum, which tells models apart whatever their names."""
     probe: tuple[float, ...] = ()
@@ -61,7 +65,8 @@ class Maker(msgspec.Struct, frozen=True, omit_defaults=True):
         changes = [f"adapter {name}" for name in self.adapters] + ["hooks"] * bool(self.hooks)
         changes += dict.fromkeys(text.partition("(")[0] for text in self.interventions)
         changed = f" with {' and '.join(changes)}" if changes else ""
-        return self.model + changed + " (from the provider)" * self.provider
+        through = f" through a {self.lens} lens" if self.lens else ""
+        return self.model + changed + through + " (from the provider)" * self.provider
 
     def is_same_model(self, other: "Maker") -> bool:
         if not self.weights or not other.weights:
@@ -69,7 +74,7 @@ class Maker(msgspec.Struct, frozen=True, omit_defaults=True):
         tolerance = _TOLERANCE.get(self.precision, _HALF_TOLERANCE)
         return (
             (self.weights, self.adapters, self.hooks) == (other.weights, other.adapters, other.hooks)
-            and self.interventions == other.interventions
+            and (self.interventions, self.lens_digest) == (other.interventions, other.lens_digest)
             and len(self.probe) == len(other.probe)
             and math.dist(self.probe, other.probe) <= tolerance * math.hypot(*self.probe)
         )

@@ -6,6 +6,7 @@ import pytest
 from inif import InifDocument, analysis, cli
 from inif.converters.text import from_texts
 from inif.samples.provenance import maker_of
+from tests.analysis.model.test_fitted_lenses import made_up
 from tests.analysis.oracle import assert_matches
 
 
@@ -37,9 +38,23 @@ def test_it_writes_a_new_file_with_the_lens(model, capsys):
     assert_matches(InifDocument.load("run.inif").samples[0], model)
 
 
+def test_it_takes_a_fitted_lens_and_tracks_tokens(model):
+    lens, oracle = made_up("jacobian")
+    lens.save("lens.pt")
+    assert run("lens run.inif -m tiny --lens lens.pt --track a --track b") == 0
+    [sample, _] = InifDocument.load("run.lens.inif").samples
+    tracked = analysis.load_model("tiny").tokenizer.convert_tokens_to_ids(["a", "b"])
+    assert_matches(sample, model, oracle=oracle, key="jacobian_lens", tracked=tracked)
+
+
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
+        ("-m tiny --track-target", "has no target"),
+        ("-m tiny --track target", "give --track-target"),
+        ("-m tiny --track a --track-target", "not both"),
+        ("-m tiny --lens missing.pt", "no lens at"),
+        ("-m tiny --transfer", "need --lens"),
         ("-m tiny -o run.inif", "--force"),
         ("-m tiny -o out.txt", "must end in"),
         ("-m tiny -o nowhere/out.inif", "nowhere is not a folder"),

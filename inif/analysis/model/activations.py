@@ -30,6 +30,8 @@ class Activations(NamedTuple):
     """By tap, the states as [..., width]."""
     logits: torch.Tensor | None = None
     """The model's own logits, if the pass went through its head, where hooks may have changed them."""
+    answers: torch.Tensor | None = None
+    """Once picked, the ids of the answers that the samples of each position follow, as [position, answer]."""
 
     def mapped(self, change: Callable[[torch.Tensor], torch.Tensor]) -> "Activations":
         return Activations(
@@ -42,7 +44,9 @@ class Activations(NamedTuple):
 
     def picked(self, rows: torch.Tensor, positions: torch.Tensor, seen: int) -> "Activations":
         """These places, on one device. The pass ended after `seen` tokens."""
-        picked = self.mapped(lambda values: values[rows, positions].to(self.normed.device))
+        picked = self.mapped(
+            lambda it: it[rows.to(it.device), positions.to(it.device)].to(self.normed.device)
+        )
         # The cache of a sliding window has dropped the earliest sources, and a learned prefix adds some.
         attention = {
             layer: torch.nn.functional.pad(weights, (seen - weights.shape[-1], 0))

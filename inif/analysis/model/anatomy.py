@@ -215,6 +215,11 @@ class Anatomy:
         """Float32 logits of normed states. They may be written to `out`, which has their shape."""
         return self.capped(self._scaled_logits(normed, out))
 
+    def narrow_logits(self, normed: torch.Tensor, out: torch.Tensor | None) -> torch.Tensor:
+        """The same numbers, left in the head's own precision if nothing is done to them after it."""
+        is_final = self._scale == 1 and not self._soft_cap
+        return self._multiplied(normed, out) if is_final else self.logits(normed, out)
+
     def uncapped_logits(self, normed: torch.Tensor, ids: list[int]) -> torch.Tensor:
         """The float32 logits of a few tokens before any soft cap. A plain head multiplies only their rows."""
         head = self._model.get_output_embeddings()
@@ -232,6 +237,10 @@ class Anatomy:
         return logits * self._soft_cap if logits.requires_grad else logits.mul_(self._soft_cap)
 
     def _scaled_logits(self, normed: torch.Tensor, out: torch.Tensor | None = None) -> torch.Tensor:
+        logits = self._multiplied(normed, out).float()
+        return logits if self._scale == 1 else logits.mul_(self._scale)
+
+    def _multiplied(self, normed: torch.Tensor, out: torch.Tensor | None) -> torch.Tensor:
         head = self._model.get_output_embeddings()
         if out is not None and out.is_cpu and _is_plain(head) and _HAS_ONEDNN:
             # On AMD processors oneDNN is twice as quick as torch's default. Slices stay in the cache.
@@ -242,8 +251,8 @@ class Anatomy:
                 part.copy_(torch.nn.functional.linear(rows, weights).to_dense())
         else:
             # Some families keep their states in float32 and their head in half precision.
-            logits = head.forward(normed.to(head.weight.dtype) if _is_linear(head) else normed).float()
-        return logits if self._scale == 1 else logits.mul_(self._scale)
+            logits = head.forward(normed.to(head.weight.dtype) if _is_linear(head) else normed)
+        return logits
 
 
 def agree(ours: torch.Tensor, theirs: torch.Tensor, tolerance: float) -> bool:

@@ -13,14 +13,18 @@ class ModelMemoryError(MemoryError, ValueError):
     """The model or its input does not fit. It is a ValueError too, like every refusal of ours."""
 
 
+def is_out_of_memory(error: RuntimeError) -> bool:
+    # Only CUDA has an error type for it. These are the words of MPS, the processor's allocator and cuBLAS.
+    words = ("out of memory", "can't allocate memory", "not enough memory", "STATUS_ALLOC_FAILED")
+    return isinstance(error, torch.OutOfMemoryError) or any(word in str(error) for word in words)
+
+
 @contextmanager
 def explaining_memory(name: str) -> Iterator[None]:
     try:
         yield
     except RuntimeError as error:
-        # Only CUDA has an error type for it. These are the words of MPS and of the processor's allocator.
-        words = ("out of memory", "can't allocate memory", "not enough memory")
-        if not isinstance(error, torch.OutOfMemoryError) and not any(word in str(error) for word in words):
+        if not is_out_of_memory(error):
             raise
         raise ModelMemoryError(
             f"there is not enough memory to run {name}; free some, choose fewer layers or shorter samples, "

@@ -34,11 +34,11 @@ _HALF_ROUNDING = 0.125
 _IMPOSSIBLE = -1e4
 
 
-def check_name(name: str, kind: str) -> None:
+def check_name(name: str, kind: str, taken: Iterable[str] = ()) -> None:
     """Refuse a name that `where` could not read, or that other programs take for something else."""
     if not isinstance(name, str) or not name.isidentifier():
         raise ValueError(f"name must be letters, digits and underscores, such as '{kind}_2', not {name!r}")
-    if name != kind and name in (LOGPROB, lens.KEY, "lens", "id", "token"):
+    if name != kind and name in (LOGPROB, lens.KEY, "lens", "id", "token", *taken):
         raise ValueError(f"{name!r} means something else, so choose another name, such as '{kind}_2'")
 
 
@@ -66,7 +66,7 @@ def refusal(name: str, owner: str, maker: Maker) -> ValueError:
 
 def _suggestion(maker: Maker, number: int) -> str:
     model = re.sub(r"[^a-z0-9]+", "_", re.split(r"[/\\]", maker.model.rstrip("/\\"))[-1].lower()).strip("_")
-    return "_".join([maker.kind, model, str(number)][: number + 1])
+    return "_".join([f"{maker.lens}_lens" if maker.lens else maker.kind, model, str(number)][: number + 1])
 
 
 def neighbours(samples: list[Sample], name: str) -> list[Sample]:
@@ -99,14 +99,19 @@ def other_owner(
                 return f"values of another kind ({theirs.kind})"
             if not theirs.is_same_model(maker):
                 difference = ", with other weights, precision, settings or hooks" * (label == maker.label)
+                if theirs.lens and maker.lens and theirs.lens_digest != maker.lens_digest:
+                    difference = " that has other maps"
                 if theirs.interventions and theirs.interventions != maker.interventions:
                     difference = f" ({', '.join(theirs.interventions)})"
                 return f"the values of {label}{difference}"
             if not maker.hooks:
                 continue
+        elif maker.lens:
+            # Only the last layer can be reproduced, and that is the same through every lens.
+            return f"values from {label}, which may be those of another lens"
         witnesses = [sample for sample in members if id(sample) in writing]
         # Under a name of the user's choice, each sample may have its own hook, as in activation patching.
-        if not maker.hooks or name == maker.kind:
+        if not maker.hooks or name == _suggestion(maker, 0):
             witnesses += members[len(witnesses) :][:1]
         if not _reproduces(witnesses, name, model, maker, tick):
             source = f"from {label}" if label == UNRECORDED else f"of {label}"
@@ -136,7 +141,9 @@ def _reproduces(
     def read(activations: Any, targets: Any) -> Any:
         if maker.kind == LOGPROB:
             return statistics.logprobs(activations, targets).tolist()
-        return statistics.lens(activations, [], targets, 1).top_logprobs.ravel().tolist()
+        return (
+            statistics.lens(activations, None, targets.clamp(min=0)[:, None], 1).top_logprobs.ravel().tolist()
+        )
 
     rounding = _ROUNDING.get(maker.precision, _HALF_ROUNDING)
     jobs = SampleJobs(chosen, shift=int(maker.kind == LOGPROB))

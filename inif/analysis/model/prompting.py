@@ -7,19 +7,15 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from inif.analysis.model.lens_options import LayerMaps, Track, lens_name
 from inif.analysis.model.ownership import LOGPROB, check_name
 from inif.analysis.model.progress import Progress, advancing
-from inif.analysis.model.runs import (
-    add_logit_lens,
-    add_logprobs,
-    lens_layers,
-    load_model,
-)
+from inif.analysis.model.runs import add_logprobs, load_model, write_lens
 from inif.analysis.model.sample_jobs import check_fit
+from inif.analysis.model.tracking import Answers
 from inif.base.records import ROLE_SOURCE, Text
 from inif.converters.assembly import GENERATED
 from inif.converters.text import from_texts
-from inif.lens import reading as lens
 from inif.samples import roles
 from inif.samples.sample import Sample
 from inif.tokens.columns import Columns
@@ -38,9 +34,12 @@ def from_prompt(
     max_new_tokens: int = 0,
     chat: bool = False,
     sample_id: str = "prompt",
+    target: str | None = None,
+    lens: LayerMaps | None = None,
+    track: Track = None,
     top_k: int = 5,
     layers: Iterable[int] | None = None,
-    name: str = lens.KEY,
+    name: str | None = None,
     logprob_name: str = LOGPROB,
     tokenizer: Any = None,
     progress: Progress | None = None,
@@ -53,9 +52,12 @@ def from_prompt(
         max_new_tokens: The most tokens to generate. The reply is tagged `generated`.
         chat: Whether the prompt is a user's message in the model's chat template.
         sample_id: The new sample's id.
+        target: The right answer, which the sample keeps as its `target`.
+        lens: A tuned or Jacobian lens, from `load_lens` or `fit_lens`. By default, the plain logit lens.
+        track: Tokens or ids whose probability and rank to keep at every layer, or `"target"`.
         top_k: How many candidates the lens keeps at each layer.
         layers: The layers that the lens keeps, by default all.
-        name: The extra for the lens.
+        name: The extra for the lens, in place of `logit_lens`, `tuned_lens` or `jacobian_lens`.
         logprob_name: The extra for the logprobs.
         tokenizer: The model's tokenizer, if the model was not loaded by name.
         progress: Called with `(done, total)` tokens in place of the progress bar. It may raise to stop.
@@ -75,16 +77,20 @@ def from_prompt(
         raise ValueError("the prompt must be some text")
     if index(max_new_tokens) < 0:
         raise ValueError(f"max_new_tokens cannot be {max_new_tokens}")
-    check_name(name, lens.KEY)
+    name = lens_name(name, lens)
     check_name(logprob_name, LOGPROB)
     model = load_model(model, tokenizer)
-    layers = lens_layers(model, layers, top_k)
+    from inif.analysis.model.lens_reader import LensReader
+
+    reader = LensReader(model, top_k, layers, lens, track)
     if chat and not model.tokenizer.chat_template:
         raise ValueError(f"{model.name} has no chat template, so give it the prompt as plain text")
     text = [{"role": "user", "content": prompt}] if chat else prompt
     options = {"add_generation_prompt": True}
     [sample] = from_texts([text], model.tokenizer, [sample_id], template_options=options).samples
-    start = len(sample.tokens)
+    sample.target, start = target, len(sample.tokens)
+    # It is found first, since a reply that is cut short would pass for a part of the prompt.
+    answer = Answers(model).first_id(sample) if reader.follows_answers else None
     check_fit(sample, start + max_new_tokens, model)
     # Each new token is worked on twice: it is generated, and then it gets its lens.
     with advancing(start + 2 * max_new_tokens, name, progress) as advance:
@@ -92,7 +98,10 @@ def from_prompt(
             end = _continue(sample, model, max_new_tokens, advance)
             advance(2 * (start + max_new_tokens - len(sample.tokens)))
             _describe_reply(sample, start, end, _reply_opening(prompt, model, start) if chat else None)
-        add_logit_lens(sample, model, top_k=top_k, layers=layers, name=name, progress=_forwarding(advance))
+        chosen = [(sample, np.ones(len(sample.tokens), np.bool_))]
+        write_lens(
+            sample, chosen, reader, name, _forwarding(advance), None if answer is None else lambda _: answer
+        )
         add_logprobs(sample, model, name=logprob_name, progress=lambda *_: advance(0))
     return sample
 

@@ -1,24 +1,27 @@
 """Running a model over samples, and writing what it predicts on their tokens."""
 
-from collections.abc import Iterable
-from operator import index
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any
 
 from inif.analysis.chosen_tokens import Source, chosen_tokens, samples_of
-from inif.analysis.model.lens_writing import packed_lenses
+from inif.analysis.model.lens_options import LayerMaps, Track, lens_name
+from inif.analysis.model.lens_options import layer_numbers as layer_numbers
 from inif.analysis.model.ownership import LOGPROB, check_name, claim, neighbours, other_owner, refusal
 from inif.analysis.model.padding import with_predictors, without_padding
 from inif.analysis.model.progress import Progress, advancing
 from inif.analysis.model.sample_jobs import Chosen, SampleJobs, check_readable
+from inif.analysis.model.tracking import Answers
 from inif.base.optional import require
 from inif.base.span_details import Authors, StatusChoice
-from inif.lens import reading as lens
 from inif.samples.hits import Hits
+from inif.samples.provenance import Maker
+from inif.samples.sample import Sample
 
 if TYPE_CHECKING:
     from inif.analysis.model.forward import Read
     from inif.analysis.model.intervened import LoadedModel
     from inif.analysis.model.language_model import LanguageModel
+    from inif.analysis.model.lens_reader import LensReader
 
 
 def load_model(model: Any, tokenizer: Any = None) -> "LoadedModel":
@@ -97,42 +100,52 @@ def add_logprobs(
     def read(activations: Any, targets: Any) -> Any:
         return statistics.logprobs(activations, targets).tolist()
 
-    _run(source, chosen, model, [], read, LOGPROB, name, progress)
+    if chosen:
+        _run(source, chosen, model, [], read, model.maker(LOGPROB), name, progress)
 
 
 def add_logit_lens(
     source: Source,
     model: Any,
     *,
+    lens: LayerMaps | None = None,
+    track: Track = None,
     top_k: int = 5,
     layers: Iterable[int] | None = None,
     within: str | None = None,
     by: Authors = None,
     status: StatusChoice = "labelled",
-    name: str = lens.KEY,
+    name: str | None = None,
     tokenizer: Any = None,
     progress: Progress | None = None,
 ) -> None:
     """Give each token what every layer predicts for the next one. Padding gets no lens.
 
-    Each sample records which model made its lens. If interrupted, finished samples keep it.
+    Each sample records which model, and which fitted lens, made its values. If interrupted, finished
+    samples keep them.
 
     Args:
         source: A document, a sample, a list of samples, or hits.
         model: A Hugging Face causal model, its name, or what `load_model` returned.
+        lens: A tuned or Jacobian lens, from `load_lens` or `fit_lens`. By default, the plain logit lens.
+        track: Tokens or ids, such as `[" Paris", " Rome"]`, whose probability and rank to keep at every
+            layer. Or `"target"`, for the first token of each sample's `target` as it would follow the prompt.
         top_k: How many candidates to keep at each layer.
-        layers: The layers to keep, by default all. Negative ones count from the end. The last is always kept.
+        layers: The layers to keep, by default all that the lens has. Negative ones count from the end.
+            The last is always kept, and is the model's own prediction.
         within: The name of a tag or of spans.
             Only its tokens get a lens, and the token before each, whose lens predicts it.
         by: The author, or authors, whose spans count. By default, anyone's.
         status: Which spans count: `"labelled"`, `"suggested"`, `"rejected"` or `"any"`.
-        name: The extra to write. A second model needs its own.
+        name: The extra to write, in place of `logit_lens`, `tuned_lens` or `jacobian_lens`.
+            A second model, or a second lens of one kind, needs its own.
         tokenizer: The model's tokenizer, if the model was not loaded by name.
         progress: Called with `(done, total)` tokens in place of the progress bar. It may raise to stop.
 
     Raises:
-        ValueError: The extra holds another model's values, or a sample has another tokenizer's tokens or
-            is too long for the model. Nothing is written then.
+        ValueError: The extra holds the values of another model or lens; the lens is for another model; a
+            tracked word is not one token; or a sample has no target to track, has another tokenizer's
+            tokens or is too long for the model. Nothing is written then.
 
     Example:
         >>> from inif.analysis import add_logit_lens
@@ -142,38 +155,31 @@ def add_logit_lens(
         >>> doc.samples[0].tokens[-1].logit_lens["layer_5"]["top_k"][0]["token"]
         ' America'
     """
-    check_name(name, lens.KEY)
+    name = lens_name(name, lens)
     chosen = (without_padding if within is None else with_predictors)(
         chosen_tokens(source, within, by=by, status=status)
     )
     model = load_model(model, tokenizer)
-    from inif.analysis.model.lens_statistics import Statistics
+    from inif.analysis.model.lens_reader import LensReader
 
-    numbers = lens_layers(model, layers, top_k)
-    statistics = Statistics(model)
-
-    def read(activations: Any, targets: Any) -> Any:
-        arrays = statistics.lens(activations, numbers[:-1], targets, top_k)
-        return packed_lenses(arrays, numbers, (targets >= 0).tolist(), model.label)
-
-    _run(source, chosen, model, numbers[:-1], read, lens.KEY, name, progress)
+    reader = LensReader(model, top_k, layers, lens, track)
+    answer = Answers(model).first_id if reader.follows_answers else None
+    write_lens(source, chosen, reader, name, progress, answer)
 
 
-def lens_layers(model: "LanguageModel", layers: Iterable[int] | int | None, top_k: int) -> list[int]:
-    """Check the options of a lens, and return its layers, which always end with the last."""
-    if not 1 <= index(top_k) <= model.vocabulary_size:
-        raise ValueError(f"top_k must be from 1 to {model.vocabulary_size:,}, not {top_k}")
-    return sorted({*layer_numbers(layers, model.layer_count), model.layer_count - 1})
-
-
-def layer_numbers(layers: Iterable[int] | int | None, count: int) -> list[int]:
-    """In ascending order, with negative ones counted from the end. None stands for all."""
-    layers = range(count) if layers is None else layers if isinstance(layers, Iterable) else [layers]
-    asked = list(map(index, layers))
-    for layer in asked:
-        if not -count <= layer < count:
-            raise ValueError(f"the model has layers 0 to {count - 1}, not {layer}")
-    return sorted({layer % count for layer in asked})
+def write_lens(
+    source: Source,
+    chosen: Chosen,
+    reader: "LensReader",
+    name: str,
+    progress: Progress | None,
+    answer: Callable[[Sample], int] | None,
+) -> None:
+    """`answer` gives the id that a sample follows, for a reader that follows answers."""
+    if chosen:
+        _run(
+            source, chosen, reader.model, reader.outputs, reader.read, reader.maker(), name, progress, answer
+        )
 
 
 def _run(
@@ -182,14 +188,13 @@ def _run(
     model: "LanguageModel",
     layers: list[int],
     read: "Read",
-    kind: str,
+    maker: Maker,
     name: str,
     progress: Progress | None,
+    answer: Callable[[Sample], int] | None = None,
 ) -> None:
-    if not chosen:
-        return
     check_readable(chosen, model)
-    jobs, maker = SampleJobs(chosen, shift=int(kind == LOGPROB)), model.maker(kind)
+    jobs = SampleJobs(chosen, int(maker.kind == LOGPROB), answer)
     written = [sample for sample, _ in chosen]
     others = neighbours(list(source.samples) if isinstance(source, Hits) else samples_of(source), name)
     with advancing(jobs.total, name, progress) as advance, model.inferring():

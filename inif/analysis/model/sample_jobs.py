@@ -52,9 +52,12 @@ def check_readable(chosen: Chosen, model: "LanguageModel") -> None:
 
 
 class SampleJobs:
-    """For each chosen token, a result of the real token `shift` before it. Padding is cut out first."""
+    """For each chosen token, a result of the real token `shift` before it. Padding is cut out first.
 
-    def __init__(self, chosen: Chosen, shift: int) -> None:
+    With `answer`, which gives the id that a sample follows, a result is the one for that id.
+    """
+
+    def __init__(self, chosen: Chosen, shift: int, answer: Callable[[Sample], int] | None = None) -> None:
         from inif.analysis.model.forward import ForwardJob
 
         self._jobs = {}
@@ -62,7 +65,8 @@ class SampleJobs:
             real = np.flatnonzero(~padding_mask(sample))
             ids = TABLE.ids(sample.expanded_columns(extras=False).codes[real])
             wanted = np.append(mask[real[shift:]], np.zeros(shift, np.bool_))
-            self._jobs[ForwardJob(ids, wanted)] = sample, real[np.flatnonzero(wanted) + shift]
+            job = ForwardJob(ids, wanted, answers=[answer(sample)] if answer else ())
+            self._jobs[job] = sample, real[np.flatnonzero(wanted) + shift]
         self._reached: dict[int, str] = {}
         self.total = sum(len(positions) for _, positions in self._jobs.values())
 
@@ -85,6 +89,8 @@ class SampleJobs:
                 job.acting, self._reached[id(sample)] = acting, acting_digest(acting)
         for job in Forward(model, Needs(layers), read, advance).run(list(self._jobs)):
             sample, positions = self._jobs[job]
-            results: Any = np.fromiter(job.results, object)
+            results: Any = np.fromiter(
+                job.for_own_answer(job.results) if job.answers else job.results, object
+            )
             job.results.clear()
             yield sample, Column(positions, results)

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from inif.analysis.lenses.fitted import FittedLens
 from inif.analysis.store.rows import as_numpy
 from inif.base.optional import require
 
@@ -35,6 +36,8 @@ def described(value: Any) -> Any:
         return sorted(map(described, value), key=json.dumps)
     if isinstance(value, Mapping):
         return {str(key): described(value[key]) for key in sorted(value, key=str)}
+    if isinstance(value, FittedLens):
+        return f"{value.kind} lens {value.digest}"
     if hasattr(value, "state_dict"):
         return digest(value.state_dict())
     if _is_array(value) and (array := np.ascontiguousarray(as_numpy(value))).dtype != object:

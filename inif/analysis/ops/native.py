@@ -1,24 +1,23 @@
 """The native ops that need nothing but the model. Their columns are declared in native.yaml."""
 
-from collections.abc import Iterable, Mapping, Sequence
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
 from typing import Any
 
 import numpy as np
 import torch
 
+from inif.analysis.lenses.loading import load_lens
 from inif.analysis.model.activations import Activations
 from inif.analysis.model.language_model import LanguageModel
+from inif.analysis.model.lens_options import LayerMaps, Layers, Track, is_target, layer_numbers, lens_name
+from inif.analysis.model.lens_reader import LensReader
 from inif.analysis.model.lens_statistics import Statistics
-from inif.analysis.model.lens_writing import packed_lenses
-from inif.analysis.model.runs import layer_numbers, lens_layers
 from inif.analysis.ops.readout import Readout
 from inif.analysis.store.lens import lens_cells, lens_schema
 from inif.analysis.store.schema import ColCfg, OpSchema
 from inif.base.ranges import Ints
-from inif.lens.lens import KEY
-from inif.tokens.columns import check_key
-
-Layers = Iterable[int] | int | None
+from inif.io.formats import PathLike
 
 
 def _with_layers(declared: ColCfg, layers: Sequence[int], **sizes: int) -> ColCfg:
@@ -53,27 +52,45 @@ class Logprobs(Readout):
 
 class LogitLens(Readout):
     def __init__(
-        self, model: LanguageModel, *, top_k: int = 5, layers: Layers = None, name: str = KEY
+        self,
+        model: LanguageModel,
+        *,
+        top_k: int = 5,
+        layers: Layers = None,
+        name: str | None = None,
+        lens: LayerMaps | PathLike | None = None,
+        track: Track = None,
     ) -> None:
-        self.model = model
-        self._layers = lens_layers(model, layers, top_k)
-        self._top_k, self._name = top_k, name
-        self._statistics = Statistics(model)
-        self.outputs = self._layers[:-1]
+        maps = _loaded(lens)
+        self._name = lens_name(name, maps)
+        self._reader = LensReader(model, top_k, layers, maps, track)
+        self.outputs = self._reader.outputs
+        self.fingerprint = "" if maps is None else maps.digest
 
     @classmethod
     def columns(cls, declared: OpSchema, options: Mapping[str, Any]) -> OpSchema:
-        return lens_schema(declared, check_key(options.get("name", KEY)), is_tracking=False)
+        track, name = options.get("track"), lens_name(options.get("name"), _loaded(options.get("lens")))
+        if isinstance(track, Iterator):
+            raise ValueError("track must be a list, which can be read more than once")
+        return lens_schema(declared, name, is_tracking=isinstance(track, Sized) and len(track) > 0)
+
+    @classmethod
+    def follows_answers(cls, options: Mapping[str, Any]) -> bool:
+        return is_target(options.get("track"))
 
     def column(self, declared: ColCfg) -> ColCfg:
-        return _with_layers(declared, self._layers, rank=int(self._top_k))
+        reader = self._reader
+        return _with_layers(declared, reader.layers, rank=reader.top_k, tracked=len(reader.words) or 1)
 
-    def read(self, activations: Activations, targets: torch.Tensor) -> Sequence[Any]:
-        arrays = self._statistics.lens(activations, self.outputs, targets, self._top_k)
-        return packed_lenses(arrays, self._layers, (targets >= 0).tolist(), self.model.label)
+    def read(self, activations: Activations, targets: torch.Tensor) -> Iterable[Any]:
+        return self._reader.read(activations, targets)
 
     def values(self, results: list[Any], positions: Ints, length: int) -> dict[str, Any]:
         return lens_cells(results, self._name)
+
+
+def _loaded(lens: LayerMaps | PathLike | None) -> LayerMaps | None:
+    return load_lens(lens) if isinstance(lens, str | os.PathLike) else lens
 
 
 class HiddenStates(Readout):

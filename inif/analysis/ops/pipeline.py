@@ -3,10 +3,12 @@
 import inspect
 from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack, contextmanager
+from operator import itemgetter
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from inif.analysis.model.tracking import Answers
 from inif.analysis.ops.op import AnalysisOp, united
 from inif.analysis.ops.readout import OpInput, Readout
 from inif.analysis.store.rows import Row, checked_values, new_row
@@ -30,7 +32,7 @@ class Work(NamedTuple):
     acting: Ints
     """Where the model's interventions act."""
     sample: Sample | None
-    """Only ops that are functions need it."""
+    """Only ops that are functions, or that follow its target, need it."""
 
 
 def is_readout(op: AnalysisOp) -> bool:
@@ -38,11 +40,17 @@ def is_readout(op: AnalysisOp) -> bool:
     return inspect.isclass(function) and issubclass(function, Readout)
 
 
+def follows_answers(op: AnalysisOp) -> bool:
+    function: Any = op.function()
+    return is_readout(op) and bool(function.follows_answers(op.options))
+
+
 class Pipeline:
     def __init__(self, op: AnalysisOp, model: "LanguageModel | None", capabilities: Collection[str]) -> None:
         self.model = model
         self._stages = op.stages
         self._functions = {stage: stage.function() for stage in op.stages}
+        self._following = list(filter(follows_answers, op.stages))
         self.readouts: dict[AnalysisOp, Readout] = {}
         self._outputs: dict[AnalysisOp, OpSchema] = {}
         sizes = (
@@ -124,15 +132,16 @@ class Pipeline:
             sorted({tap for readout in readouts for tap in readout.taps}),
         )
 
-        def read(activations: Any, targets: Any) -> list[Any]:
-            return list(zip(*(readout.read(activations, targets) for readout in readouts), strict=True))
+        def read(activations: Any, targets: Any) -> Iterator[Any]:
+            return zip(*(readout.read(activations, targets) for readout in readouts), strict=True)
 
-        jobs = []
+        jobs, answers = [], Answers(self.model) if self._following else None
         for work in works:
             wanted = np.zeros(len(work.ids), np.bool_)
             for readout in readouts:
                 wanted[_read_at(work, readout)] = True
-            jobs.append(ForwardJob(work.ids, wanted, work.acting))
+            own = [answers.first_id(work.sample)] if answers and work.sample is not None else []
+            jobs.append(ForwardJob(work.ids, wanted, work.acting, own))
         with ExitStack() as stack:
             stack.enter_context(self.model.inferring())
             if needs.attention:
@@ -144,8 +153,9 @@ class Pipeline:
     def _read_out(self, stage: AnalysisOp, work: Work, job: Any) -> dict[str, Any]:
         readout, number = self.readouts[stage], list(self.readouts).index(stage)
         places = np.flatnonzero(job.wanted).searchsorted(_read_at(work, readout))
-        results = [job.results[place][number] for place in places.tolist()]
-        return readout.values(results, work.positions, len(work.ids))
+        own = list(map(itemgetter(number), job.results))
+        own = job.for_own_answer(own) if stage in self._following else own
+        return readout.values(list(map(own.__getitem__, places.tolist())), work.positions, len(work.ids))
 
     def _called(self, stage: AnalysisOp, work: Work, row: Row) -> Any:
         assert work.sample is not None

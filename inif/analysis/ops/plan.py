@@ -14,9 +14,10 @@ from inif.analysis.chosen_tokens import Source, names_of
 from inif.analysis.model.interventions.kinds import interventions_of
 from inif.analysis.model.interventions.reach import acting_digest, acting_in, check_reach
 from inif.analysis.model.sample_jobs import check_fit, foreign_error
+from inif.analysis.model.tracking import target_of
 from inif.analysis.ops.model_identity import model_identity
 from inif.analysis.ops.op import AnalysisOp, compose
-from inif.analysis.ops.pipeline import Pipeline, is_readout
+from inif.analysis.ops.pipeline import Pipeline, follows_answers, is_readout
 from inif.analysis.ops.registry import Ops, resolved
 from inif.analysis.ops.tasks import Task, task_of
 from inif.analysis.store.rows import MAX_VALUES, padding_of, token_hash, token_ids
@@ -81,7 +82,8 @@ class Plan:
                     raise ValueError(
                         f"op {stage.name!r} needs the column {name!r}, which no op before it writes"
                     )
-        self._needs_samples = not all(map(is_readout, self.op.stages))
+        is_following = any(map(follows_answers, self.op.stages))
+        self._needs_samples = is_following or not all(map(is_readout, self.op.stages))
         self._chosen = real_tokens(source, within, "analyse", names_of(source, by, status))
         samples, interventions = [sample for sample, _ in self._chosen], interventions_of(model)
         check_reach(samples, interventions)
@@ -90,6 +92,8 @@ class Plan:
         present = np.zeros(len(TABLE), np.bool_)
         for sample, _ in self._chosen:
             check_unseen(sample.id, seen)
+            if is_following:
+                target_of(sample)
             codes, padding = sample.expanded_columns(extras=False).codes, padding_of(sample)
             present[codes if padding is None else codes[~padding]] = True
         self.vocabulary = Columns(np.flatnonzero(present).astype(np.int32))

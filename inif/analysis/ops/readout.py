@@ -1,9 +1,10 @@
 """The two ways to implement an op: a function of one sample, or a readout of the shared forward pass."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from inif.analysis.store.schema import ColCfg, OpSchema
+from inif.base.completion import internal
 from inif.base.ranges import Ints
 from inif.samples.sample import Sample
 
@@ -88,6 +89,12 @@ class Readout:
         """
         return declared
 
+    @classmethod
+    @internal
+    def follows_answers(cls, options: Mapping[str, Any]) -> bool:
+        """Whether each of its results has an entry for each of `activations.answers`, to be chosen from."""
+        return False
+
     def column(self, declared: ColCfg) -> ColCfg:
         """Complete a column with what only the model and the options settle.
 
@@ -99,7 +106,7 @@ class Readout:
         """
         return declared
 
-    def read(self, activations: "Activations", targets: Any) -> Sequence[Any]:
+    def read(self, activations: "Activations", targets: Any) -> Iterable[Any]:
         """Read some positions of the pass, which may belong to several samples.
 
         Args:

@@ -9,7 +9,7 @@ import torch
 
 from inif.analysis.model.activations import Activations
 from inif.analysis.model.language_model import LanguageModel
-from inif.analysis.model.runs import layer_numbers
+from inif.analysis.model.lens_options import layer_numbers
 from inif.analysis.ops.digests import digest
 from inif.analysis.ops.readout import Readout
 from inif.analysis.ops.sae.encoders import SaeEncoder, encoder_of
