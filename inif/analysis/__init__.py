@@ -13,6 +13,7 @@ from inif.analysis.labels.suggestions import Suggestions
 from inif.analysis.lenses.fitted import FittedLens
 from inif.analysis.lenses.fitting import fit_lens
 from inif.analysis.lenses.loading import load_lens
+from inif.analysis.model.directions import direction
 from inif.analysis.model.interventions.kinds import Ablate, Intervention, Patch, Steer
 from inif.analysis.model.nnsightful import add_nnsightful_lens
 from inif.analysis.model.prompting import from_prompt
@@ -23,6 +24,8 @@ from inif.analysis.ops.registry import get_op, list_ops, load_ops, register_op
 from inif.analysis.patching.attribution import Contributions, direct_attribution
 from inif.analysis.patching.effects import Effects
 from inif.analysis.patching.tracing import patch
+from inif.analysis.resampling.branching import branch
+from inif.analysis.resampling.outcomes import Branches, resample
 from inif.analysis.stats.comparison import compare
 from inif.analysis.stats.comparison_table import Comparison
 from inif.analysis.stats.tables import tabulate
@@ -60,6 +63,7 @@ __all__ = [
     "AnalysisOp",
     "AnalysisStore",
     "AttributionGraph",
+    "Branches",
     "ColCfg",
     "Comparison",
     "Contributions",
@@ -80,10 +84,12 @@ __all__ = [
     "add_nnsightful_lens",
     "agreement",
     "analysis_store_generator",
+    "branch",
     "compare",
     "compose",
     "dataset_features_and_format",
     "direct_attribution",
+    "direction",
     "fit_lens",
     "from_prompt",
     "generate_analysis_dataset",
@@ -95,6 +101,7 @@ __all__ = [
     "patch",
     "read_graph",
     "register_op",
+    "resample",
     "run",
     "schema_to_features",
     "suggest",

@@ -1,12 +1,14 @@
 """From a prompt to a sample with its lens."""
 
-from collections.abc import Callable, Iterable, Iterator
-from itertools import islice
+import copy
+from collections.abc import Callable, Iterable
 from operator import index
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from inif.analysis.model.interventions.new_tokens import LOOKS_AHEAD, Growth, check_early
+from inif.analysis.model.interventions.reach import acting_in
 from inif.analysis.model.lens_options import LayerMaps, Track, lens_name
 from inif.analysis.model.ownership import LOGPROB, check_name
 from inif.analysis.model.progress import Progress, advancing
@@ -95,9 +97,8 @@ def from_prompt(
     # Each new token is worked on twice: it is generated, and then it gets its lens.
     with advancing(start + 2 * max_new_tokens, name, progress) as advance:
         if max_new_tokens:
-            end = _continue(sample, model, max_new_tokens, advance)
-            advance(2 * (start + max_new_tokens - len(sample.tokens)))
-            _describe_reply(sample, start, end, _reply_opening(prompt, model, start) if chat else None)
+            sample = _continued(sample, model, max_new_tokens, prompt if chat else None, advance)
+            advance(start + max_new_tokens - len(sample.tokens))
         chosen = [(sample, np.ones(len(sample.tokens), np.bool_))]
         write_lens(
             sample, chosen, reader, name, _forwarding(advance), None if answer is None else lambda _: answer
@@ -117,46 +118,41 @@ def _forwarding(advance: Callable[[int], object]) -> Progress:
     return progress
 
 
-def _continue(sample: Sample, model: "LanguageModel", count: int, advance: Callable[[int], object]) -> int:
-    """Append up to `count` tokens, and return where the reply ends, which is before an end marker."""
-    listed = getattr(getattr(model.model, "generation_config", None), "eos_token_id", None)
-    stops = {model.tokenizer.eos_token_id, *np.ravel([listed]).tolist()}
-    prompt = sample.tokens.columns()
-    ids = TABLE.ids(prompt.codes).tolist()
+def _continued(
+    prompt: Sample,
+    model: "LanguageModel",
+    count: int,
+    chat_prompt: str | None,
+    advance: Callable[[int], object],
+) -> Sample:
+    """The prompt with up to `count` tokens more, each the top one in the last layer of a lens."""
+    from inif.analysis.model.generation import Continuer, greedy, short_chat, stop_ids
+
+    columns, start, opening = prompt.tokens.columns(), len(prompt.tokens), None
+    if chat_prompt is not None:
+        # The reply's turn begins with its header, as in a converted chat.
+        opening = min(short_chat(chat_prompt, model).texts[-1].start or start, start)
+    ids, stops = TABLE.ids(columns.codes).tolist(), stop_ids(model, in_chat=opening is not None)
+
+    def grown(new: list[int]) -> Sample:
+        sample = copy.deepcopy(prompt)
+        added = Columns.from_pairs(decode(ids + new, model.tokenizer)[start:], new)
+        sample.tokens = TokenList(Columns.join([columns, added]))
+        _describe_reply(sample, start, len(sample.tokens) - (new[-1] in stops), opening)
+        return sample
+
+    growth = Growth(prompt, grown, frozenset([GENERATED] if opening is None else [GENERATED, "assistant"]))
+    check_early([growth], model.interventions)
     with model.inferring():
-        for token_id in islice(_top_tokens(model, ids.copy()), count):
-            ids.append(token_id)
-            advance(1)
-            if token_id in stops:
-                break
-    new = Columns.from_pairs(decode(ids, model.tokenizer)[len(prompt) :], ids[len(prompt) :])
-    sample.tokens = TokenList(Columns.join([prompt, new]))
-    return len(ids) - (ids[-1] in stops)
-
-
-def _top_tokens(model: "LanguageModel", ids: list[int]) -> Iterator[int]:
-    """The model's top token again and again, as the last layer of a lens shows it."""
-    import torch
-
-    from inif.analysis.model.activations import Needs
-
-    longest, seen, past = model.longest_in_parts(), 0, None
-    while True:
-        if len(ids) > longest:
-            logits = model.whole(torch.tensor([ids]), Needs()).logits
-        else:
-            activations, past = model.part(torch.tensor([ids[seen:]]), Needs(), past, keep_past=True)
-            logits, seen = model.anatomy.logits(activations.normed[:, -1:]), len(ids)
-        assert logits is not None
-        ids.append(int(logits[0, -1].argmax()))
-        yield ids[-1]
-
-
-def _reply_opening(prompt: str, model: "LanguageModel", start: int) -> int:
-    """Where the reply's turn begins, with its header, as in a converted chat. Its content is at `start`."""
-    messages = [{"role": "user", "content": prompt}, {"role": "assistant", "content": "Yes."}]
-    opening = from_texts([messages], model.tokenizer).samples[0].texts[-1].start
-    return min(opening or start, start)
+        continuer = Continuer(prompt, model, advance)
+        [new] = continuer.continued(start, count, greedy(), stops, growth)
+    sample = grown(new)
+    if (
+        model.interventions
+        and (acting_in([sample], model.interventions)[0][:start] != continuer.acting).any()
+    ):
+        raise ValueError(LOOKS_AHEAD)
+    return sample
 
 
 def _describe_reply(sample: Sample, start: int, end: int, opening: int | None) -> None:

@@ -5,7 +5,7 @@ padding. It has 0 where nothing happens, and otherwise the number of the value t
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -33,14 +33,19 @@ def acting_in(samples: Sequence[Sample], interventions: Sequence[Intervention]) 
     actings = [np.zeros((np.count_nonzero(real), len(interventions)), np.int32) for real in reals]
     for number, intervention in enumerate(interventions):
         with naming(intervention.title):
-            masks = _masks(samples, intervention.at)
+            masks = masks_at(samples, intervention.at)
             for sample, real, mask, acting in zip(samples, reals, masks, actings, strict=True):
                 acting[:, number] = _numbered(intervention, sample, real, mask[real])
     return actings
 
 
-def check_reach(samples: Sequence[Sample], interventions: Sequence[Intervention]) -> None:
-    """Refuse an `at` that matches nothing, here or elsewhere in the document of these samples."""
+def check_reach(
+    samples: Sequence[Sample], interventions: Sequence[Intervention], coming: Iterable[str] = ()
+) -> None:
+    """Refuse an `at` that matches nothing, here or elsewhere in the document of these samples.
+
+    `coming` names the tags of tokens that are yet to be generated, which may be what was meant.
+    """
     for intervention in interventions:
         at = intervention.at
         with naming(intervention.title):
@@ -48,17 +53,20 @@ def check_reach(samples: Sequence[Sample], interventions: Sequence[Intervention]
                 continue
             if any(_matches([other], at) for other in document_samples(samples)):  # type: ignore[list-item]
                 continue
-            raise ValueError(" ".join(["at matches no token.", *check_names(samples, at)]))
+            raise ValueError(" ".join(["at matches no token.", *_check_names(samples, at, coming)]))
 
 
-def check_names(samples: Sequence[Sample], at: str | tuple[Place, ...] | None) -> tuple[str, ...]:
+def _check_names(
+    samples: Sequence[Sample], at: str | tuple[Place, ...] | None, coming: Iterable[str]
+) -> tuple[str, ...]:
     """Refuse a mistyped name, and say why any other one finds nothing."""
     if not isinstance(at, str):
         return () if at is None else (f"It is in other samples, such as {at[0].sample_id!r}.",)
-    if _is_expression(samples, at):
+    if is_expression(samples, at):
         return tagging.find(samples, where=at).notes
     names = Names(samples)
-    names.label(at)
+    names.check("tag or span", at, also=coming)
+    names.check_spans(at, names.which)
     return names.notes
 
 
@@ -68,18 +76,18 @@ def acting_digest(acting: Ints) -> str:
 
 
 def _matches(samples: Sequence[Sample], at: str | tuple[Place, ...] | None) -> bool:
-    masks = zip(samples, _masks(samples, at), strict=True)
+    masks = zip(samples, masks_at(samples, at), strict=True)
     return any((mask & ~padding_mask(sample)).any() for sample, mask in masks)
 
 
-def _is_expression(samples: Sequence[Sample], at: str) -> bool:
+def is_expression(samples: Sequence[Sample], at: str) -> bool:
     names = Names(samples)
     return not names.in_samples("tag or span", at) and bool(
         _OPERATOR.search(at) or names.in_samples("extra", at)
     )
 
 
-def _masks(samples: Sequence[Sample], at: str | tuple[Place, ...] | None) -> list[Mask]:
+def masks_at(samples: Sequence[Sample], at: str | tuple[Place, ...] | None) -> list[Mask]:
     """For each sample, the expanded positions that `at` means."""
     sized = [(sample, sample.position_map().expanded_length) for sample in samples]
     if at is None:
@@ -87,7 +95,7 @@ def _masks(samples: Sequence[Sample], at: str | tuple[Place, ...] | None) -> lis
     if not isinstance(at, str):
         by_id = {place.sample_id: place for place in at}
         return [_placed(sample, by_id, length) for sample, length in sized]
-    if not _is_expression(samples, at):
+    if not is_expression(samples, at):
         return [labelled(sample, Label(at), length) for sample, length in sized]
     found = {id(sample): ranges for sample, ranges in tagging.find(samples, where=at).by_sample()}
     return [to_mask(*to_arrays(found.get(id(sample), [])), length) for sample, length in sized]

@@ -5,9 +5,8 @@ from contextlib import ExitStack
 import pytest
 import torch
 
-from inif.analysis import add_logprobs, load_model
+from inif.analysis import Ablate, Patch, Steer, add_logprobs, load_model
 from inif.analysis.model import forward
-from inif.analysis.model.interventions.kinds import Ablate, Patch, Steer
 from tests.analysis.families import FAMILIES
 from tests.analysis.model.interventions.by_hand import (
     adding,
