@@ -89,7 +89,8 @@ class Continuer:
             here = slice(self._seen, min(length, self._seen + _STEP_TOKENS))
             self._logits, self._past = self._part(self._ids[None, here], self.acting[None, here], self._past)
             self._seen = here.stop
-            self._advance(0)
+            if self._seen < length:
+                self._advance(0)
 
     def _batch(self, count: int, draws: Draws, stops: Collection[int], growth: Growth) -> list[list[int]]:
         made: list[list[int]] = [[] for _ in draws.streams]
@@ -151,9 +152,8 @@ def _sampled(logits: torch.Tensor, temperature: float, streams: list[np.random.G
     often move a draw along a cumulative sum. Two stages need far less noise than one.
     """
     scaled = (logits - logits.amax(1, keepdim=True)) / temperature
-    groups = torch.nn.functional.pad(scaled, (0, -scaled.shape[1] % _GROUP), value=-torch.inf).unflatten(
-        1, (-1, _GROUP)
-    )
+    padded = torch.nn.functional.pad(scaled, (0, -scaled.shape[1] % _GROUP), value=-torch.inf)
+    groups = padded.view(len(logits), -1, _GROUP)
 
     def largest(logprobs: torch.Tensor) -> Ints:
         noise = np.stack([stream.gumbel(size=logprobs.shape[1]) for stream in streams])

@@ -19,6 +19,7 @@ from inif.analysis.model.interventions.effects import Effect, site_of
 from inif.analysis.model.interventions.kinds import Intervention
 from inif.analysis.model.loading import ModelMemoryError, explaining_memory, load_by_name
 from inif.analysis.model.vocabulary import ModelVocabulary
+from inif.analysis.model.wrappers import inner_model, is_wrapper
 from inif.base.ranges import Ints
 from inif.samples.provenance import Maker
 from inif.tokens.tokenizing import first_line, load_tokenizer
@@ -39,6 +40,11 @@ class LanguageModel:
     def __init__(self, model: Any, tokenizer: Any = None) -> None:
         if isinstance(model, str | os.PathLike):
             model = load_by_name(os.path.expanduser(model))
+        if is_wrapper(model):
+            wrapper, model = model, inner_model(model)
+            # TransformerLens changes what its tokenizer adds to a text, so the model's own comes first.
+            if tokenizer is None and not model.name_or_path:
+                tokenizer = getattr(wrapper, "tokenizer", None)
         if not hasattr(model, "get_output_embeddings"):
             raise ValueError(
                 f"model must be a Hugging Face causal model or its name, not a {type(model).__name__}"

@@ -1,5 +1,6 @@
 """New samples from a place in an old one."""
 
+import copy
 import random
 from collections import Counter
 
@@ -174,8 +175,6 @@ def test_padding_and_refs_change_nothing(model, tokenizer):
 
 @pytest.fixture(scope="module")
 def chatting(tiny, tokenizer):
-    import copy
-
     own = copy.deepcopy(tokenizer)
     own.add_tokens(["<|start|>", "<|end|>", "<think>", "</think>"], special_tokens=True)
     own.chat_template = TEMPLATE
@@ -201,7 +200,7 @@ def test_a_chats_branch_keeps_what_came_before_and_ends_with_its_turn(chatting, 
     def text(tag):
         return made.find(within=tag).joined().texts
 
-    assert text("generated") == [" So.</think>Three"]
+    assert text("generated") == ["Add one. So.</think>Three"]
     assert text("reasoning") == ["Add one. So."]
     assert text("assistant")[-1].endswith("Three")
     assert text("template")[-1] == "<|end|>"
