@@ -9,9 +9,9 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+import tomllib
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from playwright.sync_api import Browser, sync_playwright
@@ -23,7 +23,7 @@ _FOLDERS = (
     *("JUPYTERLAB_SETTINGS_DIR", "JUPYTERLAB_WORKSPACES_DIR", "IPYTHONDIR"),
 )
 _SERVER_OPTIONS = (
-    *("--no-browser", "--allow-root", "--ip=127.0.0.1", "--port=0"),
+    *("--no-browser", "--allow-root", "--ip=127.0.0.1"),
     "--LabApp.expose_app_in_browser=True",
     "--JupyterNotebookApp.expose_app_in_browser=True",
     "--LabApp.news_url=None",
@@ -33,29 +33,56 @@ _SERVER_OPTIONS = (
 _QUIET_CHROMIUM = ("--disable-quic", "--disable-background-networking", "--disable-component-update")
 
 
-@dataclass(frozen=True)
 class Server:
     url: str
-    token: str
-    root: Path
-    """Where notebooks are kept, and where their kernels start."""
+
+    def __init__(self, home: Path, options: Sequence[str], running: ExitStack) -> None:
+        self.token = secrets.token_hex(16)
+        self.root = home / "notebooks"
+        """Where notebooks are kept, and where their kernels start."""
+        self.root.mkdir()
+        self._home, self._options, self._running = home, options, running
+        self._port = 0
+        self._settings = {name: str(home / name) for name in _FOLDERS} | {"JUPYTER_TOKEN": self.token}
+        self._settings |= _install_extension(home / "prefix")
+        _silence_news(Path(self._settings["JUPYTERLAB_SETTINGS_DIR"]))
+
+    def start(self) -> None:
+        """After `kill`, it comes back at the same address."""
+        command = ["jupyterlab", *_SERVER_OPTIONS, f"--port={self._port}", *self._options]
+        log = self._home / "server.log"
+        self._process = self._running.enter_context(_running(command, self.root, self._settings, log))
+        _wait_for("is running at", self._process, log)
+        about = Path(self._settings["JUPYTER_RUNTIME_DIR"], f"jpserver-{self._process.pid}.json")
+        facts = json.loads(about.read_text())
+        self._port = facts["port"]
+        self.url = f"http://127.0.0.1:{self._port}{facts['base_url'].rstrip('/')}"
+
+    def kill(self) -> None:
+        self._process.kill()
+        self._process.wait()
 
 
 @contextmanager
-def jupyter_lab() -> Iterator[Server]:
+def jupyter_lab(*options: str) -> Iterator[Server]:
     """It serves Notebook 7 as well."""
-    with tempfile.TemporaryDirectory(prefix="inif-lab-", ignore_cleanup_errors=True) as temporary:
-        home = Path(temporary)
-        root, token, log = home / "notebooks", secrets.token_hex(16), home / "server.log"
-        root.mkdir()
-        folders = {name: str(home / name) for name in _FOLDERS}
-        _silence_news(Path(folders["JUPYTERLAB_SETTINGS_DIR"]))
-        with _running(
-            ["jupyterlab", *_SERVER_OPTIONS], root, folders | {"JUPYTER_TOKEN": token}, log
-        ) as process:
-            _wait_for("is running at", process, log)
-            about = next(Path(folders["JUPYTER_RUNTIME_DIR"]).glob("jpserver-*.json"))
-            yield Server(f"http://127.0.0.1:{json.loads(about.read_text())['port']}", token, root)
+    with ExitStack() as running:
+        home = running.enter_context(
+            tempfile.TemporaryDirectory(prefix="inif-lab-", ignore_cleanup_errors=True)
+        )
+        server = Server(Path(home), options, running)
+        server.start()
+        yield server
+
+
+def _install_extension(prefix: Path) -> dict[str, str]:
+    """That of the working tree, as the wheel installs it. Returns the settings that lead Jupyter there."""
+    project = tomllib.loads((_REPOSITORY / "pyproject.toml").read_text("utf-8"))
+    for source, target in project["tool"]["hatch"]["build"]["targets"]["wheel"]["shared-data"].items():
+        (prefix / target).parent.mkdir(parents=True)
+        copy = shutil.copytree if (_REPOSITORY / source).is_dir() else shutil.copy
+        copy(_REPOSITORY / source, prefix / target)
+    return {"JUPYTER_PATH": str(prefix / "share/jupyter"), "JUPYTER_CONFIG_PATH": str(prefix / "etc/jupyter")}
 
 
 @contextmanager

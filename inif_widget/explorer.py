@@ -10,7 +10,7 @@ from inif.base.model import counted
 from inif.editor.client_view import ClientView, ViewOptions
 from inif.editor.edits.model_runs import ModelRunner
 from inif.editor.exporting import save_view
-from inif.editor.opening import open_editor
+from inif.editor.opening import open_editor, store_beside
 from inif.io.formats import as_path
 from inif.samples.trace import as_sample_id
 from inif.samples.units import Unit
@@ -46,7 +46,8 @@ class Explorer(ViewTraits):
         color_by: The value for the heat map, such as `"logprob"` or `"lens.entropy(-1)"`.
         model: A name, a Hugging Face causal model or what `load_model` returned, with which the
             explorer computes lenses and takes prompts.
-        store: An `AnalysisStore` or its folder, whose columns, lens and graphs are shown.
+        store: An `AnalysisStore` or its folder, whose columns, lens and graphs are shown. For the path
+            `run.inif`, the default is a `run.store` beside it.
         tokenizer: A Hugging Face tokenizer or its name, for tokens that are raw pieces: `Ġthe` is then
             shown as ` the`.
         save_to: The file that Save writes. The default is the path that was opened.
@@ -100,7 +101,7 @@ class Explorer(ViewTraits):
             labels=names,
             predicates=dict(predicates or {}),
             model=runner,
-            store=store,
+            store=store_beside(source, editor.root) if store is None else store,
             graph=graph,
             tokenizer=tokenizer,
             read_only=read_only,

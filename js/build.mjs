@@ -39,10 +39,19 @@ const BUNDLES = {
   },
 };
 
-/** A server sends these as they are, and only once. */
-const SERVED = {
-  "app.js": { entry: "src/hosts/served/app.ts" },
-};
+/** Servers send these as they are. pyproject.toml installs the second where JupyterLab looks. */
+const APP_ENTRY = "src/hosts/served/app.ts";
+const LAB_ENTRY = "src/hosts/lab/container.ts";
+
+const versionOf = (code) => createHash("sha256").update(code).digest("hex").slice(0, 10);
+
+/** Lab lets browsers keep an extension's files for good, so each build has an address of its own. */
+function labManifest(code) {
+  const _build = { load: `static/remoteEntry.js?v=${versionOf(code)}`, extension: "./extension" };
+  const description = "Opens INIF files in the token explorer";
+  const manifest = { name: "inif-widget", version: "0.1.0", description, jupyterlab: { _build } };
+  return `${JSON.stringify(manifest, null, 2)}\n`;
+}
 
 async function bundle(entry, options) {
   const { outputFiles } = await build({ ...SHARED, entryPoints: [entry], ...options });
@@ -61,9 +70,8 @@ async function stale(options = {}) {
   const found = [];
   for (const [name, { entry, loader, limit = MAX_BYTES }] of Object.entries(BUNDLES)) {
     const code = await bundle(entry, script);
-    const version = createHash("sha256").update(code).digest("hex").slice(0, 10);
     const module = imported(deflateSync(code, { level: 9 }).toString("base64"));
-    const text = `${BANNER}\n${loader(module, version)}\n`;
+    const text = `${BANNER}\n${loader(module, versionOf(code))}\n`;
     if (!options.sourcemap && text.length > limit)
       throw new Error(`${name} has ${text.length} bytes; the limit is ${limit}.`);
     const known = await readFile(new URL(name, STATIC), "utf8")
@@ -71,8 +79,13 @@ async function stale(options = {}) {
       .catch(() => "");
     if (known !== inflated(text)) found.push([name, text]);
   }
-  for (const [name, { entry, ...own }] of Object.entries(SERVED)) {
-    const text = `${BANNER}\n${await bundle(entry, { ...script, ...own })}`;
+  const extension = await bundle(LAB_ENTRY, { ...script, format: "iife" });
+  const served = {
+    "app.js": `${BANNER}\n${await bundle(APP_ENTRY, script)}`,
+    "labextension/static/remoteEntry.js": extension,
+    "labextension/package.json": labManifest(extension),
+  };
+  for (const [name, text] of Object.entries(served)) {
     const known = await readFile(new URL(name, STATIC), "utf8").catch(() => "");
     if (known !== text) found.push([name, text]);
   }
@@ -92,7 +105,12 @@ async function keepBuilding() {
     errors.length > 0 ? undefined : write({ minify: false, sourcemap: "inline" });
   const sources = await context({
     ...SHARED,
-    entryPoints: [STYLES, ...Object.values({ ...BUNDLES, ...SERVED }).map(({ entry }) => entry)],
+    entryPoints: [
+      STYLES,
+      APP_ENTRY,
+      LAB_ENTRY,
+      ...Object.values(BUNDLES).map(({ entry }) => entry),
+    ],
     outdir: "unwritten",
     plugins: [{ name: "bundles", setup: (watched) => watched.onEnd(rebuild) }],
   });

@@ -9,8 +9,11 @@ import tarfile
 import venv
 import zipfile
 from pathlib import Path
+from urllib.request import ProxyHandler, build_opener
 
 import pytest
+
+from tests.app.tabs import Tab, socket_of, tagged
 
 ROOT = Path(__file__).parent.parent
 PACKAGES = ("inif/", "inif_widget/")
@@ -21,6 +24,11 @@ LITTER = (
     "inif/__pycache__/base.cpython-311.pyc",
     "js/node_modules/preact/package.json",
 )
+FOR_JUPYTER = {
+    "etc/jupyter/jupyter_server_config.d/inif-widget.json",
+    "share/jupyter/labextensions/inif-widget/package.json",
+    "share/jupyter/labextensions/inif-widget/static/remoteEntry.js",
+}
 MAIN_JOB = """
 import json
 
@@ -62,6 +70,9 @@ class User:
 
     def run(self, *command, folder=None):
         return run(*command, folder=folder or self.prefix, environment=self._environment)
+
+    def start(self, *command, folder):
+        return subprocess.Popen(command, cwd=folder, env=self._environment, stdout=subprocess.PIPE, text=True)
 
     def pip(self, *arguments):
         return self.run("python", "-m", "pip", *arguments)
@@ -119,7 +130,9 @@ def test_the_wheel_holds_the_two_packages_and_the_licence(built, files):
     with zipfile.ZipFile(built[1]) as wheel:
         names = set(wheel.namelist())
     about = {name for name in names if ".dist-info/" in name}
-    assert names - about == {name for name in files if name.startswith(PACKAGES)}
+    shared = {name for name in names if ".data/data/" in name}
+    assert {name.partition(".data/data/")[2] for name in shared} == FOR_JUPYTER
+    assert names - about - shared == {name for name in files if name.startswith(PACKAGES)}
     assert {"inif/py.typed", "inif_widget/py.typed"} <= names
     assert "LICENSE" in {Path(name).name for name in about}
 
@@ -151,3 +164,18 @@ def test_an_install_does_the_main_job(installed, tmp_path):
     assert "subject" in installed.run("inif", "info", "tagged.inif", folder=tmp_path)
     installed.run("inif", "view", "tagged.inif", folder=tmp_path)
     assert (static / "export.js").read_text("utf-8").strip() in (tmp_path / "tagged.html").read_text("utf-8")
+
+
+def test_an_install_serves_the_explorer_and_gives_jupyter_its_extension(installed, tmp_path):
+    assert all((installed.prefix / name).is_file() for name in FOR_JUPYTER)
+    with installed.start("inif", "open", "--no-browser", "--port=0", folder=tmp_path) as server:
+        try:
+            address = server.stdout.readline().strip()
+            with build_opener(ProxyHandler({})).open(address.replace("/?", "/app.js?")) as bundle:
+                assert bundle.read() == (ROOT / "inif" / "view" / "static" / "app.js").read_bytes()
+            tab = Tab(socket_of(address))
+            tab.tag("mine", (1, 2))
+            tab.request("save")
+        finally:
+            server.kill()
+    assert tagged(tmp_path / "example.inif", "mine") == [(1, 2)]

@@ -187,7 +187,7 @@ class ServedFile:
             self._unload_if_unused()
             return
         self._disconnect(tab)
-        tab.peer = peer
+        tab.peer, tab.knows_file_is_gone = peer, False
         tab.send({"type": "welcome", "tab": tab.id}, [])
         tab.connection.resend()
         for text in () if known else self._notices:

@@ -4,6 +4,8 @@ A converted document records what it came from. The same command therefore finds
 before, with its tags and unsaved edits, and passes over any other file that has the name.
 """
 
+import hashlib
+import json
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import count
@@ -11,6 +13,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from inif import InifDocument, example, read_info
+from inif.converters import evaleval, inspect_ai, jobs, legacy, text
+from inif.converters.provenance import AUTO
+from inif.io.other_files import Converter
 
 _ORIGIN = "opened_from"
 """The key in the metadata's `extra`."""
@@ -35,6 +40,21 @@ def of_example(output: Path | None) -> Opening:
     return _made("the example", "example", {"example": True}, example, output)
 
 
+def of_other_file(
+    file: Path, converter: Converter, tokenizer: str | None, output: Path | None, *, read_only: bool
+) -> Opening:
+    with file.open("rb") as content:
+        origin = {"sha256": hashlib.file_digest(content, "sha256").hexdigest(), "tokenizer": tokenizer}
+    opening = _made(
+        file.name, jobs.bare_stem(file), origin, lambda: _convert(file, converter, tokenizer or AUTO), output
+    )
+    if isinstance(opening.source, Path) or read_only:
+        return opening
+    jobs.check_writable(opening.target, force=False)
+    opening.source.save(opening.target)
+    return opening._replace(note=f"Converted {file.name} to {opening.target}.")
+
+
 def _made(
     name: str, stem: str, origin: object, make: Callable[[], InifDocument], output: Path | None
 ) -> Opening:
@@ -53,3 +73,21 @@ def _names(stem: str) -> Iterator[Path]:
     """In the current folder, where `inif convert` writes too."""
     yield Path(f"{stem}.inif")
     yield from (Path(f"{stem}-{number}.inif") for number in count(2))
+
+
+def _convert(file: Path, converter: Converter, tokenizer: str) -> InifDocument:
+    if converter == "eval":
+        return inspect_ai.from_eval_file(file, tokenizer)
+    if converter == "legacy":
+        return legacy.from_legacy_file(file, tokenizer)
+    if _has_instance_records(file):
+        return evaleval.from_eval_json(jobs.aggregate_beside(file), file, tokenizer)
+    return text.from_text_files(file, tokenizer)
+
+
+def _has_instance_records(file: Path) -> bool:
+    """Those of every_eval_ever are JSON Lines too."""
+    with suppress(ValueError, RecursionError), file.open(encoding="utf-8-sig") as lines:
+        first = json.loads(next(filter(str.strip, lines), ""))
+        return isinstance(first, dict) and {"evaluation_id", "model_id"} <= first.keys()
+    return False

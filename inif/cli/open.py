@@ -1,5 +1,6 @@
 """`inif open`."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -9,6 +10,7 @@ from inif.base.codebook import Codebook
 from inif.base.model import counted
 from inif.cli.reporting import say, warnings_as_lines
 from inif.io.formats import format_of
+from inif.io.other_files import OtherFileError
 
 
 def open_file(
@@ -71,13 +73,12 @@ def open_file(
         unit=unit,
         within=within,
         model=None if model is None else ModelRunner(model),
-        tokenizer=tokenizer,
         store=store and store.expanduser(),
         read_only=read_only,
     )
 
-    def load(opening: sources.Opening) -> ServedFile:
-        served = ServedFile(opening.target.absolute(), options)
+    def load(opening: sources.Opening, spelling: str | None = None) -> ServedFile:
+        served = ServedFile(opening.target.absolute(), replace(options, tokenizer=spelling))
         for notice in served.keep(opening.source):
             say("warning", notice)
         if opening.note:
@@ -87,7 +88,14 @@ def open_file(
     token = local.new_token()
     with local.listen(port) as listener:
         with warnings_as_lines(file or Path("the example")):
-            served = load(sources.of_document(file, output) if file else sources.of_example(output))
+            try:
+                opening = sources.of_document(file, output) if file else sources.of_example(output)
+                served = load(opening, tokenizer)
+            except OtherFileError as other:
+                if not (file and other.converter):
+                    raise
+                name = tokenizer or model
+                served = load(sources.of_other_file(file, other.converter, name, output, read_only=read_only))
         try:
             local.serve(served, listener, token, typer.echo, browser=not no_browser)
         finally:

@@ -11,13 +11,13 @@ from pydantic import ValidationError
 from inif.editor.answers import answer
 from inif.editor.client_view import ClientView
 from inif.editor.commands import carry_out
+from inif.editor.durable_edits import journalled_or_refused
 from inif.editor.errors import describe
 from inif.editor.inbox import Inbox, Reply
 from inif.editor.jobs import UnfinishedError
 from inif.editor.protocol import requests
 from inif.editor.protocol.messages import Outgoing, PartPayload, ReplyMessage
 from inif.editor.published import PublishedParts
-from inif.editor.saving.durable import journalled_or_refused
 from inif.view.wire import Bulk, Packet, Payload, encode
 
 Send = Callable[[Outgoing, list[bytes]], object]

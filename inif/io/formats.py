@@ -38,4 +38,5 @@ def archive_path(path: PathLike) -> Path:
 
 
 def as_path(path: PathLike) -> Path:
-    return Path(path).expanduser()
+    # Unlike `Path.expanduser`, this takes `~draft.inif` for the name that it is.
+    return Path(os.path.expanduser(path))

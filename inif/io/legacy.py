@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from inif.io.other_files import OtherFileError
 from inif.tokens.columns import Columns
 
 GZIP_MAGIC = b"\x1f\x8b"
@@ -9,8 +10,8 @@ _OLD_EXTRAS = frozenset({"tags", "role", "sequence_id"})
 
 
 def legacy_error(source: str) -> ValueError:
-    return ValueError(
-        f"{source}: this is the layout of inif 0.0.1; convert it with: inif convert legacy {source}"
+    return OtherFileError(
+        f"{source}: this is the layout of inif 0.0.1; convert it with: inif convert legacy {source}", "legacy"
     )
 
 

@@ -2,7 +2,19 @@
 
 import shlex
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
+
+Converter = Literal["txt", "eval", "legacy"]
+"""A subcommand of `inif convert`."""
+
+
+class OtherFileError(ValueError):
+    """The file is no document, but is of a known kind. `converter` makes a document of it, if any does."""
+
+    def __init__(self, message: str, converter: Converter | None = None) -> None:
+        super().__init__(message)
+        self.converter = converter
+
 
 _INSPECT = "an Inspect AI log", "convert it with: inif convert eval {}"
 _RECORDS = "a file of texts or records", "convert it with: inif convert txt {} -m TOKENIZER"
@@ -15,6 +27,7 @@ _STORE = "an analysis store", "open its document, and pass it as store={!r}"
 _LABELS = "a file of handed-in labels", "join it to its document with: inif merge DOCUMENT {} -o OUTPUT"
 _PAGE = "a web page", "open it in a browser"
 
+_CONVERTERS: dict[tuple[str, str], Converter] = {_INSPECT: "eval", _RECORDS: "txt"}
 _BY_SUFFIX = {
     ".eval": _INSPECT,
     ".html": _PAGE,
@@ -47,4 +60,5 @@ def check_content(path: Path, fields: Any) -> None:
 
 def _refusal(path: Path, what: str, advice: str) -> ValueError:
     name = str(path) if "!r" in advice else shlex.quote(str(path))
-    return ValueError(f"{path} is {what}, not an INIF document; {advice.format(name)}")
+    message = f"{path} is {what}, not an INIF document; {advice.format(name)}"
+    return OtherFileError(message, _CONVERTERS.get((what, advice)))

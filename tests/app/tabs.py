@@ -1,4 +1,4 @@
-"""Stands in for a browser tab, on a real socket."""
+"""Stands in for a browser tab."""
 
 import json
 from itertools import islice
@@ -9,20 +9,14 @@ from inif import InifDocument
 from tests.editor.page import Requester
 
 
-class Tab(Requester):
-    """`Unopened` is raised if the server says that it cannot open the file."""
+class TabBase(Requester):
+    """A subclass has `post` and `next_message`. It raises `Unopened` if the file cannot be opened."""
 
-    def __init__(self, url, client="page", **options):
+    def __init__(self, client):
         super().__init__(client)
-        self.socket = websocket.create_connection(
-            url.replace("http", "ws", 1), timeout=60, http_no_proxy=["*"], **options
-        )
         self._packets = {}
         self.id = self.wait_for("welcome")["tab"]
         self.wait_for("parts")
-
-    def post(self, message):
-        self.socket.send(json.dumps(message))
 
     def packet(self, name):
         return self._packets[name]
@@ -33,12 +27,10 @@ class Tab(Requester):
         return super().reply(seq)
 
     def read(self):
-        buffers = []
-        while isinstance(frame := self.socket.recv(), bytes):
-            buffers.append(frame)
-        if not frame:
+        if (found := self.next_message()) is None:
             raise EOFError
-        message, rest = json.loads(frame), iter(buffers)
+        message, buffers = found
+        rest = iter(buffers)
         if message["type"] == "failed":
             raise Unopened(message["error"])
         for name, part in message.get("parts", {}).items():
@@ -63,6 +55,24 @@ class Tab(Requester):
     @property
     def edits(self):
         return self.catch_up().part("history")["unsaved"]
+
+
+class Tab(TabBase):
+    """On a real socket."""
+
+    def __init__(self, url, client="page", **options):
+        url = url.replace("http", "ws", 1)
+        self.socket = websocket.create_connection(url, timeout=60, http_no_proxy=["*"], **options)
+        super().__init__(client)
+
+    def post(self, message):
+        self.socket.send(json.dumps(message))
+
+    def next_message(self):
+        buffers = []
+        while isinstance(frame := self.socket.recv(), bytes):
+            buffers.append(frame)
+        return (json.loads(frame), buffers) if frame else None
 
 
 class Unopened(Exception):

@@ -1,6 +1,7 @@
 """`inif open`, as somebody uses it who writes no Python."""
 
 import re
+import signal
 from contextlib import ExitStack
 from urllib.parse import urlsplit
 
@@ -9,7 +10,7 @@ from playwright.sync_api import expect
 
 from benchmarks.app_server import inif_open
 from benchmarks.lab import View
-from inif import InifDocument
+from tests.app.tabs import tagged
 from tests.widget.documents import cities
 
 # Keeps the page's sockets within reach, and can swallow what the server sends on them.
@@ -70,6 +71,9 @@ def test_a_tag_outlasts_a_killed_server_and_is_saved(start, visit, tmp_path):
     expect(view.page).to_have_title("● run.inif · inif")
     expect(view.page).to_have_url(re.compile(r"pos=2$"))
 
+    server.process.send_signal(signal.SIGSTOP)
+    view.tag("unconfirmed")
+    expect(view.status).to_contain_text("1 edit pending")
     server.kill()
     expect(view.status).to_contain_text("Disconnected. Waiting for the server")
     again = start(f"--port={urlsplit(server.address).port}")
@@ -79,15 +83,13 @@ def test_a_tag_outlasts_a_killed_server_and_is_saved(start, visit, tmp_path):
     # The old tab learns the new secret, and comes back at its place.
     view.settle()
     expect(view.root).to_contain_text("1 token selected [2, 3)")
+    expect(view.alert).to_contain_text("The server stopped with 1 edit not confirmed")
     view.page.bring_to_front()
     tag(view, 4, "mine")
     view.press("Control+s")
     expect(new.status).to_contain_text("saved to run.inif")
     expect(view.page).to_have_title("run.inif · inif")
-    [saved] = (
-        it for it in InifDocument.load(tmp_path / "run.inif").samples[0].annotations if it.name == "mine"
-    )
-    assert saved.ranges == [(2, 3), (4, 5)]
+    assert tagged(tmp_path / "run.inif", "mine") == [(2, 3), (4, 5)]
     assert [path.name for path in tmp_path.iterdir()] == ["run.inif"]
 
 
