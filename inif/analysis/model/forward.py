@@ -55,7 +55,8 @@ class ForwardJob:
     """For each result that came from a shared prefix, which of the prefix's answers is this sample's."""
 
     def __post_init__(self) -> None:
-        self.length = len(self.wanted) - int(self.wanted[::-1].argmax()) if self.wanted.any() else 0
+        places = self.wanted.nonzero()[0]
+        self.length = int(places[-1]) + 1 if len(places) else 0
         self.targets = np.concatenate([self.ids[1:], [NO_TARGET]])
         if not self.acting.shape[1]:
             self.acting = np.zeros((len(self.ids), 0), np.int32)

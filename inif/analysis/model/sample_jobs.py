@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 import numpy as np
 
 from inif.analysis.model.interventions.reach import acting_digest, acting_in, check_reach
-from inif.analysis.model.padding import padding_mask
+from inif.analysis.model.padding import padding_mask, real_tokens_of
 from inif.base.ranges import Mask
 from inif.samples.sample import Sample
 from inif.tokens.extra_column import Column
@@ -43,11 +43,13 @@ def foreign_error(chosen: Chosen, model: str, code: int, reason: str) -> ValueEr
 
 def check_readable(chosen: Chosen, model: "LanguageModel") -> None:
     """Refuse samples that have another tokenizer's tokens, are too long, or do not fit its interventions."""
-    codes = [sample.expanded_columns(extras=False).codes[~padding_mask(sample)] for sample, _ in chosen]
+    codes = [real_tokens_of(sample)[1] for sample, _ in chosen]
     if codes and (foreign := model.first_foreign(distinct(np.concatenate(codes)))):
         raise foreign_error(chosen, model.name, *foreign)
+    limit = model.context_length
     for sample, mask in chosen:
-        check_fit(sample, int(np.flatnonzero(mask)[-1]) + 1, model)
+        if limit and len(mask) > limit:
+            check_fit(sample, int(np.flatnonzero(mask)[-1]) + 1, model)
     check_reach([sample for sample, _ in chosen], model.interventions)
 
 
@@ -62,11 +64,11 @@ class SampleJobs:
 
         self._jobs = {}
         for sample, mask in chosen:
-            real = np.flatnonzero(~padding_mask(sample))
-            ids = TABLE.ids(sample.expanded_columns(extras=False).codes[real])
-            wanted = np.append(mask[real[shift:]], np.zeros(shift, np.bool_))
-            job = ForwardJob(ids, wanted, answers=[answer(sample)] if answer else ())
-            self._jobs[job] = sample, real[np.flatnonzero(wanted) + shift]
+            real, codes = real_tokens_of(sample)
+            wanted = np.zeros(len(real), np.bool_)
+            wanted[: len(real) - shift] = is_chosen = mask[real[shift:]]
+            job = ForwardJob(TABLE.ids(codes), wanted, answers=[answer(sample)] if answer else ())
+            self._jobs[job] = sample, real[shift:][is_chosen]
         self._reached: dict[int, str] = {}
         self.total = sum(len(positions) for _, positions in self._jobs.values())
 
