@@ -15,6 +15,7 @@ from inif.analysis.lenses.fitting import fit_lens
 from inif.analysis.lenses.loading import load_lens
 from inif.analysis.model.directions import direction
 from inif.analysis.model.interventions.kinds import Ablate, Intervention, Patch, Steer
+from inif.analysis.model.lens_options import TARGET
 from inif.analysis.model.nnsightful import add_nnsightful_lens
 from inif.analysis.model.prompting import from_prompt
 from inif.analysis.model.runs import add_logit_lens, add_logprobs, load_model
@@ -56,6 +57,7 @@ _ON_DEMAND = {
 
 __all__ = [
     "GRAPH_SCHEMA",
+    "TARGET",
     "Ablate",
     "Agreement",
     "AnalysisBackend",

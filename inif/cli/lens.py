@@ -64,9 +64,7 @@ def lens(
 
     target = output.expanduser() if output else jobs.named_after(file, "lens")
     jobs.check_writable(target, force)
-    if track and track_target:
-        raise ValueError("give --track or --track-target, not both")
-    if track == [TARGET]:
+    if track == [TARGET.value] and not track_target:
         raise ValueError("--track takes a token; for each sample's own target, give --track-target")
     if fitted is None and (lens_file or transfer):
         raise ValueError("--lens-file and --transfer need --lens")
@@ -95,7 +93,7 @@ def lens(
             document,
             loaded,
             lens=maps,
-            track=TARGET if track_target else track,
+            track=[*[TARGET] * track_target, *(track or ())],
             top_k=top_k,
             layers=layer or None,
             within=within,

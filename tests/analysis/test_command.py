@@ -52,7 +52,6 @@ def test_it_takes_a_fitted_lens_and_tracks_tokens(model):
     [
         ("-m tiny --track-target", "has no target"),
         ("-m tiny --track target", "give --track-target"),
-        ("-m tiny --track a --track-target", "not both"),
         ("-m tiny --lens missing.pt", "no lens at"),
         ("-m tiny --transfer", "need --lens"),
         ("-m tiny -o run.inif", "--force"),

@@ -6,14 +6,16 @@ from typing import TYPE_CHECKING, Literal, Protocol, runtime_checkable
 
 from inif.analysis.model.ownership import check_name
 from inif.lens.lens import KEY
+from inif.lens.measures import OwnTarget, Wanted
 
 if TYPE_CHECKING:
     import torch
 
     from inif.analysis.model.language_model import LanguageModel
 
-TARGET: Literal["target"] = "target"
-Track = Iterable[str | int] | Literal["target"] | None
+TARGET = OwnTarget.TARGET
+"""Stands in a list of tracked tokens for the first token of each sample's own target."""
+Track = Iterable[Wanted] | OwnTarget | Literal["target"] | None
 Layers = Iterable[int] | int | None
 
 _USUAL_NAMES = ("tuned_lens", "jacobian_lens")
@@ -43,11 +45,13 @@ def lens_name(name: str | None, lens: object) -> str:
     return name
 
 
-def is_target(track: Track) -> bool:
-    """Whether each sample's own target is tracked. Any other bare text may be a slip for that."""
-    if isinstance(track, str) and track != TARGET:
-        raise ValueError(f"track must be {TARGET!r} or a list of tokens, such as [{track!r}]")
-    return isinstance(track, str)
+def tracked_list(track: Track) -> list[Wanted]:
+    """What is to be tracked. A bare text other than "target" may be a slip for that, so it is refused."""
+    if isinstance(track, str | OwnTarget) and track in (TARGET, TARGET.value):
+        return [TARGET]
+    if isinstance(track, str) or not isinstance(track, Iterable | None):
+        raise ValueError(f"track must be 'target' or a list of tokens, such as [{track!r}]")
+    return [] if track is None else list(track)
 
 
 def lens_layers(layers: Layers, count: int, lens: LayerMaps | None) -> list[int]:

@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 from inif.analysis.model.activations import Activations
 from inif.analysis.model.devices import fetching
 from inif.analysis.model.language_model import LanguageModel
-from inif.analysis.model.lens_options import LayerMaps, Layers, Track, is_target, lens_layers
+from inif.analysis.model.lens_options import TARGET, LayerMaps, Layers, Track, lens_layers, tracked_list
 from inif.analysis.model.lens_statistics import Statistics
-from inif.analysis.model.tracking import tracked_ids
+from inif.analysis.model.tracking import tracked_id
 from inif.lens.lens import KEY
 from inif.lens.predictions import Predictions, TrackedPredictions
 from inif.samples.provenance import Maker
@@ -31,9 +31,10 @@ class LensReader:
         self.model, self.top_k, self._lens = model, index(top_k), lens
         self.layers = lens_layers(layers, model.layer_count, lens)
         self.outputs = self.layers[:-1]
-        self.follows_answers = is_target(track)
+        wanted = tracked_list(track)
+        self.follows_answers = TARGET in wanted
         """If so, the jobs need their `answers`, and a result is a tuple with a lens for each of those."""
-        self.words = [] if self.follows_answers else tracked_ids(track, model)
+        self.words = list(dict.fromkeys(tracked_id(word, model) for word in wanted if word is not TARGET))
         self._statistics = Statistics(model)
 
     def maker(self) -> Maker:
@@ -44,12 +45,11 @@ class LensReader:
 
     def read(self, activations: Activations, targets: torch.Tensor) -> Iterable[Any]:
         """Set the device to work. Only going through the results waits for it."""
-        tracked = activations.answers
-        if tracked is None or not self.follows_answers:
-            # A copy that blocks would wait for the device to finish the positions before these.
-            words = torch.tensor(self.words, dtype=targets.dtype)
-            tracked = words.to(targets.device, non_blocking=targets.is_cuda).expand(len(targets), -1)
-        asked = torch.cat([targets[:, None], tracked], dim=1)
+        # A copy that blocks would wait for the device to finish the positions before these.
+        words = torch.tensor(self.words, dtype=targets.dtype).to(targets.device, non_blocking=targets.is_cuda)
+        asked = torch.cat([targets[:, None], words.expand(len(targets), -1)], dim=1)
+        if self.follows_answers and activations.answers is not None:
+            asked = torch.cat([asked, activations.answers], dim=1)
         found = self._statistics.lens(activations, self._states(activations), asked.clamp(min=0), self.top_k)
         return self._packed(fetching([*found, asked.to(found.ranks.device)]))
 
@@ -64,12 +64,16 @@ class LensReader:
         next_ranks = ranks[..., 0] * (asked[:, :1] >= 0)
         plain = Predictions(top_ids, top_logprobs, candidates, entropy, kl, next_ranks, logprobs[..., 0])
 
-        def tracking(some: slice) -> list[Any]:
-            are_targets = np.array(self.follows_answers)
-            tracked = TrackedPredictions(asked[:, some], are_targets, logprobs[..., some], ranks[..., some])
+        words = range(1, 1 + len(self.words))
+
+        def tracking(*answer: int) -> list[Any]:
+            some = np.array([*answer, *words], np.intp)
+            tracked = TrackedPredictions(
+                asked[:, some], some >= words.stop, logprobs[..., some], ranks[..., some]
+            )
             return plain._replace(tracked=tracked).packed(self.layers, self.model.label)
 
         if self.follows_answers:
-            yield from zip(*(tracking(slice(at, at + 1)) for at in range(1, asked.shape[1])), strict=True)
+            yield from zip(*map(tracking, range(words.stop, asked.shape[1])), strict=True)
         else:
-            yield from tracking(slice(1, None))
+            yield from tracking()

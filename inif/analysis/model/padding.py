@@ -31,7 +31,9 @@ def real_tokens_of(sample: Sample) -> tuple[Ints, Ints]:
 
 def without_padding(chosen: list[tuple[Sample, Mask]]) -> list[tuple[Sample, Mask]]:
     """The chosen tokens that are not padding, in the samples that have any."""
-    masks = ((sample, mask & ~padding_mask(sample) if _has_padding(sample) else mask) for sample, mask in chosen)
+    masks = (
+        (sample, mask & ~padding_mask(sample) if _has_padding(sample) else mask) for sample, mask in chosen
+    )
     return [(sample, mask) for sample, mask in masks if mask.any()]
 
 

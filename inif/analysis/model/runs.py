@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Any
 
 from inif.analysis.chosen_tokens import Source, chosen_tokens, samples_of
 from inif.analysis.model.lens_options import LayerMaps, Track, lens_name
-from inif.analysis.model.lens_options import layer_numbers as layer_numbers
 from inif.analysis.model.ownership import LOGPROB, check_name, claim, neighbours, other_owner, refusal
 from inif.analysis.model.padding import with_predictors, without_padding
 from inif.analysis.model.progress import Progress, advancing
@@ -130,6 +129,7 @@ def add_logit_lens(
         lens: A tuned or Jacobian lens, from `load_lens` or `fit_lens`. By default, the plain logit lens.
         track: Tokens or ids, such as `[" Paris", " Rome"]`, whose probability and rank to keep at every
             layer. Or `"target"`, for the first token of each sample's `target` as it would follow the prompt.
+            In a list, `TARGET` stands for that.
         top_k: How many candidates to keep at each layer.
         layers: The layers to keep, by default all that the lens has. Negative ones count from the end.
             The last is always kept, and is the model's own prediction.

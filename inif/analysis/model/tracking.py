@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
 from functools import cached_property
 from numbers import Integral
 from typing import TYPE_CHECKING, Any
@@ -26,14 +25,8 @@ _CLOSED_START = re.compile(r"[,;:!?)\]}%]|\.(?!\w)|['’]s\b")
 _UNSPACED_SCRIPTS = ("CJK", "HIRAGANA", "KATAKANA", "IDEOGRAPHIC", "FULLWIDTH", "THAI", "LAO", "KHMER")
 
 
-def tracked_ids(words: Iterable[Any] | None, model: "LanguageModel") -> list[int]:
-    """The id of each word or id, without repeats."""
-    if not isinstance(words, Iterable | None):
-        raise ValueError(f"track must be 'target' or a list of tokens, such as [{words!r}]")
-    return list(dict.fromkeys(_tracked_id(word, model) for word in (() if words is None else words)))
-
-
-def _tracked_id(word: Any, model: "LanguageModel") -> int:
+def tracked_id(word: Any, model: "LanguageModel") -> int:
+    """The id of a token that is given by its text or its id."""
     if isinstance(word, Integral) and not isinstance(word, bool):
         if not 0 <= int(word) < model.vocabulary_size:
             raise ValueError(f"{model.name} has the ids 0 to {model.vocabulary_size - 1:,}, not {word}")

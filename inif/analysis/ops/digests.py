@@ -13,6 +13,7 @@ import numpy as np
 from inif.analysis.lenses.fitted import FittedLens
 from inif.analysis.store.rows import as_numpy
 from inif.base.optional import require
+from inif.lens.measures import OwnTarget
 
 
 def digest(value: Any) -> str:
@@ -26,7 +27,7 @@ def described(value: Any) -> Any:
         return value if not isinstance(value, float) or np.isfinite(value) else str(value)
     if value is None or isinstance(value, str | int):
         return value
-    if isinstance(value, os.PathLike):
+    if isinstance(value, os.PathLike | OwnTarget):
         return str(value)
     if isinstance(value, re.Pattern):
         return [str(value.pattern), value.flags]

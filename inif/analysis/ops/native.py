@@ -1,7 +1,7 @@
 """The native ops that need nothing but the model. Their columns are declared in native.yaml."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,15 @@ import torch
 from inif.analysis.lenses.loading import load_lens
 from inif.analysis.model.activations import Activations
 from inif.analysis.model.language_model import LanguageModel
-from inif.analysis.model.lens_options import LayerMaps, Layers, Track, is_target, layer_numbers, lens_name
+from inif.analysis.model.lens_options import (
+    TARGET,
+    LayerMaps,
+    Layers,
+    Track,
+    layer_numbers,
+    lens_name,
+    tracked_list,
+)
 from inif.analysis.model.lens_reader import LensReader
 from inif.analysis.model.lens_statistics import Statistics
 from inif.analysis.ops.readout import Readout
@@ -72,15 +80,17 @@ class LogitLens(Readout):
         track, name = options.get("track"), lens_name(options.get("name"), _loaded(options.get("lens")))
         if isinstance(track, Iterator):
             raise ValueError("track must be a list, which can be read more than once")
-        return lens_schema(declared, name, is_tracking=isinstance(track, Sized) and len(track) > 0)
+        return lens_schema(declared, name, is_tracking=bool(tracked_list(track)))
 
     @classmethod
     def follows_answers(cls, options: Mapping[str, Any]) -> bool:
-        return is_target(options.get("track"))
+        return TARGET in tracked_list(options.get("track"))
 
     def column(self, declared: ColCfg) -> ColCfg:
         reader = self._reader
-        return _with_layers(declared, reader.layers, rank=reader.top_k, tracked=len(reader.words) or 1)
+        return _with_layers(
+            declared, reader.layers, rank=reader.top_k, tracked=len(reader.words) + reader.follows_answers
+        )
 
     def read(self, activations: Activations, targets: torch.Tensor) -> Iterable[Any]:
         return self._reader.read(activations, targets)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import torch
 
-from inif.analysis import add_logit_lens, from_prompt, load_lens, load_model, run
+from inif.analysis import TARGET, add_logit_lens, from_prompt, load_lens, load_model, run
 from inif.analysis.lenses.fitted import FittedLens
 from inif.analysis.lenses.maps import LensMaps
 from inif.converters.text import from_texts
@@ -77,7 +77,7 @@ def test_two_lenses_never_mix_under_one_name(tiny, tokenizer, tmp_path):
     assert maker_of(second, "jacobian_lens") == maker_of(first, "jacobian_lens")
 
 
-@pytest.mark.parametrize("track", ["target", ["a", "b"]])
+@pytest.mark.parametrize("track", ["target", ["a", "b"], [TARGET, "z"]])
 def test_a_store_holds_what_the_tokens_would(tiny, tokenizer, tmp_path, track):
     model, (lens, _) = load_model(tiny(), tokenizer), made_up("tuned")
     doc = from_texts(["quiz: " * 5 + ending + "\n" for ending in "xyz"], tokenizer)

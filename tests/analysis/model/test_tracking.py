@@ -5,7 +5,7 @@ import pytest
 import transformers
 from tokenizers import SentencePieceBPETokenizer
 
-from inif.analysis import add_logit_lens, from_prompt, load_model
+from inif.analysis import TARGET, add_logit_lens, from_prompt, load_model
 from inif.converters.text import from_texts, from_token_ids
 from tests.analysis.conftest import GPT2
 from tests.analysis.oracle import assert_matches, assert_tracked, plain_logprobs
@@ -108,10 +108,13 @@ def test_samples_that_share_a_prefix_each_follow_their_own_target(tiny, tokenize
     monkeypatch.setattr(
         model, "part", lambda ids, *rest, **named: counts.append(ids.numel()) or part(ids, *rest, **named)
     )
-    add_logit_lens(doc, model, track="target")
+    add_logit_lens(doc, model, track=["a", TARGET])
     assert counts.count(19) == counts.count(20) == 1
     for sample, row in zip(doc.samples, rows, strict=True):
-        assert_tracked(sample, plain_logprobs(model.model, row), tokenizer.encode(sample.target))
+        assert_tracked(
+            sample, plain_logprobs(model.model, row), tokenizer.convert_tokens_to_ids([sample.target, "a"])
+        )
+        assert ["target" in entry for entry in tracked(sample)] == [True, False]
 
 
 def test_a_prompts_target_comes_before_its_reply(models):
