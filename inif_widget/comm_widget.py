@@ -50,6 +50,7 @@ class CommWidget(CellBound):
         Args:
             sync_data: The values that the page wanted to give traits.
         """
+        kernel_events.EVENTS.skip_next_execution()
 
     def close(self) -> None:
         """Take the explorer off the page. Its document and unsaved edits stay as they are."""

@@ -15,9 +15,7 @@ from inif.io.formats import as_path
 from inif.samples.trace import as_sample_id
 from inif.samples.units import Unit
 from inif.view.export.options import Lesson
-from inif.view.preview import preview_html
-from inif_widget.reruns import MimeBundle
-from inif_widget.view_traits import ViewTraits
+from inif_widget.saved_preview import SavedPreview
 
 if TYPE_CHECKING:
     from inif.analysis import AnalysisStore, AttributionGraph
@@ -25,7 +23,7 @@ if TYPE_CHECKING:
 _MIN_HEIGHT = 240
 
 
-class Explorer(ViewTraits):
+class Explorer(SavedPreview):
     """A notebook widget in which you read, search and tag tokens. Every edit changes your own objects.
 
     Explorers of one document share its edits and their undo, and each has its own sample, selection,
@@ -216,14 +214,6 @@ class Explorer(ViewTraits):
 
     def __repr__(self) -> str:
         return f"Explorer({counted(len(self._view.index.entries), 'sample')}, sample_id={self.sample_id!r})"
-
-    def _repr_mimebundle_(self, **kwargs: Any) -> MimeBundle:
-        if bundle := super()._repr_mimebundle_(**kwargs):
-            view = self._view
-            bundle[0]["text/html"] = preview_html(
-                self.sample, len(view.index.entries), spell=view.spelling.of
-            )
-        return bundle
 
 
 def _blank(model: ModelRunner | None) -> InifDocument:

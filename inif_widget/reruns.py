@@ -6,7 +6,7 @@ Left alone, ipywidgets keeps every widget for good, with its state in the kernel
 import gc
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any, ClassVar
 from weakref import WeakSet
 
@@ -20,9 +20,14 @@ def current_shell() -> Any:
     return ipython.get_ipython() if ipython else None
 
 
+def current_request() -> dict[str, Any]:
+    """The message that the kernel is handling. It is empty where there is no kernel."""
+    return getattr(current_shell(), "get_parent", dict)() or {}
+
+
 def _current_run() -> tuple[str | None, str | None]:
     """The cell that is running and an id of this run. A callback or a console has no cell."""
-    request: dict[str, Any] = getattr(current_shell(), "get_parent", dict)() or {}
+    request = current_request()
     return request.get("metadata", {}).get("cellId"), request.get("header", {}).get("msg_id")
 
 
@@ -47,6 +52,7 @@ class CellBound(anywidget.AnyWidget):
         if not self._is_own_call:
             # A box asks for the id, and may be on show anywhere.
             self._runs[None] = None
+            self._on_held()
         return str(super().model_id)
 
     def open(self) -> None:
@@ -59,15 +65,25 @@ class CellBound(anywidget.AnyWidget):
 
     def close(self) -> None:
         CellBound._open.discard(self)
-        super().close()
+        with self._own_call():
+            super().close()
+
+    def _on_held(self) -> None:
+        """A box has taken it in."""
+
+    def _on_cell_end(self) -> None:
+        """A cell has run, and this widget is still open."""
 
     def _repr_mimebundle_(self, **kwargs: Any) -> MimeBundle:
         with self._used_by_cell():
             return super()._repr_mimebundle_(**kwargs)
 
-    @contextmanager
-    def _used_by_cell(self) -> Iterator[None]:
+    def _used_by_cell(self) -> AbstractContextManager[None]:
         self._runs.update([_current_run()])
+        return self._own_call()
+
+    @contextmanager
+    def _own_call(self) -> Iterator[None]:
         before, self._is_own_call = self._is_own_call, True
         try:
             yield
@@ -91,6 +107,8 @@ def _after_cell(_result: object) -> None:
     if _retire_replaced(*_current_run()):
         # A widget is full of cycles, and its arrays do not make a collection come sooner.
         gc.collect()
+    for widget in list(CellBound._open):
+        widget._on_cell_end()
 
 
 def _retire_replaced(cell: str | None, run: str | None) -> bool:

@@ -68,6 +68,10 @@ class Annotations:
             "padding": next(padding, []),
         }
 
+    @property
+    def span_rows(self) -> list[Payload]:
+        return self._spans.rows
+
     def is_underlined(self, tag: TokenAnnotation) -> bool:
         """Messages and padding are drawn in ways of their own."""
         return bool(self.ranges.get(tag.name)) and not tag.is_padding and not self.structure.shows(tag.name)

@@ -52,6 +52,7 @@ class SpanRows:
     def __init__(self) -> None:
         self._rows: dict[int, Payload] = {}
         self._digests: list[int] = []
+        self.rows: list[Payload] = []
         self.payload: Any = []
 
     def update(self, sample: Sample) -> None:
@@ -68,6 +69,7 @@ class SpanRows:
         if len({row["key"] for row in rows}) < len(rows):
             keys = _numbered(row["key"] for row in rows)
             rows = [row | {"key": key} for row, key in zip(rows, keys, strict=True)]
+        self.rows = rows
         self.payload = bounded(len(rows), _FIRST_SPANS, lambda count: rows[:count])
 
 

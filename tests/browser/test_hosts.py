@@ -21,8 +21,17 @@ def _():
     doc = cities()
     doc.samples.append(long_text(5_000).samples[0])
     w = Explorer(doc)
-    w
-    return doc, mo, w
+    ui = mo.ui.anywidget(w)
+    ui
+    return doc, mo, ui, w
+
+
+@app.cell
+def _(ui):
+    ui.document.find("Madrid").tag("rerun")
+    ui.refresh()
+    print("Rerun with", ui.document.find(within="landmark").texts)
+    return
 
 
 @app.cell
@@ -83,12 +92,13 @@ def test_marimo(browser):
         expect.set_options(timeout=TIMEOUT_MS / 2)
         page = context.new_page()
         page.goto(url)
-        for code in ("run_button", "read.value"):
+        for code in ("run_button", "Rerun with", "read.value"):
             page.locator(".cm-line", has_text=code).click()
             page.keyboard.press("ControlOrMeta+Enter")
         view = View(page.locator(".inif-explorer"))
         view.settle()
         drag_and_tag(view)
+        expect(page.get_by_text("Rerun with [' Eiffel', ' Tower']")).to_be_visible()
         view.root.get_by_role("option", name="long").click()
         expect(view.root.locator(".inif-selected-count")).to_have_text("5,000 tokens")
         page.get_by_role("button", name="Read", exact=True).click()

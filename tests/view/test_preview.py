@@ -7,7 +7,8 @@ from nbconvert import HTMLExporter
 
 from inif.view.preview import preview_html
 from inif_widget import Explorer
-from tests.widget.documents import chat, document_of, long_text
+from tests.widget.browser import Browser
+from tests.widget.documents import chat, cities, document_of, long_text
 
 LINES = ["system", "You answer geography questions in a few words.", "user", "Is <b>[a<i>] $1?", "Or $2?"]
 
@@ -57,6 +58,32 @@ def test_nbconvert_shows_it(doc, sanitize):
 
 
 def test_it_is_short_however_long_the_sample():
-    html = preview_html(long_text(20_000).samples[0], 1)
+    html = preview_html(long_text(20_000).samples[0], 1, "")
     assert len(html) < 3_000
     assert "20,000 tokens" in html
+
+
+def test_it_has_tags_far_into_the_sample_and_in_those_edited_before_and_stays_short():
+    doc = document_of(*cities().samples, *long_text(200_000).samples)
+    doc.find(" w5").tag("common")
+    doc.find(" w7")[:500].add_spans("seven", by="first")
+    page = Browser(explorer := Explorer(doc))
+    page.tag("landmark", (1, 3))
+    explorer.sample_id = "long"
+    page.tag("rare", (199_990, 199_991))
+    html = explorer._repr_mimebundle_()[0]["text/html"]
+    lines = lines_in(html)
+    assert all(text in "\n".join(lines) for text in (" needle[rare]", " w7[seven]", "From token 199,982:"))
+    assert lines[-2:] == ["The Eiffel Tower[landmark] is found in Paris.", "From Paris…"]
+    assert len(html) < 20_000
+
+
+def test_a_review_keeps_the_labels_of_others_out_of_it():
+    doc = cities()
+    doc.codebook = {"plan": "", "check": ""}
+    doc.sentences().add_spans("check", by="judge")
+    doc.find("Tower").tag("check")
+    doc.find("Eiffel").add_spans("plan", by="me")
+    doc.find("found").add_spans("plan", by="me", status="rejected")
+    html = Explorer(doc, by="me")._repr_mimebundle_()[0]["text/html"]
+    assert lines_in(html)[1] == "The Eiffel[plan] Tower is found in Paris."

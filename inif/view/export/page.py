@@ -16,7 +16,7 @@ from inif.samples.sample import Sample
 from inif.view import EXPORT_BUNDLE, LESSON_BUNDLE
 from inif.view.export.options import Look
 from inif.view.export.payload import page_payload
-from inif.view.preview import preview_html
+from inif.view.preview import preview_html, unseen
 from inif.view.spelling import Spelling
 from inif.view.wire import Payload, encode
 
@@ -71,10 +71,8 @@ def _piece(
     element, script = _bundle(LESSON_BUNDLE if look.is_lesson else EXPORT_BUNDLE)
     heading = f'<div style="{_TITLE_STYLE}"><bdi>{_as_html(title)}</bdi></div>' if title else ""
     preview = preview_html(shown[0] if shown else None, len(shown), _HINT, spelling.of)
-    return (
-        f'<div class="inif-export">{heading}<{element} data-document="{data}">{preview}</{element}>'
-        f"<script>{script}</script></div>"
-    )
+    starter = unseen(f"<{element}></{element}><script>{script}</script>")
+    return f'<div class="inif-export">{heading}<div data-document="{data}">{preview}</div>{starter}</div>'
 
 
 def _as_html(text: str) -> str:

@@ -3,6 +3,7 @@
  * the state of the line to the kernel is read from the ipywidgets model behind it.
  */
 import type { Line, Model } from "./kernel";
+import { type Notebook, writePreview } from "./preview";
 
 interface Kernel {
   id: string;
@@ -13,12 +14,12 @@ interface Kernel {
 interface WidgetModel {
   comm_live: boolean;
   comm?: { on_msg(handler: (message: unknown) => unknown): void };
-  widget_manager: { kernel?: Kernel | null };
+  widget_manager: { kernel?: Kernel | null; context?: { model?: Notebook } };
   _handle_comm_msg(message: unknown): Promise<void>;
 }
 
 /** A listener is given the real model. Other hosts, such as marimo, have none. */
-function modelBehind(model: Model): WidgetModel | undefined {
+export function modelBehind(model: Model): WidgetModel | undefined {
   if ((model.get("layout") as Partial<WidgetModel> | null)?.comm_live === undefined) return;
   let found: WidgetModel | undefined;
   model.on("change:_probe", (real: unknown) => {
@@ -43,9 +44,17 @@ async function mendIfDeaf(model: WidgetModel): Promise<boolean> {
   }
 }
 
-export function jupyterLine(model: Model): Line | undefined {
-  const real = modelBehind(model);
-  if (!real) return undefined;
+export function keepPreviewCurrent(model: Model, real: WidgetModel): void {
+  const write = () => {
+    const [notebook, html] = [real.widget_manager.context?.model, model.get("_preview")];
+    if (notebook && html && real.comm_live)
+      writePreview(notebook, String(model.get("_preview_id")), String(html));
+  };
+  model.on("change:_preview", write);
+  write();
+}
+
+export function jupyterLine(real: WidgetModel): Line {
   const manager = real.widget_manager;
   const first = manager.kernel?.id;
   return {

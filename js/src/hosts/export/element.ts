@@ -1,4 +1,4 @@
-/** An element that replaces its preview by an explorer of its data. */
+/** Replaces the preview of an export by an explorer of its data. */
 import { shieldKeys } from "../../panels/keyboard";
 import type { ExplorerState } from "../../state/explorer";
 import { unpack } from "./data";
@@ -66,47 +66,47 @@ function followLinks(element: HTMLElement, host: ExportHost, { session }: Explor
 /** Fills the frame. It gives the explorer that keys and links lead to, if that is one for good. */
 type Open = (frame: HTMLElement, host: ExportHost) => ExplorerState | null;
 
+async function start(element: HTMLElement, open: Open): Promise<void> {
+  const [data] = await Promise.all([unpack(element.dataset.document ?? ""), parsed()]);
+  const host = new ExportHost(data);
+  Object.assign(element, { host });
+  // A frame that was filled from a string has no address to give away.
+  if (data.links && /^(https?|file):$/.test(location.protocol)) {
+    host.address = () => {
+      const view = host.view.peek();
+      const colorBy = view.colorBy === data.colorBy ? null : (view.colorBy ?? "");
+      const fragment = fragmentOf({ ...view, colorBy }, data.samples, numberOf(element));
+      const url = new URL(fragment, location.href);
+      // The folder is the sender's own business, and nobody else has the file there.
+      return url.protocol === "file:" ? `${url.pathname.split("/").at(-1)}${url.hash}` : url.href;
+    };
+  }
+  // A shadow root keeps the styles of the page around it out.
+  const shadow = element.attachShadow({ mode: "open" });
+  shadow.innerHTML = FRAME;
+  const state = open(shadow.lastChild as HTMLElement, host);
+  element.replaceChildren();
+  shieldKeys(element);
+  if (element.matches(ALONE)) state?.focus("tokens");
+  if (state && host.address) followLinks(element, host, state);
+}
+
+/** The element lies in a hidden box after the one with the data, and starts that once it is on a page. */
 export function defineElement(name: string, open: Open): void {
   if (customElements.get(name)) return;
   customElements.define(
     name,
     class extends HTMLElement {
-      host: ExportHost | undefined;
       private started = false;
 
       /** Notebooks detach cells that scroll out of sight, so leaving the page ends nothing. */
       connectedCallback(): void {
         if (this.started) return;
         this.started = true;
-        this.style.display = "block";
-        this.start().catch((error) => this.prepend(`This export cannot be opened: ${error}`));
-      }
-
-      private async start(): Promise<void> {
-        const [data] = await Promise.all([unpack(this.dataset.document ?? ""), parsed()]);
-        const host = new ExportHost(data);
-        this.host = host;
-        // A frame that was filled from a string has no address to give away.
-        if (data.links && /^(https?|file):$/.test(location.protocol)) {
-          host.address = () => {
-            const view = host.view.peek();
-            const colorBy = view.colorBy === data.colorBy ? null : (view.colorBy ?? "");
-            const fragment = fragmentOf({ ...view, colorBy }, data.samples, numberOf(this));
-            const url = new URL(fragment, location.href);
-            // The folder is the sender's own business, and nobody else has the file there.
-            return url.protocol === "file:"
-              ? `${url.pathname.split("/").at(-1)}${url.hash}`
-              : url.href;
-          };
-        }
-        // A shadow root keeps the styles of the page around it out.
-        const shadow = this.attachShadow({ mode: "open" });
-        shadow.innerHTML = FRAME;
-        const state = open(shadow.lastChild as HTMLElement, host);
-        this.replaceChildren();
-        shieldKeys(this);
-        if (this.matches(ALONE)) state?.focus("tokens");
-        if (state && host.address) followLinks(this, host, state);
+        const element = this.parentElement?.previousElementSibling as HTMLElement;
+        start(element, open).catch((error) =>
+          element.prepend(`This export cannot be opened: ${error}`),
+        );
       }
     },
   );
