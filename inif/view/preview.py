@@ -59,7 +59,7 @@ def boxed(parts: Iterable[str], classes: str = "") -> str:
 
 
 def unseen(html: str) -> str:
-    """nbconvert's sanitiser turns a script or a style into text. It keeps classes, and its themes hide these."""
+    """nbconvert's sanitiser turns scripts and styles into text, but keeps these classes, which hide it."""
     return f'<div hidden class="lm-Widget lm-mod-hidden hidden">{html}</div>'
 
 

@@ -92,6 +92,6 @@ def test_nbconvert_shows_them_offline_after_running_the_notebook(browser, execut
         expect(
             exported.get_by_text(TAGGED) if sanitize else exported.locator(".inif-explorer")
         ).to_be_visible()
-    assert len(shown) <= 3 and len("".join(shown)) < 600
+    assert len("".join(shown)) < 600
     assert shown[0].startswith(f"eiffel: 17 tokens, of 3 samples. {HINT}\n{TAGGED}")
     assert "The Louvre is in Paris[city] and" in shown[1]

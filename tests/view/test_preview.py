@@ -22,7 +22,7 @@ def doc():
 
 def lines_in(html):
     divs = BeautifulSoup(html, "html.parser").find_all("div")
-    return [div.get_text() for div in divs if not div.div]
+    return [div.get_text() for div in divs if not div.div and div.get_text()]
 
 
 def sanitised(html):
