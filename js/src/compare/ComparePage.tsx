@@ -1,4 +1,4 @@
-import { LensActions } from "../lens/LensPage";
+import { LensActions } from "../lens/LensActions";
 import { Choice } from "../panels/Choice";
 import type { Subject } from "../state/compare";
 import type { ExplorerState } from "../state/explorer";
@@ -15,7 +15,7 @@ export function CompareActions({ state }: { state: ExplorerState }) {
   const { subject } = state.compare;
   return (
     <>
-      {subject.value === "lens" && <LensActions state={state} />}
+      {subject.value === "lens" && <LensActions state={state} lensOnly />}
       <Choice
         label="What to compare"
         value={subject.value}

@@ -158,7 +158,7 @@ export function Grid(props: GridProps) {
       style={{ height: typeof label === "number" ? rowHeight : endHeight }}
     >
       <span role="rowheader" aria-current={label === activeLayer}>
-        {label}
+        {(typeof label === "number" && cells.layerName?.(label)) || label}
       </span>
       <div style={{ marginLeft: (first - left) * columnWidth }}>{columns.map(cell)}</div>
     </div>
@@ -228,7 +228,7 @@ export function Grid(props: GridProps) {
               {...common(column)}
               class={(partners?.[column] ?? 0) < 0 ? "inif-differs" : undefined}
               aria-selected={overlaps(selected, column, column + 1)}
-              title={`${cells.across === "head" ? "Head" : "Position"} ${column}`}
+              title={cells.across === "token" ? `Position ${column}` : undefined}
             >
               {cells.heading(column)}
             </span>

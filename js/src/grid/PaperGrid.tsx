@@ -1,7 +1,12 @@
-import type { ComponentChildren } from "preact";
 import { extentOf } from "../figures/extent";
 import type { Pair, Ranges } from "../state/ranges";
-import type { Cells } from "./cells";
+import type { Cell, Cells } from "./cells";
+
+interface Props {
+  /** Each with a heading, which may be empty. */
+  parts: [string, Cells][];
+  extent: Pair;
+}
 
 /** More would be too small to read across a page. A selection may ask for them, up to a limit. */
 const USUAL_WIDTH = 1280;
@@ -20,35 +25,41 @@ export function columnsToSave(
   return extentOf(count, selected, from, usual, MAX_COLUMNS);
 }
 
-/** A grid for a figure, in which every column is as wide as its widest cell. */
-export function PaperGrid({ cells, extent: [start, end] }: { cells: Cells; extent: Pair }) {
+/** Grids of the same columns under each other, each column as wide as its widest cell. */
+export function PaperGrid({ parts, extent: [start, end] }: Props) {
   const columns = Array.from({ length: end - start }, (_, index) => start + index);
-  const contents = columns.map((column) => cells.columnAt(column));
-  const labels = (name: string, label: (column: number) => ComponentChildren) => (
-    <tr>
+  const row = (name: string | number, cellAt: (column: number) => Partial<Cell> | undefined) => (
+    <tr key={name}>
       <th>{name}</th>
-      {columns.map((column) => (
-        <td key={column}>{label(column)}</td>
-      ))}
+      {columns.map((column) => {
+        const { content, fill, bold } = cellAt(column) ?? {};
+        return (
+          <td key={column} class={bold ? "inif-correct" : ""} style={{ backgroundColor: fill }}>
+            {content}
+          </td>
+        );
+      })}
     </tr>
   );
   return (
-    <table class="inif-paper-grid" aria-busy={contents.includes(undefined)}>
-      {labels(cells.across, cells.heading)}
-      {cells.layersFor(FITTING_LAYERS).map((layer, row) => (
-        <tr key={layer}>
-          <th>{row === 0 ? `layer ${layer}` : layer}</th>
-          {contents.map((cellAt, index) => {
-            const { content, fill, bold } = cellAt?.(layer) ?? {};
-            return (
-              <td key={index} class={bold ? "inif-correct" : ""} style={{ backgroundColor: fill }}>
-                {content}
-              </td>
-            );
-          })}
-        </tr>
-      ))}
-      {cells.footing && labels("next", cells.footing)}
+    <table class="inif-paper-grid">
+      {parts.map(([label, { across, heading, footing, columnAt, layersFor, layerName = String }]) => {
+        const contents = columns.map(columnAt);
+        return (
+          <tbody key={label} aria-busy={contents.includes(undefined)}>
+            {label && (
+              <tr>
+                <th colSpan={columns.length + 1}>{label}</th>
+              </tr>
+            )}
+            {row(across, (column) => ({ content: heading(column) }))}
+            {layersFor(FITTING_LAYERS).map((layer, index) =>
+              row(`${index ? "" : "layer "}${layerName(layer)}`, (it) => contents[it - start]?.(layer)),
+            )}
+            {footing && row("next", (column) => ({ content: footing(column) }))}
+          </tbody>
+        );
+      })}
     </table>
   );
 }

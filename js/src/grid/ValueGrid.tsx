@@ -1,3 +1,4 @@
+import { oneLine } from "../tokens/glyphs";
 import { useMemo } from "preact/hooks";
 import { useFigure } from "../figures/useFigure";
 import { formatValue } from "../state/heat";
@@ -16,6 +17,8 @@ interface Props extends Omit<GridProps, "cells"> {
   /** The sample's tokens, or the number of heads. */
   columns: Tokens | number;
   layers: number[];
+  /** For heads that do not count from 0, and for layers that have names. */
+  names?: { heads: string[] | null; layers: string[] | null } | undefined;
   /**
    * Column by column, and in each layer by layer. NaN is a gap. Values that come in pieces are a
    * function instead, which gives one column's, or undefined until they have arrived.
@@ -34,7 +37,9 @@ function formatterFor({ ends }: Shading): (value: number) => string {
     (isExtreme ? value.toExponential(0) : value.toFixed(decimals)).replace(/^-/, "−");
 }
 
-function cellsOf({ columns, layers, values, shading }: Props): Cells {
+function cellsOf({ columns, layers, names, values, shading }: Props): Cells {
+  const layerName = (layer: number) => oneLine(names?.layers?.[layer] ?? `${layer}`);
+  const headName = (head: number) => oneLine(names?.heads?.[head] ?? `${head}`);
   const byHead = typeof columns === "number";
   const format = formatterFor(shading);
   return {
@@ -42,7 +47,8 @@ function cellsOf({ columns, layers, values, shading }: Props): Cells {
     count: byHead ? columns : columns.codes.length,
     least: { width: byHead ? 20 : 52, height: 12 },
     layersFor: () => layers,
-    heading: (column) => (byHead ? column : <TokenText text={textAt(columns, column)} />),
+ layerName,
+    heading: (column) => (byHead ? headName(column) : <TokenText text={textAt(columns, column)} />),
     columnAt(column) {
       const own = typeof values === "function" ? values(column) : values;
       const start = own === values ? column * layers.length : 0;
@@ -52,7 +58,7 @@ function cellsOf({ columns, layers, values, shading }: Props): Cells {
         return {
           content: Math.abs(shading.share(value)) >= FAINT && format(value),
           fill: shading.fill(value),
-          title: `Layer ${layer}${byHead ? `, head ${column}` : ""}: ${formatValue(value)}`,
+          title: `Layer ${layerName(layer)}${byHead ? `, head ${headName(column)}` : ""}: ${formatValue(value)}`,
         };
       };
     },
@@ -66,7 +72,7 @@ export function ValueGrid(props: Props) {
   useFigure(state, name, () => {
     const { extent, notes } = columnsToSave(cells, cursor, selected, props.filled);
     const legend = <Legend shading={shading} named />;
-    return { title, notes, legend, body: <PaperGrid {...{ cells, extent }} /> };
+    return { title, notes, legend, body: <PaperGrid parts={[["", cells]]} extent={extent} /> };
   });
   return <Grid {...props} cells={cells} />;
 }

@@ -15,6 +15,8 @@ export interface Cells {
   count: number;
   /** The layers to show, given how many have room. Any more are reached by scrolling. */
   layersFor(fitting: number): number[];
+  /** For layers that are not known by their numbers. */
+  layerName?(layer: number): string;
   heading(column: number): ComponentChildren;
   /** The next token, in a row under the last layer. Both then stay in view. */
   footing?(column: number): ComponentChildren;

@@ -7,13 +7,15 @@ interface Props {
   lens: Lens;
   position: number;
   candidate: Candidate;
+  /** The lens, if not the chosen one. */
+  name?: string;
   children: ComponentChildren;
 }
 
 /** Previews a candidate's trajectory while it is pointed at, and pins it on a click. */
-export function PinButton({ lens, position, candidate, children }: Props) {
+export function PinButton({ lens, position, candidate, name, children }: Props) {
   const enter = () => {
-    lens.preview.value = { position, candidate };
+    lens.preview.value = { position, candidate, name };
   };
   const leave = () => {
     lens.preview.value = null;

@@ -1,23 +1,31 @@
+import { captionOf } from "../figures/extent";
+import { useFigure } from "../figures/useFigure";
+import { lensLabel } from "../panels/Maker";
+import { oneLine } from "../tokens/glyphs";
+import { TrackBox } from "./TrackBox";
 import { useLayoutEffect } from "preact/hooks";
 import { Choice } from "../panels/Choice";
 import { colorsFor } from "../state/colors";
 import type { ExplorerState } from "../state/explorer";
 import { formatValue } from "../state/heat";
-import type { LensData } from "../state/lensData";
 import type { Tokens } from "../state/protocol";
 import { at } from "../state/ranges";
 import { textAt } from "../state/text";
 import { holds, type Plot, trajectoriesOf } from "../state/trajectories";
 import { TokenText } from "../tokens/TokenText";
-import { Chart, type Series } from "./Chart";
+import { Chart, PaperChart, type Series } from "./Chart";
 import { PinButton } from "./PinButton";
 import { usePrediction } from "./usePrediction";
 
 interface Props {
   state: ExplorerState;
-  data: LensData;
   tokens: Tokens;
 }
+
+const DESCRIPTION = "Candidates by layer. The actual next token is dashed.";
+const CHAR_WIDTH = 7;
+/** The dot before a label, and the number after it. */
+const TRIMMINGS = 100;
 
 const PLOTS: [Plot, string][] = [
   ["linear", "probability"],
@@ -45,11 +53,13 @@ export function NoPrediction({
   );
 }
 
-export function Trajectories({ state, data, tokens }: Props) {
-  const { lens } = state;
+export function Trajectories({ state, tokens }: Props) {
+  const { lens, session } = state;
   const pointed = lens.preview.value;
+  const pointedData = lens.dataOf(pointed?.name ?? lens.name.value);
   // The chart stays as it is until the token that is pointed at has arrived.
-  const preview = pointed && data.predictionAt(pointed.position) ? pointed : null;
+  const preview = pointed && pointedData?.predictionAt(pointed.position) ? pointed : null;
+  const data = preview ? pointedData : lens.data.value;
   const cursor = lens.position.value;
   const { position, prediction, stale } = usePrediction(data, preview?.position ?? cursor);
   const pins = lens.pins.value;
@@ -63,7 +73,7 @@ export function Trajectories({ state, data, tokens }: Props) {
   // A mouse that rests on the grid must not hold the chart while the keys move on.
   useLayoutEffect(() => {
     lens.preview.value = null;
-  }, [lens, data, cursor]);
+  }, [lens, lens.data.value, cursor]);
 
   const series = trajectories.map(({ pin, pinned, actual, values }, index): Series => {
     const strong = preview?.candidate ? holds(pin, preview.candidate) : pinned;
@@ -87,12 +97,26 @@ export function Trajectories({ state, data, tokens }: Props) {
     };
   });
   const canGroup = pins.filter((pin) => pin.length === 1).length > 1;
+  const name = data?.name ?? lens.name.value;
+  const chart = { name: DESCRIPTION, xs: layers, byLayer: true, marked: layers[row], series, plot };
+
+  useFigure(state, prediction && !stale ? "Lens chart" : null, () => {
+    const after = `after “${textAt(tokens, position)}” at position ${position}`;
+    const longest = Math.max(...trajectories.map(({ pin }) => oneLine(at(pin, 0).token).length));
+    const yName = plot === "rank" ? "rank" : "probability";
+    return {
+      title: captionOf(session, `${after}, ${lensLabel(session, name)}`),
+      body: <PaperChart {...chart} yName={yName} labelWidth={longest * CHAR_WIDTH + TRIMMINGS} />,
+      notes: [`${DESCRIPTION} The numbers are for layer ${layers[row]}.`],
+    };
+  });
 
   return (
     <section class="inif-trajectories" aria-label="Trajectories" aria-busy={stale}>
       <div class="inif-heading">
         <span>
           After <TokenText text={textAt(tokens, position)} />
+          {lens.shown.value.length > 1 && <code> {oneLine(name)}</code>}
         </span>
         {(canGroup || pins.some((pin) => pin.length > 1)) && (
           <button type="button" onClick={() => (canGroup ? lens.group() : lens.ungroup())}>
@@ -121,14 +145,9 @@ export function Trajectories({ state, data, tokens }: Props) {
       {prediction === null ? (
         <NoPrediction {...{ state, position }} />
       ) : (
-        <Chart
-          name="Candidates by layer. The actual next token is dashed."
-          xs={layers}
-          byLayer
-          marked={layers[row]}
-          {...{ series, plot }}
-        />
+        <Chart {...chart} />
       )}
+      {lens.canCompute.value && <TrackBox state={state} />}
     </section>
   );
 }

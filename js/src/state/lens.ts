@@ -1,5 +1,5 @@
-import { computed, signal } from "@preact/signals";
-import { LensData } from "./lensData";
+import { batch, computed, signal } from "@preact/signals";
+import { LensData, SCALES } from "./lensData";
 import { likePlace } from "./likePlace";
 import type { Candidate, Measure, Tokens } from "./protocol";
 import { overlaps, type Ranges, subtract } from "./ranges";
@@ -9,6 +9,14 @@ import { stable } from "./stable";
 import { holds, type Pin, type Plot } from "./trajectories";
 
 export const LENS_KEY = "logit_lens";
+/** Stands for whichever tracked token is each sample's own target. */
+export const SAMPLE_TARGET: Candidate = { key: "target", token: "" };
+
+export const rankName = ({ key, token }: Candidate) =>
+  `rank of ${key === SAMPLE_TARGET.key ? "the sample’s target" : `“${token}”`}`;
+
+/** How an expression names a lens. */
+export const referenceTo = (name: string) => (name === LENS_KEY ? "lens" : name);
 
 /** The first of these tokens that predicts some text, since a chat template's markers tell little. */
 export function startOfLens(first: number, last: number, template: Ranges): number {
@@ -21,6 +29,8 @@ export interface Preview {
   position: number;
   layer?: number;
   candidate: Candidate | undefined;
+  /** The lens, which may be the one beside the chosen one. */
+  name?: string | undefined;
 }
 
 /** How the shown sample's lens is looked at. Choices and pins outlive a change of sample. */
@@ -31,6 +41,12 @@ export class Lens {
   ) {}
 
   readonly measure = signal<Measure>("prob");
+  /** The tracked token whose rank the cells show in place of the measure. */
+  readonly ranked = signal<Candidate | null>(null);
+  readonly shading = computed(() => {
+    const ranked = this.ranked.value;
+    return ranked ? { ...SCALES.rank, name: rankName(ranked) } : SCALES[this.measure.value];
+  });
   /** Null for as many as fit. */
   readonly layerCount = signal<number | null>(null);
   /** The layer that the inspector and the labels read. Null for the last. */
@@ -44,10 +60,11 @@ export class Lens {
   private readonly sample = computed(() => this.session.tokens.value?.sample);
   private readonly version = computed(() => this.session.lens.value?.version);
 
-  /** The lens that was asked for, where samples have several. */
+  /** The lens or array that was asked for, where samples have several. */
   readonly chosen = signal(LENS_KEY);
+  private readonly paired = signal<string[]>([]);
 
-  /** The extras of the shown sample that hold a lens. */
+  /** The lenses of the shown sample, in its extras or in the store. */
   readonly names = stable(() => {
     const note = this.session.lens.value;
     return note ? (note.names ?? [LENS_KEY]) : [];
@@ -58,11 +75,63 @@ export class Lens {
     return names.includes(chosen) ? chosen : (names[0] ?? LENS_KEY);
   });
 
-  readonly data = computed(() => {
-    const [sample, name] = [this.sample.value, this.name.value];
-    if (sample === undefined || this.version.value === undefined) return null;
-    return new LensData(this.session.host, sample, name === LENS_KEY ? undefined : name);
+  /** Its columns of numbers by layer, which the grid draws too. */
+  readonly arrays = stable(() => this.session.lens.value?.arrays ?? []);
+
+  private readonly all = computed(() => {
+    const sample = this.sample.value;
+    if (sample === undefined || this.version.value === undefined) return [];
+    return [...this.names.value, ...this.arrays.value].map((name) => this.open(sample, name));
   });
+
+  readonly data = computed(() => this.dataOf(this.name.value));
+
+  /** The lenses in the grid: the chosen one, perhaps with another beside it. */
+  readonly shown = computed(() => {
+    const pair = this.all.value.filter(({ name }) => this.paired.value.includes(name));
+    const data = this.data.value;
+    return data ? (pair.includes(data) ? pair : [data]) : [];
+  });
+
+  /** What the grid draws in place of a lens. */
+  readonly array = computed(() => {
+    const [arrays, chosen] = [this.arrays.value, this.chosen.value];
+    if (arrays.includes(chosen)) return this.dataOf(chosen);
+    return this.data.value ? null : this.dataOf(arrays[0]);
+  });
+
+  /** Every lens that an expression can read, by its name there. */
+  readonly references = stable(() => {
+    const usual = this.inDocument.value ? [LENS_KEY] : [];
+    return [...new Set([...usual, ...this.names.value])].map(referenceTo);
+  });
+
+  open(sample: number, name: string): LensData {
+    return new LensData(this.session.host, sample, name, () => this.ranked.value?.key);
+  }
+
+  dataOf(name: string | undefined): LensData | null {
+    return this.all.value.find((it) => it.name === name) ?? null;
+  }
+
+  /** One lens or array, or two lenses. Text that one lens colours gets its colours from the new one. */
+  show(names: string[]): void {
+    const before = `${referenceTo(this.name.value)}.`;
+    batch(() => {
+      this.paired.value = names;
+      if (!names.includes(this.chosen.value)) this.chosen.value = names[0] ?? LENS_KEY;
+    });
+    const [coloring, after] = [this.session.coloring.value, `${referenceTo(this.name.value)}.`];
+    const measure = coloring?.name.startsWith(before) && coloring.name.slice(before.length);
+    if (!measure || !/^\w+$/.test(measure) || after === before) return;
+    const { layer } = coloring;
+    const kept = layer === null ? "" : `(${this.data.value?.layers.includes(layer) ? layer : -1})`;
+    void this.session.dispatch({ kind: "color", key: after + measure + kept });
+  }
+
+  readonly chooseLayer = (layer: number) => {
+    this.layer.value = layer;
+  };
 
   /** The usual lens is in some sample's extras, or in the store. */
   readonly inDocument = computed(
@@ -89,7 +158,7 @@ export class Lens {
     const [tokens, cursor] = [this.session.tokens.value, this.selection.cursor.value];
     if (tokens && cursor !== null) this.last = { tokens, cursor };
     if (cursor !== null) return cursor;
-    const { first = 0, last = Infinity } = this.data.value?.outline.answer ?? {};
+    const { first = 0, last = Infinity } = (this.array.value ?? this.data.value)?.outline.answer ?? {};
     const like = tokens && this.last && likePlace(this.last.tokens, this.last.cursor, tokens);
     return like !== null && first <= like && like <= last
       ? like

@@ -1,10 +1,11 @@
-/** One sample's lens, fetched piece by piece. */
+/** One sample's lens, or its column of numbers by layer, fetched piece by piece. */
 
+import { computed } from "@preact/signals";
 import type { Host } from "./host";
 import { Inquiry } from "./inquiry";
 import type { Candidate, Measure, Prediction, Tile } from "./protocol";
 import { at } from "./ranges";
-import { type Shading, sureness } from "./shading";
+import { magnitudes, type Shading, sureness } from "./shading";
 
 /** As in inif/view/lens.py. */
 export const TILE_POSITIONS = 16;
@@ -64,8 +65,9 @@ export class LensData {
   constructor(
     host: Host,
     readonly sample: number,
-    /** The extra that holds the lens, unless it is the usual one. */
-    private readonly name?: string,
+    readonly name: string,
+    /** The key of the tracked token whose ranks the cells have, in place of the next token's. */
+    private readonly tracked: () => string | undefined = () => undefined,
   ) {
     this.tiles = new Inquiry(host, 3 * FAR, () => this.ahead());
     this.details = new Inquiry(host);
@@ -77,6 +79,23 @@ export class LensData {
 
   get layers(): number[] {
     return this.outline.answer?.layers ?? [];
+  }
+
+  private readonly scale = computed(() => {
+    const { low = 0, high = 0 } = this.outline.answer?.numbers ?? {};
+    return magnitudes(this.name, low, high);
+  });
+
+  /** For a column of numbers. */
+  get shading(): Shading {
+    return this.scale.value;
+  }
+
+  /** The numbers of one position, head by head and in each by layer. Undefined until they have arrived. */
+  valuesAt(position: number): Float32Array | undefined {
+    const values = this.tiles.get(this.valuesOf(position)).answer;
+    const [size, place] = [(values?.length ?? 0) / TILE_POSITIONS, position % TILE_POSITIONS];
+    return values?.subarray(place * size, (place + 1) * size);
   }
 
   /** Undefined until it has arrived, and null for a token without a lens. */
@@ -91,15 +110,18 @@ export class LensData {
     const tile: Tile | undefined = this.tiles.get(this.tileOf(position)).answer;
     if (!tile) return undefined;
     return (layer) => {
-      const index = (position % TILE_POSITIONS) * layers.length + layers.indexOf(layer);
+      const row = layers.indexOf(layer);
+      // The lens beside this one may have layers that this one lacks.
+      const index = row < 0 ? -1 : (position % TILE_POSITIONS) * layers.length + row;
+      const number = (measure: Measure) => tile[measure][index] ?? Number.NaN;
       return {
-        top: tile.candidates[at(tile.tops, index)],
+        top: tile.candidates[tile.tops[index] ?? -1],
         correct: tile.correct[index] === 1,
         odd: tile.odd.includes(position),
-        prob: at(tile.prob, index),
-        entropy: at(tile.entropy, index),
-        kl: at(tile.kl, index),
-        rank: at(tile.rank, index),
+        prob: number("prob"),
+        entropy: number("entropy"),
+        kl: number("kl"),
+        rank: number("rank"),
       };
     };
   }
@@ -121,15 +143,14 @@ export class LensData {
     }, PAUSE_MS);
   }
 
+  private valuesOf(position: number) {
+    const { sample, name } = this;
+    return { kind: "values" as const, sample, name, start: position - (position % TILE_POSITIONS) };
+  }
+
   private tileOf(position: number) {
-    const start = position - (position % TILE_POSITIONS);
-    return {
-      kind: "tile" as const,
-      sample: this.sample,
-      name: this.name,
-      start,
-      layers: this.layers,
-    };
+    const own = { kind: "tile" as const, layers: this.layers, tracked: this.tracked() };
+    return { ...this.valuesOf(position), ...own };
   }
 
   /** Stops fetching ahead, for when the grid goes away. */
@@ -139,11 +160,11 @@ export class LensData {
   }
 
   private *ahead() {
-    const { first = 0, last = -1 } = this.outline.answer ?? {};
+    const { first = 0, last = -1, numbers } = this.outline.answer ?? {};
     for (let step = 0; step <= 2 * this.reach; step++) {
       const away = step % 2 ? (step + 1) / 2 : -step / 2;
       const position = this.centre + away * TILE_POSITIONS;
-      const tile = this.tileOf(position);
+      const tile = numbers ? this.valuesOf(position) : this.tileOf(position);
       if (position >= 0 && tile.start + TILE_POSITIONS > first && tile.start <= last) yield tile;
     }
   }

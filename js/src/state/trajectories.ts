@@ -34,19 +34,20 @@ export function valuesOf(prediction: Prediction, pin: Pin, plot: Plot): number[]
   });
 }
 
-/** The pins, the model's own answer, the actual next token and the highest peaks; then the preview. */
+/** The pins, the tracked tokens, the model's own answer, the actual next token and the highest peaks; then the preview. */
 export function trajectoriesOf(
   prediction: Prediction,
   pins: Pin[],
   preview: Candidate | undefined,
   plot: Plot,
 ): Trajectory[] {
-  const { candidates, topK, target } = prediction;
+  const { candidates, topK, target, tracked } = prediction;
   const actual = candidates[target ?? -1];
   const shown = [...pins];
   const offer = (candidate: Candidate | undefined) => {
     if (candidate && !shown.some((pin) => holds(pin, candidate))) shown.push([candidate]);
   };
+  for (const place of tracked) offer(candidates[place]);
   offer(candidates[topK.at(-1)?.[0] ?? -1]);
   offer(actual);
   for (const candidate of candidates) if (shown.length < OFFERED) offer(candidate);
