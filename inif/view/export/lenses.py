@@ -1,5 +1,6 @@
-"""The lenses of a document: their cells, and a finished heat map for each measure and layer."""
+"""The lenses of a document: their arrays, and a finished heat map for each measure and layer."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
@@ -7,103 +8,104 @@ import numpy as np
 from numpy.typing import NDArray
 
 from inif.base.ranges import Ints
-from inif.lens import reading as lens
+from inif.lens.columns import lenses_in
+from inif.lens.lens import KEY, LAST, NO_CANDIDATE, Lens
+from inif.lens.measures import CORRECT, MEASURES, OF_ALL_LAYERS, TOP, top_tokens
+from inif.tokens.columns import Columns
 from inif.tokens.extra_column import Column
 from inif.view.export.heat_maps import heat_map_payload, singles
-from inif.view.export.lens_cells import LensCells
+from inif.view.layer_arrays import extra_array, extras_by_layer
+from inif.view.lens import CandidateList
 from inif.view.wire import Payload
+
+_UNREADABLE, _EMPTY = -1, -2
 
 
 class Lenses:
+    """Each part of the column is read once, since parsed JSON is too large to keep."""
+
     def __init__(self, key: str, column: Column, offsets: Ints) -> None:
-        self._key = key
-        self._offsets = offsets
-        self._column = column
-        self._cells = cells = LensCells(column)
-        self.undrawn = column.where(cells.per_token <= 0)
+        self._key, self._column, self._offsets = key, column, offsets
+        self._candidates = CandidateList()
+        self._parts: list[Payload] = []
+        self._measured: dict[tuple[str, int | None], list[Column]] = defaultdict(list)
+        self._part_of = np.full(len(column), _UNREADABLE, np.int32)
+        self._row_of = np.zeros(len(column), np.int32)
+        for lens in lenses_in(column):
+            [rows] = lens.is_readable.nonzero()
+            places = column.positions.searchsorted(lens.positions[rows])
+            self._part_of[places], self._row_of[places] = len(self._parts) if lens.layers else _EMPTY, rows
+            if lens.layers:
+                self._parts.append(self._part(lens))
+                self._measure(lens)
+        self.undrawn = column.where(self._part_of < 0)
         """The values with no layers to draw, which the inspector shows as any other extra."""
-        self._owners = np.arange(len(column)).repeat(cells.per_token.clip(0))
-        sizes = cells.arrays["sizes"]
-        self._with_top = sizes.nonzero()[0]
-        self._top_places = (sizes.cumsum() - sizes)[self._with_top]
-        self._tops = cells.arrays["picks"][self._top_places]
 
     def payload(self) -> Payload:
-        cells = self._cells
         return {
             "positions": self._column.positions,
-            "perToken": cells.per_token,
-            "candidates": [
-                {"key": _key(token if id is None else id), "token": token} for token, id in cells.candidates
-            ],
-            "trackedKeys": list(map(_key, cells.tracked_keys)),
-            **{name: _narrow(array) for name, array in cells.arrays.items()},
+            "partOf": self._part_of,
+            "rowOf": self._row_of,
+            "parts": self._parts,
+            "candidates": self._candidates.payload(),
         }
+
+    def _part(self, lens: Lens) -> Payload:
+        """A lens is shown to three digits, so single precision is plenty."""
+        paths, tracked = lens.trajectories, lens.tracked
+        numbers = {
+            **{name: MEASURES[name](lens) for name in ("prob", "entropy", "kl", "rank", "target_prob")},
+            "pathProbs": paths.probs,
+            "trackedProbs": np.exp(tracked.logprobs),
+            "trackedRanks": tracked.ranks,
+        }
+        candidates = {"top": lens.top, "paths": paths.candidates, "tracked": tracked.candidates}
+        return {
+            "layers": list(lens.layers),
+            "topCount": lens.top.shape[2],
+            "trackedCount": tracked.candidates.shape[1],
+            "pathStarts": paths.starts.astype(np.int32),
+            "isTarget": tracked.is_target.astype(np.uint8).ravel(),
+            **{name: singles(array.ravel()) for name, array in numbers.items()},
+            **{name: _narrow(self._candidates.numbers(lens, it).ravel()) for name, it in candidates.items()},
+        }
+
+    def _measure(self, lens: Lens) -> None:
+        strings, places = top_tokens(lens)
+        found = {TOP: (np.append(strings, [None])[places], places >= 0)}
+        for name in (name for name in MEASURES if name != CORRECT):
+            values = MEASURES[name](lens).astype(np.float64).reshape(len(lens.positions), -1)
+            found[name] = values, ~np.isnan(values)
+        for name, (values, known) in found.items():
+            layers = [(0, None)] if name in OF_ALL_LAYERS else [*enumerate(lens.layers), (-1, LAST)]
+            for at, layer in layers:
+                if (own := known[:, at]).any():
+                    self._measured[name, layer].append(Column(lens.positions[own], values[own, at]))
 
     def heat_maps(self) -> Iterator[Payload]:
-        """As `lens.measure` gives them, which would parse every lens again for each."""
-        arrays, layers = self._cells.arrays, self._cells.arrays["layers"]
-        strings = np.array([token for token, _ in self._cells.candidates], object)
-        measures = {
-            "top": (self._with_top, strings[self._tops]),
-            "prob": _known(self._with_top, arrays["probs"][self._top_places]),
-            **{
-                name: _known(np.arange(len(layers)), arrays["target_rank" if name == "rank" else name])
-                for name in ("entropy", "kl", "rank", "target_prob")
-            },
+        for (measure, layer), parts in self._measured.items():
+            name = f"{'lens' if self._key == KEY else self._key}.{measure}"
+            positions = np.concatenate([part.positions for part in parts])
+            order = positions.argsort(kind="stable")
+            column = Column(positions[order], np.concatenate([part.values for part in parts])[order])
+            heat = heat_map_payload(name if layer is None else f"{name}({layer})", column, self._offsets)
+            yield heat | {"name": name, "layer": layer, "extras": [self._key]}
+
+
+def arrays_payload(columns: Columns, lens_keys: list[str]) -> Payload:
+    """One sample's extras that are numbers by layer."""
+    keys = [key for key in extras_by_layer(columns) if key not in lens_keys]
+    return {
+        key: {
+            "outline": (array := extra_array(columns.extras[key])).outline(len(columns)),
+            "positions": array.positions,
+            "values": singles(array.values.ravel()),
         }
-        is_last = np.diff(self._owners, append=-1) != 0
-        for name, (cells, values) in measures.items():
-            own_layers = layers[cells]
-            for layer in (*np.unique(own_layers).tolist(), lens.LAST):
-                chosen = is_last[cells] if layer == lens.LAST else own_layers == layer
-                if chosen.any():
-                    yield self._heat_map(name, layer, cells[chosen], values[chosen])
-        if len(settled := self._settled_cells()):
-            yield self._heat_map(lens.DEPTH, None, settled, layers[settled].astype(np.float64))
-
-    def _heat_map(self, measure: str, layer: int | None, cells: Ints, values: NDArray[Any]) -> Payload:
-        name = f"{'lens' if self._key == lens.KEY else self._key}.{measure}"
-        key = name if layer is None else f"{name}({layer})"
-        column = Column(self._column.positions[self._owners[cells]], values)
-        return heat_map_payload(key, column, self._offsets) | {
-            "name": name,
-            "layer": layer,
-            "extras": [self._key],
-        }
-
-    def _settled_cells(self) -> Ints:
-        """For each token, the cell from which its top candidate stays the final one."""
-        owners = self._owners[self._with_top]
-        is_last = np.diff(owners, append=-1) != 0
-        lasts = is_last.nonzero()[0]
-        finals = self._tops[lasts].repeat(np.diff(lasts, prepend=-1))
-        tokens, ids = (_numbered([pair[side] for pair in self._cells.candidates]) for side in (0, 1))
-        lacks_id = (ids[self._tops] < 0) | (ids[finals] < 0)
-        differs = np.where(lacks_id, tokens[self._tops] != tokens[finals], ids[self._tops] != ids[finals])
-        # Each run of agreeing cells starts after one that differs, or after the token before.
-        starts = np.concatenate([[0], (differs | is_last).nonzero()[0] + 1])
-        settled: Ints = self._with_top[starts[starts.searchsorted(lasts, "right") - 1]]
-        return settled
+        for key in keys
+    }
 
 
-def _key(key: int | str) -> str:
-    return f"={key}" if isinstance(key, str) else f"#{key}"
-
-
-def _known(cells: Ints, values: NDArray[np.float64]) -> tuple[Ints, NDArray[Any]]:
-    known = ~np.isnan(values)
-    return cells[known], values[known]
-
-
-def _numbered(values: list[Any]) -> Ints:
-    """Equal values get equal numbers, and None gets -1."""
-    numbers: dict[Any, int] = {None: -1}
-    return np.array([numbers.setdefault(value, len(numbers)) for value in values], np.int32)
-
-
-def _narrow(array: NDArray[Any]) -> NDArray[Any]:
-    """A lens is shown to three digits, so single precision is plenty."""
-    if array.dtype.kind == "f":
-        return singles(array)
-    return array.astype(np.uint16) if array.max(initial=0) < 1 << 16 else array
+def _narrow(numbers: Ints) -> NDArray[Any]:
+    """They count from 1, so that `NO_CANDIDATE` is 0 and most fit two bytes."""
+    numbers = numbers - NO_CANDIDATE
+    return numbers.astype(np.uint16) if numbers.max(initial=0) < 1 << 16 else numbers

@@ -1,48 +1,85 @@
-/** Answers about lenses, cut from their cells. A browser test holds them to Python's. */
+/** Answers about lenses, cut from their arrays. A browser test holds them to Python's. */
 
+import { SAMPLE_TARGET } from "../../state/lens";
 import { TILE_POSITIONS } from "../../state/lensData";
-import type { Answers, Candidate, Prediction, Tile } from "../../state/protocol";
+import type { Answers, Candidate, Outline, Prediction, Tile } from "../../state/protocol";
 import { at, bisect, type Pair } from "../../state/ranges";
-import { type Exported, type LensCells, startsOf } from "./data";
+import type { Exported } from "./data";
 
-const indices = (starts: ArrayLike<number>, index: number) =>
-  Array.from(
-    { length: at(starts, index + 1) - at(starts, index) },
-    (_, step) => at(starts, index) + step,
-  );
+/** A candidate's number in a part counts from 1, and 0 is none. */
+type Picks = Uint16Array | Int32Array;
 
-/** Ids decide where both have one, because many byte tokens decode alike. */
-const areSame = (a: Candidate, b: Candidate | undefined) =>
-  a.key[0] === "#" && b?.key[0] === "#" ? a.key === b.key : a.token === b?.token;
+/** The arrays of inif/lens/lens.py for tokens that have the same layers, each laid flat. */
+interface LensPart
+  extends Record<"prob" | "entropy" | "kl" | "rank" | "target_prob", Float32Array>,
+    Record<"pathProbs" | "trackedProbs" | "trackedRanks", Float32Array>,
+    Record<"top" | "paths" | "tracked", Picks> {
+  layers: number[];
+  topCount: number;
+  trackedCount: number;
+  pathStarts: Int32Array;
+  isTarget: Uint8Array;
+}
+
+export interface LensArrays {
+  positions: Int32Array;
+  /** For each position its part: -1 for a value of a shape that we do not know, -2 for an empty one. */
+  partOf: Int32Array;
+  rowOf: Int32Array;
+  parts: LensPart[];
+  candidates: Candidate[];
+}
+
+/** An extra of one sample that is numbers by layer. */
+export interface LayerArray {
+  outline: Outline;
+  positions: Int32Array;
+  values: Float32Array;
+}
+
+const GAP = Number.NaN;
+const gaps = (size: number) => new Float32Array(size).fill(GAP);
+const upTo = (count: number) => [...Array(count).keys()];
+const firstFrom = (positions: Int32Array, edge: number) =>
+  bisect(positions.length, (index) => at(positions, index) >= edge);
+
+/** Ids decide where the candidate has one, because many byte tokens decode alike. */
+const isNext = (it: Candidate | undefined, next: Candidate | undefined) =>
+  next !== undefined && (it?.key[0] === "#" ? it.key === next.key : it?.token === next.token);
+
+export function valuesTile({ positions, values }: LayerArray, start: number): Float32Array {
+  const size = values.length / positions.length;
+  const tile = gaps(TILE_POSITIONS * size);
+  const end = firstFrom(positions, start + TILE_POSITIONS);
+  for (let row = firstFrom(positions, start); row < end; row++)
+    tile.set(values.subarray(row * size, (row + 1) * size), (at(positions, row) - start) * size);
+  return tile;
+}
 
 /** A `range` is a sample's extent in the document, and a `position` counts from its start. */
 export class Lenses {
   constructor(
-    private readonly cells: LensCells,
+    private readonly arrays: LensArrays,
     private readonly tokens: Exported["tokens"],
   ) {}
 
-  private readonly cellStarts = startsOf(this.cells.perToken);
-  private readonly listStarts = startsOf(this.cells.sizes);
-  private readonly trackedStarts = startsOf(this.cells.trackedSizes);
-
   /** Null for a sample without any lens. */
   noteFor(range: Pair): { readable: boolean } | null {
-    const [first, end] = this.holders(range);
-    return first < end ? { readable: at(this.cellStarts, end) > at(this.cellStarts, first) } : null;
+    const own = this.arrays.partOf.subarray(...this.holders(range));
+    return own.length > 0 ? { readable: own.some((part) => part >= 0) } : null;
   }
 
   layerCount(range: Pair, position: number): number {
-    return this.cellsAt(range, position)?.length ?? 0;
+    return this.tokenAt(range, position)?.part.layers.length ?? 0;
   }
 
   outline(range: Pair): Answers["outline"] {
     const [first, end] = this.holders(range);
-    const { positions, layers } = this.cells;
+    const { positions, partOf, parts } = this.arrays;
     if (first === end) return { layers: [], counts: [], first: 0, last: -1 };
     const counts = new Map<number, number>();
-    for (const layer of layers.subarray(at(this.cellStarts, first), at(this.cellStarts, end)))
-      counts.set(layer, (counts.get(layer) ?? 0) + 1);
+    for (const part of partOf.subarray(first, end))
+      for (const layer of parts[part]?.layers ?? []) counts.set(layer, (counts.get(layer) ?? 0) + 1);
     const found = [...counts].sort(([a], [b]) => a - b);
     return {
       layers: found.map(([layer]) => layer),
@@ -52,117 +89,117 @@ export class Lenses {
     };
   }
 
-  tile(range: Pair, start: number, layers: number[]): Tile {
-    const { cells } = this;
+  tile(range: Pair, start: number, layers: number[], trackedKey?: string | null): Tile {
     const size = TILE_POSITIONS * layers.length;
-    const gaps = () => new Float32Array(size).fill(Number.NaN);
     const tile: Tile = {
-      candidates: cells.candidates,
+      candidates: this.arrays.candidates,
       tops: new Int32Array(size).fill(-1),
       correct: new Uint8Array(size),
       odd: [],
-      ...{ prob: gaps(), entropy: gaps(), kl: gaps(), rank: gaps() },
+      ...{ prob: gaps(size), entropy: gaps(size), kl: gaps(size), rank: gaps(size) },
     };
     for (let position = start; position < start + TILE_POSITIONS; position++) {
-      const own = this.cellsAt(range, position);
-      if (!own) tile.odd.push(position);
-      const target = this.targetOf(range, position);
-      for (const cell of own ?? []) {
-        const row = layers.indexOf(at(cells.layers, cell));
-        if (row < 0) continue;
+      const token = this.tokenAt(range, position);
+      if (token === null) tile.odd.push(position);
+      if (!token) continue;
+      const { part, cells, next, nextRanks, tracked } = token;
+      const followed = tracked.find(({ candidate, isTarget }) =>
+        trackedKey === SAMPLE_TARGET.key ? isTarget : candidate.key === trackedKey,
+      );
+      cells.forEach((cell, own) => {
+        const row = layers.indexOf(at(part.layers, own));
+        if (row < 0) return;
         const index = (position - start) * layers.length + row;
-        const [top] = indices(this.listStarts, cell);
-        if (top !== undefined) {
-          tile.tops[index] = at(cells.picks, top);
-          tile.correct[index] = Number(areSame(this.candidateAt(top), target));
-          tile.prob[index] = at(cells.probs, top);
-        }
-        tile.entropy[index] = at(cells.entropy, cell);
-        tile.kl[index] = at(cells.kl, cell);
-        tile.rank[index] = this.rankOf(target, cell);
-      }
+        const top = at(part.top, cell * part.topCount) - 1;
+        tile.tops[index] = top;
+        tile.correct[index] = Number(isNext(tile.candidates[top], next));
+        for (const name of ["prob", "entropy", "kl"] as const)
+          tile[name][index] = at(part[name], cell);
+        tile.rank[index] = (trackedKey ? followed?.ranks : nextRanks)?.[own] ?? GAP;
+      });
     }
     return tile;
   }
 
   prediction(range: Pair, position: number): Prediction | null {
-    const own = this.cellsAt(range, position);
-    if (!own?.length) return null;
-    const lists = own.map((cell) => this.listOf(cell));
-    const pathOf = (candidate: Candidate) => {
-      const probs = own.map((cell) => this.probOf(candidate, cell));
-      return { candidate, probs, peak: Math.max(0, ...probs.map((prob) => prob || 0)) };
-    };
-    const listed = new Map(lists.flat().map((candidate) => [candidate.key, candidate]));
-    const paths = Array.from(listed.values(), pathOf).sort((a, b) => b.peak - a.peak);
-    const actual = this.targetOf(range, position);
-    let target = paths.findIndex(({ candidate }) => areSame(candidate, actual));
-    if (actual && target < 0) target = paths.push(pathOf(actual)) - 1;
+    const token = this.tokenAt(range, position);
+    if (!token) return null;
+    const { part, row, cells, lists, next, nextRanks, tracked } = token;
+    const count = cells.length;
+    const start = at(part.pathStarts, row);
+    const peak = ({ probs }: { probs: number[] }) => Math.max(0, ...probs.map((it) => it || 0));
+    const paths = upTo(at(part.pathStarts, row + 1) - start)
+      .map((step) => ({
+        candidate: at(this.arrays.candidates, at(part.paths, start + step) - 1),
+        probs: [...part.pathProbs.subarray((start + step) * count, (start + step + 1) * count)],
+        ranks: cells.map(() => GAP),
+      }))
+      .sort((a, b) => peak(b) - peak(a));
+    const placeOf = ({ key }: Candidate) => paths.findIndex((it) => it.candidate.key === key);
+    const topK = lists.map((list) => list.map(placeOf));
+    paths.forEach((path, place) => {
+      path.ranks = topK.map((list) => list.indexOf(place) + 1 || GAP);
+    });
 
-    const candidates = paths.map((path) => path.candidate);
-    const topK = lists.map((list) =>
-      list.map(({ key }) => candidates.findIndex((it) => it.key === key)),
-    );
-    const probs = Float64Array.from(paths.flatMap((path) => path.probs));
-    const ranks = probs.map((_, index) => {
-      const place = Math.floor(index / own.length);
-      const row = index % own.length;
-      if (place === target) return this.rankOf(actual, at(own, row));
-      return at(topK, row).indexOf(place) + 1 || Number.NaN;
-    });
-    own.forEach((cell, row) => {
-      const stored = at(this.cells.target_prob, cell);
-      if (target >= 0 && !Number.isNaN(stored)) probs[target * own.length + row] = stored;
-    });
-    const layers = own.map((cell) => at(this.cells.layers, cell));
-    return { layers, candidates, probs, ranks, topK, target: target < 0 ? null : target };
+    /** A value that was not stored leaves what is known from elsewhere. */
+    const fill = (place: number, path: (typeof paths)[number]) => {
+      const known = paths[place];
+      if (!known) return paths.push(path) - 1;
+      for (const name of ["probs", "ranks"] as const)
+        known[name] = path[name].map((it, own) => (Number.isNaN(it) ? at(known[name], own) : it));
+      return place;
+    };
+    const places = tracked.map((it) => fill(placeOf(it.candidate), it));
+    const nextProbs = cells.map((cell) => at(part.target_prob, cell));
+    const nextPlace = paths.findIndex(({ candidate }) => isNext(candidate, next));
+    const target = next && fill(nextPlace, { candidate: next, probs: nextProbs, ranks: nextRanks });
+    return {
+      layers: part.layers,
+      candidates: paths.map((path) => path.candidate),
+      probs: Float64Array.from(paths.flatMap((path) => path.probs)),
+      ranks: Float64Array.from(paths.flatMap((path) => path.ranks)),
+      topK,
+      target: target ?? null,
+      tracked: [...new Set(places)],
+      sampleTarget: places[tracked.findIndex((it) => it.isTarget)] ?? null,
+    };
   }
 
   /** Which of the tokens that have a lens lie in the range. */
   private holders([start, end]: Pair): Pair {
-    const { positions } = this.cells;
-    const before = (edge: number) =>
-      bisect(positions.length, (index) => at(positions, index) >= edge);
-    return [before(start), before(end)];
+    return [firstFrom(this.arrays.positions, start), firstFrom(this.arrays.positions, end)];
   }
 
-  /** Null for a value that has no shape that we know. */
-  private cellsAt([start, end]: Pair, position: number): number[] | null {
-    const [holder, next] = this.holders([start + position, Math.min(start + position + 1, end)]);
-    if (holder >= next) return [];
-    return at(this.cells.perToken, holder) < 0 ? null : indices(this.cellStarts, holder);
-  }
-
-  private targetOf([start, end]: Pair, position: number): Candidate | undefined {
-    const { codes, strings, ids } = this.tokens;
-    if (start + position + 1 >= end) return undefined;
-    const code = at(codes, start + position + 1);
-    return { key: `#${ids[code]}`, token: at(strings, code) };
-  }
-
-  private candidateAt(entry: number): Candidate {
-    return at(this.cells.candidates, at(this.cells.picks, entry));
-  }
-
-  private listOf(cell: number): Candidate[] {
-    return indices(this.listStarts, cell).map((entry) => this.candidateAt(entry));
-  }
-
-  private probOf(candidate: Candidate, cell: number): number {
-    const { probs, trackedKeys, trackedPicks, trackedProbs } = this.cells;
-    const listed = indices(this.listStarts, cell).find((it) =>
-      areSame(this.candidateAt(it), candidate),
+  /** Undefined for a token without layers, and null for a value that has no shape that we know. */
+  private tokenAt([start, end]: Pair, position: number) {
+    const { partOf, rowOf, parts, candidates } = this.arrays;
+    const [holder, after] = this.holders([start + position, Math.min(start + position + 1, end)]);
+    if (holder >= after) return undefined;
+    const [part, row] = [parts[at(partOf, holder)], at(rowOf, holder)];
+    if (!part) return partOf[holder] === -1 ? null : undefined;
+    const { layers, topCount, trackedCount } = part;
+    const cells = layers.map((_, own) => row * layers.length + own);
+    const lists = cells.map((cell) =>
+      [...part.top.subarray(cell * topCount, (cell + 1) * topCount)].flatMap(
+        (pick) => candidates[pick - 1] ?? [],
+      ),
     );
-    if (listed !== undefined) return at(probs, listed);
-    const tracked = indices(this.trackedStarts, cell);
-    const under = (key: string) => tracked.find((it) => trackedKeys[at(trackedPicks, it)] === key);
-    return trackedProbs[under(candidate.key) ?? under(`=${candidate.token}`) ?? -1] ?? Number.NaN;
-  }
-
-  /** As stored, or else its place in the top k. */
-  private rankOf(target: Candidate | undefined, cell: number): number {
-    const stored = at(this.cells.target_rank, cell);
-    if (!Number.isNaN(stored)) return Math.max(0, stored);
-    return this.listOf(cell).findIndex((it) => areSame(it, target)) + 1 || Number.NaN;
+    const { codes, strings, ids } = this.tokens;
+    const code = start + position + 1 < end ? at(codes, start + position + 1) : undefined;
+    const next = code === undefined ? code : { key: `#${ids[code]}`, token: at(strings, code) };
+    // As stored, or else its place in the top k.
+    const nextRanks = cells.map((cell, own) => {
+      const stored = at(part.rank, cell);
+      return stored >= 0 ? stored : at(lists, own).findIndex((it) => isNext(it, next)) + 1 || GAP;
+    });
+    const tracked = upTo(trackedCount).flatMap((place) => {
+      const candidate = candidates[at(part.tracked, row * trackedCount + place) - 1];
+      const [probs = [], ranks = []] = [part.trackedProbs, part.trackedRanks].map((values) =>
+        cells.map((cell) => at(values, cell * trackedCount + place)),
+      );
+      const isTarget = part.isTarget[row * trackedCount + place] === 1;
+      return candidate ? { candidate, probs, ranks, isTarget } : [];
+    });
+    return { part, row, cells, lists, next, nextRanks, tracked };
   }
 }
