@@ -1,7 +1,7 @@
 """The lenses of a document: their arrays, and a finished heat map for each measure and layer."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -92,17 +92,21 @@ class Lenses:
             yield heat | {"name": name, "layer": layer, "extras": [self._key]}
 
 
-def arrays_payload(columns: Columns, lens_keys: list[str]) -> Payload:
-    """One sample's extras that are numbers by layer."""
-    keys = [key for key in extras_by_layer(columns) if key not in lens_keys]
-    return {
-        key: {
-            "outline": (array := extra_array(columns.extras[key])).outline(len(columns)),
-            "positions": array.positions,
-            "values": singles(array.values.ravel()),
-        }
-        for key in keys
-    }
+def arrays_payload(
+    samples: Sequence[Columns], extras: Mapping[str, Column], lens_keys: Collection[str]
+) -> dict[str, Payload]:
+    """By sample, its extras that are numbers by layer."""
+    found: dict[str, Payload] = defaultdict(dict)
+    if any(column.values.dtype == object and key not in lens_keys for key, column in extras.items()):
+        for number, columns in enumerate(samples):
+            for key in (key for key in extras_by_layer(columns) if key not in lens_keys):
+                array = extra_array(columns.extras[key])
+                found[str(number)][key] = {
+                    "outline": array.outline(len(columns)),
+                    "positions": array.positions,
+                    "values": singles(array.values.ravel()),
+                }
+    return dict(found)
 
 
 def _narrow(numbers: Ints) -> NDArray[Any]:

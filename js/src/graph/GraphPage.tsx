@@ -18,7 +18,7 @@ const STEPS: Record<string, number[]> = {
   ArrowDown: [0, 1],
 };
 
-export function GraphActions({ state: { graph } }: { state: ExplorerState }) {
+export function GraphActions({ state: { graph, session } }: { state: ExplorerState }) {
   const pruned = graph.shown.value.graph;
   if (!pruned) return null;
   const percent = Math.round(100 * graph.threshold.value);
@@ -36,6 +36,8 @@ export function GraphActions({ state: { graph } }: { state: ExplorerState }) {
           type="range"
           min={10}
           max={100}
+          // An export holds the graph at every tenth percent.
+          step={session.exported ? 10 : 1}
           value={percent}
           aria-label="Threshold"
           aria-valuetext={`${percent}%`}

@@ -1,8 +1,9 @@
+import { oneLine } from "../tokens/glyphs";
 import { Legend } from "../grid/Legend";
 import { Choice } from "../panels/Choice";
 import { lensLabel, Maker, madeBy } from "../panels/Maker";
 import type { ExplorerState } from "../state/explorer";
-import { rankName, SAMPLE_TARGET } from "../state/lens";
+import { LENS_KEY, rankName, SAMPLE_TARGET } from "../state/lens";
 import { SCALES } from "../state/lensData";
 import type { Candidate, Measure } from "../state/protocol";
 import { at } from "../state/ranges";
@@ -22,7 +23,13 @@ function WhichLens({ state: { lens, session }, lensOnly }: Props) {
   const [names, name] = [lens.names.value, lens.name.value];
   const all = lensOnly ? names : [...names, ...lens.arrays.value];
   const array = lensOnly ? undefined : lens.array.value?.name;
-  if (all.length < 2) return <Maker label={madeBy(session, [array ?? name])} of={array} />;
+  if (all.length < 2)
+    return (
+      <>
+        {(array ?? name) !== LENS_KEY && <code>{oneLine(array ?? name)}</code>}
+        <Maker label={madeBy(session, [array ?? name])} />
+      </>
+    );
   const pairs = (lensOnly ? [] : names)
     .filter((other) => other !== name)
     .map((other) => names.filter((it) => it === name || it === other));

@@ -1,3 +1,7 @@
+import { Fragment } from "preact";
+import { lensLabel } from "../panels/Maker";
+import type { LensData } from "../state/lensData";
+import { oneLine } from "../tokens/glyphs";
 import { Choice, named } from "../panels/Choice";
 import type { ExplorerState } from "../state/explorer";
 import { formatValue } from "../state/heat";
@@ -8,17 +12,25 @@ import { usePrediction } from "./usePrediction";
 
 const MAX_LISTED = 20;
 
-/** The inspector's list of the likeliest next tokens at one layer. */
-export function PredictsNext({
-  state: { lens },
-  position,
-}: {
+interface Props {
   state: ExplorerState;
   position: number;
-}) {
-  const { prediction, stale } = usePrediction(lens.data.value, position);
+}
+
+/** The inspector's list of the likeliest next tokens at one layer, for each lens in the grid. */
+export const PredictsNext = (props: Props) => (
+  <>
+    {props.state.lens.shown.value.map((data, index) => (
+      <Predictions key={index} {...props} data={data} />
+    ))}
+  </>
+);
+
+function Predictions({ state, position, data }: Props & { data: LensData }) {
+  const { lens, session } = state;
+  const { prediction, stale } = usePrediction(data, position);
   if (!prediction) return null;
-  const { layers, candidates, probs, ranks, topK, target } = prediction;
+  const { layers, candidates, probs, ranks, topK, target, tracked, sampleTarget } = prediction;
   const row = lens.rowIn(layers);
   const item = (place: number) => {
     const candidate = at(candidates, place);
@@ -28,7 +40,7 @@ export function PredictsNext({
         key={place}
         {...(place === target && { class: "inif-correct", title: "The actual next token" })}
       >
-        <PinButton {...{ lens, position, candidate }}>
+        <PinButton {...{ lens, position, candidate }} name={data.name}>
           <TokenText text={candidate.token} />
           <span class="inif-meter">{prob >= 0 && <i style={{ width: `${100 * prob}%` }} />}</span>
           <span class="inif-number">{formatValue(prob)}</span>
@@ -37,7 +49,18 @@ export function PredictsNext({
     );
   };
   const listed = at(topK, row).slice(0, MAX_LISTED);
-  const rank = target === null ? Number.NaN : at(ranks, target * layers.length + row);
+  const unlisted = (title: string, place: number) => {
+    const rank = at(ranks, place * layers.length + row);
+    return (
+      <Fragment key={place}>
+        <p class="inif-hint">
+          {title}
+          {rank > 0 && `, rank ${formatValue(rank)}`}
+        </p>
+        <ul aria-label={title}>{item(place)}</ul>
+      </Fragment>
+    );
+  };
   return (
     <div class="inif-section inif-predicts" aria-busy={stale}>
       <div class="inif-heading">
@@ -51,13 +74,12 @@ export function PredictsNext({
           }}
         />
       </div>
+      {lens.names.value.length > 1 && <p class="inif-hint">{oneLine(lensLabel(session, data.name))}</p>}
       <ul aria-label="Predicts next">{listed.map(item)}</ul>
-      {target !== null && !listed.includes(target) && (
-        <>
-          <p class="inif-hint">Actual next token{rank > 0 && `, rank ${formatValue(rank)}`}</p>
-          <ul aria-label="Actual next token">{item(target)}</ul>
-        </>
-      )}
+      {target !== null && !listed.includes(target) && unlisted("Actual next token", target)}
+      {tracked
+        .filter((place) => place !== target && !listed.includes(place))
+        .map((place) => unlisted(place === sampleTarget ? "The sample’s target" : "Tracked", place))}
     </div>
   );
 }

@@ -1,7 +1,6 @@
 import { useRef } from "preact/hooks";
 import type { ExplorerState } from "../state/explorer";
 import { categoryFill, formatNumber, gradientOf, legendEnds } from "../state/heat";
-import { LENS_KEY } from "../state/lens";
 import { initialSlice, keyPrefix } from "../state/stored";
 import { oneLine } from "../tokens/glyphs";
 import { Choice, named } from "./Choice";
@@ -64,8 +63,7 @@ export function ColorBy({ state }: { state: ExplorerState }) {
   // An expression that the page opened with stays in the menu, as there is no other way back to it.
   const opening = useRef(layer === null && !view ? shown : null);
 
-  const others = lens.names.value.filter((name) => name !== LENS_KEY);
-  const lenses = lens.inDocument.value ? ["lens", ...others] : others;
+  const lenses = lens.references.value;
   const layered = lenses.flatMap((name) => LAYERED_MEASURES.map((it) => `${name}.${it}`));
   const keys = new Set([
     ...session.catalog.value.extras.filter((it) => it.scalar).map((it) => it.key),
@@ -78,7 +76,9 @@ export function ColorBy({ state }: { state: ExplorerState }) {
 
   const color = (key: string | null, shared?: boolean) =>
     void session.dispatch({ kind: "color", key, shared });
-  const layers = new Set([...(lens.data.value?.layers ?? []), layer ?? -1]);
+  const layers = new Set([...(lens.dataOf(coloring?.extras[0])?.layers ?? []), layer ?? -1]);
+  // Another lens may lack the layer.
+  const layerFor = (key: string) => key.split(".")[0] === shown?.split(".")[0] ? (layer ?? -1) : -1;
   const maker = view ? session.options.value.store?.model : madeBy(session, coloring?.extras ?? []);
   // The toolbar has little room, so it names only a model that is not the document's own.
   const own = session.details.value?.brief.findLast(({ label }) => label === "model")?.text;
@@ -92,7 +92,7 @@ export function ColorBy({ state }: { state: ExplorerState }) {
         onChange={(key) => {
           const chosen = stored.views.find((it) => keyPrefix(it) === key);
           if (chosen) stored.show(initialSlice(chosen));
-          else color(layered.includes(key ?? "") ? `${key}(${layer ?? -1})` : key);
+          else color(layered.includes(key ?? "") ? `${key}(${layerFor(key ?? "")})` : key);
         }}
       />
       {layer !== null && (

@@ -1,4 +1,3 @@
-import { LENS_KEY } from "../state/lens";
 import type { Session } from "../state/session";
 import { oneLine } from "../tokens/glyphs";
 
@@ -6,15 +5,18 @@ import { oneLine } from "../tokens/glyphs";
 export const makerOf = (makers: Record<string, string>, key: string) =>
   Object.hasOwn(makers, key) ? makers[key] : undefined;
 
-/** Also for the usual lens, whose values may come from the store, from the extras or from both. */
-export function madeBy({ details, options }: Session, keys: string[]): string {
-  const { store } = options.value;
+/** A lens's values may come from the store, from the extras or from both. */
+export function madeBy({ details, options, lens }: Session, keys: string[]): string {
   const labels = keys.flatMap((key) => [
-    key === LENS_KEY && store?.lens && store.model,
+    lens.value?.stored?.includes(key) && options.value.store?.model,
     makerOf(details.value?.makers ?? {}, key),
   ]);
   return [...new Set(labels.filter(Boolean))].join(", ");
 }
+
+/** The name of a lens or array, with the model behind it. */
+export const lensLabel = (session: Session, name: string) =>
+  [name, madeBy(session, [name])].filter(Boolean).join(" by ");
 
 /** The model that made the values beside it, which need not be the document's. */
 export function Maker({ label }: { label: string | null | undefined }) {

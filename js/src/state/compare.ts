@@ -1,7 +1,6 @@
 import { computed, signal } from "@preact/signals";
 import { Inquiry } from "./inquiry";
-import { LENS_KEY, type Lens } from "./lens";
-import { LensData } from "./lensData";
+import type { Lens } from "./lens";
 import type { AskGroups } from "./protocol";
 import { at } from "./ranges";
 import type { SampleList } from "./samples";
@@ -67,10 +66,8 @@ export class Compare {
 
   readonly offers = computed((): Offer[] => {
     const { extras } = this.session.catalog.value;
-    const others = this.lens.names.value.filter((name) => name !== LENS_KEY);
-    const lenses = this.lens.inDocument.value ? ["lens", ...others] : others;
     return [
-      ...lenses.flatMap((lens) =>
+      ...this.lens.references.value.flatMap((lens) =>
         LENS_VALUES.map((name) => ({ value: `${lens}.${name}`, predictsNext: true })),
       ),
       ...extras.filter((it) => it.scalar).map((it) => ({ value: it.key })),
@@ -152,7 +149,7 @@ export class Compare {
   readonly otherLens = computed(() => {
     void this.session.revision.value;
     const other = this.other.value;
-    return other === undefined ? null : new LensData(this.session.host, other);
+    return other === undefined ? null : this.lens.open(other, this.lens.name.value);
   });
 
   /** The defaults are fixed by the first choice, so that a new tag does not change the groups. */

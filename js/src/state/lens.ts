@@ -78,6 +78,10 @@ export class Lens {
   /** Its columns of numbers by layer, which the grid draws too. */
   readonly arrays = stable(() => this.session.lens.value?.arrays ?? []);
 
+  readonly hasOthers = computed(() =>
+    [...this.names.value, ...this.arrays.value].some((name) => name !== LENS_KEY),
+  );
+
   private readonly all = computed(() => {
     const sample = this.sample.value;
     if (sample === undefined || this.version.value === undefined) return [];

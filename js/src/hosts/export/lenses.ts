@@ -2,9 +2,8 @@
 
 import { SAMPLE_TARGET } from "../../state/lens";
 import { TILE_POSITIONS } from "../../state/lensData";
-import type { Answers, Candidate, Outline, Prediction, Tile } from "../../state/protocol";
+import type { Answers, Candidate, Outline, Prediction, Tile, Tokens } from "../../state/protocol";
 import { at, bisect, type Pair } from "../../state/ranges";
-import type { Exported } from "./data";
 
 /** A candidate's number in a part counts from 1, and 0 is none. */
 type Picks = Uint16Array | Int32Array;
@@ -60,7 +59,7 @@ export function valuesTile({ positions, values }: LayerArray, start: number): Fl
 export class Lenses {
   constructor(
     private readonly arrays: LensArrays,
-    private readonly tokens: Exported["tokens"],
+    private readonly tokens: Pick<Tokens, "codes" | "strings" | "ids">,
   ) {}
 
   /** Null for a sample without any lens. */
