@@ -6,7 +6,7 @@ import numpy as np
 
 from inif import Sample
 from inif.base.values import dumps
-from inif.lens.reading import KEY, layer_name
+from inif.lens.lens import KEY, layer_name
 from inif.tokens.extra_column import Column
 
 LAYERS = 80

@@ -12,7 +12,7 @@ from typing import Annotated, Any, Literal, NotRequired, Union
 
 from pydantic import BaseModel
 
-from inif.editor.protocol import messages, parts, replies, requests, sockets
+from inif.editor.protocol import grids, messages, parts, replies, requests, sockets
 from inif.editor.protocol.arrays import InTypeScript
 from inif.view.sample_list import Verdict
 
@@ -23,7 +23,7 @@ _ROOTS = (parts.SnapshotPayload, replies.AnswersPayload)
 _ALIASES: dict[str, Any] = {
     "Mode": requests.Mode,
     "ValueType": requests.ValueType,
-    "Measure": replies.Measure,
+    "Measure": grids.Measure,
     "Target": requests.Target,
     "Edit": requests.AnyEdit,
     "Navigation": requests.Navigation,

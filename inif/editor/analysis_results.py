@@ -10,10 +10,8 @@ from inif import InifDocument, Sample
 from inif.lens.lens import KEY
 from inif.search.lens_calls import completions
 from inif.search.stored import PREFIX, StoredColumn, checked_store
-from inif.tokens.columns import Columns
 from inif.tokens.table import Codes
 from inif.view.graph import graph_payload, is_prompt_of
-from inif.view.lens import lens_column, outline_payload
 from inif.view.stored import model_name, views_payload
 from inif.view.wire import Payload
 
@@ -77,29 +75,6 @@ class AnalysisResults:
             return self.row_of(sample)
         except ValueError:
             return None
-
-    def with_lens(self, columns: Columns, row: int | None, start: int, count: int) -> Columns:
-        """With the store's lens on those of these tokens that the row has."""
-        if self.store is None or row is None or not self.has_lens:
-            return columns
-        stored = self.store.lenses[KEY].column(row, start, start + count)
-        return Columns(columns.codes, {KEY: lens_column(columns).updated(stored)})
-
-    def outline(self, columns: Columns, row: int | None) -> Payload:
-        if self.store is None or row is None or not self.has_lens or not len(self.store.positions(row)):
-            return outline_payload(columns)
-        others = lens_column(columns).without(self.store.positions(row))
-        own = outline_payload(Columns(columns.codes, {KEY: others}))
-        ends = self.store.positions(row)[[0, -1]].tolist()
-        ends += [own["first"], own["last"]] * (own["first"] <= own["last"])
-        stored_layers = self.store.lenses[KEY].layers
-        layers = sorted({*own["layers"], *stored_layers})
-        own_counts, stored = (
-            dict(zip(own["layers"], own["counts"], strict=True)),
-            len(self.store.positions(row)),
-        )
-        counts = [own_counts.get(layer, 0) + stored * (layer in stored_layers) for layer in layers]
-        return {"layers": layers, "counts": counts, "first": min(ends), "last": max(ends)}
 
     def graph(self, sample: Sample, codes: Codes, threshold: float) -> Payload | None:
         if (graph := self._lone_graph) is not None:

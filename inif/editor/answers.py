@@ -4,17 +4,15 @@ from typing import Any
 
 from inif.editor import comparing
 from inif.editor.client_view import ClientView
-from inif.editor.protocol import requests
-from inif.lens import reading as lens
+from inif.editor.grids import Grids
+from inif.editor.protocol import grids, requests
 from inif.tokens.columns import Columns
 from inif.view.dropped import dropped_payload
-from inif.view.lens import TILE_POSITIONS, prediction_payload, tile_payload, with_lens_named
 from inif.view.pairing import pairing_payload
 from inif.view.sample_list import score_groups
 from inif.view.spans import unit_edges
 from inif.view.stored import inspected_payload, latents_payload, sources_payload
 from inif.view.tokens import stamp_of, tokens_payload
-from inif.view.wire import Payload
 
 
 def answer(view: ClientView, question: requests.Question) -> Any:
@@ -31,8 +29,10 @@ def answer(view: ClientView, question: requests.Question) -> Any:
                 return score_groups((entry.key, entry.sample) for entry in index.entries)
         case requests.AskDropped():
             return dropped_payload(index.get(question.sample).sample.texts, question.text)
-        case requests.AskOutline() | requests.AskTile() | requests.AskPrediction():
-            return view.spelling.in_lens(_lens(view, question))
+        case grids.AskOutline() | grids.AskTile() | grids.AskPrediction():
+            return view.spelling.in_lens(_grids(view, question.sample).answer(question))
+        case grids.AskValues():
+            return _grids(view, question.sample).answer(question)
         case requests.AskSources() | requests.AskLatents() | requests.AskStored():
             return _stored(view, question)
         case requests.AskGraph():
@@ -66,22 +66,11 @@ def _columns(view: ClientView, key: int) -> Columns:
     return view.shown.columns if view.shown and view.entry is entry else entry.sample.expanded_columns()
 
 
-def _lens(view: ClientView, question: requests.LensQuestion) -> Payload | None:
-    results, columns = view.results, _columns(view, question.sample)
-    if question.name == lens.KEY:
-        row = results.matching_row(view.index.get(question.sample).sample)
-    else:
-        row, columns = None, with_lens_named(columns, question.name)
-    match question:
-        case requests.AskOutline():
-            return results.outline(columns, row)
-        case requests.AskTile():
-            columns = results.with_lens(columns, row, question.start, TILE_POSITIONS)
-            return tile_payload(columns, question.start, question.layers)
-        case requests.AskPrediction():
-            return prediction_payload(
-                results.with_lens(columns, row, question.position, 1), question.position
-            )
+def _grids(view: ClientView, key: int) -> Grids:
+    entry = view.index.get(key)
+    if view.shown and view.entry is entry:
+        return view.shown.grids
+    return Grids(entry.sample, entry.sample.expanded_columns(), view.results)
 
 
 def _stored(view: ClientView, question: requests.SliceQuestion) -> Any:

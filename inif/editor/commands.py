@@ -11,6 +11,7 @@ from inif.editor.edits.model_runs import end_of_prompt
 from inif.editor.edits.planning import plan
 from inif.editor.edits.span_plans import other_settlers
 from inif.editor.edits.subjects import EditSubject
+from inif.editor.edits.tracking import plan_tracking
 from inif.editor.protocol import requests
 
 
@@ -32,7 +33,7 @@ def carry_out(view: ClientView, command: requests.Command, request: str) -> str 
             editor.unsaved.restored = 0
         case requests.SettleJournal():
             editor.settle_journal(command.name, command.action)
-        case requests.ComputeLens() | requests.Prompt():
+        case requests.ComputeLens() | requests.Track() | requests.Prompt():
             return _run_model(view, command, request)
         case _:
             return _edit(view, command, request)
@@ -87,6 +88,12 @@ def _subject(view: ClientView, target: requests.Target) -> EditSubject:
 def _run_model(view: ClientView, command: requests.ModelEdit, request: str) -> str | None:
     if (model := view.options.model) is None:
         raise ValueError("this explorer has no model; pass one as model=")
+    if isinstance(command, requests.Track):
+        sample, _ = view.locate(command.target)
+        if view.shown and command.name in view.shown.grids.stored_lenses:
+            raise ValueError(f"{command.name} is the store's, which never changes; compute it with track=")
+        edit = view.editor.perform(plan_tracking(model, command, sample, view.index, view.jobs), request)
+        return None if edit else "That word is tracked already."
     if isinstance(command, requests.ComputeLens):
         sample, ranges = view.locate(command.target)
         subject = EditSubject.of_selection(sample, ranges or [(0, sample.position_map().expanded_length)])

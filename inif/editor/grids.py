@@ -14,6 +14,7 @@ from inif.tokens.extra_column import NO_VALUES
 from inif.view.layer_arrays import LayerArray, extra_array, extras_by_layer, stored_array, stored_by_layer
 from inif.view.lens import (
     TILE_POSITIONS,
+    lens_names,
     looks_readable,
     outline_payload,
     prediction_payload,
@@ -27,14 +28,16 @@ class Grids:
 
     def __init__(self, sample: Sample, columns: Columns, results: AnalysisResults) -> None:
         self._columns = columns
-        self._stored_lenses: dict[str, StoredLens] = {}
+        self.stored_lenses: dict[str, StoredLens] = {}
         self._stored_arrays: dict[str, StoredColumn] = {}
         row, store = results.matching_row(sample), results.store
         self._row = row or 0
         if store is not None and row is not None and len(store.positions(row)):
-            self._stored_lenses = dict(store.lenses)
+            self.stored_lenses = dict(store.lenses)
             self._stored_arrays = {it.reference: it for it in stored_by_layer(store, results.hidden)}
-        lenses = dict.fromkeys([*self._stored_lenses, *provenance.lens_keys(sample)])
+        lenses = dict.fromkeys(
+            [*self.stored_lenses, *lens_names(columns.extras, provenance.lens_keys(sample))]
+        )
         self._lenses = sorted(lenses, key=lambda name: name != KEY)
         extras = [key for key in extras_by_layer(columns) if key not in lenses]
         self._arrays = list(dict.fromkeys([*self._stored_arrays, *extras]))
@@ -48,10 +51,10 @@ class Grids:
     def note(self) -> Payload:
         own = (self._columns.extras.get(name, NO_VALUES) for name in self._lenses)
         return {
-            "readable": bool(self._stored_lenses) or any(map(looks_readable, own)),
+            "readable": bool(self.stored_lenses) or any(map(looks_readable, own)),
             "names": self._lenses,
             "arrays": self._arrays,
-            "stored": [*self._stored_lenses, *self._stored_arrays],
+            "stored": [*self.stored_lenses, *self._stored_arrays],
         }
 
     def answer(self, question: requests.GridQuestion) -> Any:
@@ -71,14 +74,14 @@ class Grids:
 
     def _outline(self, name: str) -> Payload:
         own = self._columns.extras.get(name, NO_VALUES)
-        if name not in self._stored_lenses:
+        if name not in self.stored_lenses:
             return outline_payload(own)
-        stored = self._stored_lenses[name].lens([self._row], [0])
+        stored = self.stored_lenses[name].lens([self._row], [0])
         return outline_payload(own.without(stored.positions), [stored])
 
     def _with_lens(self, name: str, start: int, count: int) -> Columns:
         column = self._columns.extras.get(name, NO_VALUES)
-        if stored := self._stored_lenses.get(name):
+        if stored := self.stored_lenses.get(name):
             column = column.updated(stored.column(self._row, start, start + count))
         return Columns(self._columns.codes, {KEY: column})
 

@@ -5,14 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from inif.editor.analysis_results import AnalysisResults
+from inif.editor.grids import Grids
 from inif.editor.sample_index import SampleEntry
-from inif.lens import reading as lens
-from inif.samples import provenance
 from inif.tokens.columns import Columns
-from inif.tokens.extra_column import NO_VALUES, Column
 from inif.view.annotations import Annotations, ranges_payload
 from inif.view.inspector import inspected_payload
-from inif.view.lens import looks_readable
 from inif.view.spans import unit_edges
 from inif.view.spelling import Spelling
 from inif.view.tokens import stamp_of, tokens_payload
@@ -35,12 +32,12 @@ class OpenSample:
         self._spelling = spelling
         self._lens_versions = lens_versions
         self._version = entry.version
-        self._row = results.matching_row(self.sample)
         self._tokens: Packet | None = None
         self._sentences: tuple[object, Packet] | None = None
         self._tags: tuple[Packet, Packet] | None = None
         self._inspected: tuple[Columns, int, Packet] | None = None
-        self._lens: tuple[dict[str, Column], Packet] | None = None
+        self._lens: tuple[Grids, Packet] | None = None
+        self._lens_checked = self._version
 
     def update(self) -> None:
         if self._version == self.entry.version:
@@ -51,7 +48,6 @@ class OpenSample:
         if before is not self.columns.codes and not np.array_equal(before, self.columns.codes):
             self.stamp = stamp_of(self.entry.key, self.columns.codes)
             self._tokens = self._lens = None
-        self._row = self._results.matching_row(self.sample)
 
     def tokens(self) -> Packet:
         if self._tokens is None:
@@ -85,12 +81,18 @@ class OpenSample:
 
     def lens(self) -> Packet:
         """Only which lenses there are, with a number that tells the page when to fetch them anew."""
-        is_stored = self._row is not None and self._results.has_lens
-        names = [lens.KEY] * is_stored + provenance.lens_keys(self.sample)
-        if not (columns := {name: self.columns.extras.get(name, NO_VALUES) for name in names}):
-            return encode(None)
-        if self._lens is None or self._lens[0] != columns:
-            readable = is_stored or any(map(looks_readable, columns.values()))
-            note = {"version": next(self._lens_versions), "readable": readable, "names": list(columns)}
-            self._lens = columns, encode(note)
-        return self._lens[1]
+        return self._grids_and_note()[1]
+
+    @property
+    def grids(self) -> Grids:
+        return self._grids_and_note()[0]
+
+    def _grids_and_note(self) -> tuple[Grids, Packet]:
+        if self._lens and self._lens_checked == self._version:
+            return self._lens
+        self._lens_checked = self._version
+        grids = Grids(self.sample, self.columns, self._results)
+        if self._lens is None or self._lens[0].basis != grids.basis:
+            note = grids.note() | {"version": next(self._lens_versions)} if grids.basis else None
+            self._lens = grids, encode(note)
+        return self._lens

@@ -1,7 +1,7 @@
 """A lens in the pieces that the front end asks for. NaN stands for a value that was not stored."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -32,10 +32,16 @@ def with_lens_named(columns: Columns, name: str) -> Columns:
     return Columns(columns.codes, {KEY: columns.extras.get(name, NO_VALUES)})
 
 
-def looks_readable(column: Column) -> bool:
+def looks_readable(column: Column, probed: int = _PROBED_TOKENS) -> bool:
     """Judged from the first few tokens, so that opening a sample does not wait for its lens."""
-    first = Column(column.positions[:_PROBED_TOKENS], column.values[:_PROBED_TOKENS])
+    first = Column(column.positions[:probed], column.values[:probed])
     return any(lens.layers and lens.is_readable.any() for lens in lenses_in(first))
+
+
+def lens_names(extras: Mapping[str, Column], recorded: Collection[str]) -> list[str]:
+    """The extras that hold a lens, the usual one first. One that nothing records is known by its shape."""
+    names = (key for key, it in extras.items() if key == KEY or key in recorded or looks_readable(it, 1))
+    return sorted(names, key=lambda name: name != KEY)
 
 
 def outline_payload(column: Column, stored: Sequence[Lens] = ()) -> Payload:

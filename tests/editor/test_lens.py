@@ -14,7 +14,13 @@ def test_the_trait_says_only_that_there_is_a_lens_and_when_it_changed():
     explorer = Explorer(lensed())
     browser = Browser(explorer)
     before = browser.part("lens")
-    assert before == {"version": before["version"], "readable": True, "names": ["logit_lens"]}
+    assert before == {
+        "version": before["version"],
+        "readable": True,
+        "names": ["logit_lens"],
+        "arrays": [],
+        "stored": [],
+    }
     browser.request("set_extra", target=browser.place((0, 1)), key="x", type="number", text="1")
     assert browser.part("lens") == before
     browser.request("remove_extra", target=browser.place((1, 3)), key="logit_lens")

@@ -55,10 +55,16 @@ def test_a_list_of_lists_is_by_layer_and_head_and_follows_a_change():
 def test_a_stores_columns_keep_their_labels_whatever_the_order_of_their_axes(tmp_path):
     doc = document_of(sample_of("a", " ".join("w" * 20)))
     rng, positions = np.random.default_rng(0), [2, 17, 19]
-    cells = {"effect": rng.normal(size=(2, 3)), "heads": rng.normal(size=(2, 4)), "all": rng.normal(size=(2, 3, 4))}
+    cells = {
+        "effect": rng.normal(size=(2, 3)),
+        "heads": rng.normal(size=(2, 4)),
+        "all": rng.normal(size=(2, 3, 4)),
+    }
     schema = {
         "effect": ColCfg("float32", axes=["layer", "token"], labels={"layer": [3, 6]}),
-        "heads": ColCfg("float32", axes=["layer", "head"], labels={"layer": ["in", "out"], "head": [1, 3, 5, 7]}),
+        "heads": ColCfg(
+            "float32", axes=["layer", "head"], labels={"layer": ["in", "out"], "head": [1, 3, 5, 7]}
+        ),
         "all": ColCfg("float32", axes=["layer", "token", "head"]),
     }
     store = write_store(tmp_path / "store", schema, [(doc.samples[0], cells | {"positions": positions})])

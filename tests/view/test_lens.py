@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from inif.view.inspector import inspected_payload
-from inif.view.lens import outline_payload, prediction_payload, tile_payload
+from inif.view.lens import lens_column, outline_payload, prediction_payload, tile_payload
 from tests.widget.documents import lensed, ranked, sample_of
 
 
@@ -19,7 +19,12 @@ def rows(values, width=3):
 
 
 def test_the_outline_has_the_layers_in_order(columns):
-    assert outline_payload(columns) == {"layers": [0, 3, 7], "counts": [2, 2, 2], "first": 1, "last": 3}
+    assert outline_payload(lens_column(columns)) == {
+        "layers": [0, 3, 7],
+        "counts": [2, 2, 2],
+        "first": 1,
+        "last": 3,
+    }
 
 
 def test_a_tile_has_gaps_and_judges_each_cell_by_the_next_token(columns):

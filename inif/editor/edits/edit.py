@@ -60,12 +60,20 @@ class ModelCall(EditData, frozen=True, tag=True):
 
     model: str | None
     """None for a model that was given as an object, whose weights its name might not load."""
-    options: dict[Literal["name", "logprob_name", "max_new_tokens", "chat", "sample_id"], str | int | bool]
+    options: dict[
+        Literal["name", "logprob_name", "top_k", "max_new_tokens", "chat", "sample_id"], str | int | bool
+    ]
     layers: tuple[int, int, int] | None = None
     """The arguments of a range."""
     sample: SampleKey | None = None
     ranges: list[Range] = []
     prompt: str = ""
+    kept: list[int] = []
+    """The layers one by one, in place of `layers`."""
+    lens: int | None = None
+    """Which of the fitted lenses that the explorer was given."""
+    track: list[int] = []
+    track_target: bool = False
 
 
 class Edit(EditData, frozen=True):

@@ -2,11 +2,13 @@
 
 import os
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from itertools import count
 from typing import TYPE_CHECKING, Any
+
+from msgspec.structs import replace
 
 from inif import Hits, Sample
 from inif.base.ranges import Range
@@ -18,7 +20,9 @@ from inif.editor.edits.values import ExtraValues, only, positions_in
 from inif.editor.jobs import Jobs, Report
 from inif.editor.protocol import requests
 from inif.editor.sample_index import SampleIndex, SampleKey
-from inif.lens import reading as lens
+from inif.lens.columns import lenses_in
+from inif.lens.lens import KEY
+from inif.lens.measures import OwnTarget
 from inif.samples import provenance
 from inif.tokens.extra_column import NO_VALUES
 from inif.tokens.table import distinct
@@ -33,7 +37,11 @@ _LOGPROB = "logprob"
 class ModelRunner:
     """A model that is given by name is loaded when it is first used. Until then torch is not imported."""
 
-    def __init__(self, model: Any) -> None:
+    def __init__(self, model: Any, lenses: Iterable[Any] = ()) -> None:
+        self.lenses = list(lenses) if isinstance(lenses, Iterable) else [lenses]
+        """The fitted lenses in which it can track a word."""
+        if not all(hasattr(lens, "digest") for lens in self.lenses):
+            raise ValueError("lenses must be a list of what load_lens or fit_lens returned")
         self._loaded: LanguageModel | None = None
         self._given = model
         self._running = threading.Lock()
@@ -48,6 +56,11 @@ class ModelRunner:
                 f"not a {type(model).__name__}"
             )
 
+    @property
+    def loadable_name(self) -> str | None:
+        """None for a model that was given as an object, whose weights its name might not load."""
+        return self._given if isinstance(self._given, str) else None
+
     def plan_lens(
         self, request: requests.ComputeLens, subject: EditSubject, index: SampleIndex, jobs: Jobs
     ) -> EditPlan:
@@ -58,17 +71,20 @@ class ModelRunner:
             with self.running(report, _COMPUTING) as model:
                 from inif.analysis import add_logit_lens
 
-                key = _free_name(samples, model, lens.KEY)
+                key = _free_name(samples, model, KEY)
                 progress, layers = partial(report, _COMPUTING), self._layers(request.every)
-                add_logit_lens(Hits.of_ranges(twin, ranges), model, **layers, name=key, progress=progress)
+                tokens, track = Hits.of_ranges(twin, ranges), with_target(*tracked_in(twin, key))
+                add_logit_lens(tokens, model, **layers, name=key, track=track, progress=progress)
             column = only(twin.expanded_columns().extras.get(key, NO_VALUES), positions_in(ranges))
             return key, ExtraValues.of(column), provenance.recorded(twin, key)
 
         # If a cell changes the tokens or adds another model's lens meanwhile, the model runs again.
-        inputs = request, twin.tokens.columns().codes.tobytes(), list(provenance.by_maker(samples, lens.KEY))
+        inputs = request, twin.tokens.columns().codes.tobytes(), list(provenance.by_maker(samples, KEY))
         key, values, maker = jobs.result("request", inputs, "Starting the model", compute)
-        options: dict[Any, Any] = {} if key == lens.KEY else {"name": key}
+        options: dict[Any, Any] = {} if key == KEY else {"name": key}
         call = self._call(request.every, options, index.stable_key(sample), [] if is_whole else ranges)
+        ids, has_target = tracked_in(sample, key)
+        call = replace(call, track=ids, track_target=has_target)
         description = f"Compute the lens of {sample.id if is_whole else subject.description}"
         record = SetMaker(key, provenance.recorded(sample, key), maker)
         heading = Edit(request.kind, key, description + f" as {key}" * bool(options), [call])
@@ -90,7 +106,7 @@ class ModelRunner:
                 from inif.analysis import from_prompt
 
                 _check_tokens(samples, model)
-                for option, usual in (("name", lens.KEY), ("logprob_name", _LOGPROB)):
+                for option, usual in (("name", KEY), ("logprob_name", _LOGPROB)):
                     if (key := _free_name(samples, model, usual)) != usual:
                         options[option] = key
                 progress = partial(report, "Generating" if request.tokens else _COMPUTING)
@@ -98,7 +114,7 @@ class ModelRunner:
                 layers = self._layers(request.every)
                 return from_prompt(request.text, model, **options, **layers, progress=progress), options
 
-        inputs = request, name, list(provenance.by_maker(samples, lens.KEY))
+        inputs = request, name, list(provenance.by_maker(samples, KEY))
         sample, options = jobs.result("request", inputs, "Starting the model", generate)
         call = self._call(request.every, options, None, [], request.text)
         heading = Edit(request.kind, name, f"Add {quoted(request.text)} as {name}", [call])
@@ -112,9 +128,10 @@ class ModelRunner:
         ranges: list[Range],
         prompt: str = "",
     ) -> ModelCall:
-        name = self._given if isinstance(self._given, str) else None
         layers = self._layers(every).get("layers")
-        return ModelCall(name, options, layers and (0, layers.stop, every), sample, ranges, prompt)
+        return ModelCall(
+            self.loadable_name, options, layers and (0, layers.stop, every), sample, ranges, prompt
+        )
 
     def _layers(self, every: int) -> dict[str, Any]:
         return {"layers": range(0, self._loaded.layer_count, every)} if self._loaded and every > 1 else {}
@@ -130,6 +147,21 @@ class ModelRunner:
                 self._loaded = load_model(self._given)
             report(task, 0, 0)
             yield self._loaded
+
+
+def tracked_in(sample: Sample, key: str) -> tuple[list[int], bool]:
+    """The ids that a lens tracks, and whether it tracks the sample's target. A new run keeps them."""
+    ids: dict[int | None, None] = {}
+    has_target = False
+    for lens in lenses_in(sample.expanded_columns().extras.get(key, NO_VALUES)):
+        candidates, is_target, *_ = lens.tracked
+        ids |= dict.fromkeys(lens.ids(candidates[~is_target]).tolist())
+        has_target |= bool(is_target.any())
+    return [it for it in ids if it is not None], has_target
+
+
+def with_target(ids: list[int], has_target: bool) -> list[Any]:
+    return [*[OwnTarget.TARGET] * has_target, *ids]
 
 
 def end_of_prompt(sample: Sample) -> Range:

@@ -37,6 +37,10 @@ def _definitions(edit: Edit) -> Iterator[tuple[str, str]]:
             given = "# `model` is the model that the explorer was given."
             loaded = f"model = load_model({literal(call.model)})"
             yield "model", f"{_MODEL_IMPORTS}\n{given if call.model is None else loaded}"
+            if call.lens is not None:
+                yield "lenses", "# `lenses` are the fitted lenses that the explorer was given."
+            if call.track_target:
+                yield "TARGET", "from inif.analysis import TARGET"
         elif call.find and call.find.store is not None:
             given = "# `store` is the store that the explorer was given."
             path = literal(call.find.store)
@@ -49,11 +53,15 @@ def _call(call: VerbCall | ModelCall) -> str:
     if isinstance(call, VerbCall):
         arguments = ", ".join(map(literal, from_text(call.arguments)))
         return f"{root}{_find(call.find) if call.find else ''}.{call.verb}({arguments})"
-    layers = range(*call.layers) if call.layers else None
+    layers = range(*call.layers) if call.layers else call.kept or None
     options = keywords({**{str(name): value for name, value in call.options.items()}, "layers": layers})
     if call.sample is None:
         return f"doc.samples.append(from_prompt({literal(call.prompt)}, model{options}))"
     tokens = f"Hits.of_ranges({root}, {call.ranges})" if call.ranges else root
+    if call.lens is not None:
+        options += f", lens=lenses[{call.lens}]"
+    if tracked := ["TARGET"] * call.track_target + list(map(literal, call.track)):
+        options += f", track=[{', '.join(tracked)}]"
     return f"add_logit_lens({tokens}, model{options})"
 
 

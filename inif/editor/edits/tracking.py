@@ -44,9 +44,9 @@ def plan_tracking(
             from inif.analysis import add_logit_lens
 
             if not replace(maker, lens_digest="").is_same_model(own := model.maker(KEY)):
-                raise ValueError(f"{name} was made by {maker.label}, and this explorer has another {own.label}")
+                raise ValueError(f"{name} was made by {maker.label}, not by this explorer's {own.label}")
             token, token_id = _token_for(request.word, model)
-            ids, has_target = tracked_in(column)
+            ids, has_target = tracked_in(twin, name)
             ids = list(dict.fromkeys([*ids, token_id]))
             calls = []
             for (layers, top_k), ranges in _by_shape(column).items():

@@ -1,55 +1,12 @@
-"""The answer to each of the page's questions. In a lens, NaN is a value that was not stored."""
+"""The answer to each of the page's questions."""
 
-from typing import Literal, NotRequired, TypedDict
+from typing import Literal, TypedDict
 
 from inif.editor.protocol import labelling
-from inif.editor.protocol.arrays import FlatRanges, Float32Array, Float64Array, Int32Array, Uint8Array
+from inif.editor.protocol.arrays import FlatRanges, Float32Array, Int32Array
+from inif.editor.protocol.grids import OutlinePayload, PredictionPayload, TilePayload
 from inif.editor.protocol.parts import HitRowPayload
 from inif.editor.protocol.sample_parts import FactPayload, HeatPayload, TokensPayload
-
-Measure = Literal["prob", "entropy", "kl", "rank"]
-"""The fields of a tile that hold one number for each cell."""
-
-
-class CandidatePayload(TypedDict):
-    key: str
-    """Its id where the lens has ids, because many byte tokens decode alike."""
-    token: str
-
-
-class OutlinePayload(TypedDict):
-    layers: list[int]
-    counts: NotRequired[list[int]]
-    """How many tokens have each layer."""
-    first: int
-    last: int
-
-
-class TilePayload(TypedDict):
-    """Cells of the grid, position by position and then layer by layer."""
-
-    candidates: list[CandidatePayload]
-    tops: Int32Array
-    """An index into `candidates`, or -1."""
-    correct: Uint8Array
-    prob: Float32Array
-    entropy: Float32Array
-    kl: Float32Array
-    rank: Float32Array
-    odd: list[int]
-    """Positions whose value has no shape that we know."""
-
-
-class PredictionPayload(TypedDict):
-    """One token's lens. The arrays go candidate by candidate, the highest peak first."""
-
-    layers: list[int]
-    candidates: list[CandidatePayload]
-    probs: Float64Array
-    ranks: Float64Array
-    topK: list[list[int]]
-    target: int | None
-    """The candidate that is the actual next token."""
 
 
 class PairingPayload(TypedDict):
@@ -139,6 +96,7 @@ class AnswersPayload(TypedDict):
     dropped: list[FactPayload]
     outline: OutlinePayload
     tile: TilePayload
+    values: Float32Array
     prediction: PredictionPayload | None
     pairing: PairingPayload
     groups: GroupsPayload

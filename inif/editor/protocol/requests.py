@@ -6,6 +6,7 @@ from pydantic import Field, StrictBool, StrictInt, TypeAdapter
 
 from inif.editor.protocol.fields import FromPage, Index, Name
 from inif.editor.protocol.fields import Place as Place
+from inif.editor.protocol.grids import GridQuestion
 from inif.editor.protocol.sample_edits import ListEdit
 
 Client = Annotated[str, Field(max_length=64)]
@@ -170,6 +171,15 @@ class ComputeLens(FromPage):
     every: LayerStep = 1
 
 
+class Track(FromPage):
+    """Follow a word at every token of the target's sample that has this lens."""
+
+    kind: Literal["track"]
+    target: Place
+    name: Name
+    word: Name
+
+
 class Prompt(FromPage):
     kind: Literal["prompt"]
     text: str
@@ -256,27 +266,6 @@ class AskDropped(FromPage):
     kind: Literal["dropped"]
     sample: Index
     text: Index
-
-
-class AskOutline(FromPage):
-    kind: Literal["outline"]
-    sample: Index
-    name: str = "logit_lens"
-
-
-class AskTile(FromPage):
-    kind: Literal["tile"]
-    sample: Index
-    name: str = "logit_lens"
-    start: Index
-    layers: Annotated[list[Index], Field(max_length=10_000)]
-
-
-class AskPrediction(FromPage):
-    kind: Literal["prediction"]
-    sample: Index
-    name: str = "logit_lens"
-    position: Index
 
 
 class AskPairing(FromPage):
@@ -424,18 +413,17 @@ class Resend(FromPage):
 TokenEdit = AddTag | Untag | SetExtra | RemoveExtra | AddSpan
 SpanEdit = SetLabel | Unlabel | EditSpan | DeleteSpan | Finish | Settle
 DirectEdit = TokenEdit | SpanEdit | RenameTag | DeleteTag | SetMetadata | ListEdit
-ModelEdit = ComputeLens | Prompt
+ModelEdit = ComputeLens | Track | Prompt
 AnyEdit = DirectEdit | ModelEdit | Undo | Redo
 FileCommand = Save | Discard | KeepRestored | SettleJournal
 Navigation = Show | Select | Color | Hide | Find | Tick
 Command = AnyEdit | FileCommand | Navigation
-LensQuestion = AskOutline | AskTile | AskPrediction
 SliceQuestion = AskSources | AskLatents | AskStored
 ListQuestion = (
     AskRows | AskTickedCount | AskContaining | AskScoreGroups | AskMetadataKeys | AskTallies | AskSentences
 )
 AgreementQuestion = AskDisputes | AskExcerpts | AskConfusion
-AnalysisQuestion = LensQuestion | SliceQuestion | AgreementQuestion | AskGraph | AskGroups | AskGuesses
+AnalysisQuestion = GridQuestion | SliceQuestion | AgreementQuestion | AskGraph | AskGroups | AskGuesses
 Question = ListQuestion | AnalysisQuestion | AskDropped | AskPairing | AskScript
 Body = Command | Question
 Envelope = Request | Ping | Resend | Stop

@@ -77,12 +77,16 @@ class HeatPayload(TypedDict):
 
 
 class LensNotePayload(TypedDict):
-    """That the shown sample has a lens. Its values are fetched, and hold for one version."""
+    """What the grid can draw of the shown sample. The values are fetched, and hold for one version."""
 
     version: int
     readable: bool
     names: NotRequired[list[str]]
-    """The extras that hold one."""
+    """Its lenses."""
+    arrays: NotRequired[list[str]]
+    """Its columns of numbers by layer."""
+    stored: NotRequired[list[str]]
+    """Those of either kind that come from the store."""
 
 
 class ExtraPayload(TypedDict):

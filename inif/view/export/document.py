@@ -7,7 +7,6 @@ import numpy as np
 
 from inif.base.ranges import Ints, offsets_of
 from inif.base.records import Metadata
-from inif.lens import reading as lens
 from inif.samples import provenance
 from inif.samples.sample import Sample
 from inif.samples.units import Unit, units
@@ -18,8 +17,9 @@ from inif.view.catalog import Name, catalog_payload, names_in
 from inif.view.dropped import dropped_payload
 from inif.view.export.extras import floats_payload, objects_payload
 from inif.view.export.heat_maps import heat_map_payload
-from inif.view.export.lenses import Lenses
+from inif.view.export.lenses import Lenses, arrays_payload
 from inif.view.inspector import details_payload
+from inif.view.lens import lens_names
 from inif.view.sample_list import row_of, table_payload
 from inif.view.spans import codebook_payload, readable_codebook
 from inif.view.spelling import Spelling
@@ -46,6 +46,7 @@ def document_payload(samples: Sequence[Sample], metadata: Metadata | None, spell
         "offsets": offsets.astype(np.int32),
         "tokens": vocabulary_payload(columns.codes, spelling.of),
         "pages": [_page(sample, metadata) for sample in samples],
+        "arrays": arrays_payload(parts, columns.extras, lenses),
         "extras": extras,
         "heatMaps": list(heat_maps.values()),
         "lenses": {key: spelling.in_lens(it.payload()) for key, it in lenses.items()},
@@ -65,8 +66,8 @@ def unit_steps(
 
 def _lenses(samples: Sequence[Sample], columns: Mapping[str, Column], offsets: Ints) -> dict[str, Lenses]:
     recorded = (sample for sample in samples if provenance.RECORD in sample.metadata)
-    keys = dict.fromkeys([lens.KEY, *chain.from_iterable(map(provenance.lens_keys, recorded))])
-    return {key: Lenses(key, columns[key], offsets) for key in keys if key in columns}
+    keys = lens_names(columns, set(chain.from_iterable(map(provenance.lens_keys, recorded))))
+    return {key: Lenses(key, columns[key], offsets) for key in keys}
 
 
 def _values(

@@ -1,7 +1,7 @@
-import { useFigure } from "../figures/useFigure";
-import { lensSheet } from "../lens/lensCells";
 import { useState } from "preact/hooks";
+import { useFigure } from "../figures/useFigure";
 import { LensGrid } from "../lens/LensGrid";
+import { lensSheet } from "../lens/lensCells";
 import { Choice } from "../panels/Choice";
 import { useSize } from "../panels/size";
 import { VirtualList } from "../panels/VirtualList";
@@ -78,14 +78,19 @@ function Lenses({ state, tokens, pairing: { partners, other } }: Props) {
     moved.from === cursor && moved.stamp === other.stamp
       ? moved.to
       : partnerOf(partners[0], cursor, other.length);
-  const offer = (name: string, id: string | undefined, data: LensData | null, own: Tokens, at: number) =>
-    // biome-ignore lint/correctness/useHookAtTopLevel: it is called twice in every draw.
+  const useSide = (
+    name: string,
+    id: string | undefined,
+    data: LensData | null,
+    own: Tokens,
+    at: number,
+  ) =>
     useFigure(state, data?.layers.length ? name : null, () =>
       lensSheet(state, `${id}: ${data?.name}`, data ? [["", data]] : [], [own, at, []]),
     );
   const otherId = compare.others.value.find(([key]) => key === other.sample)?.[1];
-  offer("Left lens", state.session.details.value?.id, lens.data.value, tokens, cursor);
-  offer("Right lens", otherId, compare.otherLens.value, other, partner);
+  useSide("Left lens", state.session.details.value?.id, lens.data.value, tokens, cursor);
+  useSide("Right lens", otherId, compare.otherLens.value, other, partner);
   const grid = (
     data: LensData | null,
     own: Tokens,

@@ -43,23 +43,27 @@ export function PaperGrid({ parts, extent: [start, end] }: Props) {
   );
   return (
     <table class="inif-paper-grid">
-      {parts.map(([label, { across, heading, footing, columnAt, layersFor, layerName = String }]) => {
-        const contents = columns.map(columnAt);
-        return (
-          <tbody key={label} aria-busy={contents.includes(undefined)}>
-            {label && (
-              <tr>
-                <th colSpan={columns.length + 1}>{label}</th>
-              </tr>
-            )}
-            {row(across, (column) => ({ content: heading(column) }))}
-            {layersFor(FITTING_LAYERS).map((layer, index) =>
-              row(`${index ? "" : "layer "}${layerName(layer)}`, (it) => contents[it - start]?.(layer)),
-            )}
-            {footing && row("next", (column) => ({ content: footing(column) }))}
-          </tbody>
-        );
-      })}
+      {parts.map(
+        ([label, { across, heading, footing, columnAt, layersFor, layerName = String }]) => {
+          const contents = columns.map(columnAt);
+          return (
+            <tbody key={label} aria-busy={contents.includes(undefined)}>
+              {label && (
+                <tr>
+                  <th colSpan={columns.length + 1}>{label}</th>
+                </tr>
+              )}
+              {row(across, (column) => ({ content: heading(column) }))}
+              {layersFor(FITTING_LAYERS).map((layer, index) =>
+                row(`${index ? "" : "layer "}${layerName(layer)}`, (it) =>
+                  contents[it - start]?.(layer),
+                ),
+              )}
+              {footing && row("next", (column) => ({ content: footing(column) }))}
+            </tbody>
+          );
+        },
+      )}
     </table>
   );
 }

@@ -1,10 +1,10 @@
-import { oneLine } from "../tokens/glyphs";
 import { useMemo } from "preact/hooks";
 import { useFigure } from "../figures/useFigure";
 import { formatValue } from "../state/heat";
 import type { Tokens } from "../state/protocol";
 import { FAINT, type Shading } from "../state/shading";
 import { textAt } from "../state/text";
+import { oneLine } from "../tokens/glyphs";
 import { TokenText } from "../tokens/TokenText";
 import type { Cells } from "./cells";
 import { Grid, type GridProps } from "./Grid";
@@ -47,7 +47,7 @@ function cellsOf({ columns, layers, names, values, shading }: Props): Cells {
     count: byHead ? columns : columns.codes.length,
     least: { width: byHead ? 20 : 52, height: 12 },
     layersFor: () => layers,
- layerName,
+    layerName,
     heading: (column) => (byHead ? headName(column) : <TokenText text={textAt(columns, column)} />),
     columnAt(column) {
       const own = typeof values === "function" ? values(column) : values;

@@ -1,4 +1,3 @@
-import { oneLine } from "../tokens/glyphs";
 import { useLayoutEffect, useMemo, useState } from "preact/hooks";
 import { captionOf } from "../figures/extent";
 import { ValueGrid } from "../grid/ValueGrid";
@@ -7,6 +6,7 @@ import type { ExplorerState } from "../state/explorer";
 import type { LensData } from "../state/lensData";
 import type { Tokens } from "../state/protocol";
 import { textAt } from "../state/text";
+import { oneLine } from "../tokens/glyphs";
 
 interface Props {
   state: ExplorerState;
@@ -26,11 +26,16 @@ export function ArrayGrid({ state, data, tokens }: Props) {
   const byHead = useMemo(() => own ?? (() => undefined), [data, position, !own]);
   useLayoutEffect(() => () => data.rest(), [data]);
 
-  const place = heads && numbers.onTokens && `at “${textAt(tokens, position)}”, position ${position}`;
+  const place =
+    heads && numbers.onTokens && `at “${textAt(tokens, position)}”, position ${position}`;
   const common = {
     state,
     name: heads ? "Layer by head" : "Layer by token",
-    title: captionOf(session, [data.name, place || []].flat().join(" "), madeBy(session, [data.name])),
+    title: captionOf(
+      session,
+      [data.name, place || []].flat().join(" "),
+      madeBy(session, [data.name]),
+    ),
     layers: data.layers,
     names: numbers,
     shading: data.shading,
@@ -42,7 +47,13 @@ export function ArrayGrid({ state, data, tokens }: Props) {
     <div class="inif-side">
       {place && <bdi>{oneLine(place)}</bdi>}
       {heads ? (
-        <ValueGrid {...common} columns={heads.length} values={byHead} cursor={head} onMove={setHead} />
+        <ValueGrid
+          {...common}
+          columns={heads.length}
+          values={byHead}
+          cursor={head}
+          onMove={setHead}
+        />
       ) : (
         <ValueGrid
           {...common}

@@ -1,4 +1,3 @@
-import { oneLine } from "../tokens/glyphs";
 import { Legend } from "../grid/Legend";
 import { Choice } from "../panels/Choice";
 import { lensLabel, Maker, madeBy } from "../panels/Maker";
@@ -7,6 +6,7 @@ import { LENS_KEY, rankName, SAMPLE_TARGET } from "../state/lens";
 import { SCALES } from "../state/lensData";
 import type { Candidate, Measure } from "../state/protocol";
 import { at } from "../state/ranges";
+import { oneLine } from "../tokens/glyphs";
 import { usePrediction } from "./usePrediction";
 
 interface Props {
@@ -63,7 +63,10 @@ function CellChoice({ state: { lens } }: Props) {
           key as Measure,
           `Cells: ${name}`,
         ]),
-        ...Array.from(offered.values(), (it): [Candidate, string] => [it, `Cells: ${rankName(it)}`]),
+        ...Array.from(offered.values(), (it): [Candidate, string] => [
+          it,
+          `Cells: ${rankName(it)}`,
+        ]),
       ]}
       onChange={(chosen) => {
         lens.ranked.value = typeof chosen === "string" ? null : chosen;

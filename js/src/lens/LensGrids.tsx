@@ -30,7 +30,6 @@ export function LensGrids({ state, tokens }: { state: ExplorerState; tokens: Tok
         const isMain = data.name === lens.name.value;
         const label = oneLine(lensLabel(session, data.name));
         return (
-          // biome-ignore lint/a11y/noStaticElementInteractions: it listens for its grid.
           <div
             key={index}
             class="inif-side"

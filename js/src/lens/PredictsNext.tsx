@@ -1,11 +1,11 @@
 import { Fragment } from "preact";
-import { lensLabel } from "../panels/Maker";
-import type { LensData } from "../state/lensData";
-import { oneLine } from "../tokens/glyphs";
 import { Choice, named } from "../panels/Choice";
+import { lensLabel } from "../panels/Maker";
 import type { ExplorerState } from "../state/explorer";
 import { formatValue } from "../state/heat";
+import type { LensData } from "../state/lensData";
 import { at } from "../state/ranges";
+import { oneLine } from "../tokens/glyphs";
 import { TokenText } from "../tokens/TokenText";
 import { PinButton } from "./PinButton";
 import { usePrediction } from "./usePrediction";
@@ -74,12 +74,16 @@ function Predictions({ state, position, data }: Props & { data: LensData }) {
           }}
         />
       </div>
-      {lens.names.value.length > 1 && <p class="inif-hint">{oneLine(lensLabel(session, data.name))}</p>}
+      {lens.names.value.length > 1 && (
+        <p class="inif-hint">{oneLine(lensLabel(session, data.name))}</p>
+      )}
       <ul aria-label="Predicts next">{listed.map(item)}</ul>
       {target !== null && !listed.includes(target) && unlisted("Actual next token", target)}
       {tracked
         .filter((place) => place !== target && !listed.includes(place))
-        .map((place) => unlisted(place === sampleTarget ? "The sample’s target" : "Tracked", place))}
+        .map((place) =>
+          unlisted(place === sampleTarget ? "The sample’s target" : "Tracked", place),
+        )}
     </div>
   );
 }

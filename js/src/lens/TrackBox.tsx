@@ -13,7 +13,9 @@ export function TrackBox({ state: { lens, session, editing } }: { state: Explore
       class="inif-input inif-track"
       aria-label="Track a word"
       placeholder="Track a word"
-      title={'Enter tracks it as it stands after a space. For an exact token, write it in "quotes".'}
+      title={
+        'Enter tracks it as it stands after a space. For an exact token, write it in "quotes".'
+      }
       disabled={!session.editable.value}
       onKeyDown={(event) => {
         if (event.key !== "Enter" || event.isComposing) return;

@@ -1,10 +1,8 @@
+import { useLayoutEffect } from "preact/hooks";
 import { captionOf } from "../figures/extent";
 import { useFigure } from "../figures/useFigure";
-import { lensLabel } from "../panels/Maker";
-import { oneLine } from "../tokens/glyphs";
-import { TrackBox } from "./TrackBox";
-import { useLayoutEffect } from "preact/hooks";
 import { Choice } from "../panels/Choice";
+import { lensLabel } from "../panels/Maker";
 import { colorsFor } from "../state/colors";
 import type { ExplorerState } from "../state/explorer";
 import { formatValue } from "../state/heat";
@@ -12,9 +10,11 @@ import type { Tokens } from "../state/protocol";
 import { at } from "../state/ranges";
 import { textAt } from "../state/text";
 import { holds, type Plot, trajectoriesOf } from "../state/trajectories";
+import { oneLine } from "../tokens/glyphs";
 import { TokenText } from "../tokens/TokenText";
 import { Chart, PaperChart, type Series } from "./Chart";
 import { PinButton } from "./PinButton";
+import { TrackBox } from "./TrackBox";
 import { usePrediction } from "./usePrediction";
 
 interface Props {
@@ -142,11 +142,7 @@ export function Trajectories({ state, tokens }: Props) {
           }}
         />
       </div>
-      {prediction === null ? (
-        <NoPrediction {...{ state, position }} />
-      ) : (
-        <Chart {...chart} />
-      )}
+      {prediction === null ? <NoPrediction {...{ state, position }} /> : <Chart {...chart} />}
       {lens.canCompute.value && <TrackBox state={state} />}
     </section>
   );

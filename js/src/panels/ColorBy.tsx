@@ -78,7 +78,8 @@ export function ColorBy({ state }: { state: ExplorerState }) {
     void session.dispatch({ kind: "color", key, shared });
   const layers = new Set([...(lens.dataOf(coloring?.extras[0])?.layers ?? []), layer ?? -1]);
   // Another lens may lack the layer.
-  const layerFor = (key: string) => key.split(".")[0] === shown?.split(".")[0] ? (layer ?? -1) : -1;
+  const layerFor = (key: string) =>
+    key.split(".")[0] === shown?.split(".")[0] ? (layer ?? -1) : -1;
   const maker = view ? session.options.value.store?.model : madeBy(session, coloring?.extras ?? []);
   // The toolbar has little room, so it names only a model that is not the document's own.
   const own = session.details.value?.brief.findLast(({ label }) => label === "model")?.text;

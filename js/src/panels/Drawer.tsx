@@ -3,7 +3,8 @@ import { CompareActions, ComparePage } from "../compare/ComparePage";
 import { GraphActions, GraphPage } from "../graph/GraphPage";
 import { AgreementActions, AgreementPage } from "../labelling/AgreementPage";
 import { GuessActions, GuessList } from "../labelling/GuessList";
-import { LensActions, LensPage } from "../lens/LensPage";
+import { LensActions } from "../lens/LensActions";
+import { LensPage } from "../lens/LensPage";
 import type { ExplorerState, Tab } from "../state/explorer";
 import { formatCount } from "../state/text";
 import type { Additions, Page } from "./additions";
@@ -19,7 +20,7 @@ const PAGES: Record<Tab, Page> = {
   lens: {
     title: "Logit lens",
     offered: (state) =>
-      withKernel(state) || state.lens.inDocument.value || state.lens.offered.value,
+      withKernel(state) || state.lens.inDocument.value || state.session.lens.value !== null,
     Actions: LensActions,
     Body: LensPage,
   },
@@ -59,7 +60,11 @@ const PAGES: Record<Tab, Page> = {
 
 /** The tabs under the text. It stays shut until one is wanted, so the text gets the room. */
 export function Drawer({ state, changed }: { state: ExplorerState; changed: Additions["pages"] }) {
-  const pageOf = (tab: Tab): Page => ({ ...PAGES[tab], ...changed?.[tab] });
+  const pageOf = (tab: Tab): Page => ({
+    ...PAGES[tab],
+    ...(tab === "lens" && state.lens.hasOthers.value && { title: "Lens" }),
+    ...changed?.[tab],
+  });
   const open = state.tab.value;
   const page = open && pageOf(open);
   const [percent, setPercent] = useState<number | null>(null);

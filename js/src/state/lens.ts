@@ -127,7 +127,7 @@ export class Lens {
     });
     const [coloring, after] = [this.session.coloring.value, `${referenceTo(this.name.value)}.`];
     const measure = coloring?.name.startsWith(before) && coloring.name.slice(before.length);
-    if (!measure || !/^\w+$/.test(measure) || after === before) return;
+    if (!coloring || !measure || !/^\w+$/.test(measure) || after === before) return;
     const { layer } = coloring;
     const kept = layer === null ? "" : `(${this.data.value?.layers.includes(layer) ? layer : -1})`;
     void this.session.dispatch({ kind: "color", key: after + measure + kept });
@@ -162,7 +162,8 @@ export class Lens {
     const [tokens, cursor] = [this.session.tokens.value, this.selection.cursor.value];
     if (tokens && cursor !== null) this.last = { tokens, cursor };
     if (cursor !== null) return cursor;
-    const { first = 0, last = Infinity } = (this.array.value ?? this.data.value)?.outline.answer ?? {};
+    const { first = 0, last = Infinity } =
+      (this.array.value ?? this.data.value)?.outline.answer ?? {};
     const like = tokens && this.last && likePlace(this.last.tokens, this.last.cursor, tokens);
     return like !== null && first <= like && like <= last
       ? like

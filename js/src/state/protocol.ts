@@ -12,13 +12,13 @@ export type Measure = "prob" | "entropy" | "kl" | "rank";
 
 export type Target = Place | Ticked;
 
-export type Edit = AddTag | Untag | SetExtra | RemoveExtra | AddSpan | SetLabel | Unlabel | EditSpan | DeleteSpan | Finish | Settle | RenameTag | DeleteTag | SetMetadata | RenameSample | MoveSample | DeleteSample | ComputeLens | Prompt | Undo | Redo;
+export type Edit = AddTag | Untag | SetExtra | RemoveExtra | AddSpan | SetLabel | Unlabel | EditSpan | DeleteSpan | Finish | Settle | RenameTag | DeleteTag | SetMetadata | RenameSample | MoveSample | DeleteSample | ComputeLens | Track | Prompt | Undo | Redo;
 
 export type Navigation = Show | Select | Color | Hide | Find | Tick;
 
-export type Command = AddTag | Untag | SetExtra | RemoveExtra | AddSpan | SetLabel | Unlabel | EditSpan | DeleteSpan | Finish | Settle | RenameTag | DeleteTag | SetMetadata | RenameSample | MoveSample | DeleteSample | ComputeLens | Prompt | Undo | Redo | Save | Discard | KeepRestored | SettleJournal | Show | Select | Color | Hide | Find | Tick;
+export type Command = AddTag | Untag | SetExtra | RemoveExtra | AddSpan | SetLabel | Unlabel | EditSpan | DeleteSpan | Finish | Settle | RenameTag | DeleteTag | SetMetadata | RenameSample | MoveSample | DeleteSample | ComputeLens | Track | Prompt | Undo | Redo | Save | Discard | KeepRestored | SettleJournal | Show | Select | Color | Hide | Find | Tick;
 
-export type Question = AskRows | AskTickedCount | AskContaining | AskScoreGroups | AskMetadataKeys | AskTallies | AskSentences | AskOutline | AskTile | AskPrediction | AskSources | AskLatents | AskStored | AskDisputes | AskExcerpts | AskConfusion | AskGraph | AskGroups | AskGuesses | AskDropped | AskPairing | AskScript;
+export type Question = AskRows | AskTickedCount | AskContaining | AskScoreGroups | AskMetadataKeys | AskTallies | AskSentences | AskOutline | AskTile | AskValues | AskPrediction | AskSources | AskLatents | AskStored | AskDisputes | AskExcerpts | AskConfusion | AskGraph | AskGroups | AskGuesses | AskDropped | AskPairing | AskScript;
 
 export type Envelope = Request | Ping | Resend | Stop;
 
@@ -180,6 +180,14 @@ export interface ComputeLens {
   every?: number;
 }
 
+/** Follow a word at every token of the target's sample that has this lens. */
+export interface Track {
+  kind: "track";
+  target: Place;
+  name: string;
+  word: string;
+}
+
 export interface Prompt {
   kind: "prompt";
   text: string;
@@ -308,6 +316,16 @@ export interface AskTile {
   name?: string;
   start: number;
   layers: number[];
+  /** The key of a tracked token, or `target`, for its ranks in place of the next token's. */
+  tracked?: string | null;
+}
+
+/** A tile of an array: position by position, then head by head, then layer by layer. */
+export interface AskValues {
+  kind: "values";
+  sample: number;
+  name: string;
+  start: number;
 }
 
 export interface AskPrediction {
@@ -711,12 +729,16 @@ export interface ParsedSlice {
   shifted: boolean;
 }
 
-/** That the shown sample has a lens. Its values are fetched, and hold for one version. */
+/** What the grid can draw of the shown sample. The values are fetched, and hold for one version. */
 export interface LensNote {
   version: number;
   readable: boolean;
-  /** The extras that hold one. */
+  /** Its lenses. */
   names?: string[];
+  /** Its columns of numbers by layer. */
+  arrays?: string[];
+  /** Those of either kind that come from the store. */
+  stored?: string[];
 }
 
 export interface Details {
@@ -892,6 +914,7 @@ export interface Answers {
   dropped: Fact[];
   outline: Outline;
   tile: Tile;
+  values: Float32Array;
   prediction: Prediction | null;
   pairing: Pairing;
   groups: Groups;
@@ -923,6 +946,18 @@ export interface Outline {
   counts?: number[];
   first: number;
   last: number;
+  /** Only of an array. */
+  numbers?: ArrayOutline;
+}
+
+export interface ArrayOutline {
+  low: number;
+  high: number;
+  /** Their names, unless they are numbers. */
+  layers: string[] | null;
+  heads: string[] | null;
+  /** False if it is about the whole sample. */
+  onTokens: boolean;
 }
 
 /** Cells of the grid, position by position and then layer by layer. */
@@ -954,6 +989,10 @@ export interface Prediction {
   topK: number[][];
   /** The candidate that is the actual next token. */
   target: number | null;
+  /** The candidates that have a probability and a rank at every layer. */
+  tracked: number[];
+  /** The one among those that begins the sample's own target. */
+  sampleTarget: number | null;
 }
 
 export interface Pairing {

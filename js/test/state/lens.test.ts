@@ -12,6 +12,8 @@ const GAP = Number.NaN;
 const candidate = (id: number) => ({ key: `#${id}`, token: "\ufffd" });
 const PREDICTION: Prediction = {
   layers: [0, 5],
+  tracked: [],
+  sampleTarget: null,
   candidates: [0, 1, 2, 3, 4, 5].map(candidate),
   probs: Float64Array.of(0.5, 0.125, 0.25, GAP, ...Array(8).fill(0.0625)),
   ranks: Float64Array.of(1, GAP, GAP, GAP, GAP, GAP, GAP, GAP, GAP, 1, 40, 7),
@@ -117,7 +119,7 @@ test("tiles are fetched far ahead only once a scroll has paused", async () => {
   vi.useFakeTimers();
   const host = new BusyHost();
   host.answers.outline = { layers: [0], first: 20, last: 139 };
-  const data = new LensData(host, 0);
+  const data = new LensData(host, 0, "logit_lens");
   const startsAfter = async (milliseconds: number) => {
     await vi.advanceTimersByTimeAsync(milliseconds);
     return host.asked.flatMap((it) => (it.kind === "tile" ? it.start : []));

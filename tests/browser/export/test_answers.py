@@ -8,11 +8,14 @@ import numpy as np
 import pytest
 
 import inif
-from inif.lens import reading as lens
+from inif.lens.columns import lenses_in
+from inif.lens.lens import KEY
+from inif.lens.measures import CORRECT, DEPTH, MEASURES, TOP
 from inif.view.coloring import Coloring
 from inif.view.lens import TILE_POSITIONS, lens_column, outline_payload, prediction_payload, tile_payload
 from inif.view.wire import encode
 from tests.browser.export.test_looks import uneven
+from tests.lens.made_up import add_lens
 from tests.widget.browser import decode
 from tests.widget.documents import document_of, lensed, sample_of
 
@@ -73,7 +76,7 @@ def ragged_lenses():
         ids = rng.choices(range(5), k=40)
         sample = inif.Sample(id=name, tokens=[{"token": words[id], "id": id} for id in ids])
         positions = sorted(rng.sample(range(40), 34))
-        sample.set_extras(lens.KEY, [value() for _ in positions], positions)
+        sample.set_extras(KEY, [value() for _ in positions], positions)
         samples.append(sample)
     return document_of(*samples)
 
@@ -82,15 +85,22 @@ def real_lenses():
     return inif.example().subset(lambda sample: sample.id in ("eiffel-tower", "kremlin"))
 
 
-@pytest.mark.parametrize("make", [lensed, ragged_lenses, real_lenses])
+def tracking_lenses():
+    doc = document_of(sample_of("a", "one two three"), sample_of("b", "four five"))
+    add_lens(doc.samples[0], track=[7, 4], target=4)
+    add_lens(doc.samples[1], layers=[1, 3], track=[2])
+    return doc
+
+
+@pytest.mark.parametrize("make", [lensed, ragged_lenses, real_lenses, tracking_lenses])
 def test_lenses(opened, make):
     doc = make()
     view = opened(doc)
     for key, sample in enumerate(doc.samples):
         columns = sample.expanded_columns()
-        outline = outline_payload(columns)
+        outline = outline_payload(lens_column(columns))
         # The widget spares itself parsing, and so also counts a value that turns out to have no readings.
-        read = [lens.readings(packed) or {} for packed in lens_column(columns).values.tolist()]
+        read = [it.layers for it in lenses_in(lens_column(columns)) for _ in it.positions[it.is_readable]]
         outline["counts"] = [sum(layer in it for it in read) for layer in outline["layers"]]
         assert asked(view, "host.ask(it)", [{"kind": "outline", "sample": key}]) == [outline]
 
@@ -99,11 +109,11 @@ def test_lenses(opened, make):
         for position, answer in zip(positions, asked(view, "host.ask(it)", questions), strict=True):
             assert answer == sent(prediction_payload(columns, position)), position
 
-        for start in positions[::TILE_POSITIONS]:
+        for start, tracked in product(positions[::TILE_POSITIONS], [None, "#7", "target"]):
             question = {"kind": "tile", "sample": key, "start": start, "layers": outline["layers"]}
             tiles = [
-                *asked(view, "host.ask(it)", [question]),
-                sent(tile_payload(columns, start, outline["layers"])),
+                *asked(view, "host.ask(it)", [question | {"tracked": tracked}]),
+                sent(tile_payload(columns, start, outline["layers"], tracked)),
             ]
             for tile in tiles:
                 candidates = [*tile.pop("candidates"), None]
@@ -124,8 +134,9 @@ def expect_live_heat(view, doc, keys):
 @pytest.mark.parametrize("make", [ragged_lenses, real_lenses])
 def test_heat_maps_of_lenses(opened, make):
     doc = make()
-    layers = [*outline_payload(doc.samples[0].expanded_columns())["layers"][:2], -1]
-    keys = ["lens.depth", *(f"lens.{name}({layer})" for name in lens.MEASURES for layer in layers)]
+    layers = [*outline_payload(lens_column(doc.samples[0].expanded_columns()))["layers"][:2], -1]
+    names = {TOP, *MEASURES} - {CORRECT, DEPTH}
+    keys = ["lens.depth", *(f"lens.{name}({layer})" for name in names for layer in layers)]
     expect_live_heat(opened(doc), doc, keys)
 
 

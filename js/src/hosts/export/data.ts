@@ -1,7 +1,6 @@
 /** What inif/view/export writes. Positions here count through all samples, laid end to end. */
 import type {
   Annotations,
-  Candidate,
   Catalog,
   Code,
   Details,
@@ -15,8 +14,7 @@ import type {
 } from "../../state/protocol";
 import { at, type Ranges, touching } from "../../state/ranges";
 import { decode } from "../wire";
-
-type Integers = Uint16Array | Int32Array;
+import type { LayerArray, LensArrays } from "./lenses";
 
 /** One value for each position in `runs`. There is a scale for each sample, and a last for all. */
 interface Values {
@@ -53,23 +51,6 @@ export type HeatMap = Numbers | Categories;
 export type ExtraColumn =
   { key: string } | { key: string; runs: Ranges; picks: Int32Array; shown: Extra[] };
 
-/** A cell is one layer of one token. Its lists are laid end to end, with their sizes. */
-export interface LensCells
-  extends Record<"entropy" | "kl" | "target_rank" | "target_prob", Float32Array> {
-  positions: Int32Array;
-  /** How many cells each position has, or -1 for a value of a shape that we do not know. */
-  perToken: Int32Array;
-  layers: Integers;
-  candidates: Candidate[];
-  sizes: Integers;
-  picks: Integers;
-  probs: Float32Array;
-  trackedKeys: string[];
-  trackedSizes: Integers;
-  trackedPicks: Integers;
-  trackedProbs: Float32Array;
-}
-
 /** A sample's own parts, in its own positions. */
 export interface Page {
   details: Details;
@@ -88,7 +69,9 @@ export interface Exported {
   extras: ExtraColumn[];
   heatMaps: HeatMap[];
   /** By the extra that holds them. */
-  lenses: Record<string, LensCells>;
+  lenses: Record<string, LensArrays>;
+  /** By sample, and then by extra. */
+  arrays: Record<number, Record<string, LayerArray>>;
   colorBy: string | null;
   codebook: Code[];
   /** From each edge of a sentence to the next. Only a document with a codebook has them. */

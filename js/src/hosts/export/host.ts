@@ -16,7 +16,7 @@ import { at } from "../../state/ranges";
 import { plural } from "../../state/text";
 import { type Exported, edgesIn, edgesOf } from "./data";
 import { Corpus, Found } from "./find";
-import { Lenses } from "./lenses";
+import { Lenses, valuesTile } from "./lenses";
 import { sentencesIn } from "./sentences";
 import { extraAt, heatIn } from "./values";
 
@@ -113,7 +113,8 @@ export class ExportHost implements Host {
       return note ? { name, ...note } : [];
     });
     const [names, readable] = [notes.map((it) => it.name), notes.some((it) => it.readable)];
-    return names.length > 0 ? { names, readable, version: 0 } : null;
+    const arrays = Object.keys(this.data.arrays[this.sample.value ?? -1] ?? {});
+    return names.length + arrays.length > 0 ? { names, arrays, readable, version: 0 } : null;
   });
 
   private readonly inspected = computed(() => {
@@ -185,10 +186,20 @@ export class ExportHost implements Host {
     }
     if (question.kind === "dropped")
       return at(this.data.pages, question.sample).dropped?.[question.text] ?? [];
+    if (question.kind === "outline" || question.kind === "values") {
+      const array = this.data.arrays[question.sample]?.[question.name ?? ""];
+      if (array?.outline)
+        return question.kind === "values" ? valuesTile(array, question.start) : array.outline;
+    }
     if (lenses && question.kind === "outline")
       return lenses.outline(corpus.rangeOf(question.sample));
     if (lenses && question.kind === "tile")
-      return lenses.tile(corpus.rangeOf(question.sample), question.start, question.layers);
+      return lenses.tile(
+        corpus.rangeOf(question.sample),
+        question.start,
+        question.layers,
+        question.tracked,
+      );
     if (lenses && question.kind === "prediction")
       return lenses.prediction(corpus.rangeOf(question.sample), question.position);
     throw new Error("That needs Python, which an exported page does not have.");

@@ -78,7 +78,8 @@ export class Lenses {
     if (first === end) return { layers: [], counts: [], first: 0, last: -1 };
     const counts = new Map<number, number>();
     for (const part of partOf.subarray(first, end))
-      for (const layer of parts[part]?.layers ?? []) counts.set(layer, (counts.get(layer) ?? 0) + 1);
+      for (const layer of parts[part]?.layers ?? [])
+        counts.set(layer, (counts.get(layer) ?? 0) + 1);
     const found = [...counts].sort(([a], [b]) => a - b);
     return {
       layers: found.map(([layer]) => layer),
