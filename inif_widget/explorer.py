@@ -44,6 +44,7 @@ class Explorer(SavedPreview):
         color_by: The value for the heat map, such as `"logprob"` or `"lens.entropy(-1)"`.
         model: A name, a Hugging Face causal model or what `load_model` returned, with which the
             explorer computes lenses and takes prompts.
+        lenses: The fitted lenses, from `load_lens` or `fit_lens`, in which `model` can track words.
         store: An `AnalysisStore` or its folder, whose columns, lens and graphs are shown. For the path
             `run.inif`, the default is a `run.store` beside it.
         tokenizer: A Hugging Face tokenizer or its name, for tokens that are raw pieces: `Ġthe` is then
@@ -77,6 +78,7 @@ class Explorer(SavedPreview):
         predicates: Mapping[str, TokenPredicate] | None = None,
         color_by: str | None = None,
         model: Any = None,
+        lenses: Iterable[Any] = (),
         store: "AnalysisStore | str | os.PathLike[str] | None" = None,
         tokenizer: Any = None,
         save_to: str | os.PathLike[str] | None = None,
@@ -85,7 +87,7 @@ class Explorer(SavedPreview):
     ) -> None:
         names = [labels] if isinstance(labels, str) else list(labels)
         _check_options(names, predicates or {}, color_by, height)
-        runner, graph = None if model is None else ModelRunner(model), None
+        runner, graph = None if model is None else ModelRunner(model, lenses), None
         if source is None:
             source = _blank(runner)
         elif not isinstance(source, InifDocument | Sample | str | os.PathLike):
