@@ -75,7 +75,7 @@ def extra_array(column: Column) -> LayerArray:
     shape = np.max([it.shape for it in alike.values()], axis=0)
     values = np.full((len(found), *shape), np.nan)
     for at, numbers in alike.items():
-        values[at, *map(slice, numbers.shape)] = numbers
+        values[at][tuple(map(slice, numbers.shape))] = numbers
     by_head = values.reshape(len(found), shape[0], -1).transpose(0, 2, 1)
     return LayerArray(column.positions, by_head, range(shape[0]), range(shape[1]) if first.ndim > 1 else None)
 

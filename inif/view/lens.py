@@ -147,7 +147,7 @@ class _Table:
     def __init__(self, lens: Lens, candidates: Ints) -> None:
         self._lens, self._listed = lens, CandidateList()
         self._places: dict[Any, int] = {}
-        firsts = []
+        firsts: list[int] = []
         for candidate, key in zip(candidates.tolist(), self._keys(candidates), strict=True):
             if self._places.setdefault(key, len(firsts)) == len(firsts):
                 firsts.append(candidate)
