@@ -88,14 +88,14 @@ def _fitted_number(runner: ModelRunner, name: str, maker: provenance.Maker) -> i
 
 def _token_for(typed: str, model: "LanguageModel") -> tuple[str, int]:
     """A bare word means its form after a space, if that is a token. Quotes keep it as it is."""
-    from inif.analysis.model.tracking import tracked_ids
+    from inif.analysis.model.tracking import tracked_id
 
     is_quoted = len(typed) > 2 and typed[0] in '"“' and typed[-1] in '"”'
     spellings = [typed[1:-1]] if is_quoted else [f" {typed}"] * typed[0].isalnum() + [typed]
     errors = []
     for spelling in spellings:
         try:
-            return spelling, tracked_ids([spelling], model)[0]
+            return spelling, tracked_id(spelling, model)
         except ValueError as error:
             errors.append(error)
     raise errors[0]
