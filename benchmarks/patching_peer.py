@@ -31,8 +31,8 @@ def main(name: str, clean_text: str, corrupted_text: str, answer: str, against: 
         "layer": grid(lens.patching.get_act_patch_resid_pre, activation_name="resid_post"),
         "head": grid(lens.patching.get_act_patch_attn_head_out_all_pos),
     }
-    # Its attribution needs the norms folded into the weights.
-    model.enable_compatibility_mode(disable_warnings=True)
+    # Its attribution needs the norms folded into the weights. A head keeps the bias of its values.
+    model.enable_compatibility_mode(disable_warnings=True, fold_value_biases=False)
     _, cache = model.run_with_cache(clean)
     heads = cache.stack_head_results(pos_slice=-1)
     stream, labels = cache.decompose_resid(pos_slice=-1, return_labels=True)

@@ -71,6 +71,23 @@ assert 0.5 < baseline < min(by_layer) - 0.2 and by_layer[3] > 0.97
 mistakes = doc.find(where=w.query.removeprefix("where "))
 assert len(mistakes) == np.count_nonzero((guesses["layer 3"] > 0.5) != labels) > 0
 """,
+    "circuit": """
+def heads(rows, sign):
+    return [f"{row['layer']}.{row['head']}" for row in rows if row["value"] * sign > 0]
+
+
+assert heads(direct.top(6), 1) == ["9.9", "9.6", "10.10", "10.0"]
+assert abs(direct.values[10, 10] - direct.values[10, 0]) < 0.05
+assert heads(direct.top(6), -1) == ["10.7", "11.10"]
+assert abs(sum(row["value"] for row in direct.table()) - direct.total) < 1e-3 and 2.5 < direct.total < 4
+assert by_layer.tokens[9] == " Mary" and not by_layer.values[:9].any()
+assert by_layer.values[9, :6].min() > 0.85 and by_layer.values[-1, :7].max() < 0.1
+assert by_layer.values[-1, 8:].min() > 0.8
+assert {"8.10", "7.3", "7.9", "8.6", "5.5", "9.9"} <= set(heads(by_head.top(8), 1))
+assert heads(by_head.top(8), -1)[0] == "10.7"
+assert without.total > 0.7 * direct.total and without.values[10, 7] > direct.values[10, 7] + 0.5
+assert heads(without.top(1), 1) == ["10.10"] and without.values[10, 10] > 2 * direct.values[10, 10]
+""",
     "labelling": """
 import sys
 
@@ -92,6 +109,7 @@ KEPT = {
     "tour": ('doc.find("Paris").tag("mine"); w.save()', 'assert doc.find(within="mine")'),
     "eval-log": ('doc.find("Add").tag("mine"); w.save()', 'assert doc.find(within="mine")'),
     "logit-lens": ("", ""),
+    "circuit": ("", ""),
     "probe": ("", ""),
     "labelling": (
         'result.settle(0, "given", by=me); w.refresh(); w.save()',

@@ -14,6 +14,7 @@ from inif.search.functions import FUNCTIONS, NAMES, TEXT_METHODS, extra
 from inif.search.layered import stored_value
 from inif.search.lens_calls import LENS_VALUES, LensCall, lens_call
 from inif.search.lens_values import lens_value
+from inif.search.listed import listed_value
 from inif.search.names import Names, listed
 from inif.search.operands import Operand, combine
 from inif.search.patterns import Deadline
@@ -216,6 +217,11 @@ class Expression:
     def _call(self, name: str, node: ast.Call, setting: Setting) -> Operand:
         if name in NAMES:
             raise QueryError(f"write {name} without brackets")
+        if name not in FUNCTIONS and self._is_extra(name):
+            layers = list(map(self.syntax.literal, node.args))
+            if node.keywords or list(map(type, layers)) not in ([], [int]):
+                raise QueryError(f"write {name}(layer)")
+            return listed_value(setting, name, layers[0] if layers else None)
         if name not in FUNCTIONS:
             raise self._unknown("function", name, [*FUNCTIONS, *self._columns()], node.func)
         function = FUNCTIONS[name]

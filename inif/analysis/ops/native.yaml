@@ -73,6 +73,36 @@ hidden_states:
       axes: [token, layer, width]
       description: The output of each block, before any final norm.
 
+embeddings:
+  description: What the first block is given.
+  implementation: inif.analysis.ops.block_parts.Embeddings
+  required_capabilities: [hidden_states]
+  output_schema:
+    embeddings:
+      datasets_dtype: float32
+      axes: [token, width]
+      description: The token's embedding, with any scaling and learned position.
+
+attention_outputs:
+  description: What each block's attention adds to the residual stream.
+  implementation: inif.analysis.ops.block_parts.AttentionOutputs
+  required_capabilities: [hidden_states]
+  output_schema:
+    attention_outputs:
+      datasets_dtype: float32
+      axes: [token, layer, width]
+      description: The attention's output, after any norm that follows it.
+
+mlp_outputs:
+  description: What each block's MLP adds to the residual stream.
+  implementation: inif.analysis.ops.block_parts.MlpOutputs
+  required_capabilities: [hidden_states]
+  output_schema:
+    mlp_outputs:
+      datasets_dtype: float32
+      axes: [token, layer, width]
+      description: The MLP's output, after any norm that follows it.
+
 attention:
   description: How much each token attends to each one up to it.
   implementation: inif.analysis.ops.native.Attention
