@@ -1,6 +1,6 @@
 """`patch` against TransformerLens's patching helpers, on GPT-2: `python -m benchmarks.patching [--seed N]`.
 
-The peer does the same work wherever two prompts differ, so it is timed on one pair, whose values must be ours.
+The peer does the same work wherever two prompts differ, so it is timed on one pair. Its values must be ours.
 """
 
 import random
@@ -23,7 +23,7 @@ TARGET = 10
 
 
 def transformer_lens(clean: str, corrupted: str, answer: str, against: str) -> Any:
-    """The peer's grids as [layer, token] and [layer, head], and its direct attribution of the clean prompt."""
+    """The peer's grids as [layer, token] and [layer, head], and its attribution of the clean prompt."""
     script = Path(__file__).with_name("patching_peer.py")
     return run_script(script, MODEL, clean, corrupted, answer, against, peer=lens_folder())
 
