@@ -8,8 +8,9 @@ import torch
 
 from inif.analysis.model.activations import Activations
 from inif.analysis.model.language_model import LanguageModel
+from inif.analysis.model.lens_options import Layers
 from inif.analysis.model.sites import Site, SiteKind
-from inif.analysis.ops.native import HiddenStates, Layers
+from inif.analysis.ops.native import HiddenStates
 from inif.analysis.store.schema import ColCfg
 from inif.base.ranges import Ints
 

@@ -1,6 +1,7 @@
 """A signed number for each cell of a grid, as text, in a notebook and as a figure."""
 
 import html
+import textwrap
 from collections.abc import Sequence
 from operator import index
 from typing import Any
@@ -13,6 +14,7 @@ from inif.analysis.stats.tables import RowTable
 
 _SHOWN_ROWS = 60
 _LABELLED_TICKS = 48
+_TITLE_WIDTH = 50
 _NEGATIVE, _POSITIVE = "#2f79b5", "#d6453d"
 
 
@@ -86,7 +88,7 @@ class HeatMap:
             axis.set_ticks(ticks, [as_text(_visible(labels[at])) for at in ticks])
             axis.set_label_text(name)
         ax.tick_params(length=0, labelsize="small")
-        ax.set_title(as_text(self._title), fontsize="medium", wrap=True)
+        ax.set_title("\n".join(map(as_text, textwrap.wrap(self._title, _TITLE_WIDTH))), fontsize="medium")
         ax.figure.colorbar(image, ax=ax).outline.set_visible(False)
         return ax
 
