@@ -52,6 +52,7 @@ bench: $(VENV)/dev.stamp
 	$(BIN)/python -m benchmarks.converters_records
 	$(BIN)/python -m benchmarks.commands
 	$(BIN)/python -m benchmarks.analysis
+	$(BIN)/python -m benchmarks.gpu
 	$(BIN)/python -m benchmarks.patching
 	$(BIN)/python -m benchmarks.spans
 	$(BIN)/python -m benchmarks.suggest
