@@ -5,7 +5,7 @@ from typing import Any
 from inif.editor import comparing
 from inif.editor.client_view import ClientView
 from inif.editor.grids import Grids
-from inif.editor.protocol import grids, requests
+from inif.editor.protocol import grids, requests, what_if
 from inif.tokens.columns import Columns
 from inif.view.dropped import dropped_payload
 from inif.view.pairing import pairing_payload
@@ -17,6 +17,11 @@ from inif.view.tokens import stamp_of, tokens_payload
 
 def answer(view: ClientView, question: requests.Question) -> Any:
     index = view.index
+    if isinstance(question, what_if.WhatIfQuestion):
+        experiments = view.required_experiments()
+        from inif.editor.what_if.questions import answer as answer_what_if
+
+        return answer_what_if(experiments, question)
     match question:
         case requests.AskRows():
             return view.search.rows(question.search, question.start, question.stop)

@@ -26,6 +26,7 @@ from inif.editor.sample_index import SampleEntry
 from inif.editor.save_button import SaveButton
 from inif.editor.search.live_search import LiveSearch
 from inif.editor.seen_tokens import SeenTokens, followed
+from inif.editor.what_if.experiments import Experiments
 from inif.samples.units import checked_unit
 from inif.view.spans import readable_codebook
 from inif.view.spelling import Spelling
@@ -63,6 +64,11 @@ class ClientView:
         self.coloring = ViewColoring(editor.index, self.results.store)
         self.disputes = Disputes(editor, self.jobs, self.spelling)
         self.guesses = Guesses(editor, self.jobs, self.spelling, options.model, self.results.store)
+        self.experiments = (
+            Experiments(editor, self.jobs, self.spelling, options.model, self.results.store)
+            if options.model and not options.read_only
+            else None
+        )
         self.save_button = SaveButton(editor, options.path)
         self.shown: OpenSample | None = None
         self.selection: list[Range] = []
@@ -167,6 +173,12 @@ class ClientView:
     def check_writable(self) -> None:
         if self.options.read_only:
             raise ValueError("this explorer is read-only")
+
+    def required_experiments(self) -> Experiments:
+        self.check_writable()
+        if self.experiments is None:
+            raise ValueError("this explorer has no model; pass one as model=")
+        return self.experiments
 
     def _new_review(self) -> Review | None:
         """A review needs an author and a codebook. A codebook that clashes is refused before any change."""

@@ -12,7 +12,8 @@ from inif.editor.edits.planning import plan
 from inif.editor.edits.span_plans import other_settlers
 from inif.editor.edits.subjects import EditSubject
 from inif.editor.edits.tracking import plan_tracking
-from inif.editor.protocol import requests
+from inif.editor.protocol import requests, what_if
+from inif.samples.links import ORIGIN
 
 
 def carry_out(view: ClientView, command: requests.Command, request: str) -> str | None:
@@ -22,6 +23,9 @@ def carry_out(view: ClientView, command: requests.Command, request: str) -> str 
         return None
     view.check_writable()
     editor = view.editor
+    if isinstance(command, what_if.WhatIfEdit):
+        _what_if(view, command, request)
+        return None
     match command:
         case requests.Undo() | requests.Redo():
             return editor.reverse(redo=command.kind == "redo", named=command.edit)
@@ -83,6 +87,31 @@ def _subject(view: ClientView, target: requests.Target) -> EditSubject:
     # A cell that is still running may have changed what the search finds.
     view.editor.refresh(held=True)
     return view.search.subject(target)
+
+
+def _what_if(view: ClientView, command: what_if.WhatIfEdit, request: str) -> None:
+    experiments = view.required_experiments()
+    from inif.editor.what_if import plans
+
+    match command:
+        case what_if.AddIntervention():
+            heading, assignment = plans.add(experiments, command, *view.locate(command.target))
+        case what_if.Branch():
+            heading, assignment = plans.branch_off(experiments, command, *view.locate(command.target))
+        case what_if.SetPair():
+            heading, assignment = plans.set_pair(experiments, command)
+        case what_if.ColorByPatching():
+            heading, assignment = plans.color(experiments, command)
+        case _:
+            heading, assignment = plans.adjust(experiments, command)
+    view.editor.perform((replace(heading, by=view.by), assignment), request)
+    if isinstance(command, what_if.ColorByPatching):
+        view.color(f"{heading.name}({command.layer})")
+    elif isinstance(command, what_if.Branch):
+        [(added, _)] = assignment
+        view.show(view.index.find(added))
+        position = added.metadata[ORIGIN]["position"]
+        view.select([(position, position + 1)])
 
 
 def _run_model(view: ClientView, command: requests.ModelEdit, request: str) -> str | None:

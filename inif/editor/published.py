@@ -43,6 +43,9 @@ class PublishedParts:
             "codebook": encode(codebook_payload(view.codebook)),
             "review": view.review.packet(shown) if view.review else nothing,
             "sentences": shown.sentences() if shown else nothing,
+            "experiment": encode(
+                view.experiments.payload(shown.sample) if view.experiments and shown else None
+            ),
             "saving": encode(view.save_button.payload(read_only=view.options.read_only)),
         }
 

@@ -10,8 +10,7 @@ from inif.base.ranges import Range, from_positions, intersect, subtract
 from inif.base.values import same
 from inif.editor.edits.base_change import BaseChange
 from inif.editor.edits.literals import literal, positions_code
-from inif.editor.edits.sample_changes import InsertSample as InsertSample
-from inif.editor.edits.sample_changes import RemoveSample, SetId, SetPlace, SetSampleMetadata
+from inif.editor.edits.sample_changes import InsertSample, RemoveSample, SetId, SetPlace, SetSampleMetadata
 from inif.editor.edits.span_changes import InsertSpan, RemoveSpan, SetFinished
 from inif.editor.edits.values import ExtraValues, from_text, only, positions_in, to_text
 from inif.samples import provenance

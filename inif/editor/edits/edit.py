@@ -76,12 +76,30 @@ class ModelCall(EditData, frozen=True, tag=True):
     track_target: bool = False
 
 
+class WhatIfCall(EditData, frozen=True, tag=True):
+    """What the what-if controls have computed. A script has it after the edit's own changes."""
+
+    step: Literal["read", "patch", "branch"]
+    model: str | None
+    sample: SampleKey
+    settings: str
+    """A JSON list of the interventions that are on."""
+    options: str
+    """A JSON object."""
+    clean: SampleKey | None = None
+    store: str | None = None
+    """As in `FindCall`."""
+
+
+Call = VerbCall | ModelCall | WhatIfCall
+
+
 class Edit(EditData, frozen=True):
     kind: str
     name: str
     """Of the tag, extra, span or sample."""
     description: str
-    calls: list[VerbCall | ModelCall] = []
+    calls: list[Call] = []
     """A shorter way to repeat it than change by change. None of it is code, and only a script reads it."""
     samples: list[SampleEdit] = []
     by: str | None = None

@@ -13,8 +13,9 @@ from msgspec.structs import replace
 from inif import Hits, Sample
 from inif.base.ranges import Range
 from inif.editor.edits.applying import EditPlan
-from inif.editor.edits.changes import InsertSample, SetMaker, WriteExtra
+from inif.editor.edits.changes import SetMaker, WriteExtra
 from inif.editor.edits.edit import Edit, ModelCall
+from inif.editor.edits.sample_changes import InsertSample
 from inif.editor.edits.subjects import EditSubject, quoted
 from inif.editor.edits.values import ExtraValues, only, positions_in
 from inif.editor.jobs import Jobs, Report
@@ -28,7 +29,7 @@ from inif.tokens.extra_column import NO_VALUES
 from inif.tokens.table import distinct
 
 if TYPE_CHECKING:
-    from inif.analysis.model.language_model import LanguageModel
+    from inif.analysis.model.intervened import LoadedModel
 
 _COMPUTING = "Computing the lens"
 _LOGPROB = "logprob"
@@ -42,12 +43,12 @@ class ModelRunner:
         """The fitted lenses in which it can track a word."""
         if not all(hasattr(lens, "digest") for lens in self.lenses):
             raise ValueError("lenses must be a list of what load_lens or fit_lens returned")
-        self._loaded: LanguageModel | None = None
-        self._given = model
+        self._loaded: LoadedModel | None = None
+        self.given = model
         self._running = threading.Lock()
         """A stopped run may take a moment to end, and the next one waits for that in its own thread."""
         if isinstance(model, str | os.PathLike):
-            self.name = self._given = str(os.fspath(model))
+            self.name = self.given = str(os.fspath(model))
         elif hasattr(model, "get_output_embeddings") or hasattr(model, "first_foreign"):
             self.name = getattr(model, "name_or_path", None) or getattr(model, "name", type(model).__name__)
         else:
@@ -59,7 +60,7 @@ class ModelRunner:
     @property
     def loadable_name(self) -> str | None:
         """None for a model that was given as an object, whose weights its name might not load."""
-        return self._given if isinstance(self._given, str) else None
+        return self.given if isinstance(self.given, str) else None
 
     def plan_lens(
         self, request: requests.ComputeLens, subject: EditSubject, index: SampleIndex, jobs: Jobs
@@ -137,14 +138,14 @@ class ModelRunner:
         return {"layers": range(0, self._loaded.layer_count, every)} if self._loaded and every > 1 else {}
 
     @contextmanager
-    def running(self, report: Report, task: str) -> Iterator["LanguageModel"]:
+    def running(self, report: Report, task: str) -> Iterator["LoadedModel"]:
         """The loaded model, for one job at a time."""
         with self._running:
             if self._loaded is None:
-                report(f"Loading {self.name}" if isinstance(self._given, str) else task, 0, 0)
+                report(f"Loading {self.name}" if isinstance(self.given, str) else task, 0, 0)
                 from inif.analysis import load_model
 
-                self._loaded = load_model(self._given)
+                self._loaded = load_model(self.given)
             report(task, 0, 0)
             yield self._loaded
 
@@ -171,13 +172,13 @@ def end_of_prompt(sample: Sample) -> Range:
     return end - 1, end
 
 
-def _free_name(samples: list[Sample], model: "LanguageModel", usual: str) -> str:
+def _free_name(samples: list[Sample], model: "LoadedModel", usual: str) -> str:
     from inif.analysis.model.ownership import free_name
 
     return free_name(samples, model, usual)
 
 
-def _check_tokens(samples: list[Sample], model: "LanguageModel") -> None:
+def _check_tokens(samples: list[Sample], model: "LoadedModel") -> None:
     """A document has one tokenizer, so its first sample speaks for all."""
     sample = next((sample for sample in samples if len(sample.tokens)), None)
     if sample and (foreign := model.first_foreign(distinct(sample.expanded_columns(extras=False).codes))):

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 
-from inif.editor.edits.edit import Edit, FindCall, ModelCall, VerbCall
+from inif.editor.edits.edit import Call, Edit, FindCall, ModelCall, VerbCall, WhatIfCall
 from inif.editor.edits.literals import keywords, literal
-from inif.editor.edits.sample_changes import SetId
+from inif.editor.edits.sample_changes import SetId, SetSampleMetadata
 from inif.editor.edits.values import from_text
+from inif.editor.edits.what_if_script import IMPORTS, what_if_lines
 from inif.editor.sample_index import SampleKey
 
 _HEADER = "# Edits made in the explorer. `doc` is the document as it was before them.\n"
@@ -20,32 +21,48 @@ def script_of(edits: Iterable[Edit]) -> str:
             if defined.get(variable) != definition:
                 defined[variable] = definition
                 pieces.append(f"\n{definition}\n")
-        lines = list(map(_call, edit.calls)) or [
-            line
-            for part in edit.samples
-            # The other lines find the sample by its old id.
-            for change in sorted(part.changes, key=lambda it: isinstance(it, SetId))
-            for line in change.code(_root(part.sample))
-        ]
-        pieces.append("\n".join(["", f"# {_printable(edit.description)}", *lines, ""]))
+        pieces.append("\n".join(["", f"# {_printable(edit.description)}", *_lines(edit), ""]))
     return "".join(pieces)
+
+
+def _lines(edit: Edit) -> Iterator[str]:
+    """Calls stand for the changes, except for those that set a what-if up."""
+    for part in edit.samples:
+        # The other lines find the sample by its old id.
+        for change in sorted(part.changes, key=lambda it: isinstance(it, SetId)):
+            if not edit.calls or isinstance(change, SetSampleMetadata):
+                yield from change.code(_root(part.sample))
+    for call in edit.calls:
+        if isinstance(call, WhatIfCall):
+            yield from what_if_lines(call, _root(call.sample), _root(call.clean) if call.clean else None)
+        else:
+            yield _call(call)
 
 
 def _definitions(edit: Edit) -> Iterator[tuple[str, str]]:
     for call in edit.calls:
-        if isinstance(call, ModelCall):
+        if isinstance(call, ModelCall | WhatIfCall):
             given = "# `model` is the model that the explorer was given."
             loaded = f"model = load_model({literal(call.model)})"
             yield "model", f"{_MODEL_IMPORTS}\n{given if call.model is None else loaded}"
+        if isinstance(call, ModelCall):
             if call.lens is not None:
                 yield "lenses", "# `lenses` are the fitted lenses that the explorer was given."
             if call.track_target:
                 yield "TARGET", "from inif.analysis import TARGET"
-        elif call.find and call.find.store is not None:
+        if isinstance(call, WhatIfCall):
+            yield "what if", IMPORTS + "\n\nmodel = load_model(model)" * (call.model is None)
+        if (store := _store_of(call)) is not None:
             given = "# `store` is the store that the explorer was given."
-            path = literal(call.find.store)
+            path = literal(store)
             opened = f"from inif.analysis import AnalysisStore\n\nstore = AnalysisStore({path})"
-            yield "store", opened if call.find.store else given
+            yield "store", opened if store else given
+
+
+def _store_of(call: Call) -> str | None:
+    if isinstance(call, VerbCall):
+        return call.find.store if call.find else None
+    return call.store if isinstance(call, WhatIfCall) else None
 
 
 def _call(call: VerbCall | ModelCall) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 from inif import Hits, Sample
 from inif.base.model import counted
 from inif.base.ranges import Range
-from inif.editor.edits.edit import FindCall, ModelCall, VerbCall
+from inif.editor.edits.edit import Call, FindCall, VerbCall
 from inif.editor.edits.values import to_text
 from inif.editor.sample_index import SampleKey
 from inif.view.inspector import shortened
@@ -37,6 +37,6 @@ class EditSubject:
             list(hits.by_sample()), f"{quoted(text) if text else counted(size, 'token')} in {sample.id}"
         )
 
-    def calls(self, verb: Any, *arguments: Any) -> list[VerbCall | ModelCall]:
+    def calls(self, verb: Any, *arguments: Any) -> list[Call]:
         """The call of a method of `Hits`. Without a search, the script is left to the edit's changes."""
         return [VerbCall(verb, to_text(arguments), self.scope, self.find)] if self.find else []

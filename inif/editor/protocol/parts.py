@@ -5,6 +5,7 @@ from typing import Literal, NotRequired, TypedDict
 from inif.editor.protocol import sample_parts
 from inif.editor.protocol.arrays import FlatRanges, Float32Array, Int32Array, Uint8Array
 from inif.editor.protocol.requests import Mode, Query, Ticks
+from inif.editor.protocol.what_if import ExperimentPayload
 from inif.view.coloring import ParsedColor
 
 
@@ -245,4 +246,6 @@ class SnapshotPayload(TypedDict):
     review: NotRequired[ReviewPayload | None]
     sentences: NotRequired[FlatRanges | None]
     """None for a long sample, whose sentences are asked for when they are needed."""
+    experiment: NotRequired[ExperimentPayload | None]
+    """None without a model, and in a read-only view."""
     status: StatusPayload

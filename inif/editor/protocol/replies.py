@@ -2,11 +2,21 @@
 
 from typing import Literal, TypedDict
 
-from inif.editor.protocol import labelling
+from inif.editor.protocol import labelling, what_if
 from inif.editor.protocol.arrays import FlatRanges, Float32Array, Int32Array
 from inif.editor.protocol.grids import OutlinePayload, PredictionPayload, TilePayload
 from inif.editor.protocol.parts import HitRowPayload
 from inif.editor.protocol.sample_parts import FactPayload, HeatPayload, TokensPayload
+
+
+class LensShiftPayload(TypedDict):
+    """The lens of a few tokens, without and with the interventions. Each tile begins at `start`."""
+
+    start: int
+    end: int
+    layers: list[int]
+    before: TilePayload
+    after: TilePayload
 
 
 class PairingPayload(TypedDict):
@@ -111,6 +121,11 @@ class AnswersPayload(TypedDict):
     """The strongest in a sample, each with its peak."""
     stored: list[StoredFactPayload]
     graph: PrunedGraphPayload | None
+    odds: what_if.OddsPayload
+    lenses: LensShiftPayload
+    patching: what_if.PatchingPayload
+    heads: list[int]
+    """How many each layer of the model has."""
     script: str
     sentences: FlatRanges
     tallies: list[tuple[int, int]]

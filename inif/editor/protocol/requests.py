@@ -8,6 +8,7 @@ from inif.editor.protocol.fields import FromPage, Index, Name
 from inif.editor.protocol.fields import Place as Place
 from inif.editor.protocol.grids import GridQuestion
 from inif.editor.protocol.sample_edits import ListEdit
+from inif.editor.protocol.what_if import WhatIfEdit, WhatIfQuestion
 
 Client = Annotated[str, Field(max_length=64)]
 ValueType = Literal["number", "text", "boolean", "json"]
@@ -414,7 +415,7 @@ TokenEdit = AddTag | Untag | SetExtra | RemoveExtra | AddSpan
 SpanEdit = SetLabel | Unlabel | EditSpan | DeleteSpan | Finish | Settle
 DirectEdit = TokenEdit | SpanEdit | RenameTag | DeleteTag | SetMetadata | ListEdit
 ModelEdit = ComputeLens | Track | Prompt
-AnyEdit = DirectEdit | ModelEdit | Undo | Redo
+AnyEdit = DirectEdit | ModelEdit | WhatIfEdit | Undo | Redo
 FileCommand = Save | Discard | KeepRestored | SettleJournal
 Navigation = Show | Select | Color | Hide | Find | Tick
 Command = AnyEdit | FileCommand | Navigation
@@ -424,7 +425,7 @@ ListQuestion = (
 )
 AgreementQuestion = AskDisputes | AskExcerpts | AskConfusion
 AnalysisQuestion = GridQuestion | SliceQuestion | AgreementQuestion | AskGraph | AskGroups | AskGuesses
-Question = ListQuestion | AnalysisQuestion | AskDropped | AskPairing | AskScript
+Question = ListQuestion | AnalysisQuestion | AskDropped | AskPairing | AskScript | WhatIfQuestion
 Body = Command | Question
 Envelope = Request | Ping | Resend | Stop
 

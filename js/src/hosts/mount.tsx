@@ -29,7 +29,7 @@ export function mount(
   additions: Additions = {},
 ): ExplorerState {
   adoptStyles(element);
-  const state = new ExplorerState(host);
+  const state = new ExplorerState(host, additions.whatIf);
   render(<Explorer {...{ state, additions }} />, element);
   // A view is often attached after it is drawn, and may be moved to another root later. Without
   // its styles the toolbar has another size, which is the only sign of that.

@@ -1,6 +1,7 @@
 /** The anywidget entry point: one host for each widget, shared by all its views. */
 import { isEdit } from "../state/pending";
 import type { Command, Place } from "../state/protocol";
+import { whatIfParts } from "../whatif/parts";
 import { jupyterLine, keepPreviewCurrent, modelBehind } from "./jupyter";
 import { KernelHost, type Model } from "./kernel";
 import { mount } from "./mount";
@@ -41,7 +42,7 @@ export default () => {
       if (real) keepPreviewCurrent(model, real);
     },
     render({ el, model, signal }: Context & { el: HTMLElement }) {
-      mount(el, host, signal);
+      mount(el, host, signal, { whatIf: whatIfParts });
       hidePreview(el, String(model.get("_preview_id")), signal);
       // A host may not tell of a shutdown, and a steady heartbeat would keep idle kernels from being culled.
       el.addEventListener("mouseenter", () => host.checkLink(), { signal });

@@ -48,7 +48,7 @@ export function LensPage({ state }: { state: ExplorerState }) {
   return (
     <>
       {state.lens.canCompute.value && <ModelBar state={state} />}
-      <Content state={state} />
+      {state.whatIf?.isOn.value ? <state.whatIf.Lenses /> : <Content state={state} />}
     </>
   );
 }

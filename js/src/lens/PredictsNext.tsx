@@ -27,7 +27,7 @@ export const PredictsNext = (props: Props) => (
 );
 
 function Predictions({ state, position, data }: Props & { data: LensData }) {
-  const { lens, session } = state;
+  const { lens, session, whatIf } = state;
   const { prediction, stale } = usePrediction(data, position);
   if (!prediction) return null;
   const { layers, candidates, probs, ranks, topK, target, tracked, sampleTarget } = prediction;
@@ -45,6 +45,7 @@ function Predictions({ state, position, data }: Props & { data: LensData }) {
           <span class="inif-meter">{prob >= 0 && <i style={{ width: `${100 * prob}%` }} />}</span>
           <span class="inif-number">{formatValue(prob)}</span>
         </PinButton>
+        {whatIf && <whatIf.BranchButton {...{ position, candidate }} />}
       </li>
     );
   };

@@ -21,8 +21,17 @@ const PAGES: Record<Tab, Page> = {
     title: "Logit lens",
     offered: (state) =>
       withKernel(state) || state.lens.inDocument.value || state.session.lens.value !== null,
-    Actions: LensActions,
+    Actions: ({ state }) =>
+      state.whatIf?.isOn.value ? <state.whatIf.LensLegend /> : <LensActions state={state} />,
     Body: LensPage,
+  },
+  patching: {
+    title: "Patching",
+    // It stays while it is open, though an undo may have left one sample.
+    offered: ({ whatIf, session, tab }) =>
+      whatIf !== undefined && (session.samples.value.total > 1 || tab.value === "patching"),
+    Actions: ({ state: { whatIf } }) => whatIf && <whatIf.PatchingActions />,
+    Body: ({ state: { whatIf } }) => whatIf && <whatIf.Patching />,
   },
   hits: {
     title: "Matches",

@@ -55,6 +55,7 @@ export function Explorer({ state, additions }: { state: ExplorerState; additions
   const viewport = useMemo(() => new Viewport(state), [state]);
   const dialog = state.dialog.value;
   const inRows = state.labelling.showsRows.value;
+  const whatIf = inRows ? undefined : state.whatIf;
   const root = useRef<HTMLElement>(null);
   useLayoutEffect(
     () => (root.current ? keepFocus(root.current, state.keyFocus) : undefined),
@@ -85,10 +86,12 @@ export function Explorer({ state, additions }: { state: ExplorerState; additions
           <aside class="inif-sidebar" aria-label="Samples and tags">
             <Samples state={state} />
             <Codebook state={state} />
+            {whatIf && <whatIf.List />}
             {!inRows && <Tags state={state} />}
           </aside>
           <div class="inif-stage">
             {Preface && <Preface state={state} />}
+            {whatIf && <whatIf.Banner />}
             {!inRows && <SliceBar state={state} />}
             {inRows ? <ReviewView state={state} /> : <TokenView {...{ state, viewport }} />}
             <Doubts state={state} />

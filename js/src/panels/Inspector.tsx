@@ -178,8 +178,10 @@ export function Inspector({ state }: { state: ExplorerState }) {
   const tokens = state.session.tokens.value;
   const details = state.session.details.value;
   const position = state.selection.cursor.value;
+  const whatIf = state.whatIf?.isOn.value && !state.labelling.showsRows.value && state.whatIf;
   return (
     <aside class="inif-inspector" aria-label="Inspector">
+      {whatIf && <whatIf.Odds />}
       {state.labelling.showsRows.value ? (
         <SpanCards state={state} />
       ) : tokens && position !== null && position < tokens.codes.length ? (
@@ -188,7 +190,7 @@ export function Inspector({ state }: { state: ExplorerState }) {
           <SpanCards state={state} />
           <Extras {...{ state, tokens, position }} />
           <StoredValues {...{ state, position }} />
-          <PredictsNext {...{ state, position }} />
+          {!whatIf && <PredictsNext {...{ state, position }} />}
         </>
       ) : (
         <div class="inif-section">

@@ -80,6 +80,7 @@ function Naming({ state, bar }: { state: ExplorerState; bar: Bar }) {
           {button("Extra", "Set an extra (e)", () => state.openBar("extra"))}
           {button("Span", "Make a span (s)", () => state.openBar("span"))}
           {button("Find all", "Search for this text (f)", () => state.findSelection())}
+          {state.whatIf && button("What if", "Ablate or steer (b)", () => state.openBar("whatIf"))}
         </>
       )}
     </>
@@ -109,12 +110,20 @@ function Floating({
     follow();
     // The rows may be drawn after this bar is.
     const frame = requestAnimationFrame(follow);
-    return () => cancelAnimationFrame(frame);
+    // A form may grow, as when the model has answered.
+    const observer = new ResizeObserver(follow);
+    if (element.current) observer.observe(element.current);
+    return () => {
+      cancelAnimationFrame(frame);
+      observer.disconnect();
+    };
   }, [cursor, selectionBelow, top, geometry, bar]);
 
   return (
     <div ref={element} class="inif-bar" role="toolbar" aria-label="Selection" data-bar={bar}>
-      {bar === "extra" ? (
+      {bar === "whatIf" ? (
+        state.whatIf && <state.whatIf.Form />
+      ) : bar === "extra" ? (
         <ExtraForm
           state={state}
           onSet={(draft) => {

@@ -188,6 +188,7 @@ export function StatusBar({ state }: { state: ExplorerState }) {
       <SavingBar state={state} />
       <div class="inif-status">
         {state.labelling.showsRows.value ? <RowNumber state={state} /> : <Selected state={state} />}
+        {state.tab.value === "patching" && state.whatIf && <state.whatIf.Sentence />}
         <Hints state={state} />
         <FigureMenu state={state} />
         {state.host.address && <CopyLink state={state} />}

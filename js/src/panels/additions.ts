@@ -1,5 +1,6 @@
 import type { FunctionComponent } from "preact";
 import type { ExplorerState, Tab } from "../state/explorer";
+import type { WhatIfParts } from "../state/whatIfParts";
 
 export type Part = FunctionComponent<{ state: ExplorerState }>;
 
@@ -19,5 +20,6 @@ export interface Additions {
   Header?: Part;
   /** Over the text. */
   Preface?: Part;
+  whatIf?: (state: ExplorerState) => WhatIfParts;
   pages?: Partial<Record<Tab, Partial<Page>>>;
 }

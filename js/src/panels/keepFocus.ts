@@ -1,7 +1,7 @@
 /** Keeps the browser's focus inside the explorer, and tells `Focus` what the user does with it. */
 import type { Focus } from "../state/focus";
 
-const BOX = "textarea, input:not([type=checkbox])";
+const BOX = "textarea, input:not([type=checkbox], [type=range])";
 const CONTROL = "button:enabled, select, input, textarea, [role=option]";
 /** What looks like one box with its buttons. */
 const FORM = ".inif-find, .inif-form, .inif-bar";

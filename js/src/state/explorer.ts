@@ -17,16 +17,17 @@ import { Search } from "./search";
 import { Selection } from "./selection";
 import { Session } from "./session";
 import { Stored } from "./stored";
+import type { WhatIfParts } from "./whatIfParts";
 
 /** The bar beside the selection: just offered, or open on one of its forms. */
-export type Bar = "offer" | "tag" | "extra" | "span";
+export type Bar = "offer" | "tag" | "extra" | "span" | "whatIf";
 export type Dialog =
   | { kind: "keys" }
   | { kind: "details" }
   | { kind: "tag"; name: string }
   | { kind: "sample"; sample: number; id: string }
   | { kind: "dropped"; sample: number; text: number };
-export type Tab = "lens" | "hits" | "agreement" | "compare" | "graph" | "history";
+export type Tab = "lens" | "patching" | "hits" | "agreement" | "compare" | "graph" | "history";
 
 /** In a lower widget, a lens that opened by itself would leave no room for the text. */
 const MIN_LENS_HEIGHT = 400;
@@ -35,7 +36,10 @@ const AWAITING_SENTENCE = "Python has not found the sentences yet.";
 
 /** Everything that one view of the explorer knows. */
 export class ExplorerState {
-  constructor(readonly host: Host) {}
+  constructor(
+    readonly host: Host,
+    private readonly makeWhatIf?: (state: ExplorerState) => WhatIfParts,
+  ) {}
 
   readonly session = new Session(this.host);
   readonly selection = new Selection(this.session);
@@ -83,6 +87,9 @@ export class ExplorerState {
   readonly tab = signal(this.restingTab());
   /** The side panel that is pulled out, at widths where they fold away. */
   readonly panel = signal<"samples" | "inspector" | null>(null);
+
+  /** Undefined without a model, and in a read-only view. */
+  readonly whatIf = this.lens.canCompute.value ? this.makeWhatIf?.(this) : undefined;
 
   focus(target: FocusTarget): void {
     this.keyFocus.moveTo(target);

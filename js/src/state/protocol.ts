@@ -1,6 +1,6 @@
 /** Generated from inif/editor/protocol by `python -m scripts.protocol_types`. Do not edit. */
 
-export const PART_NAMES = ["options", "samples", "catalog", "tokens", "messages", "annotations", "heat", "coloring", "lens", "details", "inspected", "hits", "history", "saving", "codebook", "review", "sentences", "status"] as const;
+export const PART_NAMES = ["options", "samples", "catalog", "tokens", "messages", "annotations", "heat", "coloring", "lens", "details", "inspected", "hits", "history", "saving", "codebook", "review", "sentences", "experiment", "status"] as const;
 
 export const Verdict = { none: 0, pass: 1, fail: 2, error: 3 } as const;
 
@@ -12,13 +12,13 @@ export type Measure = "prob" | "entropy" | "kl" | "rank";
 
 export type Target = Place | Ticked;
 
-export type Edit = AddTag | Untag | SetExtra | RemoveExtra | AddSpan | SetLabel | Unlabel | EditSpan | DeleteSpan | Finish | Settle | RenameTag | DeleteTag | SetMetadata | RenameSample | MoveSample | DeleteSample | ComputeLens | Track | Prompt | Undo | Redo;
+export type Edit = AddTag | Untag | SetExtra | RemoveExtra | AddSpan | SetLabel | Unlabel | EditSpan | DeleteSpan | Finish | Settle | RenameTag | DeleteTag | SetMetadata | RenameSample | MoveSample | DeleteSample | ComputeLens | Track | Prompt | AddIntervention | AdjustIntervention | RemoveIntervention | SetPair | ColorByPatching | Branch | Undo | Redo;
 
 export type Navigation = Show | Select | Color | Hide | Find | Tick;
 
-export type Command = AddTag | Untag | SetExtra | RemoveExtra | AddSpan | SetLabel | Unlabel | EditSpan | DeleteSpan | Finish | Settle | RenameTag | DeleteTag | SetMetadata | RenameSample | MoveSample | DeleteSample | ComputeLens | Track | Prompt | Undo | Redo | Save | Discard | KeepRestored | SettleJournal | Show | Select | Color | Hide | Find | Tick;
+export type Command = AddTag | Untag | SetExtra | RemoveExtra | AddSpan | SetLabel | Unlabel | EditSpan | DeleteSpan | Finish | Settle | RenameTag | DeleteTag | SetMetadata | RenameSample | MoveSample | DeleteSample | ComputeLens | Track | Prompt | AddIntervention | AdjustIntervention | RemoveIntervention | SetPair | ColorByPatching | Branch | Undo | Redo | Save | Discard | KeepRestored | SettleJournal | Show | Select | Color | Hide | Find | Tick;
 
-export type Question = AskRows | AskTickedCount | AskContaining | AskScoreGroups | AskMetadataKeys | AskTallies | AskSentences | AskOutline | AskTile | AskValues | AskPrediction | AskSources | AskLatents | AskStored | AskDisputes | AskExcerpts | AskConfusion | AskGraph | AskGroups | AskGuesses | AskDropped | AskPairing | AskScript;
+export type Question = AskRows | AskTickedCount | AskContaining | AskScoreGroups | AskMetadataKeys | AskTallies | AskSentences | AskOutline | AskTile | AskValues | AskPrediction | AskSources | AskLatents | AskStored | AskDisputes | AskExcerpts | AskConfusion | AskGraph | AskGroups | AskGuesses | AskDropped | AskPairing | AskScript | AskOdds | AskLenses | AskPatching | AskHeads;
 
 export type Envelope = Request | Ping | Resend | Stop;
 
@@ -194,6 +194,72 @@ export interface Prompt {
   tokens: number;
   chat: boolean;
   every?: number;
+}
+
+/** With no ranges, it acts at its tag or else everywhere. A patch takes the place of the last one. */
+export interface AddIntervention {
+  kind: "add_intervention";
+  target: Place;
+  recipe: Recipe;
+}
+
+/** What an intervention does. `given` stands for one that the explorer's model came with. */
+export interface Recipe {
+  action: "ablate" | "steer" | "patch" | "given";
+  layer: number;
+  part: "output" | "attention" | "mlp";
+  head: number | null;
+  /** Where it acts, if not at chosen tokens or at all of them. */
+  tag: string | null;
+  mean: "sample" | "document" | null;
+  direction: Direction | null;
+  scale: number;
+}
+
+/** A tag's difference of means, from the model or the store, or a vector of the given model. */
+export interface Direction {
+  source: "model" | "store" | "given";
+  /** The tag, or the digest of the given intervention. */
+  name: string;
+  /** Of the given intervention. */
+  index: number;
+}
+
+export interface AdjustIntervention {
+  kind: "adjust_intervention";
+  sample: number;
+  id: string;
+  on: boolean;
+  scale?: number | null;
+}
+
+export interface RemoveIntervention {
+  kind: "remove_intervention";
+  sample: number;
+  id: string;
+}
+
+/** A token is its text or its id. Without an answer, the model's predictions suggest both. */
+export interface SetPair {
+  kind: "set_pair";
+  sample: number;
+  clean: number;
+  answer: string | number | null;
+  against: string | number | null;
+}
+
+export interface ColorByPatching {
+  kind: "color_by_patching";
+  sample: number;
+  layer: number;
+}
+
+/** Continues after the last token of `target` with `token`, which is a text or an id. */
+export interface Branch {
+  kind: "branch";
+  target: Place;
+  token: string | number;
+  intervened: boolean;
 }
 
 /** Does nothing unless `edit` is the latest one, so it cannot take back another in its place. */
@@ -431,6 +497,37 @@ export interface AskScript {
   kind: "script";
 }
 
+export interface AskOdds {
+  kind: "odds";
+  sample: number;
+  /** By default, where the interventions' effect is most likely of interest. */
+  position: number | null;
+  draft: Draft | null;
+}
+
+/** Where a slider is while it is dragged. */
+export interface Draft {
+  id: string;
+  scale: number;
+}
+
+export interface AskLenses {
+  kind: "lenses";
+  sample: number;
+  start: number;
+  count: number;
+  draft: Draft | null;
+}
+
+export interface AskPatching {
+  kind: "patching";
+  sample: number;
+}
+
+export interface AskHeads {
+  kind: "heads";
+}
+
 /** `body` is checked apart, so that a bad one still uses up its number and gets an answer. */
 export interface Request {
   type: "request";
@@ -549,6 +646,8 @@ export interface Snapshot {
   review?: Review | null;
   /** Null for a long sample, whose sentences are asked for when they are needed. */
   sentences?: ArrayLike<number> | null;
+  /** Null without a model, and in a read-only view. */
+  experiment?: Experiment | null;
   status: Status;
 }
 
@@ -886,6 +985,44 @@ export interface Review {
   version: number;
 }
 
+/** What is set up for the shown sample. */
+export interface Experiment {
+  interventions: ListedIntervention[];
+  pair: PatchedPair | null;
+  storedStates: boolean;
+}
+
+export interface ListedIntervention {
+  setting: Setting;
+  label: string;
+  where: string;
+  scalable: boolean;
+}
+
+/** An entry in a sample's list of interventions, as its metadata holds it. */
+export interface Setting {
+  action: "ablate" | "steer" | "patch" | "given";
+  layer: number;
+  part: "output" | "attention" | "mlp";
+  head: number | null;
+  tag: string | null;
+  mean: "sample" | "document" | null;
+  direction: Direction | null;
+  scale: number;
+  id: string;
+  on: boolean;
+  ranges: [number, number][];
+  /** Of the tokens up to the end of the ranges, by which it is noticed that they have moved. */
+  checksum: number;
+}
+
+export interface PatchedPair {
+  /** Null if that sample has gone. */
+  clean: number | null;
+  answer: string | number;
+  against: string | number | null;
+}
+
 export interface Status {
   version: number;
   /** For each page, the last request whose effect these parts include. */
@@ -929,6 +1066,11 @@ export interface Answers {
   latents: [number, number][];
   stored: StoredFact[];
   graph: PrunedGraph | null;
+  odds: Odds;
+  lenses: LensShift;
+  patching: Patching;
+  /** How many each layer of the model has. */
+  heads: number[];
   script: string;
   sentences: ArrayLike<number>;
   /** For each sample, how many of its units the author has labelled, and how many it has. */
@@ -1134,4 +1276,43 @@ export interface GraphNode {
   value: number | null;
   influence: number;
   imported: number | null;
+}
+
+export interface Odds {
+  position: number;
+  chances: Chance[];
+  /** What the sample's patching measures, at its last token. */
+  metric: Shift | null;
+}
+
+export interface Chance {
+  id: number;
+  token: string;
+  before: number;
+  after: number;
+}
+
+export interface Shift {
+  name: string;
+  before: number;
+  after: number;
+}
+
+/** The lens of a few tokens, without and with the interventions. Each tile begins at `start`. */
+export interface LensShift {
+  start: number;
+  end: number;
+  layers: number[];
+  before: Tile;
+  after: Tile;
+}
+
+/** The grids go column by column, and in each layer by layer. NaN is a cell without a value. */
+export interface Patching {
+  layers: number;
+  byToken: Float32Array;
+  byHead: Float32Array;
+  cleanTokens: string[];
+  /** From the corrupted run to the clean one. */
+  metric: Shift;
 }

@@ -101,6 +101,10 @@ const EDIT: Binding[] = [
   bind(["s"], ["s"], "Make a span", ({ state }) => state.openBar("span")),
 ];
 
+const WHAT_IF = bind(["b"], ["b"], "What if: ablate or steer the selection", ({ state }) =>
+  state.openBar("whatIf"),
+);
+
 const UNDO: Binding[] = [
   bind(["mod+z"], ["Ctrl Z"], "Undo", ({ state, shift }) =>
     shift ? state.editing.redo() : state.labelling.undo(),
@@ -177,7 +181,7 @@ export function keyGroups(state: ExplorerState): Record<string, Binding[]> {
   if (session.exported) return { Select: SELECT, Find: FIND, Look: LOOK };
   const groups = {
     Select: SELECT,
-    Edit: [...EDIT, ...UNDO],
+    Edit: [...EDIT, ...(state.whatIf ? [WHAT_IF] : []), ...UNDO],
     Find: [...FIND, ...REVIEW, ...offeredLists(state)],
     Look: LOOK,
   };

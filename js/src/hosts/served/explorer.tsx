@@ -3,6 +3,7 @@ import { computed, effect, signal } from "@preact/signals";
 import { render } from "preact";
 import type { ExplorerState } from "../../state/explorer";
 import { plural } from "../../state/text";
+import { whatIfParts } from "../../whatif/parts";
 import type { LiveHost } from "../live";
 import { mount } from "../mount";
 import { goTo, placeOf } from "./place";
@@ -98,7 +99,7 @@ export class ServedExplorer {
     const unconfirmed = this.state.value?.session.edits.value.length ?? 0;
     const hadFocus = this.element.contains(document.activeElement);
     this.unmount();
-    const state = mount(this.frame, host, this.mounted.signal);
+    const state = mount(this.frame, host, this.mounted.signal, { whatIf: whatIfParts });
     goTo(state.session, this.place);
     this.state.value = state;
     if (hadFocus) state.focus("tokens");

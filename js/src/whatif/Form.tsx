@@ -1,0 +1,140 @@
+import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { Choice, named } from "../panels/Choice";
+import { Inquiry } from "../state/inquiry";
+import type { Direction, Recipe } from "../state/protocol";
+import { Trouble } from "./Trouble";
+import { BLANK, type Props } from "./whatIf";
+
+/** What is ablated, or what steers. */
+type Subject = Pick<Recipe, "part" | "head" | "direction">;
+
+const FIRST_SCALE = 2;
+const upTo = (count: number) => Array.from({ length: count }, (_, index) => index);
+const subject = (some: Partial<Subject>): Subject => ({
+  part: "output",
+  head: null,
+  direction: null,
+  ...some,
+});
+
+function directions({ state: { session }, whatIf }: Props): [Subject, string][] {
+  const offer = (direction: Direction, text: string): [Subject, string] => [
+    subject({ direction }),
+    text,
+  ];
+  const { tags, spans = [] } = session.catalog.value;
+  const names = [...new Set([...tags.map(({ name }) => name), ...spans])];
+  return [
+    ...whatIf.listed.value.flatMap(({ setting, scalable }) => {
+      const { action, direction, part, head } = setting;
+      if (action !== "given" || !direction || !scalable) return [];
+      const offered = subject({ part, head, direction });
+      return [[offered, `Vector ${direction.index + 1}`] as [Subject, string]];
+    }),
+    ...names.map((name) => offer({ source: "model", name, index: 0 }, `Direction “${name}”`)),
+    ...(whatIf.experiment.value?.storedStates ? names : []).map((name) =>
+      offer({ source: "store", name, index: 0 }, `Stored direction “${name}”`),
+    ),
+  ];
+}
+
+function Menus({ state, whatIf, heads }: Props & { heads: number[] }) {
+  const { session } = state;
+  const form = useRef<HTMLFormElement>(null);
+  const [place, setPlace] = useState<boolean | string>(true);
+  const [error, setError] = useState<string | null>(null);
+  const [busy, setBusy] = useState(false);
+  const recipe = whatIf.recipe.value ?? { ...BLANK, layer: heads.length >> 1 };
+  const { action, layer, mean } = recipe;
+  const steers = action === "steer";
+  const change = (part: Partial<Recipe>) => {
+    whatIf.recipe.value = { ...recipe, ...part };
+    setError(null);
+  };
+  const parts: [Subject, string][] = [
+    [subject({}), "Layer output"],
+    [subject({ part: "mlp" }), "MLP"],
+    [subject({ part: "attention" }), "Attention"],
+    ...upTo(heads[layer] ?? 0).map((head): [Subject, string] => [
+      subject({ part: "attention", head }),
+      `Head ${head}`,
+    ]),
+  ];
+  const subjects = [...(steers ? [] : parts), ...directions({ state, whatIf })];
+  const wanted = JSON.stringify([recipe.part, recipe.head, recipe.direction]);
+  const [chosen] =
+    subjects.find(([it]) => JSON.stringify(Object.values(it)) === wanted) ?? subjects[0] ?? [];
+  const tags = session.annotations.value.tags.map(({ name }) => name);
+
+  useLayoutEffect(() => form.current?.querySelector("select")?.focus({ preventScroll: true }), []);
+
+  const submit = async (event: Event) => {
+    event.preventDefault();
+    const target = session.placeOf(place === true ? state.selection.pairs.value : []);
+    if (!target || !chosen || busy) return;
+    const bar = state.bar.value;
+    setBusy(true);
+    const refusal = await whatIf.add(target, {
+      ...recipe,
+      ...chosen,
+      tag: typeof place === "string" ? place : null,
+      ...(steers && { mean: null, scale: FIRST_SCALE }),
+    });
+    setBusy(false);
+    setError(refusal);
+    // The user may have gone on to other tokens while the model was at work.
+    if (state.bar.value !== bar) refusal && session.report(refusal);
+    else if (!refusal) state.closeBar();
+  };
+
+  return (
+    <form ref={form} class="inif-form inif-recipe" aria-busy={busy} onSubmit={submit}>
+      <Choice<Recipe["action"]>
+        label="Intervention"
+        value={action}
+        options={[
+          ["ablate", "Ablate"],
+          ["steer", "Steer"],
+        ]}
+        onChange={(action) => change({ action })}
+      />
+      {chosen && <Choice label="What" value={chosen} options={subjects} onChange={change} />}
+      <Choice
+        label="Layer"
+        value={layer}
+        options={named(upTo(heads.length), "Layer ")}
+        onChange={(layer) => change({ layer })}
+      />
+      {!steers && (
+        <Choice<Recipe["mean"]>
+          label="Replace by"
+          value={mean}
+          options={[
+            [null, "To zero"],
+            ["sample", "To the sample’s mean"],
+            ["document", "To the document’s mean"],
+          ]}
+          onChange={(mean) => change({ mean })}
+        />
+      )}
+      <Choice<boolean | string>
+        label="Where"
+        value={place}
+        options={[[true, "At the selection"], [false, "Everywhere"], ...named(tags, "At ")]}
+        onChange={setPlace}
+      />
+      <button type="submit" class="inif-button inif-primary" disabled={!chosen}>
+        Apply
+      </button>
+      <Trouble error={chosen ? error : "Tag some tokens first. Their mean gives the direction."} />
+    </form>
+  );
+}
+
+/** Sets an intervention up, in the bar beside the selection. */
+export function Form(props: Props) {
+  const { host } = props.state;
+  const { answer, error } = useMemo(() => new Inquiry(host), [host]).get({ kind: "heads" });
+  if (answer) return <Menus {...props} heads={answer} />;
+  return error ? <Trouble error={error} /> : <p class="inif-hint">Waiting for the model</p>;
+}
