@@ -37,7 +37,7 @@ def of_document(file: Path, output: Path | None) -> Opening:
 
 def of_example(output: Path | None) -> Opening:
     """Nothing is written until the first edit."""
-    return _made("the example", "example", {"example": True}, example, output)
+    return _made("the example", "example", {"example": True}, lambda _: example(), output)
 
 
 def of_other_file(
@@ -45,22 +45,25 @@ def of_other_file(
 ) -> Opening:
     with file.open("rb") as content:
         origin = {"sha256": hashlib.file_digest(content, "sha256").hexdigest(), "tokenizer": tokenizer}
-    opening = _made(
-        file.name, jobs.bare_stem(file), origin, lambda: _convert(file, converter, tokenizer or AUTO), output
-    )
+
+    def convert(target: Path) -> InifDocument:
+        if not read_only:
+            jobs.check_writable(target, force=False)
+        return _convert(file, converter, tokenizer or AUTO)
+
+    opening = _made(file.name, jobs.bare_stem(file), origin, convert, output)
     if isinstance(opening.source, Path) or read_only:
         return opening
-    jobs.check_writable(opening.target, force=False)
     opening.source.save(opening.target)
     return opening._replace(note=f"Converted {file.name} to {opening.target}.")
 
 
 def _made(
-    name: str, stem: str, origin: object, make: Callable[[], InifDocument], output: Path | None
+    name: str, stem: str, origin: object, make: Callable[[Path], InifDocument], output: Path | None
 ) -> Opening:
     for target in [output] if output else _names(stem):
         if not (target.exists() or target.is_symlink()):
-            document = make()
+            document = make(target)
             document.metadata.extra[_ORIGIN] = origin
             return Opening(document, target)
         with suppress(ValueError, OSError):

@@ -135,3 +135,15 @@ def test_long_work_holds_up_neither_its_caller_nor_another_file(file, path, monk
     assert tab._messages.empty()
     go_on.set()
     assert tab.reply(seq) == "Saved run.inif"
+
+
+def test_a_long_search_reports_progress_and_holds_up_no_other_tab(path):
+    go_on = threading.Event()
+    file = ServedFile(path, ViewOptions(predicates={"slow": lambda _: go_on.wait(60)}))
+    searching, other = Tab(file), Tab(file)
+    seq = searching.start("search", query={"mode": "predicate", "text": "slow"})
+    assert searching.wait_for("progress")["progress"]
+    other.request("show", sample=other.key(1), ranges=[])
+    go_on.set()
+    searching.reply(seq)
+    assert searching.part("hits")["count"] > 0
