@@ -50,5 +50,10 @@ FAMILIES = {
     "olmo2": Family("olmo2", **POST_NORMS),
     "cohere": Family("cohere", {"logit_scale": 0.25}),
     "granite": Family("granite", {"logits_scaling": 3.0, "residual_multiplier": 0.4}),
+    "llama4": Family(
+        "llama4_text",
+        {"num_local_experts": 2, "intermediate_size_mlp": 48, "attention_chunk_size": 4},
+        mlp="feed_forward",
+    ),
     "gpt_oss": Family("gpt_oss", WINDOWS | {"num_local_experts": 4}),
 }

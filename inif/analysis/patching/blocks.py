@@ -122,7 +122,8 @@ def _at_last_position(part: torch.nn.Module) -> Iterator[None]:
 
     def widen(output: Any) -> Any:
         if isinstance(output, torch.Tensor):
-            return output.repeat(1, length, 1)
+            # Some mixtures of experts give their rows and positions flattened.
+            return output.repeat_interleave(length, dim=-2)
         return (widen(output[0]), *output[1:])
 
     after: Callable[..., Any] = in_this_thread(lambda _, __, output: widen(output) if length else None)

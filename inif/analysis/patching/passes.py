@@ -209,17 +209,26 @@ class PairPasses:
         return Activations(self._anatomy.normed(states[:, -1:])[:, 0], {}, {}, {})
 
     def _joins_alike(self, cells: list[_Cell]) -> bool:
-        """Whether rows that join at several layers, with no patch, all end as the corrupted run did."""
+        """Whether rows that join at several layers, with no patch, all end as the corrupted run did.
+
+        The second row is spoiled, so that it shows if rows get mixed up.
+        """
         late = max(self._start, self._ids.shape[1] - 2)
         by_layer = sorted(cells, key=lambda cell: cell.layer)
-        trial = [by_layer[at]._replace(position=late) for at in (0, 0, len(cells) // 2, -1)]
+        trial = [by_layer[at]._replace(position=late) for at in (0, 0, 0, len(cells) // 2, -1)]
+
+        def spoil(joining: list[_Cell], states: torch.Tensor) -> torch.Tensor:
+            states = states.clone()
+            states[1] *= -1 if joining[0] == trial[0] else 1
+            return states
+
         try:
-            found = self._joined(trial, lambda _, states: states, lambda _: None).normed
+            found = self._joined(trial, spoil, lambda _: None).normed
         except Exception:  # A model that is built otherwise can fail in any way.
             _log.debug("the blocks of %s cannot be called one by one", self._model.name, exc_info=True)
             return False
         tolerance = max(1e-3, 16 * torch.finfo(self._anatomy.dtype).eps)
-        return all(agree(row, self._corrupted.last.normed[0], tolerance) for row in found)
+        return all(agree(row, self._corrupted.last.normed[0], tolerance) for row in [found[0], *found[2:]])
 
 
 def _tensors(passage: Passage) -> tuple[torch.Tensor, torch.Tensor]:

@@ -146,6 +146,14 @@ def test_any_placement_gives_the_same_values(tiny, tokenizer, pair, plain_passes
     assert not plain_passes
 
 
+def test_blocks_that_mix_up_rows_get_plain_passes(tiny, tokenizer, pair, monkeypatch):
+    model, run = LLAMA.make(tiny), passes.Blocks.run
+    monkeypatch.setattr(passes.Blocks, "run", lambda self, layer, states: run(self, layer, states).flip(0))
+    tokens = far_apart(model, CLEAN, CORRUPTED)
+    expected = patched_by_hand(model, LLAMA, CLEAN, CORRUPTED, **tokens)
+    assert patch(*pair, model, **tokens, tokenizer=tokenizer).values == near(expected)
+
+
 def test_a_long_prefix_is_not_read_again_for_each_patch(tiny, tokenizer, monkeypatch):
     monkeypatch.setattr(passes, "_KEYS", 1000)
     model, stem, shapes = load_model(LLAMA.make(tiny), tokenizer), [*range(1, 201)], []
