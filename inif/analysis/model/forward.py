@@ -188,8 +188,6 @@ class Forward:
         except RuntimeError as error:
             if not is_out_of_memory(error) or self._scale <= _SMALLEST_SCALE:
                 raise
-            # Its frames hold the tensors of the failed step.
-            error.__traceback__ = None
             self._scale /= 2
             for job, count in zip(batch, counts, strict=True):
                 self._undone += len(job.results) - count

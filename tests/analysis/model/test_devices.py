@@ -1,6 +1,7 @@
 """Runs on each device and in each precision, and runs that do not fit. A missing GPU's tests are skipped."""
 
 import random
+import weakref
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ import torch
 from inif.analysis import add_logit_lens, add_logprobs, load_model
 from inif.analysis.model import forward, lens_statistics
 from inif.analysis.model.loading import ModelMemoryError
+from inif.base.model import collection_paused
 from inif.converters.text import from_token_ids
 from tests.analysis.oracle import assert_logprobs_match, assert_matches, assert_tracked, plain_logprobs
 
@@ -86,6 +88,24 @@ def test_a_run_that_does_not_fit_goes_on_in_smaller_steps(tiny, tokenizer, monke
         assert_matches(sample, model.model)
     assert seen == sorted(seen)
     assert seen[-1] == (len(doc.find(where='has("logit_lens")')),) * 2
+
+
+def test_the_states_of_a_failed_step_are_freed_before_the_next_try(tiny, tokenizer, monkeypatch):
+    model, states, held = load_model(tiny(), tokenizer), [], []
+    part = model.part
+
+    def watched(*given, **named):
+        held.extend(ref() is not None for ref in states)
+        activations, past = part(*given, **named)
+        states.append(weakref.ref(activations.normed))
+        return activations, past
+
+    monkeypatch.setattr(model, "part", watched)
+    limited(monkeypatch, model.anatomy, "narrow_logits", lambda normed: len(normed) < 100)
+    with collection_paused():
+        add_logprobs(from_token_ids(rows_of(200), tokenizer), model)
+    assert len(states) > 3
+    assert not any(held)
 
 
 def test_a_sample_that_never_fits_is_an_error_and_the_finished_ones_are_kept(tiny, tokenizer, monkeypatch):
