@@ -53,7 +53,8 @@ def row_of(key: int, sample: Sample, spell: Spell = TABLE.strings) -> SampleRow:
     stored = sample.tokens.columns(extras=False)
     length = sample.position_map().expanded_length if stored.ref_slots else len(stored)
     opening, origin = _opening(sample, stored, spell), linked_id(sample.metadata, ORIGIN)
-    return SampleRow(key, sample.id, length, verdict_of(sample), _first_grade(sample), opening, origin)
+    grade = _first_grade(sample)
+    return SampleRow(key, sample.id, length, _verdict(sample, grade), grade, opening, origin)
 
 
 def _first_grade(sample: Sample) -> float:
@@ -72,13 +73,16 @@ def _grade(score: SampleScore) -> float:
 
 
 def verdict_of(sample: Sample) -> Verdict:
+    return _verdict(sample, _first_grade(sample))
+
+
+def _verdict(sample: Sample, grade: float) -> Verdict:
     """What a scorer says outright, or else whether the first grade is a full one or a zero."""
     if sample.error:
         return Verdict.ERROR
     for score in sample.scores:
         if isinstance(correct := score.metadata.get("is_correct"), bool):
             return Verdict.PASS if correct else Verdict.FAIL
-    grade = _first_grade(sample)
     return Verdict.PASS if grade == 1 else Verdict.FAIL if grade == 0 else Verdict.NONE
 
 

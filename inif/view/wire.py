@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import struct
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -75,3 +76,10 @@ def encode(payload: Any, *, whole: bool = False) -> Packet:
 
     packet.json = json.dumps(payload, default=stand_in, separators=(",", ":"), allow_nan=False)
     return packet
+
+
+def packed(payload: Any) -> bytes:
+    """All in one piece: the number of parts, their sizes, the JSON text and then each buffer."""
+    packet = encode(payload, whole=True)
+    parts = [packet.json.encode(), *packet.buffers]
+    return b"".join([struct.pack(f"<{len(parts) + 1}I", len(parts), *map(len, parts)), *parts])

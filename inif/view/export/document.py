@@ -10,15 +10,14 @@ from inif.base.records import Metadata
 from inif.samples import provenance
 from inif.samples.sample import Sample
 from inif.samples.units import Unit, units
+from inif.search.stored import Store
 from inif.tokens.columns import Columns
 from inif.tokens.extra_column import Column
-from inif.view.annotations import Annotations
 from inif.view.catalog import Name, catalog_payload, names_in
-from inif.view.dropped import dropped_payload
 from inif.view.export.extras import floats_payload, objects_payload
 from inif.view.export.heat_maps import heat_map_payload
 from inif.view.export.lenses import Lenses, arrays_payload
-from inif.view.inspector import details_payload
+from inif.view.export.sample_pages import pages_payload
 from inif.view.lens import lens_names
 from inif.view.sample_list import row_of, table_payload
 from inif.view.spans import codebook_payload, readable_codebook
@@ -27,8 +26,12 @@ from inif.view.tokens import vocabulary_payload
 from inif.view.wire import Payload
 
 
-def document_payload(samples: Sequence[Sample], metadata: Metadata | None, spelling: Spelling) -> Payload:
+def document_payload(
+    samples: Sequence[Sample], metadata: Metadata | None, spelling: Spelling, store: Store | None
+) -> Payload:
     parts = [sample.expanded_columns() for sample in samples]
+    if store is not None and store.lenses:
+        parts = [_with_lenses(part, store, store.row_of(it)) for it, part in zip(samples, parts, strict=True)]
     columns = Columns.join(parts)
     holders: dict[Name, dict[int, int]] = {}
     for key, (sample, part) in enumerate(zip(samples, parts, strict=True)):
@@ -45,7 +48,7 @@ def document_payload(samples: Sequence[Sample], metadata: Metadata | None, spell
         "catalog": catalog_payload(holders),
         "offsets": offsets.astype(np.int32),
         "tokens": vocabulary_payload(columns.codes, spelling.of),
-        "pages": [_page(sample, metadata) for sample in samples],
+        "pages": pages_payload(samples, metadata),
         "arrays": arrays_payload(parts, columns.extras, lenses),
         "extras": extras,
         "heatMaps": list(heat_maps.values()),
@@ -62,6 +65,14 @@ def unit_steps(
     found = units(samples, unit, within)
     edges = np.column_stack([found.starts, found.ends]) + offsets[found.numbers, None]
     return np.diff(edges.ravel(), prepend=0).astype(np.int32)
+
+
+def _with_lenses(columns: Columns, store: Store, row: int | None) -> Columns:
+    """As in the explorer, a stored lens takes the place of a token's own of that name."""
+    if row is None:
+        return columns
+    stored = {name: it.column(row, 0, len(columns)) for name, it in store.lenses.items()}
+    return columns.overlaid({name: column for name, column in stored.items() if len(column)})
 
 
 def _lenses(samples: Sequence[Sample], columns: Mapping[str, Column], offsets: Ints) -> dict[str, Lenses]:
@@ -85,22 +96,3 @@ def _values(
         if key in scalars:
             heat_maps[key] = heat_map_payload(key, column, offsets)
     return extras, heat_maps
-
-
-def _page(sample: Sample, metadata: Metadata | None) -> Payload:
-    page = {"details": details_payload(sample, metadata)}
-    if not (
-        sample.annotations or sample.texts or sample.spans or sample.tokens.columns(extras=False).ref_slots
-    ):
-        return page
-    annotations = Annotations(sample)
-    dropped = {
-        message.text: dropped_payload(sample.texts, message.text)
-        for message in annotations.structure.messages
-        if message.dropped
-    }
-    return page | {
-        "annotations": annotations.payload(),
-        "messages": annotations.messages_payload(),
-        "dropped": dropped,
-    }

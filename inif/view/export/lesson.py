@@ -16,6 +16,7 @@ from inif.search.stored import Store
 from inif.view.comparison import comparison_payload, differences_payload, group_names
 from inif.view.export.options import Lesson
 from inif.view.graph import graph_payload, is_prompt_of
+from inif.view.stored import model_name
 from inif.view.wire import Payload
 
 _THRESHOLDS = range(10, 101, 10)
@@ -26,6 +27,11 @@ _PAIRED_GROUPS = 8
 def lesson_payload(samples: Sequence[Sample], store: Store | None, lesson: Lesson) -> Payload:
     return {
         "notes": _notes(samples, _mapping(lesson.get("notes"), "notes must map the ids of samples to text")),
+        "model": model_name(store),
+        "storedLenses": list(store.lenses) if store is not None else [],
+        "isStored": np.array(
+            [store.row_of(it) is not None for it in samples] if store is not None else [], np.uint8
+        ),
         "graphs": _graphs(samples, store, lesson.get("graph")),
         "charts": _charts(_mapping(lesson.get("charts"), "charts must map titles to results of compare")),
         "agreement": _agreement(samples, lesson.get("agreement")),

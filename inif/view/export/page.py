@@ -3,7 +3,6 @@
 import base64
 import functools
 import re
-import struct
 import zlib
 from collections.abc import Sequence
 from html import escape
@@ -18,7 +17,7 @@ from inif.view.export.options import Look
 from inif.view.export.payload import page_payload
 from inif.view.preview import preview_html, unseen
 from inif.view.spelling import Spelling
-from inif.view.wire import Payload, encode
+from inif.view.wire import packed
 
 # The higher levels take three times as long, and save a tenth.
 _LEVEL = 1
@@ -67,7 +66,7 @@ def _piece(
     # With the collector running, a document with lenses takes half as long again.
     with collection_paused():
         shown, payload = page_payload(samples, metadata, look, spelling)
-        data = _packed({"links": links} | payload)
+        data = base64.b64encode(zlib.compress(packed({"links": links} | payload), _LEVEL)).decode()
     element, script = _bundle(LESSON_BUNDLE if look.is_lesson else EXPORT_BUNDLE)
     heading = f'<div style="{_TITLE_STYLE}"><bdi>{_as_html(title)}</bdi></div>' if title else ""
     preview = preview_html(shown[0] if shown else None, len(shown), _HINT, spelling.of)
@@ -78,14 +77,6 @@ def _piece(
 def _as_html(text: str) -> str:
     """A file's name can hold bytes that are not UTF-8."""
     return escape(str(text).encode(errors="replace").decode())
-
-
-def _packed(payload: Payload) -> str:
-    """Deflated, in base 64: the number of parts, their sizes, the JSON text and then each buffer."""
-    packet = encode(payload, whole=True)
-    parts = [packet.json.encode(), *packet.buffers]
-    sizes = struct.pack(f"<{len(parts) + 1}I", len(parts), *map(len, parts))
-    return base64.b64encode(zlib.compress(b"".join([sizes, *parts]), _LEVEL)).decode()
 
 
 @functools.cache

@@ -11,7 +11,6 @@ from inif.view.export.document import document_payload
 from inif.view.export.lesson import lesson_payload
 from inif.view.export.options import Look
 from inif.view.spelling import Spelling
-from inif.view.stored import model_name
 from inif.view.wire import Payload
 
 
@@ -23,21 +22,19 @@ def page_payload(
     if look.collects:
         codebook = checked_codebook(metadata)
         shown: Sequence[Sample] = [blinded(sample, codebook) for sample in samples]
-        page = document_payload(shown, None, spelling)
+        page = document_payload(shown, None, spelling, store)
         page |= collecting_payload(samples, codebook, page, look)
     elif lesson.get("unit") is not None or lesson.get("within") is not None:
         raise ValueError("unit and within say what is to be labelled, so they need collect=True")
     else:
-        shown, page = samples, document_payload(samples, metadata, spelling)
+        shown, page = samples, document_payload(samples, metadata, spelling, store)
 
     values, columns = ChosenValues(samples, store, page), lesson.get("columns")
     page["colorBy"] = None if look.color_by is None else values.add(look.color_by)
     for value in [columns] if isinstance(columns, str) else columns or ():
         values.add(value, whole=True)
     if look.is_lesson:
-        page["lesson"] = (
-            lesson_payload(samples, store, lesson) | values.stored() | {"model": model_name(store)}
-        )
+        page["lesson"] = lesson_payload(samples, store, lesson) | values.stored()
     if look.opening:
         page["opening"] = look.opening
     return shown, page | {"compact": bool(look.compact)}

@@ -61,8 +61,9 @@ def test_nothing_is_offered_that_needs_a_kernel(opened):
     expect(view.root.locator(".inif-bar, .inif-notice, .inif-modes, [type=checkbox]")).to_have_count(0)
     view.press("?")
     expect(view.root.get_by_role("dialog")).to_contain_text("Copy the text")
-    for word in ("Python", "Undo", "Save", "Tag all", "ntick", "within"):
+    for word in ("Python", "Undo", "Tag all", "ntick", "within"):
         expect(view.root).not_to_contain_text(word)
+    expect(view.button("Save")).to_have_count(0)
 
 
 def test_the_lens_is_drawn_and_a_value_of_another_shape_is_shown_as_json(opened):

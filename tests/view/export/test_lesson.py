@@ -10,7 +10,8 @@ from inif.analysis import AttributionGraph, agreement, compare, write_graphs
 from inif.view import EXPORT_BUNDLE
 from inif_widget import Explorer
 from tests.analysis.graph.graphs import neuronpedia_file
-from tests.view.export.test_page import data_in, strings_in
+from tests.lens.made_up import add_lens, store_of
+from tests.view.export.test_page import data_in, page_in, strings_in
 from tests.widget.browser import Browser
 from tests.widget.documents import chats, cities
 from tests.widget.stores import city_store
@@ -52,7 +53,7 @@ def test_a_page_to_label_in_is_the_same_whatever_the_document_knows_of_its_sampl
     page = knowing.render_html(collect=True)
     assert page == bare.render_html(collect=True)
     assert strings_in(page) == strings_in(bare.render_html())
-    assert data_in(page)["pages"][0]["messages"] == data_in(bare.render_html())["pages"][0]["messages"]
+    assert page_in(page, 0)["messages"] == page_in(bare.render_html(), 0)["messages"]
     shown = data_in(knowing.render_html(collect=True, columns=["probe"]))
     assert [it["key"] for it in shown["heatMaps"]] == ["probe"]
 
@@ -126,6 +127,17 @@ def test_each_control_of_a_column_offers_what_was_named(tmp_path, monkeypatch):
     monkeypatch.setattr("inif.view.export.chosen_values._MAX_VALUES", 50)
     with pytest.raises(ValueError, match="2 slices of states with 54 values are too much for a page"):
         doc.render_html(store=store, columns=["states"])
+
+
+def test_a_stored_lens_is_exported_as_the_same_lens_in_the_document_is(tmp_path):
+    doc = cities()
+    for sample in doc.samples:
+        add_lens(sample, "logit_lens"), add_lens(sample, "tuned")
+    store = store_of(doc, tmp_path / "store", "logit_lens", "tuned")
+    stored, own = data_in(cities().render_html(store=store)), data_in(doc.render_html())
+    assert list(stored["lenses"]) == ["logit_lens", "tuned"]
+    for name in ("lenses", "heatMaps"):
+        assert json.dumps(stored[name]) == json.dumps(own[name])
 
 
 def test_the_graphs_of_a_store_go_with_their_samples(graph, tmp_path):

@@ -9,13 +9,24 @@ import pytest
 
 import inif
 from inif import Sample, Text, cli
+from inif.view.inspector import details_payload
 from tests.chat.chats import SMOL, tokenizer
 from tests.widget.browser import decode
 from tests.widget.documents import chat, chats, cities, document_of, long_text
 
 
 def data_in(html):
-    packed = zlib.decompress(base64.b64decode(re.search(r'data-document="([^"]+)"', html)[1]))
+    return unpacked(zlib.decompress(base64.b64decode(re.search(r'data-document="([^"]+)"', html)[1])))
+
+
+def page_in(html, sample):
+    pages = data_in(html)["pages"]
+    number, place = divmod(sample, pages["size"])
+    batch = unpacked(bytes(pages["batches"][number]))
+    return {"details": batch["details"][batch["picks"][place]], **batch["structures"].get(str(place), {})}
+
+
+def unpacked(packed):
     (count,) = struct.unpack_from("<I", packed)
     edges = np.cumsum([4 + 4 * count, *struct.unpack_from(f"<{count}I", packed, 4)])
     text, *buffers = (packed[start:end] for start, end in pairwise(edges))
@@ -46,7 +57,7 @@ def test_rendering_changes_nothing_and_keeps_refs_marked():
     data = data_in(doc.render_html())
     assert doc == chats()
     assert data["offsets"] == [0, 25, 48]
-    assert data["pages"][1]["annotations"]["shared"] == [0, 10]
+    assert page_in(doc.render_html(), 1)["annotations"]["shared"] == [0, 10]
 
 
 def test_long_lists_are_whole():
@@ -54,13 +65,13 @@ def test_long_lists_are_whole():
     doc.annotate_positions("even", range(0, 5_000, 2))
     html = doc.render_html()
     assert strings_in(html) == [token.token for token in doc.samples[0].tokens]
-    assert data_in(html)["pages"][0]["annotations"]["tags"][0]["ranges"] == list(range(5_000))
+    assert page_in(html, 0)["annotations"]["tags"][0]["ranges"] == list(range(5_000))
 
 
 def test_text_that_the_template_left_out_is_included():
     sample = chat("a", "Why?\n", "Hmm.\n", "So")
     sample.texts[2].children.append(Text(name="reasoning", value="unseen"))
-    dropped = data_in(document_of(sample).render_html())["pages"][0]["dropped"]
+    dropped = page_in(document_of(sample).render_html(), 0)["dropped"]
     assert dropped == {"2": [{"label": "assistant_0/reasoning", "text": "unseen"}]}
 
 
@@ -109,3 +120,17 @@ def test_the_command_names_the_page_after_the_file_and_replaces_nothing(tmp_path
         cli.main(["view", "run.inif.json", "-f", "--compact", "--title", "T", "--color-by", "logprob"]) == 0
     )
     assert (tmp_path / "run.html").read_text("utf-8") == cities().render_html(True, "T", color_by="logprob")
+
+
+def test_samples_share_their_details_only_where_those_are_the_same():
+    values = [1, 1.0, True, "1", None, float("nan"), [1], {"a": 1}, 10**30, np.arange(2), 1]
+    samples = [Sample(id=str(at), scores=[{"scorer": "s", "value": at % 2}]) for at in range(1_001)]
+    for at, value in enumerate(values):
+        samples[2 * at].metadata["key"] = value
+    samples[30].target, samples[32].scores[0].answer, samples[34].error = "A", "B", "C"
+    doc = document_of(*samples)
+    html = doc.render_html()
+    for at in [*range(36), 999, 1_000]:
+        shown, own = page_in(html, at)["details"], details_payload(doc.samples[at], doc.metadata)
+        assert all(shown[name] == own[name] for name in ("sections", "error"))
+        assert shown["brief"][1:] == own["brief"][1:]

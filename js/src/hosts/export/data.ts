@@ -59,13 +59,21 @@ export interface Page {
   dropped?: Record<number, Fact[]>;
 }
 
+/** The pages of some samples. `picks` says which details are whose, apart from the id. */
+interface Batch {
+  details: Details[];
+  picks: Uint16Array;
+  structures: Record<number, Omit<Page, "details">>;
+}
+
 export interface Exported {
   samples: SampleTable;
   catalog: Catalog;
   /** Where each sample starts, and where the last ends. */
   offsets: Int32Array;
   tokens: Pick<Tokens, "codes" | "strings" | "ids">;
-  pages: Page[];
+  /** Each batch is packed, and has the pages of `size` samples. */
+  pages: { size: number; batches: Uint8Array[] };
   extras: ExtraColumn[];
   heatMaps: HeatMap[];
   /** By the extra that holds them. */
@@ -108,12 +116,28 @@ export async function unpack(base64: string): Promise<Exported> {
   const deflated = new Uint8Array(text.length);
   for (let index = 0; index < text.length; index++) deflated[index] = text.charCodeAt(index);
   const stream = new Blob([deflated]).stream().pipeThrough(new DecompressionStream("deflate"));
-  const bytes = await new Response(stream).arrayBuffer();
+  return unpacked(await new Response(stream).arrayBuffer()) as Exported;
+}
+
+const batches = new WeakMap<Uint8Array, Batch>();
+
+export function pageOf({ pages, samples }: Exported, sample: number): Page {
+  const bytes = at(pages.batches, Math.floor(sample / pages.size));
+  const batch = batches.get(bytes) ?? (unpacked(bytes.slice().buffer) as Batch);
+  batches.set(bytes, batch);
+  const [place, id] = [sample % pages.size, at(samples.ids, sample)];
+  const details = at(batch.details, at(batch.picks, place));
+  const brief = details.brief.with(0, { label: "id", text: id });
+  return { ...batch.structures[place], details: { ...details, id, brief } };
+}
+
+/** The inverse of `packed` in inif/view/wire.py. */
+function unpacked(bytes: ArrayBuffer): unknown {
   const sizes = new Uint32Array(bytes, 4, new DataView(bytes).getUint32(0, true));
   let end = 4 + sizes.byteLength;
   const [json, ...buffers] = Array.from(sizes, (size) => {
     end += size;
     return new Uint8Array(bytes, end - size, size);
   });
-  return decode({ json: new TextDecoder().decode(json), buffers }) as Exported;
+  return decode({ json: new TextDecoder().decode(json), buffers });
 }

@@ -14,7 +14,7 @@ import type {
 } from "../../state/protocol";
 import { at } from "../../state/ranges";
 import { plural } from "../../state/text";
-import { type Exported, edgesIn, edgesOf } from "./data";
+import { type Exported, edgesIn, edgesOf, pageOf } from "./data";
 import { Corpus, Found } from "./find";
 import { Lenses, valuesTile } from "./lenses";
 import { sentencesIn } from "./sentences";
@@ -34,7 +34,7 @@ export class ExportHost implements Host {
   address?: () => string;
 
   readonly view = signal<View>({
-    sample: this.data.pages.length > 0 ? 0 : null,
+    sample: this.data.samples.total > 0 ? 0 : null,
     selection: [],
     cursor: null,
     colorBy: this.data.colorBy,
@@ -79,6 +79,10 @@ export class ExportHost implements Host {
     this.sample.value === null ? null : this.corpus.rangeOf(this.sample.value),
   );
 
+  private readonly page = computed(() =>
+    this.sample.value === null ? null : pageOf(this.data, this.sample.value),
+  );
+
   private readonly tokens = computed(() => {
     const [sample, range] = [this.sample.value, this.range.value];
     if (sample === null || !range) return null;
@@ -102,7 +106,7 @@ export class ExportHost implements Host {
   private readonly heat = computed(() => {
     const [key, range] = [this.colorBy.value, this.range.value];
     const map = key === null ? undefined : this.heatMaps.get(key);
-    const scale = this.sharedScale.value ? this.data.pages.length : (this.sample.value ?? 0);
+    const scale = this.sharedScale.value ? this.data.samples.total : (this.sample.value ?? 0);
     return map && range ? heatIn(map, range, scale) : null;
   });
 
@@ -140,7 +144,7 @@ export class ExportHost implements Host {
   );
 
   readonly snapshot = computed((): Snapshot => {
-    const page = this.data.pages[this.sample.value ?? -1];
+    const page = this.page.value;
     return {
       options: this.options,
       samples: this.data.samples,
@@ -180,12 +184,12 @@ export class ExportHost implements Host {
     if (question.kind === "sentences") {
       const { codes, strings } = this.data.tokens;
       const own = codes.subarray(...corpus.rangeOf(question.sample));
-      const page = at(this.data.pages, question.sample);
+      const page = pageOf(this.data, question.sample);
       const pieces = Array.from(own, (code) => at(strings, code));
       return sentencesIn(pieces, page.messages ?? NO_MESSAGES, page.annotations?.template ?? []);
     }
     if (question.kind === "dropped")
-      return at(this.data.pages, question.sample).dropped?.[question.text] ?? [];
+      return pageOf(this.data, question.sample).dropped?.[question.text] ?? [];
     if (question.kind === "outline" || question.kind === "values") {
       const array = this.data.arrays[question.sample]?.[question.name ?? ""];
       if (array?.outline)

@@ -38,7 +38,10 @@ export interface Lesson {
   views: StoredView[];
   /** By the key of a slice of pairs. Each sample has a heat map for each of its tokens. */
   sources: Record<string, { slice: ParsedSlice; samples: (Heat | null)[][] }>;
+  /** The store's, which made these lenses in the samples that it has a row for. */
   model: string | null;
+  storedLenses: string[];
+  isStored: Uint8Array;
 }
 
 export interface Collect extends Pick<Review, "unit" | "within"> {

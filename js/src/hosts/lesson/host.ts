@@ -47,11 +47,20 @@ export class LessonHost implements Host {
     return coloring && { ...coloring, slice: this.sliceOf(coloring.key) ?? null };
   });
 
+  private readonly plainLens = computed(() => this.base.snapshot.value.lens);
+  private readonly lens = computed(() => {
+    const [note, { isStored, storedLenses }] = [this.plainLens.value, this.lesson];
+    return note && isStored[this.base.view.peek().sample ?? -1]
+      ? { ...note, stored: storedLenses }
+      : note;
+  });
+
   readonly snapshot = computed(
     (): Snapshot => ({
       ...this.base.snapshot.value,
       options: this.options,
       coloring: this.coloring.value,
+      lens: this.lens.value,
     }),
   );
 
