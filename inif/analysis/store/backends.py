@@ -1,11 +1,13 @@
 """Backends, which build richer objects from the primitive values of a row as it is read."""
 
 from collections.abc import Collection, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from inif.analysis.graph import AttributionGraph
 from inif.analysis.store.schema import ColCfg, OpSchema
-from inif.analysis.store.table import Table
+
+if TYPE_CHECKING:
+    from inif.analysis.store.table import Table  # It needs pyarrow, which a plain install lacks.
 
 GRAPH = "graph"
 GRAPH_SCHEMA = OpSchema(
@@ -66,11 +68,11 @@ def default_backend(schema: OpSchema) -> AnalysisBackend | None:
     return GraphBackend() if GRAPH_SCHEMA.keys() <= schema.keys() else None
 
 
-def has_graphs(store: Table) -> bool:
+def has_graphs(store: "Table") -> bool:
     return GRAPH_SCHEMA.keys() <= store.schema.keys()
 
 
-def read_graph(store: Table, row: int) -> AttributionGraph | None:
+def read_graph(store: "Table", row: int) -> AttributionGraph | None:
     """Read one row's graph, over views of the file. It needs no torch.
 
     Args:

@@ -41,8 +41,8 @@ export function Welcome({ data, onStart }: Props) {
           Label {plural(countOf(unitSteps), unit)} in {plural(data.samples.total, "sample")}
         </h2>
         <p>
-          A number key gives a {unit} its label. When you are done, download your labels and hand in
-          that file. This page sends nothing anywhere.
+          A number key gives a {unit} its label, and <kbd>d</kbd> finishes a sample. At the end,
+          download your labels and hand in that file. This page sends nothing anywhere.
         </p>
         <div class="inif-start">
           <input

@@ -30,7 +30,6 @@ function additionsOf({ notes, charts, agreement }: Lesson): Additions {
   };
 }
 
-/** It opens on the tab that was put in for the reader, where no lens or graph takes the place. */
 function teach(
   frame: HTMLElement,
   host: Host,
@@ -40,8 +39,15 @@ function teach(
 ) {
   const state = mount(frame, host, teardown, { ...additionsOf(lesson), ...own });
   if (lesson.agreement) state.agreement.scope.value = lesson.agreement.scope;
-  if (state.tab.value === null && !state.labelling.isOn.value)
-    state.tab.value = lesson.agreement ? "agreement" : lesson.charts.length > 0 ? "compare" : null;
+  return state;
+}
+
+/** It opens on the tab that was put in for the reader. An explorer's export keeps its lens in view. */
+function present(frame: HTMLElement, host: LessonHost): ExplorerState {
+  const { lesson, opening } = host.data;
+  const state = teach(frame, host, lesson, new AbortController().signal);
+  const added = lesson.agreement ? "agreement" : lesson.charts.length > 0 ? "compare" : null;
+  if (added && !(opening && state.tab.value)) state.tab.value = added;
   return state;
 }
 
@@ -85,8 +91,7 @@ export const define = (name: string) =>
   defineElement(name, (frame, exported) => {
     const host = new LessonHost(exported);
     frame.before(Object.assign(document.createElement("style"), { textContent: styles }));
-    if (!host.data.collect)
-      return teach(frame, host, host.data.lesson, new AbortController().signal);
+    if (!host.data.collect) return present(frame, host);
     collect(frame, host);
     return null;
   });
