@@ -2,6 +2,8 @@
 
 from playwright.sync_api import expect
 
+from tests.browser.charts import saved, texts_in
+
 
 def test_the_model_computes_lenses_and_answers_prompts_one_undo_step_each(notebook):
     view = notebook.show("""
@@ -19,6 +21,19 @@ def test_the_model_computes_lenses_and_answers_prompts_one_undo_step_each(notebo
     expect(view.cell(4, 5)).to_have_attribute("data-state", "filled")
     top = notebook.value("w.sample.tokens[4].logit_lens['layer_5']['top_k'][0]['token']")
     expect(view.cell(4, 5)).to_have_text(top)
+
+    box = view.root.get_by_role("textbox", name="Track a word")
+    box.fill("Oslo")
+    box.press("Enter")
+    expect(view.root.locator(".inif-label", has_text="Oslo")).to_be_visible()
+    expect(box).to_have_value("")
+    expect(box).to_be_focused()
+    view.choose("Colour cells by", "Cells: rank of “ Oslo”")
+    rank = notebook.value("w.sample.tokens[4].logit_lens['layer_2']['tracking'][0]['rank']")
+    expect(view.cell(4, 2)).to_have_text(str(rank))
+    assert {str(rank), "rank of “ Oslo”"} <= set(texts_in(saved(view, "Lens grid")))
+    view.button("Undo").click()
+    expect(view.cell(4, 2)).to_have_attribute("data-state", "gap")
 
     box = view.root.get_by_role("textbox", name="Prompt")
     box.fill("one, two, three,")

@@ -16,9 +16,11 @@ export function extentOf(
   const [first, last] = selected.length
     ? [at(selected, 0), at(selected, selected.length - 1)]
     : [0, 0];
+  // A few tokens more are better than a sample that is cut short.
+  const size = length <= 1.5 * usual ? length : usual;
   const isChosen = last - first > 1;
-  const start = isChosen ? first : clamp(from, 0, Math.max(0, length - usual));
-  const end = Math.min(length, isChosen ? Math.min(last, start + most) : start + usual);
+  const start = isChosen ? first : clamp(from, 0, length - size);
+  const end = Math.min(length, isChosen ? Math.min(last, start + most) : start + size);
   const note = `Positions ${formatCount(start)} to ${formatCount(end - 1)} of ${formatCount(length)} tokens.`;
   return { extent: [start, end], notes: end - start < length ? [note] : [] };
 }

@@ -133,6 +133,7 @@ export function Trajectories({ state, tokens }: Props) {
             Unpin
           </button>
         )}
+        {lens.canCompute.value && <TrackBox state={state} />}
         <Choice
           label="Plot"
           value={plot}
@@ -143,7 +144,6 @@ export function Trajectories({ state, tokens }: Props) {
         />
       </div>
       {prediction === null ? <NoPrediction {...{ state, position }} /> : <Chart {...chart} />}
-      {lens.canCompute.value && <TrackBox state={state} />}
     </section>
   );
 }

@@ -82,10 +82,17 @@ export class Lens {
     [...this.names.value, ...this.arrays.value].some((name) => name !== LENS_KEY),
   );
 
+  private opened: LensData[] = [];
   private readonly all = computed(() => {
     const sample = this.sample.value;
     if (sample === undefined || this.version.value === undefined) return [];
-    return [...this.names.value, ...this.arrays.value].map((name) => this.open(sample, name));
+    const before = this.opened.filter((it) => it.sample === sample);
+    this.opened = [...this.names.value, ...this.arrays.value].map((name) => {
+      const data = this.open(sample, name);
+      data.lastOutline = before.find((it) => it.name === name)?.lastOutline;
+      return data;
+    });
+    return this.opened;
   });
 
   readonly data = computed(() => this.dataOf(this.name.value));

@@ -2,8 +2,8 @@
 
 import { computed } from "@preact/signals";
 import type { Host } from "./host";
-import { Inquiry } from "./inquiry";
-import type { Candidate, Measure, Prediction, Tile } from "./protocol";
+import { Inquiry, type Outcome } from "./inquiry";
+import type { AskOutline, Candidate, Measure, Outline, Prediction, Tile } from "./protocol";
 import { at } from "./ranges";
 import { magnitudes, type Shading, sureness } from "./shading";
 
@@ -58,6 +58,7 @@ export function chooseLayers(
 export class LensData {
   private readonly tiles: Inquiry;
   private readonly details: Inquiry;
+  lastOutline: Outline | undefined;
   private centre = -1;
   private reach = NEAR;
   private pause: ReturnType<typeof setTimeout> | undefined;
@@ -73,8 +74,13 @@ export class LensData {
     this.details = new Inquiry(host);
   }
 
-  get outline() {
-    return this.details.get({ kind: "outline", sample: this.sample, name: this.name });
+  /** Until it has arrived, that of the version before, so that an edit leaves the grid standing. */
+  get outline(): Outcome<AskOutline> {
+    const outcome = this.details.get({ kind: "outline", sample: this.sample, name: this.name });
+    if (outcome.answer && !outcome.answer.numbers) this.lastOutline = outcome.answer;
+    return outcome.answer || outcome.error || !this.lastOutline
+      ? outcome
+      : { answer: this.lastOutline };
   }
 
   get layers(): number[] {
