@@ -8,6 +8,7 @@ from pydantic import ConfigDict
 
 from inif.base.errors import warn
 from inif.base.model import collection_paused
+from inif.base.progress import Progress
 from inif.base.records import ScoreValue
 from inif.base.span_details import Authors, StatusChoice
 from inif.io import arrow, files
@@ -53,12 +54,13 @@ class InifDocument(ExchangingContents, ExportableContents, RetokenizableContents
         return {sequence.id: sequence for sequence in self.sequences}
 
     @classmethod
-    def load(cls, path: PathLike, compress: bool | None = None) -> Self:
+    def load(cls, path: PathLike, compress: bool | None = None, *, progress: Progress | None = None) -> Self:
         """Read a document from a file.
 
         Args:
             path: A `.json`, `.json.zst` or `.inif` file.
             compress: Leave it out: the file's name says whether it is compressed.
+            progress: Called with `(done, total)` bytes, in place of the bar that a long load shows.
 
         Returns:
             The document.
@@ -71,10 +73,16 @@ class InifDocument(ExchangingContents, ExportableContents, RetokenizableContents
             >>> inif.InifDocument.load("chats.inif").total_samples
             12
         """
-        return files.load(cls, path, compress)
+        return files.load(cls, path, compress, progress)
 
     def save(
-        self, path: PathLike, compress: bool | None = None, compact: bool = True, indent: int | None = 4
+        self,
+        path: PathLike,
+        compress: bool | None = None,
+        compact: bool = True,
+        indent: int | None = 4,
+        *,
+        progress: Progress | None = None,
     ) -> None:
         """Write the document to a file. If that fails, a file already there stays whole.
 
@@ -83,6 +91,7 @@ class InifDocument(ExchangingContents, ExportableContents, RetokenizableContents
             compress: False stores an archive's members as they are. Otherwise the file's name decides.
             compact: Whether to leave out fields that are at their default.
             indent: Spaces for each level of JSON, or None for a single line.
+            progress: Called with `(done, total)` tokens, in place of the bar that a long save shows.
 
         Raises:
             ValueError: If something in the document could not be loaded again.
@@ -90,7 +99,7 @@ class InifDocument(ExchangingContents, ExportableContents, RetokenizableContents
         Example:
             >>> inif.example().save("chats.inif.json")
         """
-        files.save(self, path, compress, compact, indent)
+        files.save(self, path, compress, compact, indent, progress)
 
     @classmethod
     def from_dict(cls, data: dict[str, Any]) -> Self:

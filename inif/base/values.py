@@ -1,7 +1,6 @@
 """The values that INIF can store: JSON, plus NaN and the infinities."""
 
 import dataclasses
-import re
 from collections.abc import Mapping
 from contextlib import suppress
 from datetime import date, time, timedelta
@@ -12,10 +11,10 @@ from typing import Any
 from uuid import UUID
 
 import msgspec
-import numpy as np
 from pydantic import BaseModel
 from pydantic_core import from_json, to_json, to_jsonable_python
 
+from inif.base.brackets import brackets
 from inif.base.limits import MAX_NESTING
 
 TOO_DEEP = f"a value may nest at most {MAX_NESTING} levels deep, and may not contain itself"
@@ -119,18 +118,7 @@ def loads(encoded: bytes) -> Any:
         return from_json(encoded)
 
 
-_BRACKETS = bytes.maketrans(b"{}", b"[]")
-_ESCAPED_QUOTE = re.compile(rb'\\[\\"]')
-_NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"'))
-
-
 def check_nesting(encoded: bytes) -> None:
     """Refuse JSON text that nests too deeply, without building its values."""
-    if b"\\" in encoded:
-        encoded = _ESCAPED_QUOTE.sub(b"", encoded)
-    marks = np.frombuffer(encoded.translate(_BRACKETS, _NOT_STRUCTURE), np.uint8)
-    places = np.flatnonzero(marks != ord('"'))
-    # A bracket is inside a string if an odd number of the marks before it are quotes.
-    brackets = marks[places[(places - np.arange(len(places))) & 1 == 0]]
-    if np.where(brackets == ord("["), 1, -1).cumsum().max(initial=0) > MAX_NESTING:
+    if len(encoded) > MAX_NESTING and any(it.max(initial=0) > MAX_NESTING for _, it in brackets(encoded)):
         raise ValueError(TOO_DEEP)

@@ -30,7 +30,7 @@ def carry_out(view: ClientView, command: requests.Command, request: str) -> str 
         case requests.Undo() | requests.Redo():
             return editor.reverse(redo=command.kind == "redo", named=command.edit)
         case requests.Save():
-            return view.save_button.press(command.answer)
+            return view.save_button.press(command.answer, view.jobs)
         case requests.Discard():
             return f"Discarded {counted(editor.discard(), 'edit')}. Redo takes that back."
         case requests.KeepRestored():

@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 
 from inif import InifDocument, Metadata, ModelInfo, Sample
 from inif.base.model import collection_paused
+from inif.base.progress import Progress
 from inif.editor.edits.applying import AppliedEdit, Applier, EditPlan
 from inif.editor.edits.edit import Edit
 from inif.editor.edits.history import EditHistory
@@ -149,14 +150,14 @@ class Editor:
         version = _version_of(path)
         return None if version == self.unsaved.known_files.get(path.resolve()) else version
 
-    def save(self, path: Path) -> None:
+    def save(self, path: Path, progress: Progress | None = None) -> None:
         if isinstance(self.root, InifDocument):
-            self.root.save(path)
+            self.root.save(path, progress=progress)
         else:
             scope = self.root.tokens.scope
             metadata = (scope and scope.metadata) or Metadata(model=ModelInfo(name="unknown"))
             document = InifDocument(metadata=metadata, samples=[self.root.expanded()])
-            document.save(path)
+            document.save(path, progress=progress)
             self.unsaved.known_files.update(known_files(document))
             self.log.mark_saved(path)
         self.unsaved.aim_at(path)

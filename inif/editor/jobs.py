@@ -8,6 +8,7 @@ import threading
 import time
 from collections.abc import Callable
 from contextvars import copy_context
+from functools import partial
 from typing import Any, Literal, TypeVar
 
 from inif.editor.protocol.messages import ProgressPayload
@@ -80,6 +81,15 @@ class Jobs:
         value: T = task.value
         return value
 
+    def here(self, name: str, work: Callable[[Report], T]) -> T:
+        """Do work that no edit may interrupt in this thread, and show its progress like a job's."""
+        self.drop("request")
+        task = self._tasks["request"] = _Task(object(), name)
+        try:
+            return work(partial(self._report, task))
+        finally:
+            self.drop("request")
+
     def stop(self) -> bool:
         """End all jobs at once, and say whether there were any. Each thread ends at its next report."""
         running = [task for task in list(self._tasks.values()) if not task.ended.is_set()]
@@ -96,18 +106,18 @@ class Jobs:
             if task.is_on_show:
                 self.on_progress()
 
-    def _run(self, task: _Task, work: Callable[[Report], Any]) -> None:
-        def report(name: str, done: int, total: int) -> None:
-            if task.is_stopped:
-                raise StoppedError
-            is_new, now = name != task.progress["task"], time.monotonic()
-            task.progress = {"task": name, "done": done, "total": total}
-            if is_new or now - task.reported_at >= _PATIENCE_SECONDS:
-                task.reported_at, task.is_on_show = now, True
-                self.on_progress()
+    def _report(self, task: _Task, name: str, done: int, total: int) -> None:
+        if task.is_stopped:
+            raise StoppedError
+        is_new, now = name != task.progress["task"], time.monotonic()
+        task.progress = {"task": name, "done": done, "total": total}
+        if is_new or now - task.reported_at >= _PATIENCE_SECONDS:
+            task.reported_at, task.is_on_show = now, True
+            self.on_progress()
 
+    def _run(self, task: _Task, work: Callable[[Report], Any]) -> None:
         try:
-            task.value = work(report)
+            task.value = work(partial(self._report, task))
         except BaseException as error:
             task.error = error
         task.ended.set()

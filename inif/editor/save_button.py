@@ -1,9 +1,12 @@
 """One view's Save, which asks before it replaces anybody's work."""
 
+from functools import partial
 from itertools import count
 from pathlib import Path
 
+from inif.base.progress import Progress
 from inif.editor.editor import Editor
+from inif.editor.jobs import Jobs
 from inif.editor.protocol import parts
 from inif.editor.protocol.requests import SaveAnswer
 from inif.io.formats import format_of
@@ -25,16 +28,16 @@ class SaveButton:
             )
         return self._write(path)
 
-    def press(self, answer: SaveAnswer | None) -> str | None:
+    def press(self, answer: SaveAnswer | None, jobs: Jobs) -> str | None:
         """Leave to replace holds only for the state of the file that the question was about."""
         path, asked, self._asked = self._path(), self._asked, None
         if answer == "cancel":
             return None
         if answer == "copy":
-            return self._write(_free_name(path))
+            return self._write_on_show(_free_name(path), jobs)
         version = self._editor.conflict(path)
         if version is None or (answer == "replace" and asked and asked[0] == version):
-            return self._write(path)
+            return self._write_on_show(path, jobs)
         self._asked = version, {"reason": self._reason(path), "copyName": _free_name(path).name}
         return None
 
@@ -57,8 +60,12 @@ class SaveButton:
             raise ValueError("there is no file to save to; open a path, or pass save_to=")
         return self.path
 
-    def _write(self, path: Path) -> str:
-        self._editor.save(path)
+    def _write_on_show(self, path: Path, jobs: Jobs) -> str:
+        task = f"Saving {path.name}"
+        return jobs.here(task, lambda report: self._write(path, partial(report, task)))
+
+    def _write(self, path: Path, progress: Progress | None = None) -> str:
+        self._editor.save(path, progress)
         self.path, self._asked = path, None
         return f"Saved {path.name}"
 

@@ -9,18 +9,22 @@ from pydantic import RootModel
 from inif.base.errors import naming, warn
 from inif.base.limits import check_inflated_size
 from inif.base.model import counted
+from inif.base.progress import Advance, unheard
 from inif.base.records import Metadata
 from inif.io import layout
 from inif.io.decoding import parse, parse_samples, validated
 from inif.io.legacy import GZIP_MAGIC, legacy_error
 from inif.io.token_decoding import TokenDecoder
-from inif.io.zips import list_members, read_member
+from inif.io.unchanged import SEQUENCES, SMALLEST_BYTES, Original, State
+from inif.io.zips import Location, list_members, read_member
+from inif.samples.contents import Contents
 from inif.samples.sample import Sample
 from inif.samples.sequences import check_refs, check_sequences
+from inif.tokens.batches import batched
 from inif.tokens.sequence import Sequence
 from inif.tokens.sequence_lookup import Scope
 
-_BATCH_SAMPLES = 64
+_BATCH_BYTES = 1 << 18
 _Sequences = RootModel[list[Sequence]]
 _Object = RootModel[dict[str, Any]]
 
@@ -30,6 +34,8 @@ class ArchiveReader:
         self._file = file
         self._source = source
         self._decoder = TokenDecoder()
+        self.locations: dict[str, Location] | None = None
+        """Once it is a dict, it gets each member that is read and that is worth copying."""
         self._file_size = file.seek(0, os.SEEK_END)
         file.seek(0)
         opening = file.read(len(GZIP_MAGIC))
@@ -109,16 +115,36 @@ class ArchiveReader:
             check_sequences(sequences)
         return Scope(sequences)
 
-    def unbound_samples(self, names: list[str]) -> list[Sample]:
+    def unbound_samples(self, names: list[str], advance: Advance = unheard) -> list[Sample]:
         """Samples that do not know their sequences yet."""
         samples = []
-        for first in range(0, len(names), _BATCH_SAMPLES):
-            members = {self._place(name): self._bytes(name) for name in names[first : first + _BATCH_SAMPLES]}
+        self._decoder.advance = advance
+        for batch in batched(names, _BATCH_BYTES, self.size_of):
+            members = {self._place(name): self._bytes(name) for name in batch}
             parsed = parse_samples(members, self._decoder)
+            if self.locations is not None:
+                # A member that spells out every default would not do for a compact archive.
+                for name in (it for it, own in zip(batch, parsed, strict=True) if _is_spelled_out(own)):
+                    self.locations.pop(name, None)
             samples += [
                 validated(Sample, fields, place) for place, fields in zip(members, parsed, strict=True)
             ]
         return samples
+
+    def size_of(self, name: str) -> int:
+        return self._members[name].size if name in self._members else 0
+
+    def originals(self, contents: Contents) -> dict[str | None, Original]:
+        """What a compact archive can copy of the contents that were just read."""
+        locations = self.locations or {}
+        found: dict[str | None, Original] = {
+            sample.id: Original.of(State.of(sample), locations[name])
+            for name, sample in zip(self.paths, contents.samples, strict=True)
+            if name in locations
+        }
+        if found and (location := locations.get(self._header.sequences_path)):
+            found[SEQUENCES] = Original.of(State.of(contents.sequences), location)
+        return found
 
     def sample(self, index: int, scope: Scope[Sequence]) -> Sample:
         [sample] = self.unbound_samples([self.paths[index]])
@@ -150,14 +176,21 @@ class ArchiveReader:
 
     def _bytes(self, name: str) -> bytes:
         try:
-            return read_member(self._file, self._members[name], self._file_size)
+            content, location = read_member(self._file, self._members[name], self._file_size)
         except KeyError:
             raise ValueError(f"{self._place(name)}: it is missing") from None
         except ValueError as error:
             raise ValueError(f"{self._place(name)}: {error}") from None
+        if self.locations is not None and len(content) >= SMALLEST_BYTES:
+            self.locations[name] = location
+        return content
 
     def _json(self, name: str) -> Any:
         return parse(self._bytes(name), self._place(name))
+
+
+def _is_spelled_out(fields: Any) -> bool:
+    return isinstance(fields, dict) and fields.get("error", "") is None
 
 
 def _what_else(opening: bytes) -> str:

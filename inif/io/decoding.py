@@ -9,6 +9,7 @@ from msgspec import Raw
 from pydantic import BaseModel, ValidationError
 from pydantic_core import InitErrorDetails, PydanticCustomError
 
+from inif.base.progress import Advance, unheard
 from inif.base.values import TOO_DEEP, loads
 from inif.io import nonfinite
 from inif.io.token_decoding import TokenDecoder, packed_if_valid
@@ -43,11 +44,11 @@ def parse(encoded: bytes, source: str) -> Any:
         raise ValueError(f"{source}: not valid JSON: {_cause(encoded, error)}") from None
 
 
-def parse_document(encoded: bytes, source: str) -> Any:
+def parse_document(encoded: bytes, source: str, advance: Advance = unheard) -> Any:
     """Parse a document, with each sample's tokens packed if they are valid."""
     try:
         fields, is_hidden = _split(_split_document, encoded.removeprefix(codecs.BOM_UTF8))
-        samples = _finished(fields.pop("samples", []), TokenDecoder(), is_hidden)
+        samples = _finished(fields.pop("samples", []), TokenDecoder(advance), is_hidden)
         return _parsed(fields) | {"samples": samples}
     except (ValueError, RecursionError):
         # There is a mistake, and the slow way finds the words for it.

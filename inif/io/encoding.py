@@ -10,24 +10,31 @@ from msgspec.json import encode as quoted
 from pydantic import BaseModel
 from pydantic_core import to_json
 
+from inif.base.progress import Advance, unheard
 from inif.base.ranges import Ints, offsets_of
 from inif.base.values import loads
-from inif.tokens.batches import batched
+from inif.tokens.batches import BATCH_TOKENS, batched
 from inif.tokens.columns import Columns
-from inif.tokens.extra_column import Column
+from inif.tokens.extra_column import Column, Compact
 from inif.tokens.list_schema import SetAside
 from inif.tokens.table import TABLE, PerEntry
 
 # A token lies in an array, in a sample, in an array, in the document.
 _TOKEN_DEPTH = 4
+# The JSON of a lens takes as long to write, and as much memory, as that of hundreds of tokens.
+_COMPACT_WEIGHT = 100
 
 
 class Encoder:
     """With an indent, each token takes one line."""
 
-    def __init__(self, *, compact: bool = True, indent: int | None = None) -> None:
+    def __init__(
+        self, *, compact: bool = True, indent: int | None = None, advance: Advance = unheard
+    ) -> None:
         if indent is not None and (type(indent) is not int or indent < 0):
             raise ValueError(f"indent must be None or a number of spaces, not {indent!r}")
+        self._advance = advance
+        """Told how many tokens were written."""
         self._compact = compact
         self._indent = indent
         self._comma, self._colon = (b",", b":") if indent is None else (b", ", b": ")
@@ -81,20 +88,29 @@ class Encoder:
         return text
 
     def _arrays(self, runs: list[Columns]) -> Iterator[bytes]:
-        for batch in batched(runs):
+        for batch in batched(runs, size_of=_weight):
             yield from self._batch_arrays(batch)
 
     def _batch_arrays(self, batch: list[Columns]) -> Iterator[bytes]:
         columns = Columns.join(batch)
-        pieces = self._fragments.of(columns.codes, self._new_fragments)
-        for key, column in columns.extras.items():
-            pieces[column.positions] += self._members(key, column)
+        if (count := -(-_weight(columns) // (2 * BATCH_TOKENS))) > 1 and _weight(columns) > len(columns):
+            parts = np.array_split(np.arange(len(columns)), count)
+            pieces = np.concatenate([self._token_pieces(columns.take(part)) for part in parts])
+        else:
+            pieces = self._token_pieces(columns)
         for start, end in pairwise(offsets_of(map(len, batch)).tolist()):
             own = pieces[start:end].tolist()
             if own:
                 own[0] = b"[" + own[0][2:]
                 own.append(self._end)
             yield b"".join(own) or b"[]"
+
+    def _token_pieces(self, columns: Columns) -> Any:
+        pieces = self._fragments.of(columns.codes, self._new_fragments)
+        for key, column in columns.extras.items():
+            pieces[column.positions] += self._members(key, column)
+        self._advance(len(columns))
+        return pieces
 
     def _new_fragments(self, codes: Ints) -> Any:
         opening = self._lead + b'{"token"' + self._colon + b"%b"
@@ -111,3 +127,11 @@ class Encoder:
         else:
             members = (name + to_json(values)[1:-1].replace(b",", b"\0" + name)).split(b"\0")
         return np.fromiter(members, object, len(members))
+
+
+def _weight(run: Columns) -> int:
+    weight = len(run.codes)
+    for column in run.extras.values():
+        if isinstance(column.values[-1], Compact):
+            weight += _COMPACT_WEIGHT * len(column)
+    return weight

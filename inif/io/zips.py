@@ -35,6 +35,14 @@ class Member(NamedTuple):
     size: int
 
 
+class Location(NamedTuple):
+    """What finds the packed bytes of a member again, and tells whether they are still the same."""
+
+    member: Member
+    start: int
+    checksum: int
+
+
 class ZipAppender:
     """Writes each member whole, sizes first, so that whatever reached the disk can be read back."""
 
@@ -45,29 +53,34 @@ class ZipAppender:
         self._clock = now.tm_hour << 11 | now.tm_min << 5 | now.tm_sec // 2
         self._date = max(now.tm_year - 1980, 0) << 9 | now.tm_mon << 5 | now.tm_mday
 
-    def add(self, file: BinaryIO, name: str, content: bytes, method: int = zipfile.ZIP_STORED) -> None:
+    def add(self, file: BinaryIO, name: str, content: bytes, method: int = zipfile.ZIP_STORED) -> Location:
         packed = zlib.compress(content, _FASTEST, _RAW_DEFLATE) if method == zipfile.ZIP_DEFLATED else content
         if max(len(content), len(packed)) >= _MAX_32:
             raise ValueError(f"{name} would pass 4 GiB, the limit for one member of an archive")
+        crc = zlib.crc32(content)
+        checksum = crc if packed is content else zlib.crc32(packed)
+        return self._add(file, name, packed, method, crc, len(content), checksum)
+
+    def add_copy(self, file: BinaryIO, name: str, packed: bytes, old: Location) -> Location:
+        """Add what `packed_at` gave."""
+        return self._add(file, name, packed, old.member.method, old.member.crc, old.member.size, old.checksum)
+
+    def _add(
+        self, file: BinaryIO, name: str, packed: bytes, method: int, crc: int, size: int, checksum: int
+    ) -> Location:
         path, offset = name.encode(), file.tell()
-        check_inflated_size(self._inflated + len(content), offset + len(packed))
-        self._inflated += len(content)
-        shared = (
-            0,
-            method,
-            self._clock,
-            self._date,
-            zlib.crc32(content),
-            len(packed),
-            len(content),
-            len(path),
-        )
+        check_inflated_size(self._inflated + size, offset + len(packed))
+        self._inflated += size
+        shared = (0, method, self._clock, self._date, crc, len(packed), size, len(path))
         file.write(_LOCAL.pack(_LOCAL_MAGIC, _VERSION, *shared, 0) + path + packed)
         far = struct.pack("<2HQ", 1, 8, offset) if offset >= _MAX_32 else b""
         version = _VERSION_64 if far else _VERSION
         place = (len(far), 0, 0, 0, _READABLE_FILE, min(offset, _MAX_32))
         self._directory.append(
             _CENTRAL.pack(b"PK\x01\x02", _MADE_ON_UNIX | version, version, *shared, *place) + path + far
+        )
+        return Location(
+            Member(offset, method, crc, len(packed), size), offset + _LOCAL.size + len(path), checksum
         )
 
     def finish(self, file: BinaryIO) -> None:
@@ -114,7 +127,7 @@ def _scan(file: BinaryIO) -> dict[str, Member]:
     return members
 
 
-def read_member(file: BinaryIO, member: Member, file_size: int) -> bytes:
+def read_member(file: BinaryIO, member: Member, file_size: int) -> tuple[bytes, Location]:
     """The content of a member, of no more than its declared size. Damage raises ValueError."""
     if not 0 <= member.offset <= file_size - _LOCAL.size - member.packed_size:
         raise ValueError("it lies outside the file")
@@ -124,9 +137,11 @@ def read_member(file: BinaryIO, member: Member, file_size: int) -> bytes:
         raise ValueError("its header is damaged")
     if flags & _ENCRYPTED:
         raise ValueError("it is encrypted")
-    file.seek(name_size + extra_size, os.SEEK_CUR)
+    start = file.seek(name_size + extra_size, os.SEEK_CUR)
     content = file.read(member.packed_size)
+    checksum = member.crc
     if member.method == zipfile.ZIP_DEFLATED:
+        checksum = zlib.crc32(content)
         try:
             content = zlib.decompressobj(_RAW_DEFLATE).decompress(content, member.size + 1)
         except zlib.error as error:
@@ -135,4 +150,15 @@ def read_member(file: BinaryIO, member: Member, file_size: int) -> bytes:
         raise ValueError(f"it uses compression method {member.method}; INIF archives use deflate or none")
     if len(content) != member.size or zlib.crc32(content) != member.crc:
         raise ValueError("it is damaged: its size or checksum is wrong")
-    return content
+    return content, Location(member, start, checksum)
+
+
+def packed_at(file: BinaryIO, location: Location) -> bytes | None:
+    """None if the file has other bytes there. It can have, even with its size and its time unchanged."""
+    file.seek(location.start)
+    packed = file.read(location.member.packed_size)
+    return (
+        packed
+        if (len(packed), zlib.crc32(packed)) == (location.member.packed_size, location.checksum)
+        else None
+    )

@@ -10,7 +10,7 @@ from inif.lens.parsed import parsed_lenses
 from inif.tokens.extra_column import Column
 
 # Parsed JSON takes ten times the memory of its text.
-_PARSED_AT_ONCE = 256
+_PARSED_AT_ONCE = 64
 # Many callers stop at the first part.
 _PARSED_FIRST = 16
 _PACKED_AT_ONCE = 8192

@@ -1,4 +1,4 @@
-"""The compact form of a lens that we computed, which is the same in memory and in a store.
+"""The compact form of a lens that we computed, which memory and stores share.
 
 It is a set of named arrays. Probabilities are kept as float32 logs, so that none underflows.
 

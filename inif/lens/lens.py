@@ -69,6 +69,11 @@ class Lens(ABC):
         """The likeliest candidates first, as [token, layer, rank]. There is at least one rank."""
 
     @property
+    def last_tops(self) -> Ints:
+        """The likeliest candidate, as [token, layer]. Layers before its last change may be left out."""
+        return self.top[..., 0]
+
+    @property
     @abstractmethod
     def top_probs(self) -> Floats:
         """As [token, layer, rank]."""

@@ -40,7 +40,7 @@ def _strings(lens: Lens, candidates: Ints) -> tuple[Objects, Ints]:
 
 def depth(lens: Lens) -> Floats:
     """The layer from which the top token stays the final one, among the layers that have one."""
-    tops = lens.top[:, ::-1, 0]
+    tops = lens.last_tops[:, ::-1]
     if not lens.layers:
         return np.full(len(tops), np.nan)
     has_top = tops != NO_CANDIDATE
@@ -119,7 +119,8 @@ def followed(lens: Lens, wanted: Wanted) -> Followed:
 
 def _place_of(holds: np.ndarray) -> Ints:
     """The first that holds in each row, or -1."""
-    return np.column_stack([np.zeros(len(holds), np.bool_), holds]).argmax(axis=1) - 1
+    places: Ints = np.column_stack([np.zeros(len(holds), np.bool_), holds]).argmax(axis=1) - 1
+    return places
 
 
 def _picked(values: np.ndarray, places: Ints) -> Floats:

@@ -121,14 +121,14 @@ def packed_from(
         records[name] = arrays[name]
     ids = _named(records)
     _renumber(records, ids, TABLE.encode(list(map(label, ids.tolist())), ids.tolist()))
-    others = arrays["other_logprobs"].astype(np.float32, copy=False).tobytes()
-    edges = np.append(0, arrays["other_counts"].cumsum()) * np.float32().itemsize
+    others = np.ascontiguousarray(arrays["other_logprobs"], np.float32).data
+    edges = np.append(0, arrays["other_counts"].cumsum())
     return list(
         map(
             PackedLens,
             repeat(layout),
             records.view(np.dtype((np.void, records.itemsize))).tolist(),
-            [others[start:end] for start, end in pairwise(edges.tolist())],
+            [others[start:end].tobytes() for start, end in pairwise(edges.tolist())],
         )
     )
 

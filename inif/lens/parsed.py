@@ -53,6 +53,7 @@ class _Cell(msgspec.Struct, gc=False):
 _EMPTY = _Cell()
 _split = msgspec.json.Decoder(dict[str, Raw]).decode
 _decode = msgspec.json.Decoder(_Cell | str | None).decode
+_PROB = attrgetter("prob")
 _PAIR = attrgetter("token", "id")
 
 
@@ -89,6 +90,9 @@ def _cell(value: Any) -> _Cell:
     cell = found if isinstance(found, _Cell) else _Cell(top_token=found)
     if not cell.top_k and cell.top_token is not None:
         cell.top_k = [_Listed(cell.top_token)]
+    # A list with a probability missing stays in its writer's order.
+    if None not in map(_PROB, cell.top_k):
+        cell.top_k.sort(key=_PROB, reverse=True)
     return cell
 
 
@@ -140,15 +144,27 @@ class ParsedLens(Lens):
         top, probs = np.full(is_listed.shape, NO_CANDIDATE), np.full(is_listed.shape, np.nan)
         top[is_listed] = list(map(self._numbers.__getitem__, map(_PAIR, listed)))
         probs[is_listed] = np.array([candidate.prob for candidate in listed], np.float64)
-        # A list with a probability missing stays in its writer's order.
-        is_complete = ~(np.isnan(probs) & is_listed).any(axis=1, keepdims=True)
-        order = np.where(is_complete, -probs, 0).argsort(axis=1, kind="stable")
         shape = len(self.positions), len(self.layers), is_listed.shape[1]
-        return tuple(np.take_along_axis(it, order, 1).reshape(shape) for it in (top, probs))  # type: ignore[return-value]
+        return top.reshape(shape), probs.reshape(shape)
 
     @property
     def top(self) -> Ints:
         return self._top[0]
+
+    @property
+    def last_tops(self) -> Ints:
+        tops = np.full((len(self._values), len(self.layers)), NO_CANDIDATE)
+        for own, by_name in zip(tops, self._values, strict=True):
+            final = None
+            try:
+                for place in reversed(range(len(own))):
+                    if listed := _cell(by_name[self._names[place]]).top_k:
+                        own[place], final = self._numbers[_PAIR(listed[0])], final or listed[0]
+                        if listed[0].token != final.token and (final.id is None or listed[0].id != final.id):
+                            break
+            except ValueError:
+                own[:] = NO_CANDIDATE
+        return tops
 
     @property
     def top_probs(self) -> Floats:

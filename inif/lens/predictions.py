@@ -73,4 +73,4 @@ class Predictions(NamedTuple):
         if self.are_distinct:
             places = np.arange(len(owners)) - distinct.starts[owners]
         logprobs = self.candidate_logprobs[some][owners, :, places]
-        return logprobs[distinct.is_other()], (np.diff(distinct.starts) - top_k) * layers
+        return logprobs.compress(distinct.is_other().ravel()), (np.diff(distinct.starts) - top_k) * layers

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from inif.base.ranges import Ints
+from inif.lens import decimals
 from inif.lens.compact import CompactLens
 from inif.lens.lens import KEY, Objects
 from inif.lens.packed import packed_from
@@ -17,7 +18,7 @@ from inif.tokens.extra_column import NO_VALUES, Column
 _USUAL_PREFIX = "lens_"
 _BY_TOKEN = ("top_ids", "top_logprobs", "entropy", "kl", "target_rank", "target_logprob")
 _LABELS = ("label_ids", "labels")
-_OTHERS = ("other_logprobs", "other_counts")
+_OTHERS = ("other_probs", "other_counts")
 _TRACKING = ("tracking_ids", "tracking_is_target", "tracking_logprobs", "tracking_ranks")
 _FORMAT_1_OTHERS = "tracked_logprobs"
 """Store format 1 has, at each layer, the value of every layer's top ids."""
@@ -102,7 +103,7 @@ class StoredLens:
         return list(map(self._strings.__getitem__, ids))
 
     def _joined(self, rows: Sequence[int], name: str, layers: slice | None = None) -> NDArray[Any]:
-        if name in _OTHERS:
+        if name == "other_logprobs":
             return np.concatenate([self._others(row, slice(None))[name] for row in rows])
         arrays = [
             self._array(name, row) if layers is None else self._array(name, row)[:, layers] for row in rows
@@ -119,12 +120,13 @@ class StoredLens:
         if self._is_format_1:
             names = (*_BY_TOKEN[:2], _FORMAT_1_OTHERS, *_BY_TOKEN[2:])
             arrays = Predictions(*(self._array(name, row)[tokens] for name in names)).compact()
-            return {name: arrays[name] for name in _OTHERS}
-        logprobs, counts = (self._array(name, row) for name in _OTHERS)
-        start = counts[: tokens.start or 0].sum()
-        return dict(
-            zip(_OTHERS, (logprobs[start : start + counts[tokens].sum()], counts[tokens]), strict=True)
-        )
+            return {name: arrays[name] for name in ("other_logprobs", "other_counts")}
+        probs, counts = (self._array(name, row) for name in _OTHERS)
+        start, size = (int(it.sum()) * decimals.WIDTH for it in (counts[: tokens.start or 0], counts[tokens]))
+        return {
+            "other_logprobs": decimals.to_logprobs(probs[start : start + size]),
+            "other_counts": counts[tokens],
+        }
 
 
 class _RowLabels:

@@ -22,7 +22,7 @@ class Contents(InifModel):
     """What a file holds. Users meet it as `InifDocument`."""
 
     # Slots and not fields, so that they are neither saved, compared nor copied.
-    __slots__ = ("_change_log", "_known_files")
+    __slots__ = ("_change_log", "_known_files", "_originals")
 
     metadata: Metadata
     sequences: list[Sequence] = Field(default_factory=list)

@@ -11,7 +11,7 @@ from typing import Any, Protocol, TypeVar
 
 import msgspec
 
-from inif.lens import reading as lens
+from inif.lens import lens
 from inif.tokens.columns import Columns
 
 RECORD = "computed_by"

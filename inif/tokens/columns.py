@@ -28,7 +28,7 @@ def check_key(key: object) -> str:
 class Columns:
     """Never changed once made, so any number of samples can share one."""
 
-    __slots__ = ("_ref_slots", "codes", "extras")
+    __slots__ = ("__weakref__", "_ref_slots", "codes", "extras")
 
     def __init__(self, codes: Codes, extras: Mapping[str, Column] | None = None) -> None:
         self.codes = codes

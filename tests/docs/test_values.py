@@ -19,3 +19,7 @@ def test_values(tmp_path):
     assert len(page.settled) > 0
     assert [start for _, start, _ in page.large] == [5]
     assert len(page.depths) == len(page.todo) > 0
+    _, _, _, first_layer, prob = page.appears[-1].values()
+    assert 0 <= first_layer <= 5
+    assert prob > 0.5
+    assert [row["layer"] for row in page.by_layer] == list(range(6))

@@ -5,6 +5,7 @@ import threading
 
 import pytest
 
+from inif.editor import jobs
 from tests.editor.page import Page, Refused
 
 QUERY = {"mode": "predicate", "text": "slow", "everywhere": True, "within": None}
@@ -37,6 +38,22 @@ def test_requests_wait_in_order_behind_a_job_while_another_view_edits(doc, slow)
     slow.loop.get(timeout=60)()
     assert slow.reply(tagging).startswith("Done: Tag 3 matches")
     assert progress(slow) is None
+
+
+def test_a_long_save_shows_its_progress_and_can_be_stopped(doc, tmp_path, monkeypatch):
+    monkeypatch.setattr(jobs, "_PATIENCE_SECONDS", 0)
+    doc.save(path := tmp_path / "run.inif")
+    page = Page(doc, save_to=path)
+    page.request("save")
+    *shown, last = [content["progress"] for content, _ in page.received if content["type"] == "progress"]
+    assert (shown[-1]["task"], last) == ("Saving run.inif", None)
+    assert shown[0]["done"] < shown[-1]["done"] == shown[-1]["total"]
+    page.tag("unsaved", (0, 1))
+    before, own = path.read_bytes(), page.connection.view.jobs
+    own.on_progress = lambda: own.progress and own.stop()
+    with pytest.raises(Refused, match="Stopped"):
+        page.request("save")
+    assert path.read_bytes() == before
 
 
 def test_stop_answers_at_once_even_if_a_single_call_hangs(slow):

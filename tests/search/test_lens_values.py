@@ -138,4 +138,4 @@ def test_a_store_gives_back_the_lens_that_it_was_given(tmp_path):
     stored = store_of(doc, tmp_path, "tuned_lens").lenses["tuned_lens"]
     own = doc.samples[0].expanded_columns().extras["tuned_lens"]
     assert stored.column(0) == own
-    assert stored.column(0, 5, 9).values.tolist() == own.values[5:9].tolist()
+    assert stored.column(0, 5, 9).to_list() == own.to_list()[5:9]

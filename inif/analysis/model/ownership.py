@@ -4,7 +4,6 @@ A record says which model made an extra. Where it cannot settle that, the model 
 that are there: those without a record, those of a provider, and those made under hooks, which can change.
 """
 
-import math
 import re
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, count, islice
@@ -15,7 +14,8 @@ import numpy as np
 
 from inif.analysis.model.padding import without_padding
 from inif.analysis.model.sample_jobs import SampleJobs, check_readable
-from inif.lens import reading as lens
+from inif.lens import lens
+from inif.lens.columns import lenses_in
 from inif.samples.provenance import UNRECORDED, Maker, by_maker, maker_of, record, recorded, records_in
 from inif.samples.sample import Sample
 from inif.search.names import document_samples
@@ -162,7 +162,7 @@ def _logprobs(sample: Sample, name: str, kind: str, limit: int | None) -> Column
     column = Column(column.positions[:limit], column.values[:limit])
     if kind == LOGPROB:
         return column.numbers()
-    by_layer = [lens.readings(packed) for packed in column.values.tolist()]
-    tops = [layers[max(layers)].top if layers else None for layers in by_layer]
-    logprobs = np.array([math.log(top.prob) if top and top.prob and top.prob > 0 else np.nan for top in tops])
-    return Column(column.positions, logprobs).where(~np.isnan(logprobs))
+    probs = np.zeros(len(column))
+    for part in (it for it in lenses_in(column) if it.layers):
+        probs[column.locate(part.positions)[1]] = part.only(part.layers[-1]).prob[:, 0]
+    return Column(column.positions[probs > 0], np.log(probs[probs > 0]))

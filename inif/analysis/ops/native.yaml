@@ -25,14 +25,14 @@ logit_lens:
       axes: [token, layer, rank]
       predicts_next: true
       description: The log-probabilities of the likeliest next tokens.
-    lens_other_logprobs:
-      datasets_dtype: float32
-      axes: [other]
-      description: For each token, its distinct top ids in ascending order, at the layers whose top they miss.
+    lens_other_probs:
+      datasets_dtype: uint8
+      axes: [byte]
+      description: The probabilities of each token's top ids at the layers whose top they miss, three bytes each.
     lens_other_counts:
       datasets_dtype: int32
       axes: [token]
-      description: How many of the other log-probabilities each token has.
+      description: How many of those probabilities each token has.
     lens_entropy:
       datasets_dtype: float32
       axes: [token, layer]

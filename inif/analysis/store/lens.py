@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from inif.analysis.store.schema import ColCfg, OpSchema
+from inif.lens import decimals
 from inif.lens.packed import PackedLens, arrays_of
 from inif.lens.stored import column_prefix, prefixes_in
 
@@ -43,6 +44,7 @@ def lens_schema(columns: OpSchema, key: str, *, is_tracking: bool) -> OpSchema:
 def lens_cells(values: Sequence[PackedLens], key: str) -> dict[str, Any]:
     """One row's values by column."""
     arrays = arrays_of(values)
+    arrays["other_probs"] = decimals.to_bytes(arrays.pop("other_logprobs"))
     is_tracking = arrays["tracking_ids"].size > 0
     return {
         column_prefix(key) + name: it for name, it in arrays.items() if is_tracking or name not in _TRACKING

@@ -30,6 +30,8 @@ def write_parquet(table: Table, path: Path, names: list[str]) -> None:
         parquet.ParquetWriter(file, schema, compression="zstd", use_dictionary=False) as writer,
     ):
         for group in _row_groups([batch.select(names) for batch in table.batches]):
+            for batch in group:
+                batch.validate()
             writer.write_table(pa.Table.from_batches([batch.cast(schema) for batch in group], schema))
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from inif.analysis.chosen_tokens import Source, names_of
+from inif.analysis.model.directions import direction
 from inif.analysis.store.backends import AnalysisBackend, default_backend, has_graphs, read_graph
 from inif.analysis.store.features import dataset_features_and_format
 from inif.analysis.store.opening import opened
@@ -149,6 +150,8 @@ class AnalysisStore(Table, metaclass=Tidy):
         """The rows as a Hugging Face `Dataset` in the "inif" format."""
         from inif.analysis.store.formatter import FORMAT, datasets
 
+        for batch in self.batches:
+            batch.validate()
         features, options = dataset_features_and_format(self.schema)
         whole = partial(require("pyarrow", extra="store").Table.from_batches, schema=features.arrow_schema)
         # The files may have been replaced since they were mapped, so they are not opened again.
@@ -207,6 +210,37 @@ class AnalysisStore(Table, metaclass=Tidy):
     def graph_in(self, row: int) -> Any:
         """For the layers below, which cannot import `read_graph`. None if the row has no graph."""
         return read_graph(self, row) if has_graphs(self) else None
+
+    def direction(
+        self,
+        source: Source,
+        name: str,
+        against: str | None = None,
+        *,
+        layer: int,
+        column: str = "hidden_states",
+        by: Authors = None,
+        status: StatusChoice = "labelled",
+    ) -> Any:
+        """Give the mean state of a tag's tokens, less that of other tokens, as a vector for `Steer`.
+
+        Args:
+            source: A document, a sample, a list of samples, or hits.
+            name: The name of a tag or of spans.
+            against: The name of the others. A token that has both names counts for `name` alone. By default
+                they are all other tokens but each sample's first, whose state is far larger than the rest.
+            layer: One of the column's layers.
+            column: A column with a vector for each token and layer.
+            by: The author, or authors, whose spans count. By default, anyone's.
+            status: Which spans count: `"labelled"`, `"suggested"`, `"rejected"` or `"any"`.
+
+        Returns:
+            The difference of the two means as a float32 array. It is not normalised.
+
+        Raises:
+            ValueError: One side has no token, or the store lacks the layer or one of the tokens.
+        """
+        return direction(source, name, against, layer=layer, store=self, column=column, by=by, status=status)
 
     def to_parquet(self, path: PathLike, columns: Iterable[str] | None = None) -> None:
         """Write one Parquet file, in which arrays are nested lists.

@@ -15,7 +15,7 @@ _EMPTY_SHAPES = "inif_empty_shapes"
 
 class Shard(NamedTuple):
     batches: list[Any]
-    """Mapped, and not yet read."""
+    """Mapped, and neither read nor validated, which would bring a sixth of a lens into memory."""
     empty_shapes: EmptyShapes
 
 
@@ -40,7 +40,6 @@ def read_shard(path: Path, rows: int) -> Shard:
     try:
         with pa.memory_map(str(path)) as file:
             for batch, metadata in pa.ipc.open_stream(file).iter_batches_with_custom_metadata():
-                batch.validate()
                 shard.batches.append(batch)
                 if metadata and _EMPTY_SHAPES in metadata:
                     shard.empty_shapes.update(json.loads(metadata[_EMPTY_SHAPES]))
@@ -53,7 +52,8 @@ def read_shard(path: Path, rows: int) -> Shard:
 
 def is_whole(path: Path, rows: int) -> bool:
     try:
-        read_shard(path, rows)
+        for batch in read_shard(path, rows).batches:
+            batch.validate()
     except ValueError:
         return False
     return True

@@ -32,8 +32,9 @@ class Table:
         @lru_cache(_KEPT_READERS)
         def reader(name: str, batch: int) -> Reader:
             try:
-                return reader_of(kept[batch].column(name), columns[name])
-            except (AttributeError, KeyError, TypeError):
+                (cells := kept[batch].column(name)).validate()
+                return reader_of(cells, columns[name])
+            except (AttributeError, KeyError, TypeError, ValueError):
                 raise ValueError(
                     f"the store is damaged: column {name!r} is not what its schema says"
                 ) from None
