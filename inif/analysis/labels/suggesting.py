@@ -17,9 +17,9 @@ from inif.analysis.labels.suggestions import Suggestions
 from inif.analysis.labels.unit_states import unit_states
 from inif.analysis.model.interventions.kinds import Intervention, interventions_of
 from inif.analysis.model.interventions.reach import acting_digest, acting_in
-from inif.analysis.model.progress import Progress, advancing
 from inif.analysis.model.runs import load_model
 from inif.analysis.model.sample_jobs import check_readable
+from inif.base.progress import Progress, advancing
 from inif.base.span_details import Authors
 from inif.document import InifDocument
 from inif.samples.hits import Hits

@@ -18,8 +18,8 @@ from inif.analysis.lenses.maps import LensKind, probe_of
 from inif.analysis.lenses.prompts import drawn_prompts
 from inif.analysis.lenses.resuming import Fit, checkpoint_path, complete
 from inif.analysis.model.lens_options import layer_numbers
-from inif.analysis.model.progress import Progress, advancing
 from inif.analysis.model.runs import load_model
+from inif.base.progress import Progress, advancing
 from inif.base.ranges import Ints
 from inif.document import InifDocument
 from inif.samples.sample import Sample

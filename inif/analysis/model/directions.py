@@ -8,9 +8,9 @@ import numpy as np
 from inif.analysis.chosen_tokens import Source, chosen_tokens, names_of
 from inif.analysis.model.lens_options import layer_numbers
 from inif.analysis.model.padding import padding_mask, without_padding
-from inif.analysis.model.progress import Progress, advancing
 from inif.analysis.model.runs import load_model
 from inif.analysis.model.sample_jobs import Chosen, SampleJobs, check_readable
+from inif.base.progress import Progress, advancing
 from inif.base.ranges import Mask, from_positions
 from inif.base.span_details import Authors, StatusChoice
 from inif.samples.hits import Hits

@@ -12,9 +12,9 @@ from inif.analysis.model.interventions.effects import Effect, site_of
 from inif.analysis.model.interventions.kinds import Ablate, Intervention, Patch, Steer
 from inif.analysis.model.interventions.places import Excerpt
 from inif.analysis.model.language_model import LanguageModel
-from inif.analysis.model.progress import Progress, advancing
 from inif.analysis.model.sample_jobs import check_readable
 from inif.base.errors import naming
+from inif.base.progress import Progress, advancing
 
 
 class LoadedModel(LanguageModel):

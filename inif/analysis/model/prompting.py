@@ -11,10 +11,10 @@ from inif.analysis.model.interventions.new_tokens import LOOKS_AHEAD, Growth, ch
 from inif.analysis.model.interventions.reach import acting_in
 from inif.analysis.model.lens_options import LayerMaps, Track, lens_name
 from inif.analysis.model.ownership import LOGPROB, check_name
-from inif.analysis.model.progress import Progress, advancing
 from inif.analysis.model.runs import add_logprobs, load_model, write_lens
 from inif.analysis.model.sample_jobs import check_fit
 from inif.analysis.model.tracking import Answers
+from inif.base.progress import Progress, advancing
 from inif.base.records import ROLE_SOURCE, Text
 from inif.converters.assembly import GENERATED
 from inif.converters.text import from_texts

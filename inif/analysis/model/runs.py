@@ -7,10 +7,10 @@ from inif.analysis.chosen_tokens import Source, chosen_tokens, samples_of
 from inif.analysis.model.lens_options import LayerMaps, Track, lens_name
 from inif.analysis.model.ownership import LOGPROB, check_name, claim, neighbours, other_owner, refusal
 from inif.analysis.model.padding import with_predictors, without_padding
-from inif.analysis.model.progress import Progress, advancing
 from inif.analysis.model.sample_jobs import Chosen, SampleJobs, check_readable
 from inif.analysis.model.tracking import Answers
 from inif.base.optional import require
+from inif.base.progress import Progress, advancing
 from inif.base.span_details import Authors, StatusChoice
 from inif.samples.hits import Hits
 from inif.samples.provenance import Maker

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 from inif.analysis.chosen_tokens import Source
-from inif.analysis.model.progress import Progress, advancing
 from inif.analysis.ops import identity
 from inif.analysis.ops.plan import Plan, Survey, slices
 from inif.analysis.ops.registry import Ops
@@ -17,6 +16,7 @@ from inif.analysis.store.manifest import StoreManifest
 from inif.analysis.store.reading import AnalysisStore
 from inif.analysis.store.shards import is_whole
 from inif.analysis.store.writing import arrow_schema
+from inif.base.progress import Progress, advancing
 from inif.base.span_details import Authors, StatusChoice
 from inif.io.formats import PathLike, as_path
 from inif.lens.stored import prefixes_in

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from inif.analysis.model.progress import Progress, advancing
 from inif.analysis.model.runs import load_model
 from inif.analysis.patching.answers import Answers, Problems, measure_in_words, questions_for
 from inif.analysis.patching.maps import HeatMap, numbered
 from inif.analysis.patching.passages import Prompts, passages_of, samples_in
 from inif.analysis.stats.tables import RowTable
 from inif.analysis.store.schema import ColCfg
+from inif.base.progress import Progress, advancing
 from inif.io.formats import PathLike
 from inif.samples.sample import Sample
 

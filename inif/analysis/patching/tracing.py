@@ -3,12 +3,12 @@
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, Literal
 
-from inif.analysis.model.progress import Progress, advancing
 from inif.analysis.model.runs import load_model
 from inif.analysis.patching.alignment import Pair, lined_up
 from inif.analysis.patching.answers import Answers, Problems, Question, measure_in_words, questions_for
 from inif.analysis.patching.effects import PATCH, Effects, Patched, check_writable
 from inif.analysis.patching.passages import Prompts, passages_of, samples_in
+from inif.base.progress import Progress, advancing
 from inif.samples.provenance import Maker
 
 if TYPE_CHECKING:

@@ -11,10 +11,10 @@ import numpy as np
 from inif.analysis.model.interventions.new_tokens import check_early
 from inif.analysis.model.interventions.places import short_digest
 from inif.analysis.model.interventions.reach import check_reach
-from inif.analysis.model.progress import Progress, advancing
 from inif.analysis.model.runs import load_model
 from inif.analysis.model.sample_jobs import check_readable
 from inif.analysis.resampling.stems import Stem
+from inif.base.progress import Progress, advancing
 from inif.samples.sample import Sample
 
 if TYPE_CHECKING:

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from inif.analysis.model.ownership import check_name, refusal
-from inif.analysis.model.progress import Progress
 from inif.analysis.model.runs import load_model
 from inif.analysis.resampling.branching import Sampling, branches
 from inif.base.errors import warn
 from inif.base.model import counted
+from inif.base.progress import Progress
 from inif.base.records import SampleScore
 from inif.samples.hits import Hits
 from inif.samples.links import ORIGIN
