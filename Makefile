@@ -2,8 +2,10 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet
+# Even an editable install has only a copy of the extension, so a new build is installed again.
+LAB_EXTENSION := inif/view/static/labextension/package.json
 CORE := .venv-core
-NOT_CORE := analysis browser converters/test_logprobs.py converters/test_padding.py converters/test_text.py \
+NOT_CORE := analysis app/test_jupyter.py browser converters/test_logprobs.py converters/test_padding.py converters/test_text.py \
 	docs test_notebooks.py test_packaging.py
 CORE_TESTS := -p tests.optional_torch $(NOT_CORE:%=--ignore=tests/%)
 # Two workers with a thread each are quicker than one with two. A file's tests share their fixtures.
@@ -40,7 +42,7 @@ test-python: $(VENV)/dev.stamp js/node_modules/.package-lock.json
 # Only trl's chat templates are read, and its dependencies would bring torch.
 test-core:
 	$(PYTHON) -m venv --clear $(CORE)
-	$(CORE)/bin/python -m pip install --quiet --editable ".[inspect,store]" hypothesis jsonschema nbconvert pandas pytest
+	$(CORE)/bin/python -m pip install --quiet --editable ".[inspect,store]" hypothesis jsonschema nbconvert pandas psutil pytest websocket-client
 	$(CORE)/bin/python -m pip install --quiet --no-deps trl
 	$(CORE)/bin/python -m pytest $(CORE_TESTS)
 
@@ -60,6 +62,7 @@ bench: $(VENV)/dev.stamp
 	$(BIN)/python -m benchmarks.store
 	$(BIN)/python -m benchmarks.explorer
 	$(BIN)/python -m benchmarks.explorer_unusual
+	$(BIN)/python -m benchmarks.app
 	$(BIN)/python -m benchmarks.review
 	$(BIN)/python -m benchmarks.export
 
@@ -76,12 +79,12 @@ $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "Python 3.11 or newer is needed: run make with PYTHON=/path/to/it")'
 	$(PYTHON) -m venv $(VENV)
 
-$(VENV)/demo.stamp: pyproject.toml | $(BIN)/python
+$(VENV)/demo.stamp: pyproject.toml $(LAB_EXTENSION) | $(BIN)/python
 	@echo "Installing into $(VENV); the first time takes a minute or two."
 	$(INSTALL) --editable ".[demo]"
 	touch $@
 
-$(VENV)/dev.stamp: pyproject.toml | $(BIN)/python
+$(VENV)/dev.stamp: pyproject.toml $(LAB_EXTENSION) | $(BIN)/python
 	$(INSTALL) torch==2.13.0
 	$(INSTALL) --editable ".[dev]"
 	touch $@
