@@ -56,6 +56,7 @@ bench: $(VENV)/dev.stamp
 	$(BIN)/python -m benchmarks.analysis
 	$(BIN)/python -m benchmarks.gpu
 	$(BIN)/python -m benchmarks.patching
+	$(BIN)/python -m benchmarks.interventions
 	$(BIN)/python -m benchmarks.spans
 	$(BIN)/python -m benchmarks.suggest
 	$(BIN)/python -m benchmarks.import_spans

@@ -70,6 +70,10 @@ baseline, *by_layer = accuracy.values()
 assert 0.5 < baseline < min(by_layer) - 0.2 and by_layer[3] > 0.97
 mistakes = doc.find(where=w.query.removeprefix("where "))
 assert len(mistakes) == np.count_nonzero((guesses["layer 3"] > 0.5) != labels) > 0
+(closing, word), (without, _), *controls = steered.values()
+assert len(held) == 10 and closing - without > 4 and len(controls) == 3
+assert all(abs(own - closing) < 0.6 for own, _ in controls)
+assert all(abs(own - word) < 0.25 for _, own in steered.values())
 """,
     "circuit": """
 def heads(rows, sign):

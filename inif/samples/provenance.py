@@ -68,6 +68,10 @@ class Maker(msgspec.Struct, frozen=True, omit_defaults=True):
         through = f" through a {self.lens} lens" if self.lens else ""
         return self.model + changed + through + " (from the provider)" * self.provider
 
+    def outdates(self, earlier: "Maker | None") -> bool:
+        """Whether a sample's earlier values were made while an intervention's `at` meant other tokens."""
+        return bool(earlier and earlier.interventions and earlier.reached != self.reached)
+
     def is_same_model(self, other: "Maker") -> bool:
         if not self.weights or not other.weights:
             return (self.model, self.provider, self.weights) == (other.model, other.provider, other.weights)

@@ -44,9 +44,10 @@ def check_name(name: str, kind: str, taken: Iterable[str] = ()) -> None:
 
 def claim(sample: Sample, name: str, maker: Maker, reached: str) -> None:
     """Record whose values are about to be written. Those made when `at` meant other tokens are outdated."""
-    if (earlier := recorded(sample, name)) and earlier.interventions and earlier.reached != reached:
+    maker = msgspec.structs.replace(maker, reached=reached)
+    if maker.outdates(recorded(sample, name)):
         sample.remove_extras(name)
-    record(sample, name, msgspec.structs.replace(maker, reached=reached))
+    record(sample, name, maker)
 
 
 def free_name(samples: Iterable[Sample], model: "LanguageModel", kind: str) -> str:

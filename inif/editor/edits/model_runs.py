@@ -89,7 +89,9 @@ class ModelRunner:
         description = f"Compute the lens of {sample.id if is_whole else subject.description}"
         record = SetMaker(key, provenance.recorded(sample, key), maker)
         heading = Edit(request.kind, key, description + f" as {key}" * bool(options), [call])
-        return heading, [(sample, [WriteExtra(key, values.ranges, values), record])]
+        is_outdated = maker is not None and maker.outdates(provenance.recorded(sample, key))
+        written = [(0, len(twin.tokens))] if is_outdated else values.ranges
+        return heading, [(sample, [WriteExtra(key, written, values), record])]
 
     def plan_prompt(self, request: requests.Prompt, index: SampleIndex, jobs: Jobs) -> EditPlan:
         if index.document is None:

@@ -17,7 +17,7 @@ def test_a_token_with_both_names_counts_for_the_first_alone(tiny, tokenizer, tmp
     store = run(doc, "hidden_states", model, tmp_path / "store")
     for against, others in (("generated", [a[6:], b[4:]]), (None, [a[1:2], a[6:], b[1:], c[1:]])):
         expected = pytest.approx((a[2:6].mean(0) - torch.cat(others).mean(0)).tolist(), abs=1e-4)
-        assert direction(doc, "hedge", against, layer=1, store=store).tolist() == expected
+        assert store.direction(doc, "hedge", against=against, layer=1).tolist() == expected
         assert direction(doc, "hedge", against, layer=-2, model=model).tolist() == expected
     for name, against, layer, message in (
         ("hedgee", None, 1, "did you mean 'hedge'"),

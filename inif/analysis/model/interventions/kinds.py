@@ -11,7 +11,7 @@ import msgspec
 import numpy as np
 
 from inif.analysis.model.interventions.places import excerpts_of, places_of, short_digest
-from inif.base.completion import internal
+from inif.base.completion import Tidy, internal, offered
 from inif.base.errors import naming
 from inif.samples.sample import Sample
 
@@ -20,7 +20,7 @@ _PARTS = ("output", "attention", "mlp")
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class Intervention:
+class Intervention(metaclass=Tidy):
     """What `Steer`, `Ablate` and `Patch` have in common: a place in the model, and the tokens to act at.
 
     Args:
@@ -102,6 +102,9 @@ class Intervention:
         except TypeError as error:
             raise ValueError(f"the dict describes no {data['type']}: {error}") from None
         return made
+
+    def __dir__(self) -> list[str]:
+        return offered(super().__dir__(), type(self))
 
     def __repr__(self) -> str:
         """Long values show as digests, so this is short and still tells two interventions apart."""

@@ -17,7 +17,7 @@ from inif.base.errors import naming
 from inif.base.ranges import Ints, Mask, to_arrays, to_mask
 from inif.converters.assembly import GENERATED
 from inif.samples import tagging
-from inif.samples.links import ORIGIN
+from inif.samples.links import ORIGIN, former_id
 from inif.samples.sample import Sample
 from inif.search.names import Names, document_samples
 from inif.search.spans import Label
@@ -102,9 +102,9 @@ def masks_at(samples: Sequence[Sample], at: str | tuple[Place, ...] | None) -> l
 
 
 def _placed(sample: Sample, places: dict[str, Place], length: int) -> Mask:
-    """Hits also hold in the part of a branch that it has from their sample."""
-    if sample.id in places:
-        return places[sample.id].mask(sample)
+    """Hits also hold after a rename, and in the part of a branch that it has from their sample."""
+    if place := places.get(sample.id) or places.get(former_id(sample.metadata) or sample.id):
+        return place.mask(sample)
     origin, end = sample.metadata.get(ORIGIN), length
     while isinstance(origin, dict) and isinstance(origin.get("position"), int):
         end = min(end, origin["position"])

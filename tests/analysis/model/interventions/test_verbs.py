@@ -22,6 +22,7 @@ from inif.analysis import (
 )
 from inif.base.records import PADDING, PADDING_SOURCE
 from inif.samples.provenance import maker_of
+from inif_widget import Explorer
 from tests.analysis.families import FAMILIES
 from tests.analysis.model.interventions.by_hand import (
     adding,
@@ -35,6 +36,7 @@ from tests.analysis.model.interventions.by_hand import (
     vector,
 )
 from tests.analysis.oracle import assert_matches
+from tests.widget.browser import Browser
 
 LLAMA = FAMILIES["llama"]
 
@@ -222,3 +224,18 @@ def test_they_act_after_the_users_own_hooks(doc, model, steered):
         add_logprobs(doc, steered)
         with by_hand(model):
             assert values(doc.samples[0]) == logprobs_of(model.model, ids_of(doc.samples[0]))
+
+
+def test_the_explorer_computes_with_them_and_drops_a_lens_that_a_tag_outdated(doc, model, steered):
+    explorer, sample = Explorer(doc, model=steered), doc.samples[0]
+    browser = Browser(explorer)
+    browser.request("compute_lens", target=browser.place())
+    with by_hand(model):
+        assert_matches(sample, model.model)
+    sample.annotate("here", [(6, 8)])
+    browser.request("compute_lens", target=browser.place((9, 11)))
+    with by_hand(model, slice(3, 8)):
+        assert_matches(sample, model.model, positions=[9, 10])
+    explorer.undo()
+    assert sample.get_extras("logit_lens").count() == 20
+    explorer.close()
