@@ -56,7 +56,14 @@ def shortened(text: str, limit: int) -> str:
 
 
 def _as_text(value: Any, indent: int | None = None) -> str:
-    return value if isinstance(value, str) else as_json(value, indent)
+    if isinstance(value, str):
+        return value
+    # An export has some of these for each sample, and the encoder takes ten times as long over them.
+    return (
+        str(value).lower()
+        if type(value) is bool or (type(value) is int and abs(value) < 2**63)
+        else as_json(value, indent)
+    )
 
 
 def inspected_payload(columns: Columns, position: int) -> Payload:
@@ -137,7 +144,8 @@ def _tokenizer(metadata: Metadata) -> str | None:
 
 def _choices(sample: Sample) -> list[tuple[str, str]]:
     """By letter. A target names a choice by its text or, failing that, by its letter."""
-    choices = list(sample.choices or ())[:_MAX_FACTS]
+    if not (choices := list(sample.choices or ())[:_MAX_FACTS]):
+        return []
     targets = [str(target).strip() for target in (sample.target, *(sample.references or ())) if target]
     by_text = any(choice in targets for choice in choices)
     return [

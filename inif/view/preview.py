@@ -12,6 +12,8 @@ from itertools import groupby, pairwise
 from operator import itemgetter
 from typing import NamedTuple
 
+import numpy as np
+
 from inif.base.model import counted
 from inif.base.ranges import Range, fuse
 from inif.samples.sample import Sample
@@ -92,12 +94,11 @@ class Passages:
             it.name for it in sample.annotations if annotations.is_underlined(it) and is_shown(it.name, None)
         ]
         self._tags: Mapping[str, list[Range]] = {name: annotations.ranges[name] for name in tags}
-        self._spans = {
-            _Named(start, end, row["name"])
-            for row in annotations.span_rows
-            if "status" not in row and is_shown(row["name"], row.get("by"))
-            for start, end in zip(row["ranges"][::2], row["ranges"][1::2], strict=True)
-        }
+        rows = annotations.span_rows
+        self._spans = [
+            it for it in rows if "status" not in it and it["ranges"] and is_shown(it["name"], it.get("by"))
+        ]
+        self._starts, self._ends = (np.array([it["ranges"][side] for it in self._spans]) for side in (0, -1))
 
     def html(self, opening: int = OPENING_TOKENS, *, later: bool = True) -> Iterator[str]:
         length = len(self._codes)
@@ -110,12 +111,12 @@ class Passages:
             yield remark(f"Further on: {counted(more, 'more tagged range')}.")
 
     def _excerpts(self, opening: int) -> Iterator[Range]:
-        """Each name's first range comes before any name's second, so that a rare one is seen."""
+        """Each name gets one before any gets a second, so that a rare one is seen. Spans are the newest."""
         by_name: dict[str, list[Range]] = defaultdict(list)
         for name, ranges in self._tags.items():
             by_name[name] += ranges[(first := _first_ending_after(ranges, opening)) : first + _EXCERPTS]
-        for start, end, name in heapq.nsmallest(_EXCERPTS, (it for it in self._spans if it.end > opening)):
-            by_name[name].append((start, end))
+        for at in (self._ends > opening).nonzero()[0][-_EXCERPTS:].tolist():
+            by_name[self._spans[at]["name"]].append(tuple(self._spans[at]["ranges"][:2]))
         ranked = (pair for ranges in by_name.values() for pair in enumerate(ranges))
         for _, (start, end) in heapq.nsmallest(_EXCERPTS, ranked):
             last = min(end, start + _EXCERPT_TOKENS) + _CONTEXT_TOKENS
@@ -123,13 +124,19 @@ class Passages:
 
     def _count_from(self, position: int) -> int:
         tags = sum(len(it) - bisect_right(it, position - 1, key=itemgetter(0)) for it in self._tags.values())
-        return tags + sum(span.start >= position for span in self._spans)
+        return tags + int((self._starts >= position).sum())
 
     def _named(self, start: int, end: int) -> Iterator[_Named]:
         for name, ranges in self._tags.items():
             first = _first_ending_after(ranges, start)
             yield from (_Named(*it, name) for it in ranges[first : first + end - start] if it[0] < end)
-        yield from sorted(span for span in self._spans if span.start < end and span.end > start)
+        near = (self._spans[at] for at in ((self._starts < end) & (self._ends > start)).nonzero()[0].tolist())
+        pieces = {
+            _Named(first, last, span["name"])
+            for span in near
+            for first, last in zip(span["ranges"][::2], span["ranges"][1::2], strict=True)
+        }
+        yield from sorted(it for it in pieces if it.start < end and it.end > start)
 
     def _passage(self, start: int, end: int) -> Iterator[str]:
         strings = [shortened(string, _MAX_CHARS) for string in self._spell(self._codes[start:end])]
