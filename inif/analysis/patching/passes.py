@@ -100,11 +100,13 @@ class PairPasses:
         wanted = Needs(taps=list(self._taps.values())) if heads else Needs(layers)
         prefix = None if self._past is None else past_until(self._past, self._start)
         self._clean = self._record(pair.clean, wanted, prefix, self._start)
+        self.lasts = self._clean.last, self._corrupted.last
+        """The activations of the last token in both runs."""
 
     def shares(self) -> NDArray[np.float32]:
         """How much of the difference each patch brings back, as [token, layer] or [layer, head]."""
         cells, layers = _cells(self._model, self._pair, self._over), self._model.layer_count
-        clean, corrupted = (float(self._scores(run.last)) for run in (self._clean, self._corrupted))
+        clean, corrupted = (float(self._scores(last)) for last in self.lasts)
         if self._over == "head":
             shares = np.full((layers, max(self._anatomy.head_counts.values())), np.nan, np.float32)
         else:

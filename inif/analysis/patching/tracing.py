@@ -12,6 +12,7 @@ from inif.base.progress import Progress, advancing
 from inif.samples.provenance import Maker
 
 if TYPE_CHECKING:
+    from inif.analysis.model.activations import Activations
     from inif.analysis.model.language_model import LanguageModel
 
 
@@ -65,7 +66,7 @@ def patch(
         raise ValueError(f"over must be 'layer' or 'head', not {over!r}")
     model = load_model(model, tokenizer)
     from inif.analysis.model.sites import Site
-    from inif.analysis.patching.passes import PairPasses, patch_count
+    from inif.analysis.patching.passes import patch_count
     from inif.analysis.patching.products import quickened
 
     anatomy = model.anatomy
@@ -80,11 +81,7 @@ def patch(
     questions = questions_for(passages[: len(cleans)], model, answer, against)
     total = sum(patch_count(model, pair, over) for pair in pairs)
     with advancing(total, PATCH, progress, unit="patch") as advance, model.inferring(), quickened(model):
-        measures = _checked_measures(model, pairs, questions, lambda _: advance(0))
-        found = [
-            Patched(pair, PairPasses(model, pair, question, over, advance).shares(), *own)
-            for pair, question, own in zip(pairs, questions, measures, strict=True)
-        ]
+        found = _patched(model, pairs, questions, over, advance)
     maker = model.maker(PATCH) if over == "layer" else Maker(model.name, PATCH)
     effects = Effects(found, over, tokens, measure_in_words(questions), maker)
     if name is not None:
@@ -92,20 +89,46 @@ def patch(
     return effects
 
 
-def _checked_measures(
-    model: "LanguageModel", pairs: list[Pair], questions: list[Question], tick: Callable[[int], object]
-) -> list[tuple[float, float]]:
-    """Each pair's measure in both runs. All pairs are checked before the first is patched."""
+def _patched(
+    model: "LanguageModel",
+    pairs: list[Pair],
+    questions: list[Question],
+    over: str,
+    advance: Callable[[int], object],
+) -> list[Patched]:
+    """All pairs are checked before the first is patched. A lone pair needs no passes of its own for that."""
     from inif.analysis.model.activations import Needs
-    from inif.analysis.patching.scores import check_gap, check_spelling, last_states, scores
+    from inif.analysis.patching.passes import PairPasses
+    from inif.analysis.patching.scores import last_states
 
+    if len(pairs) == 1:
+        passes = PairPasses(model, pairs[0], questions[0], over, advance)
+        [own] = _checked_measures(model, pairs, questions, enumerate(passes.lasts))
+        return [Patched(pairs[0], passes.shares(), *own)]
     passages = [passage for pair in pairs for passage in (pair.clean, pair.corrupted)]
-    problems, measures = Problems(len(pairs)), [0.0] * len(passages)
-    for number, last in last_states(model, passages, Needs(), tick):
+    lasts = last_states(model, passages, Needs(), lambda _: advance(0))
+    measures = _checked_measures(model, pairs, questions, lasts)
+    return [
+        Patched(pair, PairPasses(model, pair, question, over, advance).shares(), *own)
+        for pair, question, own in zip(pairs, questions, measures, strict=True)
+    ]
+
+
+def _checked_measures(
+    model: "LanguageModel",
+    pairs: list[Pair],
+    questions: list[Question],
+    lasts: Iterable[tuple[int, "Activations"]],
+) -> list[tuple[float, float]]:
+    """Each pair's measure in both runs. The runs are numbered pair by pair, with the clean one first."""
+    from inif.analysis.patching.scores import check_gap, check_spelling, scores
+
+    problems, measures = Problems(len(pairs)), [0.0] * 2 * len(pairs)
+    for number, last in lasts:
         question = questions[number // 2]
         measures[number] = float(scores(model, question, last.normed, last.logits))
         if number % 2 == 0:
-            with problems.of(passages[number]):
+            with problems.of(pairs[number // 2].clean):
                 check_spelling(model, question, last)
     problems.refuse()
     by_pair = list(zip(measures[::2], measures[1::2], strict=True))

@@ -148,6 +148,8 @@ def test_every_pair_that_barely_differs_is_named_before_any_is_patched(model, do
     with pytest.raises(ValueError, match=r"2 of 3 cannot be used:\nsample 'sample_0': .* would be noise"):
         patch([clean] * 3, [other, clean, clean], model, **tokens, progress=lambda done, _: told.append(done))
     assert set(told) == {0}
+    with pytest.raises(ValueError, match=r"^the logit difference .* would be noise"):
+        patch(clean, clean, model, **tokens)
 
 
 def test_an_answer_is_found_in_a_tokenizer_that_adds_a_space():
