@@ -62,18 +62,21 @@ class Splitter:
         ids, final = [question.answer.id, question.against.id], last.outputs[count - 1][0]
         states = {site: last.taps[tap] for site, tap in self._taps.items()}
 
+        def difference(normed: torch.Tensor) -> torch.Tensor:
+            logits = anatomy.uncapped_logits(normed, ids).cpu()
+            return logits[:, 0] - logits[:, 1]
+
         def effect(parts: torch.Tensor) -> torch.Tensor:
             normed, _ = self._through(anatomy.closing, parts, final)
-            logits = anatomy.uncapped_logits(torch.cat([normed, normed[:1] * 0]), ids)
-            return ((logits[:-1] - logits[-1]) @ logits.new_tensor([1, -1])).cpu()
+            found = difference(torch.cat([normed, normed[:1] * 0]))
+            return found[:-1] - found[-1]
 
         heads = torch.full((count, max(anatomy.head_counts.values(), default=0)), torch.nan)
         mixers, mlps = torch.full((2, count), torch.nan)
         stream = states[Site("input", 0)]
         explained = stream[0].float()
         [embedding] = effect(stream)
-        constant = anatomy.normed(torch.zeros_like(stream))
-        biases = (anatomy.uncapped_logits(constant, ids) @ explained.new_tensor([1, -1])).cpu()[0]
+        [biases] = difference(anatomy.normed(torch.zeros_like(stream)))
         for (kind, layer), given in states.items():
             if kind == "heads":
                 parts = self._by_head(layer, given[0]).to(explained) * anatomy.branch_scale
@@ -88,7 +91,7 @@ class Splitter:
         [rest] = effect((final - explained)[None]) if self._is_changed else torch.zeros(1)
         pieces = [heads, mixers, mlps, embedding, biases, rest]
         total = float(scores(self._model, question, last.normed, last.logits))
-        slope = self._slope(anatomy.uncapped_logits(last.normed, ids)[0])
+        slope = self._slope(anatomy.uncapped_logits(last.normed, ids)[0].cpu())
         numbers = torch.cat([piece.flatten() for piece in pieces]).nan_to_num() * slope
         if not abs(float(numbers.sum()) - total) <= self._rounding * float(numbers.abs().sum()):
             raise ValueError(
