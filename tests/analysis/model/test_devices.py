@@ -38,16 +38,19 @@ def test_statistics_are_those_of_the_models_logits_in_float64(tiny, tokenizer, m
     assert_logprobs_match(sample, model)
 
 
-@needs_gpu
-@pytest.mark.parametrize("kind", ["gpt2", "llama", "gemma2"])
-def test_batches_chunks_and_prefixes_on_a_gpu(tiny, tokenizer, monkeypatch, kind):
-    monkeypatch.setattr(forward, "_STEP_TOKENS", 1)
-    monkeypatch.setattr(forward, "_READ_STATES", 1)
-    model, doc = tiny(kind).cuda(), from_token_ids(rows_of(3, 4, 5, 70, shared=40), tokenizer)
-    add_logit_lens(doc, model, tokenizer=tokenizer)
+@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize("kind", ["gpt2", "gemma2"])
+def test_batches_chunks_prefixes_and_targets_on_each_device(tiny, tokenizer, monkeypatch, kind, device):
+    monkeypatch.setattr(forward, "step_scale", lambda _: 1 / 32)
+    rows = [row + tokenizer.encode("\n") for row in rows_of(2, 3, 20, shared=20)]
+    model, doc = tiny(kind).to(device), from_token_ids(rows, tokenizer)
+    for sample, target in zip(doc.samples, "cab", strict=True):
+        sample.target = target
+    add_logit_lens(doc, model, tokenizer=tokenizer, track="target")
     add_logprobs(doc, model, tokenizer=tokenizer)
-    for sample in doc.samples:
-        assert_matches(sample, model)
+    for sample, row in zip(doc.samples, rows, strict=True):
+        assert_matches(sample, model, tracked=tokenizer.encode(sample.target))
+        assert_tracked(sample, plain_logprobs(model, row), tokenizer.encode(sample.target))
         assert_logprobs_match(sample, model)
 
 
