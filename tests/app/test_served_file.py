@@ -129,10 +129,10 @@ def test_the_number_of_tabs_is_limited(file, monkeypatch):
 def test_long_work_holds_up_neither_its_caller_nor_another_file(file, path, monkeypatch):
     cities().save(other := path.with_name("other.inif"))
     tab, go_on = Tab(file), threading.Event()
-    monkeypatch.setattr(InifDocument, "save", lambda *_: go_on.wait(60))
+    monkeypatch.setattr(InifDocument, "save", lambda *_, **__: go_on.wait(60))
     seq = tab.start("save")
     Tab(ServedFile(other, ViewOptions())).tag("mine", (0, 1))
-    assert tab._messages.empty()
+    assert not any(message["type"] == "reply" for message, _ in list(tab._messages.queue))
     go_on.set()
     assert tab.reply(seq) == "Saved run.inif"
 
