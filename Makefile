@@ -61,6 +61,7 @@ bench: $(VENV)/dev.stamp
 	$(BIN)/python -m benchmarks.suggest
 	$(BIN)/python -m benchmarks.import_spans
 	$(BIN)/python -m benchmarks.store
+	$(BIN)/python -m benchmarks.lens
 	$(BIN)/python -m benchmarks.explorer
 	$(BIN)/python -m benchmarks.explorer_unusual
 	$(BIN)/python -m benchmarks.app

@@ -4,7 +4,10 @@ The lens is a real model's of a few hundred tokens, repeated. The store takes 4 
 """
 
 import gc
+import mmap
 import random
+import subprocess
+import sys
 import tempfile
 import time
 import tracemalloc
@@ -52,8 +55,13 @@ def kept_bytes(action: Callable[[], object]) -> int:
     return size
 
 
-def resident_bytes() -> int:
-    return int(Path("/proc/self/statm").read_text().split()[1]) * 4096
+def resident_after_opening(path: Path, store: Path) -> int:
+    """The whole of a fresh process, with the pages of the files that it has touched."""
+    code = (
+        "import sys, inif.analysis; doc = inif.InifDocument.load(sys.argv[1]); "
+        "(store := inif.analysis.AnalysisStore(sys.argv[2])).check(doc); print(open('/proc/self/statm').read())"
+    )
+    return int(subprocess.check_output([sys.executable, "-c", code, path, store]).split()[1]) * mmap.PAGESIZE
 
 
 def row(measure: str, ours: str, target: str = "") -> None:
@@ -124,13 +132,9 @@ def in_a_store(real: AnalysisStore, column: Column, folder: Path, samples: int, 
         store.check(doc)
         return doc, store
 
-    before = resident_bytes()
     doc, store = opened()
-    row(
-        f"Opening {count:,} tokens with that store",
-        f"{(resident_bytes() - before) / 1e6:.0f} MB more",
-        "500 MB",
-    )
+    resident = resident_after_opening(path, stored)
+    row(f"Opening {count:,} tokens with that store", f"{resident / 1e6:.0f} MB", "under 500 MB")
     row(
         "Its time, against the document alone",
         f"{seconds(opened) / seconds(lambda: InifDocument.load(path)):.2f}x",

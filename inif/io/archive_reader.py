@@ -15,7 +15,7 @@ from inif.io import layout
 from inif.io.decoding import parse, parse_samples, validated
 from inif.io.legacy import GZIP_MAGIC, legacy_error
 from inif.io.token_decoding import TokenDecoder
-from inif.io.unchanged import SEQUENCES, SMALLEST_BYTES, Original, State
+from inif.io.unchanged import SEQUENCES, Original, State
 from inif.io.zips import Location, list_members, read_member
 from inif.samples.contents import Contents
 from inif.samples.sample import Sample
@@ -181,7 +181,7 @@ class ArchiveReader:
             raise ValueError(f"{self._place(name)}: it is missing") from None
         except ValueError as error:
             raise ValueError(f"{self._place(name)}: {error}") from None
-        if self.locations is not None and len(content) >= SMALLEST_BYTES:
+        if location and self.locations is not None:
             self.locations[name] = location
         return content
 

@@ -8,7 +8,7 @@ from inif.base.records import Metadata
 from inif.base.values import dumps, plain
 from inif.io import layout
 from inif.io.encoding import Encoder
-from inif.io.unchanged import NOTHING_TO_COPY, SEQUENCES, SMALLEST_BYTES, Copier, Original, State
+from inif.io.unchanged import NOTHING_TO_COPY, SEQUENCES, Copier, Original, State
 from inif.io.zips import ZipAppender
 from inif.samples.contents import Contents
 from inif.samples.sample import Sample
@@ -89,7 +89,7 @@ class ArchiveBuilder:
         self, file: BinaryIO, name: str, key: str | None, held: Sample | list[Sequence], content: bytes
     ) -> None:
         location = self.zip.add(file, name, content, self._compression)
-        if self._is_noting and len(content) >= SMALLEST_BYTES:
+        if location and self._is_noting:
             self.originals[key] = Original.of(State.of(held), location)
 
     def finish(self, file: BinaryIO) -> None:

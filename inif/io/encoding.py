@@ -93,8 +93,8 @@ class Encoder:
 
     def _batch_arrays(self, batch: list[Columns]) -> Iterator[bytes]:
         columns = Columns.join(batch)
-        if (count := -(-_weight(columns) // (2 * BATCH_TOKENS))) > 1 and _weight(columns) > len(columns):
-            parts = np.array_split(np.arange(len(columns)), count)
+        if (added := _weight(columns) - len(columns)) > BATCH_TOKENS:
+            parts = np.array_split(np.arange(len(columns)), min(added // BATCH_TOKENS, len(columns)))
             pieces = np.concatenate([self._token_pieces(columns.take(part)) for part in parts])
         else:
             pieces = self._token_pieces(columns)
@@ -132,6 +132,6 @@ class Encoder:
 def _weight(run: Columns) -> int:
     weight = len(run.codes)
     for column in run.extras.values():
-        if isinstance(column.values[-1], Compact):
+        if column.values.dtype.hasobject and isinstance(column.values[-1], Compact):
             weight += _COMPACT_WEIGHT * len(column)
     return weight

@@ -1,47 +1,20 @@
-"""Lenses of many layers are kept as their writer's own JSON, compressed to a quarter.
-
-Turning that text into arrays would take several times as long as the rest of loading.
-"""
+"""Finding the large lenses in an array of tokens, which loading keeps compressed."""
 
 import re
 import secrets
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
-import zstandard
 from msgspec import Raw
 
 from inif.base.brackets import brackets
 from inif.base.limits import MAX_NESTING
 from inif.base.values import TOO_DEEP
-from inif.tokens.extra_column import Compact
 
 LARGE_BYTES = 6000
 _LENS = re.compile(rb'\{\s*"layer_')
 # An extra lies in a token, in the array.
 _EXTRA_LEVEL = 3
 _STAND_IN = b'["%b",%%d]' % secrets.token_hex(16).encode()
-_PARAMETERS = zstandard.ZstdCompressionParameters(
-    strategy=zstandard.STRATEGY_FAST, window_log=17, hash_log=12, min_match=7
-)
-
-
-@dataclass(slots=True, unsafe_hash=True, repr=False)
-class CompressedJson(Compact):
-    frame: bytes
-
-    @classmethod
-    def json_of_all(cls, values: Sequence[Self]) -> list[bytes]:
-        decompress = zstandard.ZstdDecompressor().decompress
-        return [decompress(value.frame) for value in values]
-
-
-def lens_compressor() -> Callable[[bytes], CompressedJson]:
-    compress = zstandard.ZstdCompressor(compression_params=_PARAMETERS).compress
-    # A copy, because the result still owns room for text that does not compress.
-    return lambda text: CompressedJson(bytes(memoryview(compress(text))))
 
 
 def is_large_lens(text: bytes | memoryview) -> bool:

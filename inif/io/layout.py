@@ -67,21 +67,24 @@ class DocumentInfo:
 
 
 def summary_of(sample: Sample, preview_chars: int = PREVIEW_CHARS) -> dict[str, Any]:
+    # Read past the sample's watchers, or each save would make a change log compare every sample.
+    fields = sample.__dict__
+    texts = fields["texts"] if sample.tokens.spellings is None else sample.texts
     scores = [
         {"scorer": score.scorer, "value": plain(score.value)}
         | ({} if score.answer is None else {"answer": score.answer})
-        for score in sample.scores
+        for score in fields["scores"]
     ]
     summary = {
         "id": sample.id,
         "n_tokens": len(sample.tokens),
-        "n_texts": len(sample.texts),
-        "n_spans": len(sample.spans),
+        "n_texts": len(texts),
+        "n_spans": len(fields["spans"]),
         "scores": scores,
-        "text_preview": "\n".join([text.value[:preview_chars] for text in sample.texts])[:preview_chars],
+        "text_preview": "\n".join([text.value[:preview_chars] for text in texts])[:preview_chars],
     }
     for field in ("target", "error", "input_tokens", "output_tokens"):
-        if (value := getattr(sample, field)) is not None:
+        if (value := fields[field]) is not None:
             summary[field] = value
     return summary
 

@@ -15,7 +15,8 @@ from inif.base.ranges import offsets_of
 from inif.base.records import TokenExtras
 from inif.base.values import check_nesting, loads
 from inif.io import nonfinite
-from inif.io.large_lenses import LARGE_BYTES, is_large_lens, lens_compressor, without_large_lenses
+from inif.io.large_lenses import LARGE_BYTES, is_large_lens, without_large_lenses
+from inif.lens.compressed import lens_compressor
 from inif.tokens.batches import batched
 from inif.tokens.columns import Columns
 from inif.tokens.extra_column import Column

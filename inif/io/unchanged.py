@@ -13,8 +13,6 @@ from inif.samples.sample import Sample
 from inif.tokens.columns import Columns
 from inif.tokens.sequence import Sequence as TokenSequence
 
-SMALLEST_BYTES = 4096
-"""A smaller member is written about as quickly as it is compared."""
 SEQUENCES = None
 """The key of the member that holds the sequences. That of a sample's is its id."""
 
@@ -68,16 +66,17 @@ class Copier:
         self._by_key, self._file = by_key, file
 
     def unchanged(self, key: str | None, held: Sample | list[TokenSequence], method: int) -> Original | None:
-        if (original := self._by_key.get(key)) is None or original.location.member.method != method:
+        if (original := self._by_key.get(key)) is None or original.location.method != method:
             return None
         runs, rest = State.of(held)
         return original if original.rest == rest and [run() for run in original.runs] == runs else None
 
     def packed(self, original: Original) -> bytes | None:
         """None if the file no longer has it."""
-        with suppress(OSError):
+        try:
             return packed_at(self._file, original.location) if self._file else None
-        return None
+        except OSError:
+            return None
 
 
 NOTHING_TO_COPY = Copier({}, None)

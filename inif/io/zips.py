@@ -25,6 +25,8 @@ _READABLE_FILE = 0o100644 << 16
 _ENCRYPTED = 1
 _RAW_DEFLATE = -zlib.MAX_WBITS
 _FASTEST = 1
+# A smaller member is written about as quickly as it is compared.
+_WORTH_COPYING = 4096
 
 
 class Member(NamedTuple):
@@ -38,9 +40,12 @@ class Member(NamedTuple):
 class Location(NamedTuple):
     """What finds the packed bytes of a member again, and tells whether they are still the same."""
 
-    member: Member
     start: int
+    packed_size: int
     checksum: int
+    method: int
+    crc: int
+    size: int
 
 
 class ZipAppender:
@@ -48,27 +53,32 @@ class ZipAppender:
 
     def __init__(self) -> None:
         self._directory: list[bytes] = []
-        self._inflated = 0
+        self._inflated = self._end = 0
         now = time.localtime()
         self._clock = now.tm_hour << 11 | now.tm_min << 5 | now.tm_sec // 2
         self._date = max(now.tm_year - 1980, 0) << 9 | now.tm_mon << 5 | now.tm_mday
 
-    def add(self, file: BinaryIO, name: str, content: bytes, method: int = zipfile.ZIP_STORED) -> Location:
+    def add(
+        self, file: BinaryIO, name: str, content: bytes, method: int = zipfile.ZIP_STORED
+    ) -> Location | None:
+        """Say where the member is, if it is worth copying."""
         packed = zlib.compress(content, _FASTEST, _RAW_DEFLATE) if method == zipfile.ZIP_DEFLATED else content
         if max(len(content), len(packed)) >= _MAX_32:
             raise ValueError(f"{name} would pass 4 GiB, the limit for one member of an archive")
         crc = zlib.crc32(content)
-        checksum = crc if packed is content else zlib.crc32(packed)
-        return self._add(file, name, packed, method, crc, len(content), checksum)
+        self._add(file, name, packed, method, crc, len(content))
+        if len(content) < _WORTH_COPYING:
+            return None
+        return Location(self._end - len(packed), len(packed), zlib.crc32(packed), method, crc, len(content))
 
     def add_copy(self, file: BinaryIO, name: str, packed: bytes, old: Location) -> Location:
         """Add what `packed_at` gave."""
-        return self._add(file, name, packed, old.member.method, old.member.crc, old.member.size, old.checksum)
+        self._add(file, name, packed, old.method, old.crc, old.size)
+        return Location(self._end - len(packed), *old[1:])
 
-    def _add(
-        self, file: BinaryIO, name: str, packed: bytes, method: int, crc: int, size: int, checksum: int
-    ) -> Location:
-        path, offset = name.encode(), file.tell()
+    def _add(self, file: BinaryIO, name: str, packed: bytes, method: int, crc: int, size: int) -> None:
+        # Asking the file for each member would cost a system call.
+        path, offset = name.encode(), self._end or file.tell()
         check_inflated_size(self._inflated + size, offset + len(packed))
         self._inflated += size
         shared = (0, method, self._clock, self._date, crc, len(packed), size, len(path))
@@ -79,9 +89,7 @@ class ZipAppender:
         self._directory.append(
             _CENTRAL.pack(b"PK\x01\x02", _MADE_ON_UNIX | version, version, *shared, *place) + path + far
         )
-        return Location(
-            Member(offset, method, crc, len(packed), size), offset + _LOCAL.size + len(path), checksum
-        )
+        self._end = offset + _LOCAL.size + len(path) + len(packed)
 
     def finish(self, file: BinaryIO) -> None:
         listing, count, offset = b"".join(self._directory), len(self._directory), file.tell()
@@ -127,8 +135,11 @@ def _scan(file: BinaryIO) -> dict[str, Member]:
     return members
 
 
-def read_member(file: BinaryIO, member: Member, file_size: int) -> tuple[bytes, Location]:
-    """The content of a member, of no more than its declared size. Damage raises ValueError."""
+def read_member(file: BinaryIO, member: Member, file_size: int) -> tuple[bytes, Location | None]:
+    """The content of a member, of no more than its declared size, and where it is if it is worth copying.
+
+    Damage raises ValueError.
+    """
     if not 0 <= member.offset <= file_size - _LOCAL.size - member.packed_size:
         raise ValueError("it lies outside the file")
     file.seek(member.offset)
@@ -138,10 +149,8 @@ def read_member(file: BinaryIO, member: Member, file_size: int) -> tuple[bytes, 
     if flags & _ENCRYPTED:
         raise ValueError("it is encrypted")
     start = file.seek(name_size + extra_size, os.SEEK_CUR)
-    content = file.read(member.packed_size)
-    checksum = member.crc
+    content = packed = file.read(member.packed_size)
     if member.method == zipfile.ZIP_DEFLATED:
-        checksum = zlib.crc32(content)
         try:
             content = zlib.decompressobj(_RAW_DEFLATE).decompress(content, member.size + 1)
         except zlib.error as error:
@@ -150,15 +159,13 @@ def read_member(file: BinaryIO, member: Member, file_size: int) -> tuple[bytes, 
         raise ValueError(f"it uses compression method {member.method}; INIF archives use deflate or none")
     if len(content) != member.size or zlib.crc32(content) != member.crc:
         raise ValueError("it is damaged: its size or checksum is wrong")
-    return content, Location(member, start, checksum)
+    if member.size < _WORTH_COPYING:
+        return content, None
+    return content, Location(start, len(packed), zlib.crc32(packed), member.method, member.crc, member.size)
 
 
 def packed_at(file: BinaryIO, location: Location) -> bytes | None:
     """None if the file has other bytes there. It can have, even with its size and its time unchanged."""
     file.seek(location.start)
-    packed = file.read(location.member.packed_size)
-    return (
-        packed
-        if (len(packed), zlib.crc32(packed)) == (location.member.packed_size, location.checksum)
-        else None
-    )
+    packed = file.read(location.packed_size)
+    return packed if len(packed) == location.packed_size and zlib.crc32(packed) == location.checksum else None

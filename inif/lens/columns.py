@@ -6,7 +6,7 @@ import numpy as np
 
 from inif.lens.lens import Lens
 from inif.lens.packed import PackedLens, by_layout, lens_of
-from inif.lens.parsed import parsed_lenses
+from inif.lens.splitting import parsed_lenses
 from inif.tokens.extra_column import Column
 
 # Parsed JSON takes ten times the memory of its text.
@@ -28,7 +28,7 @@ def lenses_in(column: Column) -> Iterator[Lens]:
         for places in by_layout(part.values.tolist()):
             yield lens_of(part.positions[places], part.values[places].tolist())
     for part in _parts(column.where(~is_packed).nested(), _PARSED_FIRST, _PARSED_AT_ONCE):
-        yield from parsed_lenses(part.positions, part.as_json().values.tolist())
+        yield from parsed_lenses(part)
 
 
 def layers_in(column: Column) -> list[int]:

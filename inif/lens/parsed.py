@@ -1,9 +1,8 @@
 """A lens that is still JSON, in our shape or in those that others write. Reading never changes it."""
 
-import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from functools import cached_property, lru_cache
+from collections.abc import Callable
+from functools import cached_property
 from itertools import chain, count
 from operator import attrgetter
 from typing import Any, Self
@@ -16,7 +15,9 @@ from inif.base.ranges import Ints, Mask, offsets_of
 from inif.base.values import loads
 from inif.lens.lens import NO_CANDIDATE, Floats, Lens, Objects, Tracked, Trajectories
 
-_LAYER_NAME = re.compile(r"layer_(0|[1-9][0-9]{0,5})")
+Layers = Callable[[str], Any]
+"""Gives one token's value for the name of a layer, as `Raw` where that is possible."""
+
 _LARGEST_RANK = 2**53
 
 
@@ -51,36 +52,9 @@ class _Cell(msgspec.Struct, gc=False):
 
 
 _EMPTY = _Cell()
-_split = msgspec.json.Decoder(dict[str, Raw]).decode
 _decode = msgspec.json.Decoder(_Cell | str | None).decode
 _PROB = attrgetter("prob")
 _PAIR = attrgetter("token", "id")
-
-
-@lru_cache(maxsize=256)
-def _numbered(names: tuple[str, ...]) -> tuple[tuple[int, ...], tuple[str, ...]] | None:
-    """The layers in ascending order and their names, or None if some name is no layer's."""
-    if not all(map(_LAYER_NAME.fullmatch, names)):
-        return None
-    ordered = sorted((int(name.removeprefix("layer_")), name) for name in names)
-    return tuple(layer for layer, _ in ordered), tuple(name for _, name in ordered)
-
-
-def parsed_lenses(positions: Ints, texts: Sequence[bytes]) -> Iterator["ParsedLens"]:
-    """A lens for each set of layers. Texts that are no dict of layers are in none."""
-    groups: dict[Any, tuple[list[int], list[Any]]] = defaultdict(lambda: ([], []))
-    for position, text in zip(positions.tolist(), texts, strict=True):
-        if text.startswith(b"{"):
-            try:
-                by_name = _split(text)
-            except ValueError:
-                by_name = loads(text)  # It holds NaN.
-            if numbered := _numbered(tuple(by_name)):
-                own_positions, values = groups[numbered]
-                own_positions.append(position)
-                values.append(by_name)
-    for (layers, names), (own_positions, values) in groups.items():
-        yield ParsedLens(np.array(own_positions), layers, names, values)
 
 
 def _cell(value: Any) -> _Cell:
@@ -102,7 +76,7 @@ def _has_content(value: Any) -> bool:
 
 class ParsedLens(Lens):
     def __init__(
-        self, positions: Ints, layers: tuple[int, ...], names: tuple[str, ...], values: list[dict[str, Any]]
+        self, positions: Ints, layers: tuple[int, ...], names: tuple[str, ...], values: list[Layers]
     ) -> None:
         self.positions, self.layers = positions, layers
         self._names, self._values = names, values
@@ -115,14 +89,14 @@ class ParsedLens(Lens):
     def _rows(self) -> list[list[_Cell] | None]:
         return list(map(self._row, self._values))
 
-    def _row(self, by_name: dict[str, Any]) -> list[_Cell] | None:
+    def _row(self, by_name: Layers) -> list[_Cell] | None:
         try:
-            cells = [_cell(by_name[name]) for name in self._names]
+            cells = [_cell(by_name(name)) for name in self._names]
         except ValueError:
             return None
         # Layers with nothing but unknown keys are somebody else's layout, not an empty lens.
         is_foreign = all(cell == _EMPTY for cell in cells) and any(
-            _has_content(by_name[name]) for name in self._names
+            _has_content(by_name(name)) for name in self._names
         )
         return None if is_foreign else cells
 
@@ -158,7 +132,7 @@ class ParsedLens(Lens):
             final = None
             try:
                 for place in reversed(range(len(own))):
-                    if listed := _cell(by_name[self._names[place]]).top_k:
+                    if listed := _cell(by_name(self._names[place])).top_k:
                         own[place], final = self._numbers[_PAIR(listed[0])], final or listed[0]
                         if listed[0].token != final.token and (final.id is None or listed[0].id != final.id):
                             break
