@@ -80,7 +80,8 @@ def watching(block: torch.nn.Module) -> Iterator[list[Call]]:
         calls.append(Call(path, inputs[path], flat(output), isinstance(output, torch.Tensor)))
 
     with ExitStack() as stack:
-        for path, part in block.named_modules():
+        # TransformerLens wraps each block, and hands on the names of its parts.
+        for path, part in dict(block.named_children()).get("_original_component", block).named_modules():
             if path.count(".") < _DEPTH:
                 note = in_this_thread(partial(before, path))
                 stack.enter_context(part.register_forward_pre_hook(note, with_kwargs=True))
