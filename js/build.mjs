@@ -31,11 +31,15 @@ const BUNDLES = {
     entry: "src/hosts/widget.ts",
     loader: (module) => `export default (await ${module}).default;`,
   },
-  "export.js": { entry: "src/hosts/export/plain.ts", loader: defining },
+  "export.js": {
+    entry: "src/hosts/export/plain.ts",
+    loader: defining,
+    define: { BUILT_FOR_PYTHON: "false", BUILT_PLAIN: "true" },
+  },
   "lesson.js": {
     entry: "src/hosts/lesson/element.tsx",
     loader: defining,
-    limit: MAX_BYTES + 20_000,
+    define: { BUILT_FOR_PYTHON: "false" },
   },
 };
 
@@ -65,15 +69,20 @@ function inflated(text) {
 
 /** The bundles that differ from their files, as [file, text]. */
 async function stale(options = {}) {
-  const define = { BUILT_STYLES: JSON.stringify(await bundle(STYLES)) };
+  // src/built.d.ts says what the last two mean.
+  const define = {
+    BUILT_STYLES: JSON.stringify(await bundle(STYLES)),
+    BUILT_FOR_PYTHON: "true",
+    BUILT_PLAIN: "false",
+  };
   const script = { format: "esm", target: "es2022", charset: "utf8", define, ...options };
   const found = [];
-  for (const [name, { entry, loader, limit = MAX_BYTES }] of Object.entries(BUNDLES)) {
-    const code = await bundle(entry, script);
+  for (const [name, { entry, loader, define: own }] of Object.entries(BUNDLES)) {
+    const code = await bundle(entry, { ...script, define: { ...define, ...own } });
     const module = imported(deflateSync(code, { level: 9 }).toString("base64"));
     const text = `${BANNER}\n${loader(module, versionOf(code))}\n`;
-    if (!options.sourcemap && text.length > limit)
-      throw new Error(`${name} has ${text.length} bytes; the limit is ${limit}.`);
+    if (!options.sourcemap && text.length > MAX_BYTES)
+      throw new Error(`${name} has ${text.length} bytes; the limit is ${MAX_BYTES}.`);
     const known = await readFile(new URL(name, STATIC), "utf8")
       .then(inflated)
       .catch(() => "");

@@ -1,11 +1,13 @@
 """An export of what one view shows."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from inif.editor.client_view import ClientView
 from inif.editor.comparing import arguments_of, compared
 from inif.io.by_products import save_page
+from inif.search.errors import QueryError
 from inif.view.export.options import Lesson, Look
 from inif.view.export.page import whole_page
 
@@ -32,8 +34,11 @@ def save_view(view: ClientView, path: Path, title: str | None, compact: bool, gi
 
 def _shown(view: ClientView, given: Lesson) -> Lesson:
     lesson = Lesson(store=view.results.store, graph=view.options.graph)
-    if "charts" not in given and (question := view.last_comparison) and (rows := compared(view, question)):
-        lesson["charts"] = {f"Mean of {arguments_of(question)}": rows}
+    if "charts" not in given and (question := view.last_comparison):
+        # Its tag or extra may have gone since, and then the explorer has no such chart either.
+        with suppress(QueryError):
+            if rows := compared(view, question):
+                lesson["charts"] = {f"Mean of {arguments_of(question)}": rows}
     if "agreement" not in given and len(view.index.authors()) > 1:
         from inif.analysis import agreement
 

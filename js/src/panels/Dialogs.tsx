@@ -76,10 +76,10 @@ function Dropped({
 
 function contentOf(state: ExplorerState, dialog: Dialog) {
   if (dialog.kind === "keys") return { title: "Keys", body: <Keys state={state} /> };
-  if (dialog.kind === "tag") {
+  if (BUILT_FOR_PYTHON && dialog.kind === "tag") {
     return { title: `Tag ${dialog.name}`, body: <TagSettings state={state} name={dialog.name} /> };
   }
-  if (dialog.kind === "sample") {
+  if (BUILT_FOR_PYTHON && dialog.kind === "sample") {
     return { title: `Sample ${dialog.id}`, body: <SampleSettings state={state} {...dialog} /> };
   }
   if (dialog.kind === "dropped") {

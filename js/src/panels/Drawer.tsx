@@ -16,6 +16,8 @@ import { IconButton } from "./Icon";
 
 const withKernel = ({ session }: ExplorerState) => !session.exported;
 
+const NOTHING = { Actions: () => null, Body: () => null };
+
 const PAGES: Record<Tab, Page> = {
   lens: {
     title: "Logit lens",
@@ -38,32 +40,43 @@ const PAGES: Record<Tab, Page> = {
     offered: () => true,
     count: ({ hitList }) => hitList.count.value,
     Actions: ({ state }) =>
-      state.search.active.value ? <HitActions state={state} /> : <GuessActions state={state} />,
+      BUILT_FOR_PYTHON ? (
+        state.search.active.value ? (
+          <HitActions state={state} />
+        ) : (
+          <GuessActions state={state} />
+        )
+      ) : null,
     Body: ({ state }) => {
       const wanted = state.search.active.value ? null : state.guesses.wanted.value;
-      return wanted ? <GuessList {...{ state, wanted }} /> : <Hits state={state} />;
+      return BUILT_FOR_PYTHON && wanted ? (
+        <GuessList {...{ state, wanted }} />
+      ) : (
+        <Hits state={state} />
+      );
     },
   },
   agreement: {
     title: "Agreement",
     // It stays while it is open, though an undo may have left one author.
     offered: ({ agreement, tab }) => agreement.offered.value || tab.value === "agreement",
-    Actions: AgreementActions,
-    Body: AgreementPage,
+    ...(BUILT_PLAIN ? NOTHING : { Actions: AgreementActions, Body: AgreementPage }),
   },
-  compare: { title: "Compare", offered: withKernel, Actions: CompareActions, Body: ComparePage },
+  compare: {
+    title: "Compare",
+    offered: withKernel,
+    ...(BUILT_FOR_PYTHON ? { Actions: CompareActions, Body: ComparePage } : NOTHING),
+  },
   graph: {
     title: "Graph",
     offered: ({ graph }) => graph.offered,
-    Actions: GraphActions,
-    Body: GraphPage,
+    ...(BUILT_PLAIN ? NOTHING : { Actions: GraphActions, Body: GraphPage }),
   },
   history: {
     title: "History",
     offered: withKernel,
     count: ({ session }) => session.history.value.skipped + session.history.value.done.length,
-    Actions: HistoryActions,
-    Body: History,
+    ...(BUILT_FOR_PYTHON ? { Actions: HistoryActions, Body: History } : NOTHING),
   },
 };
 

@@ -85,15 +85,19 @@ export function Explorer({ state, additions }: { state: ExplorerState; additions
         <div class="inif-body" data-panel={state.panel.value}>
           <aside class="inif-sidebar" aria-label="Samples and tags">
             <Samples state={state} />
-            <Codebook state={state} />
+            {!BUILT_PLAIN && <Codebook state={state} />}
             {whatIf && <whatIf.List />}
             {!inRows && <Tags state={state} />}
           </aside>
           <div class="inif-stage">
             {Preface && <Preface state={state} />}
             {whatIf && <whatIf.Banner />}
-            {!inRows && <SliceBar state={state} />}
-            {inRows ? <ReviewView state={state} /> : <TokenView {...{ state, viewport }} />}
+            {!BUILT_PLAIN && !inRows && <SliceBar state={state} />}
+            {!BUILT_PLAIN && inRows ? (
+              <ReviewView state={state} />
+            ) : (
+              <TokenView {...{ state, viewport }} />
+            )}
             <Doubts state={state} />
             <Failure state={state} />
             <SelectionBar {...{ state, viewport }} />

@@ -185,15 +185,15 @@ function CopyLink({ state: { host, session } }: { state: ExplorerState }) {
 export function StatusBar({ state }: { state: ExplorerState }) {
   return (
     <>
-      <SavingBar state={state} />
+      {BUILT_FOR_PYTHON && <SavingBar state={state} />}
       <div class="inif-status">
         {state.labelling.showsRows.value ? <RowNumber state={state} /> : <Selected state={state} />}
         {state.tab.value === "patching" && state.whatIf && <state.whatIf.Sentence />}
         <Hints state={state} />
         <FigureMenu state={state} />
         {state.host.address && <CopyLink state={state} />}
-        <Job state={state} />
-        {!state.session.exported && <Sync state={state} />}
+        {BUILT_FOR_PYTHON && <Job state={state} />}
+        {BUILT_FOR_PYTHON && <Sync state={state} />}
       </div>
     </>
   );
