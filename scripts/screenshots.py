@@ -117,6 +117,14 @@ doc.samples[2].find(steps(12)[4][0]).add_spans("calculate", by="probe", status="
 w = Explorer(doc, by="model", codebook=codebook, within="assistant", save_to="labelled.inif.json", height=640)
 w
 """
+WHAT_IF = """
+texts = [f"After Anna and Tom left work, {name} lent a pen to" for name in ("Tom", "Anna")]
+texts.append("Perhaps it might rain, but maybe it will not.")
+doc = from_texts(texts, model.tokenizer, ["clean", "corrupted", "weather"])
+doc.samples[1].annotate("subject", [(7, 8)])
+doc.find(regex="Perhaps|might|maybe").tag("hedge")
+Explorer(doc, model=model, sample_id="corrupted", height=720)
+"""
 
 
 def shoot(view: View, name: str, part: str = ":scope") -> None:
@@ -133,6 +141,21 @@ def shoot_review(notebook: Notebook) -> None:
     view.enter("It tests the product before giving it up.")
     view.press("h")
     shoot(view, "review")
+
+
+def shoot_what_if(notebook: Notebook) -> None:
+    view = notebook.show(WHAT_IF)
+    view.token(7).click()
+    view.button("What if").click()
+    view.choose("Intervention", "Steer")
+    view.choose("What", "Direction “hedge”")
+    view.button("Apply").click()
+    view.root.get_by_role("checkbox", name="Steer").click()
+    view.tab("Patching").click()
+    view.button("Run").click()
+    view.root.locator('.inif-token-pane [data-layer="7"] [data-column="7"]').click()
+    expect(view.root.locator(".inif-lens-pane .inif-grid")).to_be_visible()
+    shoot(view, "what-if")
 
 
 def main() -> None:
@@ -152,6 +175,9 @@ def main() -> None:
         view.choose("Only tokens in", "In: assistant")
         expect(view.root.locator(".inif-call")).to_contain_text("assistant")
         shoot(view, "explorer-compare", ".inif-drawer")
+
+        notebook.clear()
+        shoot_what_if(notebook)
 
         notebook.clear()
         shoot_review(notebook)

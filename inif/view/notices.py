@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from inif.samples.links import ORIGIN
 from inif.samples.sample import Sample
 
 
@@ -21,6 +22,8 @@ def notices_of(sample: Sample) -> list[str]:
         doubts.append(f"the layout is a plain one, as {conversion.get('reason')}")
     if doubts:
         notices.append(f"These tokens may not be what the model saw: {'; '.join(doubts)}.")
+    if isinstance(changes := _as_dict(sample.metadata.get(ORIGIN)).get("interventions"), list) and changes:
+        notices.append(f"This branch was generated under interventions: {'; '.join(map(str, changes))}.")
     return notices
 
 

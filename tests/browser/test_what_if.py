@@ -2,6 +2,7 @@
 
 from playwright.sync_api import expect
 
+from tests.browser.charts import saved, texts_in
 from tests.browser.test_narrow import check
 
 SETUP = """
@@ -101,7 +102,8 @@ def test_patching(notebook):
     view.button("Colour the text").click()
     view.settle()
     view.root.locator('.inif-token-pane [data-layer="1"] [data-column="3"]').click()
-    expect(view.root.get_by_label("Layer of the colour")).to_have_value("1")
+    expect(view.root.get_by_label("Colour by").locator(":checked")).to_contain_text("patch(1)")
+    assert f"{share:.2f}" in texts_in(saved(view, "Layer by token"))
     view.root.evaluate("root => root.style.width = '360px'")
     check(view)
 

@@ -45,9 +45,11 @@ def test_a_taken_id_a_lone_sample_and_a_read_only_view_are_refused(doc):
 
 def test_a_branch_follows_its_renamed_origin_and_outlasts_it(doc):
     doc.samples[2].metadata["origin"] = {"sample": "eiffel", "position": 3}
+    doc.samples[1].metadata["origin"] = {"sample": "gone", "origin": {"sample": "eiffel"}}
     page = Page(doc)
     page.request("rename_sample", sample=page.key(0), to="tower")
     assert doc.samples[2].metadata["origin"] == {"sample": "tower", "position": 3}
+    assert doc.samples[1].metadata["origin"] == {"sample": "gone", "origin": {"sample": "tower"}}
     assert page.part("samples")["origins"] == [-1, -1, 0]
     page.request("delete_sample", sample=page.key(0))
     assert page.part("samples")["origins"] == [-1, -1]

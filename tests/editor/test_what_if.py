@@ -212,6 +212,7 @@ def test_a_branch_goes_under_its_origin_with_or_without_the_interventions(doc, m
         [-1, -1, 1, 1, -1],
     )
     assert page.part("status")["view"]["selection"] == [[5, 6]]
+    assert "under interventions: Ablate(layer=0, part='mlp')" in page.part("details")["notices"][0]
     expected = branch(fresh.samples[1], 5, model, token=token, max_new_tokens=4)
     assert doc.samples[2].tokens == expected.tokens != doc.samples[3].tokens
     scripted(page, copy.deepcopy(fresh), model)
@@ -264,6 +265,23 @@ def test_the_list_is_journalled_and_shared_but_needs_a_model_and_the_right_to_ed
         assert view.part("experiment") is None
         with pytest.raises(Refused, match=r"no model|read-only"):
             odds(view)
+
+
+def test_the_odds_are_read_where_the_answer_starts_unless_that_is_far_away(model):
+    doc = from_texts(["a", " one" * 100], model.tokenizer, ["clean", "corrupted"])
+    doc.samples[1].annotate("generated", [(80, 100)])
+    page = opened(doc, model)
+    for changed, read in [(2, 2), (70, 79), (85, 99)]:
+        add(page, (changed, changed + 1), action="ablate")
+        assert odds(page)["position"] == read
+
+
+def test_numbers_follow_a_hook_that_python_adds(model, page):
+    add(page, (3, 4), action="ablate")
+    plain = odds(page)["before"]
+    with model.blocks[1].mlp.register_forward_hook(lambda _module, _given, output: output * 0):
+        assert odds(page)["before"] != plain
+    assert odds(page)["before"] == plain
 
 
 def test_patching_is_a_job_that_stop_ends_without_a_change(doc, model):

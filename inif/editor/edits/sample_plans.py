@@ -1,5 +1,7 @@
 """Plans the edits that rename, move and delete samples."""
 
+from typing import Any
+
 from inif import Sample
 from inif.editor.edits.applying import Assignment, EditPlan
 from inif.editor.edits.changes import Change
@@ -46,8 +48,12 @@ def _renaming(sample: Sample, to: str, index: SampleIndex) -> Assignment:
 
 
 def _relinking(sample: Sample, old: str, new: str) -> list[Change]:
-    return [
-        SetSampleMetadata.of(sample, link, sample.metadata[link] | {"sample": new})
-        for link in links.LINKS
-        if links.linked_id(sample.metadata, link) == old
-    ]
+    def relinked(entry: Any) -> Any:
+        """The origin of a branch of a branch holds that of its own origin."""
+        if not isinstance(entry, dict):
+            return entry
+        earlier = {links.ORIGIN: relinked(entry[links.ORIGIN])} if links.ORIGIN in entry else {}
+        return entry | earlier | ({"sample": new} if entry.get("sample") == old else {})
+
+    entries = ((link, sample.metadata.get(link)) for link in links.LINKS)
+    return [SetSampleMetadata.of(sample, link, made) for link, it in entries if (made := relinked(it)) != it]

@@ -142,6 +142,8 @@ class PatchedPairPayload(TypedDict):
     """None if that sample has gone."""
     answer: str | int
     against: str | int | None
+    version: int
+    """Changes whenever the tokens of either sample may have."""
 
 
 class ExperimentPayload(TypedDict):

@@ -64,15 +64,9 @@ class Experiments:
         return setting.action == "steer"
 
     def payload(self, sample: Sample) -> Payload:
-        pair, clean = pair_of(sample), self.clean_for(sample)
-        listed = [
-            {"setting": it.model_dump(), "scalable": self.is_scalable(it)}
-            | dict(zip(("label", "where"), self.describe(it, sample), strict=True))
-            for it in self.settings(sample)
-        ]
         return {
-            "interventions": listed,
-            "pair": pair and {"clean": clean and clean.key, "answer": pair.answer, "against": pair.against},
+            "interventions": [self._listed(setting, sample) for setting in self.settings(sample)],
+            "pair": self._pair(sample),
             "storedStates": self._has_states(),
         }
 
@@ -107,6 +101,21 @@ class Experiments:
             return work(Bench(model, scene, results, report, _RUNNING))
 
         return self.with_model(request, run)
+
+    def _listed(self, setting: Setting, sample: Sample) -> Payload:
+        (label, where), scalable = self.describe(setting, sample), self.is_scalable(setting)
+        return {"setting": setting.model_dump(), "label": label, "where": where, "scalable": scalable}
+
+    def _pair(self, sample: Sample) -> Payload | None:
+        if (pair := pair_of(sample)) is None:
+            return None
+        clean, version = self.clean_for(sample), self.index.versions["tokens"]
+        return {
+            "clean": clean.key if clean else None,
+            "answer": pair.answer,
+            "against": pair.against,
+            "version": version + (clean.version if clean else 0),
+        }
 
     def _has_states(self) -> bool:
         if self.store is None:

@@ -45,13 +45,12 @@ def usual_position(sample: Sample, settings: list[Setting]) -> int:
     last = last_read(sample)
     if pair_of(sample):
         return last
-    changed = max((it.ranges[-1][1] - 1 for it in settings if it.ranges), default=None)
-    ends = [end for end in (min(end_of_prompt(sample)[0], last), last) if end >= (changed or 0)]
-    return (
-        ends[0]
-        if ends and (changed is None or ends[0] - changed <= _NEAR_TOKENS)
-        else min(changed or 0, last)
-    )
+    prompt_end = min(end_of_prompt(sample)[0], last)
+    if not (ends := [it.ranges[-1][1] - 1 for it in settings if it.ranges]):
+        return last if prompt_end < 0 else prompt_end
+    changed = min(max(ends), last)
+    end = prompt_end if prompt_end >= changed else last
+    return end if end - changed <= _NEAR_TOKENS else changed
 
 
 def check(bench: Bench, settings: list[Setting]) -> None:

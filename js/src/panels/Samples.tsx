@@ -9,6 +9,8 @@ import { SampleFilters } from "./SampleFilters";
 import { editByKey, moveSample, openSettings } from "./SampleSettings";
 import { rowForKey, VirtualList } from "./VirtualList";
 
+const FEW = 12;
+
 /** In the order of `Verdict`. */
 const VERDICTS: [string, IconName][] = [
   ["unscored", "dash"],
@@ -28,6 +30,9 @@ export function Samples({ state }: { state: ExplorerState }) {
   const perSample = search.hits.value?.perSample;
   const inReview = state.labelling.isOn.value;
   const narrowed = rows.length < table.keys.length;
+  // Beside a list of interventions, the room goes to the samples themselves.
+  const isTight = state.whatIf?.hasList.value && !inReview;
+  const hasFilter = !isTight || table.total > FEW || narrowed || filtering || samples.text.value;
   if (table.total < 2) return null;
 
   const drawRow = (index: number) => {
@@ -97,7 +102,7 @@ export function Samples({ state }: { state: ExplorerState }) {
             {formatCount(at(table.lengths, row))}
           </span>
         )}
-        <bdi class="inif-sample-preview">{oneLine(at(table.previews, row))}</bdi>
+        {!isTight && <bdi class="inif-sample-preview">{oneLine(at(table.previews, row))}</bdi>}
       </div>
     );
   };
@@ -112,29 +117,31 @@ export function Samples({ state }: { state: ExplorerState }) {
         </span>
       </div>
       {inReview && <SamplesDone state={state} />}
-      <div class="inif-form">
-        <input
-          class="inif-input"
-          aria-label="Filter samples"
-          placeholder="Filter…"
-          spellcheck={false}
-          value={samples.text.value}
-          onInput={(event) => void samples.filterByText(event.currentTarget.value)}
-        />
-        <IconButton
-          icon="filter"
-          label="Filter and sort"
-          pressed={filtering}
-          onClick={() => setFiltering(!filtering)}
-        />
-      </div>
+      {hasFilter && (
+        <div class="inif-form">
+          <input
+            class="inif-input"
+            aria-label="Filter samples"
+            placeholder="Filter…"
+            spellcheck={false}
+            value={samples.text.value}
+            onInput={(event) => void samples.filterByText(event.currentTarget.value)}
+          />
+          <IconButton
+            icon="filter"
+            label="Filter and sort"
+            pressed={filtering}
+            onClick={() => setFiltering(!filtering)}
+          />
+        </div>
+      )}
       {filtering && <SampleFilters state={state} />}
       {rows.length === 0 ? (
         <p class="inif-empty">No sample passes the filters.</p>
       ) : (
         <VirtualList
           count={rows.length}
-          rowHeight={42}
+          rowHeight={isTight ? 26 : 42}
           current={current}
           identity={samples.order.value}
           row={drawRow}

@@ -1021,6 +1021,8 @@ export interface PatchedPair {
   clean: number | null;
   answer: string | number;
   against: string | number | null;
+  /** Changes whenever the tokens of either sample may have. */
+  version: number;
 }
 
 export interface Status {

@@ -17,5 +17,6 @@ type Part =
 export interface WhatIfParts extends Record<Part, FunctionComponent> {
   /** Some intervention of the shown sample is switched on. */
   isOn: ReadonlySignal<boolean>;
+  hasList: ReadonlySignal<boolean>;
   BranchButton: FunctionComponent<{ position: number; candidate: Candidate }>;
 }

@@ -38,17 +38,20 @@ function directions({ state: { session }, whatIf }: Props): [Subject, string][] 
   ];
 }
 
-function Menus({ state, whatIf, heads }: Props & { heads: number[] }) {
-  const { session } = state;
+/** Sets an intervention up, in the bar beside the selection. */
+export function Form({ state, whatIf }: Props) {
+  const { session, host } = state;
+  const shape = useMemo(() => new Inquiry(host), [host]).get({ kind: "heads" });
+  const heads = shape.answer ?? [];
   const form = useRef<HTMLFormElement>(null);
   const [place, setPlace] = useState<boolean | string>(true);
   const [error, setError] = useState<string | null>(null);
   const [busy, setBusy] = useState(false);
-  const recipe = whatIf.recipe.value ?? { ...BLANK, layer: heads.length >> 1 };
+  const recipe = { ...BLANK, layer: heads.length >> 1, ...whatIf.recipe.value };
   const { action, layer, mean } = recipe;
   const steers = action === "steer";
   const change = (part: Partial<Recipe>) => {
-    whatIf.recipe.value = { ...recipe, ...part };
+    whatIf.recipe.value = { ...whatIf.recipe.value, ...part };
     setError(null);
   };
   const parts: [Subject, string][] = [
@@ -71,7 +74,7 @@ function Menus({ state, whatIf, heads }: Props & { heads: number[] }) {
   const submit = async (event: Event) => {
     event.preventDefault();
     const target = session.placeOf(place === true ? state.selection.pairs.value : []);
-    if (!target || !chosen || busy) return;
+    if (!target || !chosen || !shape.answer || busy) return;
     const bar = state.bar.value;
     setBusy(true);
     const refusal = await whatIf.add(target, {
@@ -102,7 +105,7 @@ function Menus({ state, whatIf, heads }: Props & { heads: number[] }) {
       <Choice
         label="Layer"
         value={layer}
-        options={named(upTo(heads.length), "Layer ")}
+        options={shape.answer ? named(upTo(heads.length), "Layer ") : [[layer, "Layer …"]]}
         onChange={(layer) => change({ layer })}
       />
       {!steers && (
@@ -123,18 +126,14 @@ function Menus({ state, whatIf, heads }: Props & { heads: number[] }) {
         options={[[true, "At the selection"], [false, "Everywhere"], ...named(tags, "At ")]}
         onChange={setPlace}
       />
-      <button type="submit" class="inif-button inif-primary" disabled={!chosen}>
+      <button type="submit" class="inif-button inif-primary" disabled={!chosen || !shape.answer}>
         Apply
       </button>
-      <Trouble error={chosen ? error : "Tag some tokens first. Their mean gives the direction."} />
+      <Trouble
+        error={
+          chosen ? (error ?? shape.error) : "Tag some tokens first. Their mean gives the direction."
+        }
+      />
     </form>
   );
-}
-
-/** Sets an intervention up, in the bar beside the selection. */
-export function Form(props: Props) {
-  const { host } = props.state;
-  const { answer, error } = useMemo(() => new Inquiry(host), [host]).get({ kind: "heads" });
-  if (answer) return <Menus {...props} heads={answer} />;
-  return error ? <Trouble error={error} /> : <p class="inif-hint">Waiting for the model</p>;
 }

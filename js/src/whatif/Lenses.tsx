@@ -70,8 +70,8 @@ function BothLenses({ state, whatIf, tokens, cursor }: Compared) {
       {SIDES.map((side, which) => (
         <section key={side} data-side={side} aria-busy={stale && which === 1}>
           <div class="inif-heading">
-            {which ? "After, with the interventions" : "Before"}
-            {which === 1 && <span>Changed in bold</span>}
+            {which ? "After" : "Before"}
+            {which === 1 && <span>With the interventions; changes are bold</span>}
           </div>
           <Grid
             name={`Lens ${side} the interventions`}
@@ -125,9 +125,9 @@ export function LensAtOdds({ state, whatIf }: Props) {
   return (
     <section class="inif-lens-pane" aria-busy={!error && (stale || odds.stale)}>
       <div class="inif-heading">
-        <span>
+        <div>
           Lens{answer && tokens && [" at ", <TokenText text={textAt(tokens, answer.start)} />]}
-        </span>
+        </div>
       </div>
       <Trouble {...{ error, whatIf }} />
       {answer && (

@@ -1,11 +1,12 @@
+import { useSignal } from "@preact/signals";
 import { useMemo, useState } from "preact/hooks";
 import type { Spot } from "../grid/Grid";
 import { Legend } from "../grid/Legend";
 import { ValueGrid } from "../grid/ValueGrid";
 import { Button } from "../panels/Button";
 import type { Patching as Grids, Setting, Tokens } from "../state/protocol";
-import { at } from "../state/ranges";
-import { magnitudes } from "../state/shading";
+import { at, type Pair } from "../state/ranges";
+import { magnitudes, magnitudesOf } from "../state/shading";
 import { textAt } from "../state/text";
 import { glyphOf, oneLine } from "../tokens/glyphs";
 import { drawPieces } from "../tokens/TokenText";
@@ -15,8 +16,7 @@ import { PairForm } from "./PairForm";
 import { Trouble } from "./Trouble";
 import { BLANK, type Props, type WhatIf } from "./whatIf";
 
-/** One scale for every pair, so that a colour always means the same share. */
-const SHADING = magnitudes("Share restored", -1, 1);
+const SHARE = "Share restored";
 
 const spotOf = ({ layer, head, ranges }: Setting): Spot => ({
   column: head ?? ranges[0]?.[0] ?? -1,
@@ -39,6 +39,14 @@ function Pane({ state, whatIf, grids, tokens, byHead }: PaneProps) {
   const { session, selection } = state;
   const [patch, pair] = [whatIf.patch.value, whatIf.pair.value];
   const layers = useMemo(() => [...Array(grids.layers).keys()], [grids]);
+  // A whole state can bring everything back, and a single head seldom much.
+  const shading = useMemo(
+    () => (byHead ? magnitudesOf(SHARE, grids.byHead) : magnitudes(SHARE, -1, 1)),
+    [grids],
+  );
+  // Nothing happens before the first token that differs, so a long sample opens there.
+  const differing = grids.cleanTokens.findIndex((text, it) => text !== textAt(tokens, it));
+  const corner = useSignal<Pair>([Math.max(0, differing - 1), 0]);
   const patched = patch && (patch.head !== null) === byHead ? spotOf(patch) : null;
   // The keys move a mark of their own, and only Enter patches. It lasts until the patch changes.
   const from = JSON.stringify(patch);
@@ -54,11 +62,8 @@ function Pane({ state, whatIf, grids, tokens, byHead }: PaneProps) {
     const refusal = await whatIf.add(target, { ...recipe, action: "patch" });
     if (refusal) session.report(refusal);
     setMoved(null);
-    if (/^patch(_\d+)?\(\d+\)$/.test(session.colorBy.value ?? "") && !byHead)
-      void session.dispatch({
-        kind: "color",
-        key: session.colorBy.value?.replace(/\(\d+/, `(${layer}`) ?? null,
-      });
+    const [, extra] = /^(patch(?:_\d+)?)\(\d+\)$/.exec(session.colorBy.value ?? "") ?? [];
+    if (extra && !byHead) void session.dispatch({ kind: "color", key: `${extra}(${layer})` });
   };
   const { keys, ids } = session.samples.value;
   const idOf = (key: unknown) => ids[keys.indexOf(Number(key))];
@@ -66,13 +71,17 @@ function Pane({ state, whatIf, grids, tokens, byHead }: PaneProps) {
   const name = byHead ? "Layer by head" : "Layer by token";
   return (
     <section class={byHead ? "inif-head-pane" : "inif-token-pane"}>
-      <div class="inif-heading">{name}</div>
+      <div class="inif-heading">
+        {name}
+        <Legend shading={shading} />
+      </div>
       <ValueGrid
-        {...{ state, name, layers }}
+        {...{ state, name, layers, shading }}
         title={`Patching ${idOf(pair?.clean)} into ${idOf(tokens.sample)}: the ${grids.metric.name} of ${asked.join(" and ")}, by ${session.options.value.model}`}
         columns={byHead ? grids.byHead.length / grids.layers : tokens}
         values={byHead ? grids.byHead : grids.byToken}
-        shading={SHADING}
+        isMain={!byHead}
+        corner={byHead ? undefined : corner}
         cursor={spot.column}
         layer={spot.column < 0 ? null : spot.layer}
         onMove={(column) => move({ column })}
@@ -129,12 +138,9 @@ export function PatchingActions({ state, whatIf }: Props) {
     void state.editing.apply({ kind: "color_by_patching", sample, layer });
   };
   return (
-    <>
-      <Legend shading={SHADING} named />
-      <Button title="Keep the values as an extra, and colour the text by a layer" onClick={color}>
-        Colour the text
-      </Button>
-    </>
+    <Button title="Keep the values as an extra, and colour the text by a layer" onClick={color}>
+      Colour the text
+    </Button>
   );
 }
 

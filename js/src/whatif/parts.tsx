@@ -22,6 +22,7 @@ export function whatIfParts(state: ExplorerState): WhatIfParts {
   const bound = (Part: FunctionComponent<Props>) => () => <Part {...{ state, whatIf }} />;
   return {
     isOn: whatIf.isOn,
+    hasList: whatIf.hasList,
     List: bound(List),
     Banner: bound(Banner),
     Form: bound(Form),

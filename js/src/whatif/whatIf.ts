@@ -41,6 +41,7 @@ export class WhatIf {
   readonly sample = computed(() => this.session.tokens.value?.sample ?? -1);
   readonly experiment = computed(() => this.state.host.snapshot.value.experiment);
   readonly listed = computed(() => this.experiment.value?.interventions ?? []);
+  readonly hasList = computed(() => this.listed.value.length > 0);
   readonly pair = computed(() => this.experiment.value?.pair);
 
   private readonly dragged = signal<(Draft & { sample: number }) | null>(null);
@@ -58,7 +59,7 @@ export class WhatIf {
   );
 
   /** Outlives its form, so that a variation is quick to try. */
-  readonly recipe = signal<Recipe | null>(null);
+  readonly recipe = signal<Partial<Recipe>>({});
 
   /** The selection that chose where to intervene, which is seldom where to look for the effect. */
   private readonly passedOver = signal<Pair[] | null>(null);
