@@ -63,7 +63,11 @@ def test_ablating_steering_and_branching(notebook):
     expect(view.tab("History")).to_contain_text("4")
     view.press("Control+z")
     expect(slider).to_have_value("2")
-    token = expect_top(notebook, view, steer.format(2))
+    view.page.keyboard.down("ArrowRight")
+    view.page.keyboard.down("ArrowRight")
+    view.page.keyboard.up("ArrowRight")
+    token = expect_top(notebook, view, steer.format(2.5))
+    assert notebook.value("w.to_script().count('Steer(')") == 2
 
     view.root.locator(".inif-odds button").first.click()
     ids = view.root.locator(".inif-sample-id")

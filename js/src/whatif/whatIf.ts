@@ -45,6 +45,7 @@ export class WhatIf {
   readonly pair = computed(() => this.experiment.value?.pair);
 
   private readonly dragged = signal<(Draft & { sample: number }) | null>(null);
+  private dropped: Draft | null = null;
   readonly draft = computed((): Draft | null => {
     const dragged = this.dragged.value;
     return dragged?.sample === this.sample.value ? { id: dragged.id, scale: dragged.scale } : null;
@@ -102,7 +103,9 @@ export class WhatIf {
   /** The whole drag is one edit. The slider holds its place until Python has that. */
   async drop(): Promise<void> {
     const dragged = this.dragged.value;
-    if (!dragged) return;
+    // Several events tell of one drag's end.
+    if (!dragged || dragged === this.dropped) return;
+    this.dropped = dragged;
     await this.state.editing.apply({ kind: "adjust_intervention", ...dragged, on: true });
     if (this.dragged.value === dragged) this.dragged.value = null;
   }
