@@ -59,7 +59,8 @@ def resident_after_opening(path: Path, store: Path) -> int:
     """The whole of a fresh process, with the pages of the files that it has touched."""
     code = (
         "import sys, inif.analysis; doc = inif.InifDocument.load(sys.argv[1]); "
-        "(store := inif.analysis.AnalysisStore(sys.argv[2])).check(doc); print(open('/proc/self/statm').read())"
+        "(store := inif.analysis.AnalysisStore(sys.argv[2])).check(doc); "
+        "print(open('/proc/self/statm').read())"
     )
     return int(subprocess.check_output([sys.executable, "-c", code, path, store]).split()[1]) * mmap.PAGESIZE
 

@@ -53,7 +53,9 @@ class ZipAppender:
 
     def __init__(self) -> None:
         self._directory: list[bytes] = []
-        self._inflated = self._end = 0
+        self._inflated = 0
+        self.end = 0
+        """Where the next member goes. Asking the file each time would cost a system call."""
         now = time.localtime()
         self._clock = now.tm_hour << 11 | now.tm_min << 5 | now.tm_sec // 2
         self._date = max(now.tm_year - 1980, 0) << 9 | now.tm_mon << 5 | now.tm_mday
@@ -69,16 +71,15 @@ class ZipAppender:
         self._add(file, name, packed, method, crc, len(content))
         if len(content) < _WORTH_COPYING:
             return None
-        return Location(self._end - len(packed), len(packed), zlib.crc32(packed), method, crc, len(content))
+        return Location(self.end - len(packed), len(packed), zlib.crc32(packed), method, crc, len(content))
 
     def add_copy(self, file: BinaryIO, name: str, packed: bytes, old: Location) -> Location:
         """Add what `packed_at` gave."""
         self._add(file, name, packed, old.method, old.crc, old.size)
-        return Location(self._end - len(packed), *old[1:])
+        return Location(self.end - len(packed), *old[1:])
 
     def _add(self, file: BinaryIO, name: str, packed: bytes, method: int, crc: int, size: int) -> None:
-        # Asking the file for each member would cost a system call.
-        path, offset = name.encode(), self._end or file.tell()
+        path, offset = name.encode(), self.end or file.tell()
         check_inflated_size(self._inflated + size, offset + len(packed))
         self._inflated += size
         shared = (0, method, self._clock, self._date, crc, len(packed), size, len(path))
@@ -89,7 +90,7 @@ class ZipAppender:
         self._directory.append(
             _CENTRAL.pack(b"PK\x01\x02", _MADE_ON_UNIX | version, version, *shared, *place) + path + far
         )
-        self._end = offset + _LOCAL.size + len(path) + len(packed)
+        self.end = offset + _LOCAL.size + len(path) + len(packed)
 
     def finish(self, file: BinaryIO) -> None:
         listing, count, offset = b"".join(self._directory), len(self._directory), file.tell()

@@ -82,7 +82,7 @@ def test_many_members_and_far_offsets_use_zip64(tmp_path):
     with (tmp_path / "big.zip").open("w+b") as file:
         for number in range(70_000):
             appender.add(file, str(number), b"near")
-        file.seek(2**32, io.SEEK_CUR)
+        appender.end = file.seek(2**32, io.SEEK_CUR)
         appender.add(file, "last", b"far")
         appender.finish(file)
         with zipfile.ZipFile(file) as archive:

@@ -86,8 +86,8 @@ def test_reading_a_lens_is_no_change_and_leaves_it_as_arrays():
 
 def test_another_process_reads_a_pickled_lens():
     doc, _ = pair()
-    code = "import pickle, sys; sys.stdout.buffer.write(pickle.load(sys.stdin.buffer).model_dump_json().encode())"
+    code = "import pickle, sys; print(pickle.load(sys.stdin.buffer).model_dump_json())"
     done = subprocess.run(
         [sys.executable, "-c", code], input=pickle.dumps(doc), capture_output=True, check=True
     )
-    assert done.stdout.decode() == doc.model_dump_json()
+    assert done.stdout.decode().strip() == doc.model_dump_json()
