@@ -5,7 +5,9 @@ import json
 from playwright.sync_api import expect
 
 from inif.analysis import AttributionGraph, compare
+from inif_widget import Explorer
 from tests.analysis.graph.graphs import neuronpedia_file
+from tests.lens.made_up import add_lens, store_of
 from tests.widget.documents import cities
 from tests.widget.stores import city_store
 
@@ -57,3 +59,17 @@ def test_a_graph_is_pruned_as_python_prunes_it(opened, tmp_path):
         view.root.get_by_role("slider", name="Threshold").fill(str(percent))
         pruned = graph.prune(percent / 100, max(percent / 100, 0.98))
         expect(view.root.locator(".inif-graph-size")).to_contain_text(f"{pruned.node_mask.sum()} nodes")
+
+
+def test_the_export_of_an_explorer_opens_where_that_is_with_the_stored_lens(opened, tmp_path):
+    doc = cities()
+    for sample in doc.samples:
+        add_lens(sample)
+    explorer = Explorer(cities(), store=store_of(doc, tmp_path / "store", "logit_lens"), sample_id="louvre")
+    explorer.selection = [(2, 4)]
+    explorer.save_html(path := tmp_path / "page.html")
+    explorer.close()
+    view = opened(path.read_text("utf-8"))
+    expect(view.root.locator('.inif-sample[aria-selected="true"]')).to_contain_text("louvre")
+    expect(view.root.locator(".inif-selected-count")).to_contain_text("[2, 4)")
+    expect(view.cell(2, 3)).to_have_text(doc.samples[1].tokens[2].logit_lens["layer_3"]["top_k"][0]["token"])

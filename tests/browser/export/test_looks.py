@@ -49,7 +49,7 @@ def test_each_lens_and_extra_names_the_model_that_made_it(opened):
     maker = view.root.locator(".inif-toolbar .inif-maker")
     expect(maker).to_have_text("by pythia")
     expect(view.cell(1, 0)).to_have_text("1:0")
-    view.choose("Lens", "distilgpt2: small_lens")
+    view.choose("Lens", "small_lens by distilgpt2")
     expect(view.cell(1, 0)).to_have_text("other")
     view.choose("Colour by", "Colour: small_lens.top")
     expect(maker).to_have_text("by distilgpt2")
