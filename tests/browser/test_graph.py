@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 
 from inif.analysis import AttributionGraph
 from tests.analysis.graph.graphs import neuronpedia_file
+from tests.browser.charts import saved, texts_in
 from tests.browser.test_page import serious_violations
 
 IMPORTS = "from inif.analysis import AttributionGraph, write_graphs\n"
@@ -54,6 +55,12 @@ def test_a_node_lights_its_edges_and_its_token(view):
     view.root.get_by_role("slider", name="Threshold").fill("80")
     expect(view.root.locator(".inif-graph-size")).to_have_text("5 nodes, 3 edges")
     expect(node(view, "error, layer")).to_have_count(0)
+
+
+def test_a_saved_graph_has_its_key_and_its_names_as_text(view):
+    texts = texts_in(saved(view, "Graph"))
+    assert {"raises", "lowers", "feature"} <= set(texts)
+    assert any(text.startswith(HOSTILE[:5]) for text in texts)
 
 
 def test_the_keyboard_walks_the_graph(notebook, view):

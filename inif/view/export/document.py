@@ -16,7 +16,8 @@ from inif.tokens.extra_column import Column
 from inif.view.catalog import Name, catalog_payload, names_in
 from inif.view.export.extras import floats_payload, objects_payload
 from inif.view.export.heat_maps import heat_map_payload
-from inif.view.export.lenses import Lenses, arrays_payload
+from inif.view.export.layer_arrays import arrays_payload
+from inif.view.export.lenses import Lenses
 from inif.view.export.sample_pages import pages_payload
 from inif.view.lens import lens_names
 from inif.view.sample_list import row_of, table_payload

@@ -1,7 +1,7 @@
 """The lenses of a document: their arrays, and a finished heat map for each measure and layer."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -11,10 +11,8 @@ from inif.base.ranges import Ints
 from inif.lens.columns import lenses_in
 from inif.lens.lens import KEY, LAST, NO_CANDIDATE, Lens
 from inif.lens.measures import CORRECT, MEASURES, OF_ALL_LAYERS, TOP, top_tokens
-from inif.tokens.columns import Columns
 from inif.tokens.extra_column import Column
 from inif.view.export.heat_maps import heat_map_payload, singles
-from inif.view.layer_arrays import extra_array, extras_by_layer
 from inif.view.lens import CandidateList
 from inif.view.wire import Payload
 
@@ -90,23 +88,6 @@ class Lenses:
             column = Column(positions[order], np.concatenate([part.values for part in parts])[order])
             heat = heat_map_payload(name if layer is None else f"{name}({layer})", column, self._offsets)
             yield heat | {"name": name, "layer": layer, "extras": [self._key]}
-
-
-def arrays_payload(
-    samples: Sequence[Columns], extras: Mapping[str, Column], lens_keys: Collection[str]
-) -> dict[str, Payload]:
-    """By sample, its extras that are numbers by layer."""
-    found: dict[str, Payload] = defaultdict(dict)
-    if any(column.values.dtype == object and key not in lens_keys for key, column in extras.items()):
-        for number, columns in enumerate(samples):
-            for key in (key for key in extras_by_layer(columns) if key not in lens_keys):
-                array = extra_array(columns.extras[key])
-                found[str(number)][key] = {
-                    "outline": array.outline(len(columns)),
-                    "positions": array.positions,
-                    "values": singles(array.values.ravel()),
-                }
-    return dict(found)
 
 
 def _narrow(numbers: Ints) -> NDArray[Any]:

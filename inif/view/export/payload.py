@@ -8,8 +8,10 @@ from inif.search.stored import Store, checked_store
 from inif.view.export.chosen_values import ChosenValues
 from inif.view.export.collecting import blinded, checked_codebook, collecting_payload
 from inif.view.export.document import document_payload
+from inif.view.export.layer_arrays import add_stored_array
 from inif.view.export.lesson import lesson_payload
 from inif.view.export.options import Look
+from inif.view.layer_arrays import stored_by_layer
 from inif.view.spelling import Spelling
 from inif.view.wire import Payload
 
@@ -31,10 +33,17 @@ def page_payload(
 
     values, columns = ChosenValues(samples, store, page), lesson.get("columns")
     page["colorBy"] = None if look.color_by is None else values.add(look.color_by)
-    for value in [columns] if isinstance(columns, str) else columns or ():
-        values.add(value, whole=True)
+    named = [columns] if isinstance(columns, str) else list(columns or ())
+    by_layer = [] if store is None else stored_by_layer(store, ())
+    grids = [it for it in by_layer if it.name in named or it.reference in named]
+    for value in named:
+        if not any(value in (it.name, it.reference) and not it.on_tokens for it in grids):
+            values.add(value, whole=True)
+    for column in grids:
+        add_stored_array(page, samples, column)
     if look.is_lesson:
         page["lesson"] = lesson_payload(samples, store, lesson) | values.stored()
+        page["lesson"]["storedLenses"] += [it.reference for it in grids]
     if look.opening:
         page["opening"] = look.opening
     return shown, page | {"compact": bool(look.compact)}

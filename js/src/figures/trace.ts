@@ -103,13 +103,16 @@ export function trace(paper: HTMLElement): Element {
     const geometry = [...original.attributes].filter(({ name }) => GEOMETRY.test(name));
     const look =
       tagName === "text"
-        ? { fill: paint.fill, ...picked(style, [...FONT, "text-anchor", "dominant-baseline"]) }
+        ? { fill: paint.fill, ...picked(style, [...FONT, "text-anchor"]) }
         : tagName !== "g" && { ...paint, ...picked(style, STROKE) };
     const copy = add(parent, tagName, {
       ...Object.fromEntries(geometry.map(({ name, value }) => [name, value])),
       ...look,
       opacity: style.opacity,
     });
+    // Not every program knows other baselines.
+    if (tagName === "text" && style.dominantBaseline === "central")
+      copy.setAttribute("dy", "0.35em");
     if (tagName === "text") copy.append(legible(original.textContent ?? ""));
     else if (tagName === "g") for (const child of original.children) copyShape(child, copy);
   }

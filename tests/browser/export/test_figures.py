@@ -7,10 +7,11 @@ from xml.etree import ElementTree
 import pytest
 from playwright.sync_api import expect
 
+from inif.analysis import agreement
 from tests.browser.charts import saved, texts_in
 from tests.browser.export.test_grids import two_lenses
 from tests.lens.made_up import label
-from tests.widget.documents import chats, document_of, long_text, sample_of
+from tests.widget.documents import chats, disputed, document_of, long_text, sample_of
 
 PLAIN = {"svg", "g", "rect", "line", "path", "circle", "text", "linearGradient", "stop"}
 
@@ -93,3 +94,9 @@ def test_the_grid_is_saved_beyond_what_is_in_view_and_the_chart_with_its_axes(op
     assert [it for it in grid if re.fullmatch(r"w\d+", it)] == [label(top).strip() for top in tops]
     assert {"tuned_lens by tiny through a tuned lens", "layer 0", "probability"} <= set(grid)
     assert grid[-1] == "Positions 0 to 127 of 200 tokens."
+
+
+def test_agreement_is_saved_with_its_numbers(opened):
+    result = agreement(doc := disputed())
+    found = words(plain_figure(opened(doc, agreement=result), "Agreement"))
+    assert found[:3] == ["Agreement by sentence", "\u03b1", f"{result.alpha:.2f}"]

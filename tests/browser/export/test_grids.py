@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from benchmarks.lab import View
+from inif.analysis import ColCfg, write_store
 from inif.samples import provenance
 from tests.browser.charts import drawn
 from tests.lens.made_up import add_lens, label, ranks_of
@@ -91,3 +92,20 @@ def test_signed_numbers_by_token_and_by_head(opened):
         view.token(position).click()
         expect(view.cell(head, layer)).to_have_text(text)
     expect(view.cell(0, 1)).to_have_attribute("title", "Layer 1, head 0: 1.5")
+
+
+def test_a_stores_named_columns_are_drawn_under_their_labels(opened, tmp_path):
+    doc = document_of(sample_of("a", "one two three"))
+    labels = {"layer": ["in", "out"], "head": [3, 7]}
+    schema = {
+        "heads": ColCfg("float32", axes=["layer", "head"], labels=labels),
+        "effect": ColCfg("float32", axes=["token", "layer"], labels={"layer": [4]}),
+    }
+    cells = {"positions": [1, 2], "heads": [[0, 1], [-1, 0]], "effect": [[0.5], [1]]}
+    store = write_store(tmp_path / "store", schema, [(doc.samples[0], cells)])
+    view = opened(doc, store=store, columns=["heads", "effect"])
+    view.tab("Lens").click()
+    expect(view.root.get_by_role("rowheader")).to_have_text(["head", "in", "out"])
+    expect(view.cell(0, 1)).to_have_attribute("title", "Layer out, head 3: \u22121")
+    view.choose("Lens", "store.effect")
+    expect(view.root.locator('[data-layer="4"] [data-column]')).to_have_text(["", "0.50", "1.00"])

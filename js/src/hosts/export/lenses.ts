@@ -29,10 +29,11 @@ export interface LensArrays {
   candidates: Candidate[];
 }
 
-/** An extra of one sample that is numbers by layer. */
+/** One sample's numbers by layer. */
 export interface LayerArray {
   outline: Outline;
-  positions: Int32Array;
+  /** Null if its one set of values is about the whole sample. */
+  positions: Int32Array | null;
   values: Float32Array;
 }
 
@@ -47,6 +48,10 @@ const isNext = (it: Candidate | undefined, next: Candidate | undefined) =>
   next !== undefined && (it?.key[0] === "#" ? it.key === next.key : it?.token === next.token);
 
 export function valuesTile({ positions, values }: LayerArray, start: number): Float32Array {
+  if (!positions)
+    return gaps(TILE_POSITIONS * values.length).map((_, index) =>
+      at(values, index % values.length),
+    );
   const size = values.length / positions.length;
   const tile = gaps(TILE_POSITIONS * size);
   const end = firstFrom(positions, start + TILE_POSITIONS);
