@@ -3,15 +3,15 @@
 from collections import defaultdict
 from collections.abc import Callable
 from functools import cached_property
-from itertools import chain, count
-from operator import attrgetter
+from itertools import chain, count, pairwise, repeat
+from operator import attrgetter, itemgetter
 from typing import Any, Self
 
 import msgspec
 import numpy as np
 from msgspec import Raw
 
-from inif.base.ranges import Ints, Mask, offsets_of
+from inif.base.ranges import Ints, Mask
 from inif.base.values import loads
 from inif.lens.lens import NO_CANDIDATE, Floats, Lens, Objects, Tracked, Trajectories
 
@@ -54,6 +54,7 @@ class _Cell(msgspec.Struct, gc=False):
 _EMPTY = _Cell()
 _decode = msgspec.json.Decoder(_Cell | str | None).decode
 _PROB = attrgetter("prob")
+_BY_STRING = attrgetter("tracked_tokens")
 _PAIR = attrgetter("token", "id")
 
 
@@ -127,6 +128,8 @@ class ParsedLens(Lens):
 
     @property
     def last_tops(self) -> Ints:
+        if "_top" in vars(self):  # Every layer is parsed already.
+            return super().last_tops
         tops = np.full((len(self._values), len(self.layers)), NO_CANDIDATE)
         for own, by_name in zip(tops, self._values, strict=True):
             final = None
@@ -184,17 +187,43 @@ class ParsedLens(Lens):
 
     @cached_property
     def trajectories(self) -> Trajectories:
-        counts = []
-        candidates: list[int] = []
-        probs: list[tuple[float | None, ...]] = []
-        for cells in self._rows:
-            listed = (it for cell in cells or () for it in cell.top_k)
-            distinct = {it.token if it.id is None else it.id: it for it in listed}
-            counts.append(len(distinct))
-            candidates += map(self._numbers.__getitem__, map(_PAIR, distinct.values()))
-            probs += zip(*(_probs_of(distinct, cell) for cell in cells or ()), strict=True)
-        by_layer = np.array(probs, np.float64).reshape(len(candidates), len(self.layers))
-        return Trajectories(offsets_of(counts), np.array(candidates, np.intp), by_layer)
+        top, layers = self.top, len(self.layers)
+        # Candidates are told apart by id, and those that have none by string.
+        keys: dict[int | str, int] = defaultdict(count().__next__)
+        key_of = np.array([keys[token if id is None else id] for token, id in self._numbers], np.int64)
+        is_listed = top != NO_CANDIDATE
+        rows, columns, _ = is_listed.nonzero()
+        codes, firsts, entries = np.unique(
+            rows * len(keys) + key_of[top[is_listed]], return_index=True, return_inverse=True
+        )
+        probs = np.full((len(codes), layers), np.nan)
+
+        tracked = [cell.tracked for cell in self._cells]
+        own_keys = np.fromiter(map(keys.get, chain.from_iterable(tracked), repeat(-1)), np.int64)
+        own_rows, own_columns = np.divmod(
+            np.arange(len(tracked)).repeat(list(map(len, tracked))), layers or 1
+        )
+        places = codes.searchsorted(own_codes := own_rows * len(keys) + own_keys)
+        is_known = (own_keys >= 0) & (np.append(codes, -1)[places] == own_codes)
+        values = np.array(list(chain.from_iterable(map(dict.values, tracked))), np.float64)
+        probs[places[is_known], own_columns[is_known]] = values[is_known]
+        # Backwards, so that of a candidate that is listed twice the first counts.
+        probs[entries[::-1], columns[::-1]] = self.top_probs[is_listed][::-1]
+
+        order = firsts.argsort()
+        starts = rows[firsts].searchsorted(np.arange(len(top) + 1))
+        found = Trajectories(starts, top[is_listed][firsts[order]], probs[order])
+        if str in set(map(type, keys)) or any(map(_BY_STRING, self._cells)):
+            self._match_strings(found)
+        return found
+
+    def _match_strings(self, found: Trajectories) -> None:
+        """Where a writer gave no ids, the probabilities are looked up by string."""
+        pairs = list(self._numbers)
+        for cells, (start, end) in zip(self._rows, pairwise(found.starts.tolist()), strict=True):
+            own = [pairs[number] for number in found.candidates[start:end].tolist()]
+            for column, cell in enumerate(cells or ()):
+                found.probs[start:end, column] = _probs_of(own, cell)
 
     def tokens(self, candidates: Ints) -> Objects:
         return self._part(0)[candidates]
@@ -203,7 +232,7 @@ class ParsedLens(Lens):
         return self._part(1)[candidates]
 
     def _part(self, index: int) -> Objects:
-        return np.array([*(pair[index] for pair in self._numbers), None], object)
+        return np.fromiter(chain(map(itemgetter(index), self._numbers), [None]), object)
 
     def are_same(self, one: Ints, other: Ints) -> Mask:
         tokens, ids = self._part(0), self._part(1)
@@ -218,14 +247,12 @@ def _bounded(rank: int | None) -> int | None:
     return None if rank is None else max(0, min(rank, _LARGEST_RANK))
 
 
-def _probs_of(candidates: dict[int | str, _Listed], cell: _Cell) -> list[float | None]:
+def _probs_of(candidates: list[tuple[str, int | None]], cell: _Cell) -> list[float | None]:
     """Candidates are told apart by id, and by string where one of the two has no id."""
     by_id = cell.tracked | {it.id: it.prob for it in reversed(cell.top_k) if it.id is not None}
-    if by_id.keys() >= candidates.keys():
-        return list(map(by_id.__getitem__, candidates))  # type: ignore[arg-type]
     without_id = cell.tracked_tokens | {it.token: it.prob for it in reversed(cell.top_k) if it.id is None}
     by_token = without_id | {it.token: it.prob for it in reversed(cell.top_k)}
     return [
-        by_token.get(it.token) if it.id is None else by_id.get(it.id, without_id.get(it.token))
-        for it in candidates.values()
+        by_token.get(token) if id is None else by_id.get(id, without_id.get(token))
+        for token, id in candidates
     ]

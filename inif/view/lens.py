@@ -1,7 +1,8 @@
 """A lens in the pieces that the front end asks for. NaN stands for a value that was not stored."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -59,24 +60,26 @@ class CandidateList:
     """Numbers the candidates of several lenses alike."""
 
     def __init__(self) -> None:
-        self._numbers: dict[tuple[str, str], int] = {}
+        self._numbers: dict[tuple[str, int | None], int] = defaultdict(count().__next__)
 
     def numbers(self, lens: Lens, candidates: Ints) -> Ints:
         """In the same shape. `NO_CANDIDATE` stays what it is."""
         numbers = np.zeros(int(candidates.max(initial=0)) + 2, np.int32)
         numbers[candidates] = 1
         used = numbers[:NO_CANDIDATE].nonzero()[0]
-        numbers[used] = list(map(self.number, lens.tokens(used), lens.ids(used)))
+        pairs = zip(lens.tokens(used).tolist(), lens.ids(used).tolist(), strict=True)
+        numbers[used] = list(map(self._numbers.__getitem__, pairs))
         numbers[NO_CANDIDATE] = NO_CANDIDATE
         return numbers[candidates]
 
     def number(self, token: str, token_id: int | None) -> int:
-        # A key is text, which keeps every digit of an id.
-        key = f"={token}" if token_id is None else f"#{token_id}"
-        return self._numbers.setdefault((key, token), len(self._numbers))
+        return self._numbers[token, token_id]
 
     def payload(self) -> list[Payload]:
-        return [{"key": key, "token": token} for key, token in self._numbers]
+        """A key is text, which keeps every digit of an id."""
+        return [
+            {"key": f"={token}" if id is None else f"#{id}", "token": token} for token, id in self._numbers
+        ]
 
 
 def tile_payload(columns: Columns, start: int, layers: Sequence[int], tracked: str | None = None) -> Payload:

@@ -51,9 +51,10 @@ class Lenses:
     def _part(self, lens: Lens) -> Payload:
         """A lens is shown to three digits, so single precision is plenty."""
         paths, tracked = lens.trajectories, lens.tracked
+        is_known = ~np.isnan(paths.probs)
         numbers = {
             **{name: MEASURES[name](lens) for name in ("prob", "entropy", "kl", "rank", "target_prob")},
-            "pathProbs": paths.probs,
+            "pathProbs": paths.probs[is_known],
             "trackedProbs": np.exp(tracked.logprobs),
             "trackedRanks": tracked.ranks,
         }
@@ -63,6 +64,8 @@ class Lenses:
             "topCount": lens.top.shape[2],
             "trackedCount": tracked.candidates.shape[1],
             "pathStarts": paths.starts.astype(np.int32),
+            "isKnown": np.packbits(is_known, bitorder="little"),
+            "knownStarts": np.append(0, is_known.sum(axis=1).cumsum())[paths.starts].astype(np.int32),
             "isTarget": tracked.is_target.astype(np.uint8).ravel(),
             **{name: singles(array.ravel()) for name, array in numbers.items()},
             **{name: _narrow(self._candidates.numbers(lens, it).ravel()) for name, it in candidates.items()},

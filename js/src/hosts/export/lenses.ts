@@ -17,6 +17,9 @@ interface LensPart
   topCount: number;
   trackedCount: number;
   pathStarts: Int32Array;
+  /** A bit for each candidate and layer. `pathProbs` has only the known ones, from each token's start. */
+  isKnown: Uint8Array;
+  knownStarts: Int32Array;
   isTarget: Uint8Array;
 }
 
@@ -132,11 +135,14 @@ export class Lenses {
     const { part, row, cells, lists, next, nextRanks, tracked } = token;
     const count = cells.length;
     const start = at(part.pathStarts, row);
+    let known = at(part.knownStarts, row);
+    const probAt = (bit: number) =>
+      (at(part.isKnown, bit >> 3) >> (bit & 7)) & 1 ? at(part.pathProbs, known++) : GAP;
     const peak = ({ probs }: { probs: number[] }) => Math.max(0, ...probs.map((it) => it || 0));
     const paths = upTo(at(part.pathStarts, row + 1) - start)
       .map((step) => ({
         candidate: at(this.arrays.candidates, at(part.paths, start + step) - 1),
-        probs: [...part.pathProbs.subarray((start + step) * count, (start + step + 1) * count)],
+        probs: cells.map((_, own) => probAt((start + step) * count + own)),
         ranks: cells.map(() => GAP),
       }))
       .sort((a, b) => peak(b) - peak(a));
@@ -148,10 +154,10 @@ export class Lenses {
 
     /** A value that was not stored leaves what is known from elsewhere. */
     const fill = (place: number, path: (typeof paths)[number]) => {
-      const known = paths[place];
-      if (!known) return paths.push(path) - 1;
+      const own = paths[place];
+      if (!own) return paths.push(path) - 1;
       for (const name of ["probs", "ranks"] as const)
-        known[name] = path[name].map((it, own) => (Number.isNaN(it) ? at(known[name], own) : it));
+        own[name] = path[name].map((it, layer) => (Number.isNaN(it) ? at(own[name], layer) : it));
       return place;
     };
     const places = tracked.map((it) => fill(placeOf(it.candidate), it));
