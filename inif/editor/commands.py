@@ -96,7 +96,7 @@ def _what_if(view: ClientView, command: what_if.WhatIfEdit, request: str) -> Non
     match command:
         case what_if.AddIntervention():
             heading, assignment = plans.add(experiments, command, *view.locate(command.target))
-        case what_if.Branch():
+        case what_if.AddBranch():
             heading, assignment = plans.branch_off(experiments, command, *view.locate(command.target))
         case what_if.SetPair():
             heading, assignment = plans.set_pair(experiments, command)
@@ -107,7 +107,7 @@ def _what_if(view: ClientView, command: what_if.WhatIfEdit, request: str) -> Non
     view.editor.perform((replace(heading, by=view.by), assignment), request)
     if isinstance(command, what_if.ColorByPatching):
         view.color(f"{heading.name}({command.layer})")
-    elif isinstance(command, what_if.Branch):
+    elif isinstance(command, what_if.AddBranch):
         [(added, _)] = assignment
         view.show(view.index.find(added))
         position = added.metadata[ORIGIN]["position"]

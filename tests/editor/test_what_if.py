@@ -140,6 +140,15 @@ def test_the_script_gives_the_numbers_of_each_ablation(doc, model, page, recipe)
     assert_script_gives_the_odds(page, fresh, model)
 
 
+def test_the_script_of_a_lone_sample_averages_over_no_other(doc, model):
+    fresh, page = copy.deepcopy(doc), Page(doc.samples[2], model=ModelRunner(model))
+    add(page, (5, 6), action="ablate", layer=4, mean="document", direction=CITY)
+    top = page.request("odds", sample=page.key(0), position=None, draft=None)["chances"][0]
+    exec(page.editor.script(), scope := {"doc": fresh, "model": model})
+    lens = scope["after"].get_extras("what_if_lens")[5]
+    assert lens["layer_5"]["top_k"][0]["prob"] == pytest.approx(top["after"], rel=1e-3)
+
+
 def test_a_store_gives_the_same_direction_as_the_model(doc, model, tmp_path):
     store, fresh = run(doc, ["hidden_states"], model, tmp_path / "store"), copy.deepcopy(doc)
     page = opened(doc, model, store=store)

@@ -5,7 +5,7 @@ from typing import Any
 from inif.editor.edits.edit import WhatIfCall
 from inif.editor.edits.literals import literal
 from inif.editor.edits.values import from_text
-from inif.editor.protocol.what_if import Setting
+from inif.editor.protocol.what_if import WhatIfSetting
 
 IMPORTS = """from dataclasses import replace
 
@@ -14,7 +14,10 @@ from inif.analysis import Ablate, Patch, Steer, branch, direction, patch"""
 
 def what_if_lines(call: WhatIfCall, sample: str, clean: str | None) -> list[str]:
     """`sample` and `clean` are the expressions for those samples."""
-    options, settings = from_text(call.options), list(map(Setting.model_validate, from_text(call.settings)))
+    options, settings = (
+        from_text(call.options),
+        list(map(WhatIfSetting.model_validate, from_text(call.settings))),
+    )
     lines = [f"sample = {sample}"]
     if clean and (call.step == "patch" or any(it.action == "patch" for it in settings)):
         lines.append(f"clean = {clean}")
@@ -22,9 +25,15 @@ def what_if_lines(call: WhatIfCall, sample: str, clean: str | None) -> list[str]
         asked = f"clean, sample, model.plain{_arguments(options, 'answer', 'against')}"
         lines.append(f"effects = patch({asked}{_arguments(options, 'name')})")
         return lines + [f'heads = patch({asked}, over="head")'] * options.get("heads", False)
+    # An explorer of a lone sample knows no other, though `doc` may have more.
+    everything = "sample" if options.get("lone") else "doc"
     model = "changed" if settings else "model.plain"
     if settings:
-        lines += ["changed = model.plain.with_interventions(", *(f"    {_code(it)}," for it in settings), ")"]
+        lines += [
+            "changed = model.plain.with_interventions(",
+            *(f"    {_code(it, everything)}," for it in settings),
+            ")",
+        ]
     if call.step == "branch":
         given = _arguments(options, "token", "max_new_tokens", "sample_id")
         made = f"branch(sample, {literal(options['position'])}, {model}{given})"
@@ -38,7 +47,7 @@ def what_if_lines(call: WhatIfCall, sample: str, clean: str | None) -> list[str]
     ]
 
 
-def _code(setting: Setting) -> str:
+def _code(setting: WhatIfSetting, everything: str) -> str:
     along, at = setting.direction, literal(setting.tag) if setting.tag else None
     if setting.ranges:
         at = f"Hits.of_ranges(sample, {setting.ranges})"
@@ -59,12 +68,12 @@ def _code(setting: Setting) -> str:
         vector = f"{given}.vector"
     else:
         source = "store=store" if along.source == "store" else "model=model.plain"
-        vector = f"direction(doc, {literal(along.name)}, layer={setting.layer}, {source})"
+        vector = f"direction({everything}, {literal(along.name)}, layer={setting.layer}, {source})"
     if setting.action == "patch":
         return f"Patch(clean{place})"
     if setting.action == "steer":
         return f"Steer({vector}{place}, scale={setting.scale})"
-    mean = {None: "", "sample": ", mean_over=sample", "document": ", mean_over=doc"}[setting.mean]
+    mean = {None: "", "sample": ", mean_over=sample", "document": f", mean_over={everything}"}[setting.mean]
     return f"Ablate({place[2:]}{f', direction={vector}' if vector else ''}{mean})"
 
 

@@ -22,7 +22,7 @@ class Direction(FromPage):
     """Of the given intervention."""
 
 
-class Recipe(FromPage):
+class WhatIfRecipe(FromPage):
     """What an intervention does. `given` stands for one that the explorer's model came with."""
 
     action: Literal["ablate", "steer", "patch", "given"]
@@ -36,7 +36,7 @@ class Recipe(FromPage):
     scale: Scale = 1
 
 
-class Setting(Recipe):
+class WhatIfSetting(WhatIfRecipe):
     """An entry in a sample's list of interventions, as its metadata holds it."""
 
     id: Name
@@ -51,7 +51,7 @@ class AddIntervention(FromPage):
 
     kind: Literal["add_intervention"]
     target: Place
-    recipe: Recipe
+    recipe: WhatIfRecipe
 
 
 class AdjustIntervention(FromPage):
@@ -84,7 +84,7 @@ class ColorByPatching(FromPage):
     layer: Index
 
 
-class Branch(FromPage):
+class AddBranch(FromPage):
     """Continues after the last token of `target` with `token`, which is a text or an id."""
 
     kind: Literal["branch"]
@@ -93,7 +93,7 @@ class Branch(FromPage):
     intervened: StrictBool
 
 
-class Draft(FromPage):
+class SliderDraft(FromPage):
     """Where a slider is while it is dragged."""
 
     id: Name
@@ -105,7 +105,7 @@ class AskOdds(FromPage):
     sample: Index
     position: Index | None
     """By default, where the interventions' effect is most likely of interest."""
-    draft: Draft | None
+    draft: SliderDraft | None
 
 
 class AskLenses(FromPage):
@@ -113,7 +113,7 @@ class AskLenses(FromPage):
     sample: Index
     start: Index
     count: Annotated[Index, Field(ge=1, le=WINDOW)]
-    draft: Draft | None
+    draft: SliderDraft | None
 
 
 class AskPatching(FromPage):
@@ -126,12 +126,12 @@ class AskHeads(FromPage):
 
 
 ListChange = AddIntervention | AdjustIntervention | RemoveIntervention
-WhatIfEdit = ListChange | SetPair | ColorByPatching | Branch
+WhatIfEdit = ListChange | SetPair | ColorByPatching | AddBranch
 WhatIfQuestion = AskOdds | AskLenses | AskPatching | AskHeads
 
 
 class ListedInterventionPayload(TypedDict):
-    setting: Setting
+    setting: WhatIfSetting
     label: str
     where: str
     scalable: bool

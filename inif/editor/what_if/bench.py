@@ -9,7 +9,7 @@ from inif import Hits, Sample
 from inif.analysis import Ablate, Intervention, Patch, Steer, direction
 from inif.analysis.chosen_tokens import labelled
 from inif.editor.jobs import Report
-from inif.editor.protocol.what_if import Direction, Setting
+from inif.editor.protocol.what_if import Direction, WhatIfSetting
 from inif.editor.sample_index import SampleEntry, SampleIndex
 from inif.editor.what_if.settings import checksum, given_settings
 from inif.search.spans import Label
@@ -69,7 +69,7 @@ class Scene:
         cls,
         sample: Sample,
         clean: SampleEntry | None,
-        settings: list[Setting],
+        settings: list[WhatIfSetting],
         index: SampleIndex,
         store: Any,
     ) -> "Scene":
@@ -103,10 +103,10 @@ class Bench:
     def progress(self, task: str) -> Callable[[int, int], None]:
         return partial(self.report, task)
 
-    def intervened(self, settings: list[Setting]) -> "LoadedModel":
+    def intervened(self, settings: list[WhatIfSetting]) -> "LoadedModel":
         return self.plain.with_effects(tuple(self._effect(setting) for setting in settings))
 
-    def key(self, setting: Setting) -> Hashable:
+    def key(self, setting: WhatIfSetting) -> Hashable:
         """All that an intervention's values depend on. Where it acts may also depend on tags."""
         scene, along = self.scene, setting.direction
         is_of_all = setting.mean == "document" or (along and along.source != "given")
@@ -118,7 +118,7 @@ class Bench:
             identity(scene.clean) if setting.action == "patch" and scene.clean else None,
         )
 
-    def _effect(self, setting: Setting) -> Any:
+    def _effect(self, setting: WhatIfSetting) -> Any:
         def fit() -> Any:
             progress = self.progress("Averaging states") if setting.mean else self.tick
             return self.plain.with_interventions(self._intervention(setting), progress=progress).effects[0]
@@ -130,7 +130,7 @@ class Bench:
         is_slow = setting.mean or setting.action == "patch"
         return self.results.get("effect", self.key(setting), fit) if is_slow else fit()
 
-    def _intervention(self, setting: Setting) -> Intervention:
+    def _intervention(self, setting: WhatIfSetting) -> Intervention:
         scene, sample, along = self.scene, self.scene.sample, setting.direction
         if checksum(sample, setting.ranges) != setting.checksum:
             raise ValueError("Python has changed the tokens that an intervention was made for; remove it")

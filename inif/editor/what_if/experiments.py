@@ -10,7 +10,7 @@ from inif import Sample
 from inif.editor.editor import Editor
 from inif.editor.edits.model_runs import ModelRunner
 from inif.editor.jobs import Jobs, Report
-from inif.editor.protocol.what_if import Setting
+from inif.editor.protocol.what_if import WhatIfSetting
 from inif.editor.sample_index import SampleEntry
 from inif.editor.what_if.settings import given_settings, pair_of, settings_of
 from inif.editor.what_if.wording import label_of, where_of
@@ -42,23 +42,23 @@ class Experiments:
         self.given = given_settings(self._interventions)
         self._results: Results | None = None
 
-    def settings(self, sample: Sample) -> list[Setting]:
+    def settings(self, sample: Sample) -> list[WhatIfSetting]:
         return settings_of(sample, self.given)
 
-    def active(self, sample: Sample) -> list[Setting]:
+    def active(self, sample: Sample) -> list[WhatIfSetting]:
         return [setting for setting in self.settings(sample) if setting.on]
 
     def clean_for(self, sample: Sample) -> SampleEntry | None:
         pair = pair_of(sample)
         return next(iter(self.index.with_id(pair.sample)), None) if pair else None
 
-    def describe(self, setting: Setting, sample: Sample) -> tuple[str, str]:
+    def describe(self, setting: WhatIfSetting, sample: Sample) -> tuple[str, str]:
         """What it does, and where."""
         return label_of(setting, self._interventions), where_of(
             setting, sample, self._interventions, self.spelling
         )
 
-    def is_scalable(self, setting: Setting) -> bool:
+    def is_scalable(self, setting: WhatIfSetting) -> bool:
         if setting.action == "given" and setting.direction:
             return hasattr(self._interventions[setting.direction.index], "scale")
         return setting.action == "steer"
@@ -83,7 +83,7 @@ class Experiments:
         self,
         request: Any,
         sample: Sample,
-        settings: list[Setting],
+        settings: list[WhatIfSetting],
         work: Callable[["Bench"], T],
         clean: SampleEntry | None = None,
     ) -> T:
@@ -102,7 +102,7 @@ class Experiments:
 
         return self.with_model(request, run)
 
-    def _listed(self, setting: Setting, sample: Sample) -> Payload:
+    def _listed(self, setting: WhatIfSetting, sample: Sample) -> Payload:
         (label, where), scalable = self.describe(setting, sample), self.is_scalable(setting)
         return {"setting": setting.model_dump(), "label": label, "where": where, "scalable": scalable}
 

@@ -15,7 +15,7 @@ from inif.editor.edits.subjects import quoted
 from inif.editor.edits.values import to_text
 from inif.editor.jobs import StoppedError
 from inif.editor.protocol import what_if
-from inif.editor.protocol.what_if import WINDOW, Setting
+from inif.editor.protocol.what_if import WINDOW, WhatIfSetting
 from inif.editor.sample_index import SampleEntry
 from inif.editor.what_if import pairs, readings
 from inif.editor.what_if.bench import Bench
@@ -37,7 +37,7 @@ def add(
     others = [it for it in experiments.settings(sample) if not it.action == recipe.action == "patch"]
     taken = {it.id for it in others}
     name = next(name for number in count(1) if (name := f"{recipe.action}-{number}") not in taken)
-    added = Setting(**dict(recipe), id=name, ranges=ranges, checksum=checksum(sample, ranges))
+    added = WhatIfSetting(**dict(recipe), id=name, ranges=ranges, checksum=checksum(sample, ranges))
     return _listing(
         experiments, request, sample, [*others, added], " ".join(experiments.describe(added, sample))
     )
@@ -112,7 +112,7 @@ def color(experiments: Experiments, request: what_if.ColorByPatching) -> EditPla
 
 
 def branch_off(
-    experiments: Experiments, request: what_if.Branch, sample: Sample, ranges: list[Range]
+    experiments: Experiments, request: what_if.AddBranch, sample: Sample, ranges: list[Range]
 ) -> EditPlan:
     index = experiments.index
     if index.document is None:
@@ -139,7 +139,11 @@ def branch_off(
 
 
 def _listing(
-    experiments: Experiments, request: what_if.ListChange, sample: Sample, settings: list[Setting], words: str
+    experiments: Experiments,
+    request: what_if.ListChange,
+    sample: Sample,
+    settings: list[WhatIfSetting],
+    words: str,
 ) -> EditPlan:
     check_keys_are_free(sample)
     active = [it for it in settings if it.on]
@@ -162,7 +166,7 @@ def _call(
     experiments: Experiments,
     step: Any,
     sample: Sample,
-    settings: list[Setting],
+    settings: list[WhatIfSetting],
     clean: SampleEntry | None = None,
     **options: Any,
 ) -> WhatIfCall:
@@ -176,7 +180,7 @@ def _call(
         to_text(
             [as_json(it) | ({"scale": it.scale} if experiments.is_scalable(it) else {}) for it in settings]
         ),
-        to_text(options),
+        to_text(options | {"lone": index.document is None}),
         index.stable_key(clean.sample) if clean else None,
         str(getattr(store, "path", None) or "") if reads_store else None,
     )

@@ -15,7 +15,7 @@ from inif.analysis.model.sample_jobs import check_readable
 from inif.analysis.patching.answers import token_id
 from inif.base.ranges import Range
 from inif.editor.edits.model_runs import end_of_prompt
-from inif.editor.protocol.what_if import Setting
+from inif.editor.protocol.what_if import WhatIfSetting
 from inif.editor.what_if.bench import Bench, identity
 from inif.editor.what_if.settings import PatchedPair, pair_of
 from inif.view.lens import tile_payload, with_lens_named
@@ -40,7 +40,7 @@ def last_read(sample: Sample) -> int:
     return int(real[-1])
 
 
-def usual_position(sample: Sample, settings: list[Setting]) -> int:
+def usual_position(sample: Sample, settings: list[WhatIfSetting]) -> int:
     """Where an answer is predicted, unless that is far from the tokens that are changed."""
     last = last_read(sample)
     if pair_of(sample):
@@ -53,14 +53,14 @@ def usual_position(sample: Sample, settings: list[Setting]) -> int:
     return end if end - changed <= _NEAR_TOKENS else changed
 
 
-def check(bench: Bench, settings: list[Setting]) -> None:
+def check(bench: Bench, settings: list[WhatIfSetting]) -> None:
     """Raises what reading the sample under these settings would."""
     sample, model = bench.scene.sample, bench.intervened(settings)
     check_readable([(sample, np.ones(usual_position(sample, settings) + 1, np.bool_))], model)
     acting_in([sample], model.interventions)
 
 
-def odds(bench: Bench, settings: list[Setting], position: int, pair: PatchedPair | None) -> Payload:
+def odds(bench: Bench, settings: list[WhatIfSetting], position: int, pair: PatchedPair | None) -> Payload:
     sample, model = bench.scene.sample, bench.plain
     read = partial(next_logprobs, sample, position, advance=bench.tick)
     before, after = _both(bench, settings, "odds", position, read)
@@ -85,7 +85,7 @@ def shift(pair: PatchedPair, before: float, after: float) -> Payload:
     return {"name": name, "before": before, "after": after}
 
 
-def lenses(bench: Bench, settings: list[Setting], window: Range) -> Payload:
+def lenses(bench: Bench, settings: list[WhatIfSetting], window: Range) -> Payload:
     layers = list(range(bench.plain.layer_count))
 
     def read(model: "LoadedModel") -> Payload:
@@ -98,7 +98,7 @@ def lenses(bench: Bench, settings: list[Setting], window: Range) -> Payload:
 
 
 def _both(
-    bench: Bench, settings: list[Setting], kind: str, what: Hashable, read: Callable[[Any], T]
+    bench: Bench, settings: list[WhatIfSetting], kind: str, what: Hashable, read: Callable[[Any], T]
 ) -> tuple[T, T]:
     sample, model = bench.scene.sample, bench.intervened(settings)
     [acting] = acting_in([sample], model.interventions)

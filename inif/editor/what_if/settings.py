@@ -12,7 +12,7 @@ from inif import Sample
 from inif.base.ranges import Range
 from inif.editor.edits.sample_changes import SetSampleMetadata
 from inif.editor.protocol.fields import FromPage, Index, Name
-from inif.editor.protocol.what_if import Direction, Setting
+from inif.editor.protocol.what_if import Direction, WhatIfSetting
 from inif.samples.links import PATCHING
 from inif.tokens.table import TABLE
 
@@ -34,18 +34,20 @@ def pair_of(sample: Sample) -> PatchedPair | None:
     return None
 
 
-def given_settings(interventions: Sequence[Any]) -> list[Setting]:
+def given_settings(interventions: Sequence[Any]) -> list[WhatIfSetting]:
     """Those that the explorer's model came with. A digest tells them from those of another day's model."""
     settings = []
     for number, it in enumerate(interventions):
         digest = hashlib.sha256(repr(it).encode()).hexdigest()[:12]
         direction = Direction(source="given", name=digest, index=number)
         place = {"layer": it.layer, "part": it.part, "head": it.head, "scale": getattr(it, "scale", 1)}
-        settings.append(Setting(action="given", id=f"given-{number}-{digest}", direction=direction, **place))
+        settings.append(
+            WhatIfSetting(action="given", id=f"given-{number}-{digest}", direction=direction, **place)
+        )
     return settings
 
 
-def settings_of(sample: Sample, given: list[Setting]) -> list[Setting]:
+def settings_of(sample: Sample, given: list[WhatIfSetting]) -> list[WhatIfSetting]:
     """The given ones come first, as they were last switched and scaled for this sample."""
     stored = {setting.id: setting for setting in _stored(sample)}
     own = [setting for setting in stored.values() if setting.action != "given"]
@@ -53,7 +55,7 @@ def settings_of(sample: Sample, given: list[Setting]) -> list[Setting]:
     return [*(it.model_copy(update=changed) for it, changed in zip(given, changes, strict=True)), *own]
 
 
-def storing(sample: Sample, settings: list[Setting], given: list[Setting]) -> SetSampleMetadata:
+def storing(sample: Sample, settings: list[WhatIfSetting], given: list[WhatIfSetting]) -> SetSampleMetadata:
     """The change that makes these the sample's list. Another view's model may have other given ones."""
     known = {it.id for it in given}
     foreign = [it for it in _stored(sample) if it.action == "given" and it.id not in known]
@@ -77,8 +79,8 @@ def checksum(sample: Sample, ranges: Sequence[Range]) -> int:
     return zlib.crc32(TABLE.ids(sample.expanded_columns(extras=False).codes[:end]).astype("<i8").tobytes())
 
 
-def _stored(sample: Sample) -> list[Setting]:
+def _stored(sample: Sample) -> list[WhatIfSetting]:
     if isinstance(listed := sample.metadata.get(INTERVENTIONS), list):
         with suppress(ValidationError):
-            return [Setting.model_validate(it) for it in listed]
+            return [WhatIfSetting.model_validate(it) for it in listed]
     return []

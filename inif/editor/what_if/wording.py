@@ -6,18 +6,18 @@ from typing import Any
 from inif import Sample
 from inif.base.model import counted
 from inif.editor.edits.subjects import QUOTED_CHARS, quoted
-from inif.editor.protocol.what_if import Setting
+from inif.editor.protocol.what_if import WhatIfSetting
 from inif.view.spelling import Spelling
 
 _PARTS = {"output": "layer", "attention": "attention", "mlp": "MLP"}
 
 
-def site_of(setting: Setting) -> str:
+def site_of(setting: WhatIfSetting) -> str:
     is_head = setting.head is not None
     return f"head {setting.layer}.{setting.head}" if is_head else f"{_PARTS[setting.part]} {setting.layer}"
 
 
-def label_of(setting: Setting, given: Sequence[Any]) -> str:
+def label_of(setting: WhatIfSetting, given: Sequence[Any]) -> str:
     site, direction = site_of(setting), setting.direction
     if setting.action == "given" and direction:
         return f"{type(given[direction.index]).__name__} {site}"
@@ -28,7 +28,7 @@ def label_of(setting: Setting, given: Sequence[Any]) -> str:
     return f"{verb} {name} in {site}"
 
 
-def where_of(setting: Setting, sample: Sample, given: Sequence[Any], spelling: Spelling) -> str:
+def where_of(setting: WhatIfSetting, sample: Sample, given: Sequence[Any], spelling: Spelling) -> str:
     at = given[setting.direction.index].at if setting.action == "given" and setting.direction else setting.tag
     if not setting.ranges:
         return "everywhere" if at is None else f"at {at if isinstance(at, str) else 'chosen tokens'}"

@@ -12,11 +12,11 @@ export type Measure = "prob" | "entropy" | "kl" | "rank";
 
 export type Target = Place | Ticked;
 
-export type Edit = AddTag | Untag | SetExtra | RemoveExtra | AddSpan | SetLabel | Unlabel | EditSpan | DeleteSpan | Finish | Settle | RenameTag | DeleteTag | SetMetadata | RenameSample | MoveSample | DeleteSample | ComputeLens | Track | Prompt | AddIntervention | AdjustIntervention | RemoveIntervention | SetPair | ColorByPatching | Branch | Undo | Redo;
+export type Edit = AddTag | Untag | SetExtra | RemoveExtra | AddSpan | SetLabel | Unlabel | EditSpan | DeleteSpan | Finish | Settle | RenameTag | DeleteTag | SetMetadata | RenameSample | MoveSample | DeleteSample | ComputeLens | Track | Prompt | AddIntervention | AdjustIntervention | RemoveIntervention | SetPair | ColorByPatching | AddBranch | Undo | Redo;
 
 export type Navigation = Show | Select | Color | Hide | Find | Tick;
 
-export type Command = AddTag | Untag | SetExtra | RemoveExtra | AddSpan | SetLabel | Unlabel | EditSpan | DeleteSpan | Finish | Settle | RenameTag | DeleteTag | SetMetadata | RenameSample | MoveSample | DeleteSample | ComputeLens | Track | Prompt | AddIntervention | AdjustIntervention | RemoveIntervention | SetPair | ColorByPatching | Branch | Undo | Redo | Save | Discard | KeepRestored | SettleJournal | Show | Select | Color | Hide | Find | Tick;
+export type Command = AddTag | Untag | SetExtra | RemoveExtra | AddSpan | SetLabel | Unlabel | EditSpan | DeleteSpan | Finish | Settle | RenameTag | DeleteTag | SetMetadata | RenameSample | MoveSample | DeleteSample | ComputeLens | Track | Prompt | AddIntervention | AdjustIntervention | RemoveIntervention | SetPair | ColorByPatching | AddBranch | Undo | Redo | Save | Discard | KeepRestored | SettleJournal | Show | Select | Color | Hide | Find | Tick;
 
 export type Question = AskRows | AskTickedCount | AskContaining | AskScoreGroups | AskMetadataKeys | AskTallies | AskSentences | AskOutline | AskTile | AskValues | AskPrediction | AskSources | AskLatents | AskStored | AskDisputes | AskExcerpts | AskConfusion | AskGraph | AskGroups | AskGuesses | AskDropped | AskPairing | AskScript | AskOdds | AskLenses | AskPatching | AskHeads;
 
@@ -200,11 +200,11 @@ export interface Prompt {
 export interface AddIntervention {
   kind: "add_intervention";
   target: Place;
-  recipe: Recipe;
+  recipe: WhatIfRecipe;
 }
 
 /** What an intervention does. `given` stands for one that the explorer's model came with. */
-export interface Recipe {
+export interface WhatIfRecipe {
   action: "ablate" | "steer" | "patch" | "given";
   layer: number;
   part: "output" | "attention" | "mlp";
@@ -255,7 +255,7 @@ export interface ColorByPatching {
 }
 
 /** Continues after the last token of `target` with `token`, which is a text or an id. */
-export interface Branch {
+export interface AddBranch {
   kind: "branch";
   target: Place;
   token: string | number;
@@ -502,11 +502,11 @@ export interface AskOdds {
   sample: number;
   /** By default, where the interventions' effect is most likely of interest. */
   position: number | null;
-  draft: Draft | null;
+  draft: SliderDraft | null;
 }
 
 /** Where a slider is while it is dragged. */
-export interface Draft {
+export interface SliderDraft {
   id: string;
   scale: number;
 }
@@ -516,7 +516,7 @@ export interface AskLenses {
   sample: number;
   start: number;
   count: number;
-  draft: Draft | null;
+  draft: SliderDraft | null;
 }
 
 export interface AskPatching {
@@ -993,14 +993,14 @@ export interface Experiment {
 }
 
 export interface ListedIntervention {
-  setting: Setting;
+  setting: WhatIfSetting;
   label: string;
   where: string;
   scalable: boolean;
 }
 
 /** An entry in a sample's list of interventions, as its metadata holds it. */
-export interface Setting {
+export interface WhatIfSetting {
   action: "ablate" | "steer" | "patch" | "given";
   layer: number;
   part: "output" | "attention" | "mlp";

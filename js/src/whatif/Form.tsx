@@ -1,12 +1,12 @@
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { Choice, named } from "../panels/Choice";
 import { Inquiry } from "../state/inquiry";
-import type { Direction, Recipe } from "../state/protocol";
+import type { Direction, WhatIfRecipe } from "../state/protocol";
 import { Trouble } from "./Trouble";
 import { BLANK, type Props } from "./whatIf";
 
 /** What is ablated, or what steers. */
-type Subject = Pick<Recipe, "part" | "head" | "direction">;
+type Subject = Pick<WhatIfRecipe, "part" | "head" | "direction">;
 
 const FIRST_SCALE = 2;
 const upTo = (count: number) => Array.from({ length: count }, (_, index) => index);
@@ -50,7 +50,7 @@ export function Form({ state, whatIf }: Props) {
   const recipe = { ...BLANK, layer: heads.length >> 1, ...whatIf.recipe.value };
   const { action, layer, mean } = recipe;
   const steers = action === "steer";
-  const change = (part: Partial<Recipe>) => {
+  const change = (part: Partial<WhatIfRecipe>) => {
     whatIf.recipe.value = { ...whatIf.recipe.value, ...part };
     setError(null);
   };
@@ -92,7 +92,7 @@ export function Form({ state, whatIf }: Props) {
 
   return (
     <form ref={form} class="inif-form inif-recipe" aria-busy={busy} onSubmit={submit}>
-      <Choice<Recipe["action"]>
+      <Choice<WhatIfRecipe["action"]>
         label="Intervention"
         value={action}
         options={[
@@ -109,7 +109,7 @@ export function Form({ state, whatIf }: Props) {
         onChange={(layer) => change({ layer })}
       />
       {!steers && (
-        <Choice<Recipe["mean"]>
+        <Choice<WhatIfRecipe["mean"]>
           label="Replace by"
           value={mean}
           options={[

@@ -1,14 +1,14 @@
 import { useRef } from "preact/hooks";
 import { IconButton } from "../panels/Icon";
 import { formatNumber } from "../state/heat";
-import type { ListedIntervention, Setting } from "../state/protocol";
+import type { ListedIntervention, WhatIfSetting } from "../state/protocol";
 import { oneLine } from "../tokens/glyphs";
 import type { Props } from "./whatIf";
 
 const REACH = 8;
 const STEPS = 32;
 
-function Slider({ whatIf, setting, label }: Props & { setting: Setting; label: string }) {
+function Slider({ whatIf, setting, label }: Props & { setting: WhatIfSetting; label: string }) {
   const isKeyDown = useRef(false);
   const draft = whatIf.draft.value;
   const scale = draft?.id === setting.id ? draft.scale : setting.scale;

@@ -4,7 +4,7 @@ import type { Spot } from "../grid/Grid";
 import { Legend } from "../grid/Legend";
 import { ValueGrid } from "../grid/ValueGrid";
 import { Button } from "../panels/Button";
-import type { Patching as Grids, Setting, Tokens } from "../state/protocol";
+import type { Patching as Grids, Tokens, WhatIfSetting } from "../state/protocol";
 import { at, type Pair } from "../state/ranges";
 import { magnitudes, magnitudesOf } from "../state/shading";
 import { textAt } from "../state/text";
@@ -18,7 +18,7 @@ import { BLANK, type Props, type WhatIf } from "./whatIf";
 
 const SHARE = "Share restored";
 
-const spotOf = ({ layer, head, ranges }: Setting): Spot => ({
+const spotOf = ({ layer, head, ranges }: WhatIfSetting): Spot => ({
   column: head ?? ranges[0]?.[0] ?? -1,
   layer,
 });

@@ -4,15 +4,15 @@ import type {
   AskLenses,
   AskOdds,
   AskPatching,
-  Draft,
   Edit,
   Place,
-  Recipe,
+  SliderDraft,
+  WhatIfRecipe,
 } from "../state/protocol";
 import type { Pair } from "../state/ranges";
 import { Newest } from "./newest";
 
-export const BLANK: Recipe = {
+export const BLANK: WhatIfRecipe = {
   action: "ablate",
   layer: 0,
   part: "output",
@@ -44,9 +44,9 @@ export class WhatIf {
   readonly hasList = computed(() => this.listed.value.length > 0);
   readonly pair = computed(() => this.experiment.value?.pair);
 
-  private readonly dragged = signal<(Draft & { sample: number }) | null>(null);
-  private dropped: Draft | null = null;
-  readonly draft = computed((): Draft | null => {
+  private readonly dragged = signal<(SliderDraft & { sample: number }) | null>(null);
+  private dropped: SliderDraft | null = null;
+  readonly draft = computed((): SliderDraft | null => {
     const dragged = this.dragged.value;
     return dragged?.sample === this.sample.value ? { id: dragged.id, scale: dragged.scale } : null;
   });
@@ -60,7 +60,7 @@ export class WhatIf {
   );
 
   /** Outlives its form, so that a variation is quick to try. */
-  readonly recipe = signal<Partial<Recipe>>({});
+  readonly recipe = signal<Partial<WhatIfRecipe>>({});
 
   /** The selection that chose where to intervene, which is seldom where to look for the effect. */
   private readonly passedOver = signal<Pair[] | null>(null);
@@ -118,7 +118,7 @@ export class WhatIf {
     );
   }
 
-  add(target: Place, recipe: Recipe): Promise<string | null> {
+  add(target: Place, recipe: WhatIfRecipe): Promise<string | null> {
     this.passOverSelection();
     return this.attempt({ kind: "add_intervention", target, recipe });
   }

@@ -21,7 +21,7 @@ def short_digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()[:16]
 
 
-class Place(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+class ChosenPlace(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     """Positions of one sample."""
 
     sample_id: str
@@ -54,14 +54,14 @@ class Place(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fiel
         return fitting[0]
 
 
-def places_of(chosen: Any) -> tuple[Place, ...]:
+def places_of(chosen: Any) -> tuple[ChosenPlace, ...]:
     """From hits, a selection, or places in their form for JSON."""
     if isinstance(chosen, Hits):
         places = tuple(_hit_places(chosen))
     elif isinstance(chosen, TokenSelection):
         places = tuple(_selected_places(chosen))
     else:
-        places = _converted(chosen, Place, "a tag, a span name, a where, hits or a selection")
+        places = _converted(chosen, ChosenPlace, "a tag, a span name, a where, hits or a selection")
     if not places or not all(place.ranges for place in places):
         raise ValueError(" ".join(["it matches no token.", *getattr(chosen, "notes", ())]))
     if len({place.sample_id for place in places}) < len(places):
@@ -71,19 +71,19 @@ def places_of(chosen: Any) -> tuple[Place, ...]:
     return places
 
 
-def _hit_places(hits: Hits[Sample]) -> Iterator[Place]:
+def _hit_places(hits: Hits[Sample]) -> Iterator[ChosenPlace]:
     for sample, ranges in hits.checked_by_sample():
         codes = sample.expanded_columns(extras=False).codes[spread(*to_arrays(ranges))]
-        yield Place(sample.id, tuple(ranges), tuple(TABLE.ids(codes).tolist()))
+        yield ChosenPlace(sample.id, tuple(ranges), tuple(TABLE.ids(codes).tolist()))
 
 
-def _selected_places(selection: TokenSelection) -> Iterator[Place]:
+def _selected_places(selection: TokenSelection) -> Iterator[ChosenPlace]:
     by_position = sorted(dict(zip(selection.positions, selection.tokens, strict=True)).items())
     ids = tuple(token.id for _, token in by_position)
     if None in ids:
         raise ValueError("the selection has a ref or a token without an id; select with expanded=True")
     ranges = from_positions(position for position, _ in by_position)
-    yield Place(selection.sample_id, tuple(ranges), cast("tuple[int, ...]", ids), may_be_stored=True)
+    yield ChosenPlace(selection.sample_id, tuple(ranges), cast("tuple[int, ...]", ids), may_be_stored=True)
 
 
 class Excerpt(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):

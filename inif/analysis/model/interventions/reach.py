@@ -11,7 +11,7 @@ import numpy as np
 
 from inif.analysis.chosen_tokens import labelled
 from inif.analysis.model.interventions.kinds import Intervention, Patch
-from inif.analysis.model.interventions.places import Place, short_digest
+from inif.analysis.model.interventions.places import ChosenPlace, short_digest
 from inif.analysis.model.padding import padding_mask
 from inif.base.errors import naming
 from inif.base.ranges import Ints, Mask, to_arrays, to_mask
@@ -57,7 +57,7 @@ def check_reach(
 
 
 def _check_names(
-    samples: Sequence[Sample], at: str | tuple[Place, ...] | None, coming: Iterable[str]
+    samples: Sequence[Sample], at: str | tuple[ChosenPlace, ...] | None, coming: Iterable[str]
 ) -> tuple[str, ...]:
     """Refuse a mistyped name, and say why any other one finds nothing."""
     if not isinstance(at, str):
@@ -75,7 +75,7 @@ def acting_digest(acting: Ints) -> str:
     return short_digest(np.argwhere(acting).astype("<i8").tobytes())
 
 
-def _matches(samples: Sequence[Sample], at: str | tuple[Place, ...] | None) -> bool:
+def _matches(samples: Sequence[Sample], at: str | tuple[ChosenPlace, ...] | None) -> bool:
     masks = zip(samples, masks_at(samples, at), strict=True)
     return any((mask & ~padding_mask(sample)).any() for sample, mask in masks)
 
@@ -87,7 +87,7 @@ def is_expression(samples: Sequence[Sample], at: str) -> bool:
     )
 
 
-def masks_at(samples: Sequence[Sample], at: str | tuple[Place, ...] | None) -> list[Mask]:
+def masks_at(samples: Sequence[Sample], at: str | tuple[ChosenPlace, ...] | None) -> list[Mask]:
     """For each sample, the expanded positions that `at` means."""
     sized = [(sample, sample.position_map().expanded_length) for sample in samples]
     if at is None:
@@ -101,7 +101,7 @@ def masks_at(samples: Sequence[Sample], at: str | tuple[Place, ...] | None) -> l
     return [to_mask(*to_arrays(found.get(id(sample), [])), length) for sample, length in sized]
 
 
-def _placed(sample: Sample, places: dict[str, Place], length: int) -> Mask:
+def _placed(sample: Sample, places: dict[str, ChosenPlace], length: int) -> Mask:
     """Hits also hold after a rename, and in the part of a branch that it has from their sample."""
     if place := places.get(sample.id) or places.get(former_id(sample.metadata) or sample.id):
         return place.mask(sample)
