@@ -169,6 +169,11 @@ def main() -> None:
         view.drag(start, end - 1)
         expect(view.root.locator(".inif-predicts .inif-correct")).to_contain_text("Paris")
         shoot(view, "explorer")
+        view.root.hover()
+        view.button("Save figure").click()
+        with view.page.expect_download() as download:
+            view.button("Lens grid as PNG").click()
+        download.value.save_as(IMAGES / "figure.png")
 
         view.press("Escape")
         view.tab("Compare").click()
