@@ -23,7 +23,9 @@ def view(notebook, path):
 
 def reads(view, position, text):
     view.token(position).hover()
-    expect(view.root.locator(".inif-status")).to_contain_text(f" at {position}: {text}In sync")
+    expect(view.root.locator(".inif-hints")).to_have_text(
+        re.compile(re.escape(f" at {position}: {text}") + "$")
+    )
 
 
 def expect_filled(view, positions):
