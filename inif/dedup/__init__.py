@@ -1,4 +1,4 @@
-"""Finding the runs of tokens that every sample has, in time linear in the tokens."""
+"""Finding the runs of tokens that every sample has."""
 
 from inif.dedup.plan import codes_of, plan
 from inif.dedup.stretches import Foldable

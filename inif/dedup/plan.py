@@ -7,8 +7,8 @@ from functools import cache
 
 import numpy as np
 
-from inif.dedup.automaton import CommonRuns
 from inif.dedup.stretches import Foldable, candidate_stretches
+from inif.dedup.suffixes import common_lengths
 from inif.tokens.table import Codes
 
 _CODE_BYTES = 4
@@ -87,10 +87,8 @@ def _common_runs(
     doubtful = [stretch for stretch in guide if stretch not in whole]
     if not doubtful:
         return
-    common = CommonRuns([codes_of(stretch).tolist() for stretch in doubtful])
-    for stretches in samples - {guide}:
-        common.require_in(codes_of(stretch).tolist() for stretch in stretches)
-    for stretch, lengths in zip(doubtful, common.lengths(), strict=True):
+    others = (list(map(codes_of, stretches)) for stretches in samples - {guide})
+    for stretch, lengths in zip(doubtful, common_lengths(list(map(codes_of, doubtful)), others), strict=True):
         at = 0
         while at < len(lengths):
             if lengths[at] >= min_length:

@@ -3,12 +3,13 @@ import random
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from inif import Sample, Span, Text
-from inif.dedup.automaton import CommonRuns
+from inif.dedup import suffixes
 from tests.builders import (
     calls_made,
     document,
@@ -149,9 +150,30 @@ def test_it_agrees_with_a_slow_search(texts, min_length):
 
 
 def test_runs_do_not_reach_across_stretches():
-    common = CommonRuns([[1, 2], [3, 4]])
-    common.require_in([[1, 2, 3], [4]])
-    assert common.lengths() == [[2, 1], [1, 1]]
+    guide, other = ([np.array(it, np.int32) for it in own] for own in ([[1, 2], [3, 4]], [[1, 2, 3], [4]]))
+    assert suffixes.common_lengths(guide, [other]) == [[2, 1], [1, 1]]
+
+
+@pytest.mark.parametrize("batch", [1, 100, 10_000])
+def test_common_lengths_agree_with_a_plain_search(batch, monkeypatch):
+    monkeypatch.setattr(suffixes, "BATCH_TOKENS", batch)
+    rng = random.Random(batch)
+
+    def stretches(alphabet, fewest):
+        return [bytes(rng.choices(alphabet, k=rng.randint(1, 24))) for _ in range(rng.randint(fewest, 4))]
+
+    def is_common(run, samples):
+        return all(any(run in stretch for stretch in own) for own in samples)
+
+    for _ in range(60):
+        alphabet = range(rng.randint(1, 3))
+        guide, others = stretches(alphabet, 1), [stretches(alphabet, 0) for _ in range(rng.randint(1, 4))]
+        expected = [
+            [sum(is_common(it[at : end + 1], others) for end in range(at, len(it))) for at in range(len(it))]
+            for it in guide
+        ]
+        first, *rest = ([np.array(list(it), np.int32) for it in own] for own in (guide, *others))
+        assert suffixes.common_lengths(first, rest) == expected
 
 
 def test_sequences_are_numbered_alike_in_every_process():
