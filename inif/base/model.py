@@ -22,6 +22,7 @@ Savable = Annotated[T, BeforeValidator(plain), PlainSerializer(plain, return_typ
 
 _IMMUTABLE = frozenset({str, int, float, bool, type(None)})
 _CONTAINERS = (list, dict)
+_SPARE_KEYS = 30
 
 brief = reprlib.Repr()
 brief.maxstring = brief.maxother = 80
@@ -69,9 +70,12 @@ class InifModel(BaseModel, metaclass=_Tidy):
         return self.assemble(self.__dict__ | fields, dict(self.__pydantic_extra__))
 
     @internal
-    def share_given(self) -> None:
-        """Models share their sets of given fields, which are a quarter of a short sample's memory."""
+    def share_names(self) -> None:
+        """Models share the names of all their fields and of the given ones, which are half of their size."""
         set_given(self, _shared_set(frozenset(self.__pydantic_fields_set__)))
+        fields = _blank_fields(type(self)).copy()
+        fields.update(self.__dict__)
+        set_fields(self, fields)
 
     def __setattr__(self, name: str, value: Any) -> None:
         # pydantic adds the name to this set, which other models may share.
@@ -136,6 +140,18 @@ class InifModel(BaseModel, metaclass=_Tidy):
 @functools.cache
 def _every_field(kind: type[InifModel]) -> set[str]:
     return set(kind.model_fields)
+
+
+@functools.cache
+def _blank_fields(kind: type[InifModel]) -> dict[str, Any]:
+    """A dict whose copies share its keys, as those of ordinary objects do (PEP 412)."""
+    ordinary = type("Fields", (), {})
+    # Python leaves room for further keys, but less of it with each object that it makes.
+    for _ in range(_SPARE_KEYS):
+        blank = ordinary()
+        for name in kind.model_fields:
+            setattr(blank, name, None)
+    return vars(blank)
 
 
 _shared_set: Callable[[frozenset[str]], set[str]] = functools.lru_cache(256)(set)

@@ -130,7 +130,7 @@ class Text(InifModel):
 
     def model_post_init(self, context: Any, /) -> None:
         self.check()
-        self.share_given()
+        self.share_names()
 
     @internal
     def check(self) -> None:
@@ -215,6 +215,9 @@ class SampleScore(InifModel):
     answer: str | None = None
     explanation: str | None = None
     metadata: Details = Field(default_factory=dict)
+
+    def model_post_init(self, context: Any, /) -> None:
+        self.share_names()
 
 
 class TokenExtras(BaseModel):

@@ -53,11 +53,13 @@ class Editor:
 
     def __init__(self, root: InifDocument | Sample) -> None:
         self.root = root
-        self.log = root.change_log()
-        self._memory = memory = _memory_of(root)
+        # Opening 20,000 samples takes half as long again with the collector running.
+        with collection_paused():
+            self.log = root.change_log()
+            self._memory = memory = _memory_of(root)
+            with self.log.reading():
+                self.index = SampleIndex(root)
         self.lock, self.history, self.unsaved = memory.lock, memory.history, memory.unsaved
-        with self.log.reading():
-            self.index = SampleIndex(root)
         self.revision = 0
         self.last_edit: LastEdit | None = None
         self.listeners: list[weakref.WeakMethod[Callable[[], None]]] = []

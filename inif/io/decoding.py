@@ -1,7 +1,7 @@
 """JSON to models, with errors that name the file, the place and the cause."""
 
 import codecs
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
 import msgspec
@@ -13,6 +13,7 @@ from inif.base.progress import Advance, unheard
 from inif.base.values import TOO_DEEP, loads
 from inif.io import nonfinite
 from inif.io.token_decoding import TokenDecoder, packed_if_valid
+from inif.samples.sample import Sample
 
 M = TypeVar("M", bound=BaseModel)
 
@@ -35,6 +36,7 @@ _split_usual_document = msgspec.json.Decoder(_UsualDocument).decode
 _split_object = msgspec.json.Decoder(dict[str, Raw]).decode
 _split_samples = msgspec.json.Decoder(list[dict[str, Raw]]).decode
 _decode = msgspec.json.Decoder().decode
+_validate_sample = Sample.__pydantic_validator__.validate_python
 
 
 def parse(encoded: bytes, source: str) -> Any:
@@ -45,11 +47,12 @@ def parse(encoded: bytes, source: str) -> Any:
 
 
 def parse_document(encoded: bytes, source: str, advance: Advance = unheard) -> Any:
-    """Parse a document, with each sample's tokens packed if they are valid."""
+    """Parse a document. Valid samples come as models, and faulty ones as dicts."""
     try:
         fields, is_hidden = _split(_split_document, encoded.removeprefix(codecs.BOM_UTF8))
+        # One at a time, since the dicts of all would leave as much memory behind as short samples take.
         samples = _finished(fields.pop("samples", []), TokenDecoder(advance), is_hidden)
-        return _parsed(fields) | {"samples": samples}
+        return _parsed(fields) | {"samples": list(map(_sample_if_valid, samples))}
     except (ValueError, RecursionError):
         # There is a mistake, and the slow way finds the words for it.
         fields = parse(encoded, source)
@@ -62,7 +65,8 @@ def parse_samples(members: dict[str, bytes], decoder: TokenDecoder) -> list[Any]
     """Parse samples that each have a JSON text of their own, given by its source."""
     try:
         split = [_split(_split_object, encoded) for encoded in members.values()]
-        return _finished([fields for fields, _ in split], decoder, any(is_hidden for _, is_hidden in split))
+        is_hidden = any(is_hidden for _, is_hidden in split)
+        return list(_finished([fields for fields, _ in split], decoder, is_hidden))
     except (ValueError, RecursionError):
         return [_with_packed_tokens(parse(encoded, source)) for source, encoded in members.items()]
 
@@ -89,13 +93,24 @@ def _parsed(fields: dict[str, Raw]) -> dict[str, Any]:
     return {nonfinite.restored(key): loads(nonfinite.restored(bytes(value))) for key, value in fields.items()}
 
 
-def _finished(samples: list[dict[str, Raw]], decoder: TokenDecoder, is_hidden: bool) -> list[dict[str, Any]]:
-    arrays = [sample.pop("tokens", _NO_TOKENS) for sample in samples]
+def _finished(
+    samples: list[dict[str, Raw]], decoder: TokenDecoder, is_hidden: bool
+) -> Iterator[dict[str, Any]]:
+    """This empties the dicts that it is given."""
+    arrays = (sample.pop("tokens", _NO_TOKENS) for sample in samples)
     parsed = _parsed if is_hidden else _parsed_strictly
-    return [
-        parsed(sample) | {"tokens": tokens}
-        for sample, tokens in zip(samples, decoder.each(arrays, is_hidden=is_hidden), strict=True)
-    ]
+    for sample, tokens in zip(samples, decoder.each(arrays, is_hidden=is_hidden), strict=True):
+        fields = parsed(sample)
+        fields["tokens"] = tokens
+        sample.clear()
+        yield fields
+
+
+def _sample_if_valid(fields: dict[str, Any]) -> Any:
+    try:
+        return _validate_sample(fields)
+    except ValidationError:
+        return fields
 
 
 def _parsed_strictly(fields: dict[str, Raw]) -> dict[str, Any]:

@@ -131,7 +131,7 @@ class Encoder:
 
 def _weight(run: Columns) -> int:
     weight = len(run.codes)
-    for column in run.extras.values():
-        if column.values.dtype.hasobject and isinstance(column.values[-1], Compact):
-            weight += _COMPACT_WEIGHT * len(column)
+    for _, count, first in run.outline():
+        if isinstance(first, Compact):
+            weight += _COMPACT_WEIGHT * count
     return weight

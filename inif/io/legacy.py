@@ -3,6 +3,7 @@
 from typing import Any
 
 from inif.io.other_files import OtherFileError
+from inif.samples.sample import Sample
 from inif.tokens.columns import Columns
 
 GZIP_MAGIC = b"\x1f\x8b"
@@ -28,13 +29,24 @@ def is_legacy(fields: Any) -> bool:
         return True
     # Extras of these names are legal in our layout too, so they count only beside the old metadata.
     return _has_old_metadata(fields.get("metadata")) and any(
-        isinstance(tokens := sample.get("tokens"), Columns) and not _OLD_EXTRAS.isdisjoint(tokens.extras)
-        for sample in samples
+        map(_has_old_extras, _listed(fields.get("samples")))
     )
 
 
+def _has_old_extras(sample: Any) -> bool:
+    if isinstance(sample, Sample):
+        tokens: object = sample.tokens.columns()
+    else:
+        tokens = sample.get("tokens") if type(sample) is dict else None
+    return isinstance(tokens, Columns) and not _OLD_EXTRAS.isdisjoint(tokens.extras)
+
+
+def _listed(value: Any) -> list[Any]:
+    return value if type(value) is list else []
+
+
 def _records(value: Any) -> list[dict[str, Any]]:
-    return [item for item in value if type(item) is dict] if type(value) is list else []
+    return [item for item in _listed(value) if type(item) is dict]
 
 
 def _starts_with_string(value: Any) -> bool:

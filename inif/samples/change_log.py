@@ -159,6 +159,7 @@ class ChangeLog(Generic[S]):
             for sample in batch:
                 key, tokens = id(sample), sample.tokens
                 tokens.watchers += own
+                tokens.repack()
                 if tokens.are_held():
                     self._held.tokens.add(key)
                 self._digests[key], self._samples[key] = Digest.of(sample), sample
@@ -184,6 +185,8 @@ class ChangeLog(Generic[S]):
         touched.discard(key)
         is_held = False
         if (sample := self._samples.get(key)) is not None:
+            if tokens and may_release:
+                sample.tokens.repack()
             is_held = not may_release or (sample.tokens.are_held() if tokens else _records_are_held(sample))
             old = self._digests[key]
             new = Digest.of(sample, None if tokens else old.columns)

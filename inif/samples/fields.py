@@ -16,6 +16,8 @@ from inif.tokens.list import TokenList
 
 def as_sample_id(value: Any) -> Any:
     """Sample ids are strings, and an integer stands for its digits."""
+    if type(value) is str and value.isascii():
+        return value
     value = plain(value)
     return str(value) if type(value) is int else value
 
@@ -40,11 +42,11 @@ class SampleFields(Watched):
         def follow(self, edit: Any) -> None: ...
 
     def model_post_init(self, context: Any, /) -> None:
-        if type(self.__dict__["tokens"]) is not TokenList:  # From `model_construct`.
-            self.__dict__["tokens"] = TokenList(self.tokens)
+        if type(tokens := self.__dict__["tokens"]) is not TokenList:  # From `model_construct`.
+            tokens = self.__dict__["tokens"] = TokenList(tokens)
         self.check()
-        self.share_given()
-        self.tokens.belong_to(self)
+        self.share_names()
+        tokens.belong_to(self)
 
     @classmethod
     def assemble(

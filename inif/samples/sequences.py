@@ -64,8 +64,8 @@ def _expand_named(sample: Sample, names: set[str]) -> None:
 
 def check_refs(sample: Sample, sequences: list[Sequence]) -> int:
     """Raise ValueError for a ref that has no sequence, and return the sample's expanded length."""
-    if not sample.tokens.columns(extras=False).ref_slots:
-        return len(sample.tokens)
+    if not (stored := sample.tokens.columns(extras=False)).ref_slots:
+        return len(stored.codes)
     try:
         return expansion_of(sample.tokens, sequences).positions.expanded_length
     except ValueError as error:

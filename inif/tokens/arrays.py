@@ -42,6 +42,9 @@ def resolve_positions(positions: Positions, length: int) -> Ints:
         if len(chosen) != length:
             raise IndexError(f"a mask of {len(chosen)} booleans does not fit the {length} tokens")
         return chosen.nonzero()[0]
+    # Without their sign, negative positions are larger than any length.
+    if chosen.view(np.uint64).max(initial=0) < length:
+        return chosen
     outside = chosen[(chosen < -length) | (chosen >= length)]
     if len(outside):
         raise IndexError(f"position {outside[0]} is outside the {length} tokens")

@@ -1,9 +1,10 @@
 """A run of tokens in packed form: one code each, and a sparse column for each extra."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
-from itertools import pairwise, repeat
-from typing import Any, Self
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain, compress, pairwise, repeat
+from operator import contains
+from typing import Any, Self, cast
 
 import numpy as np
 
@@ -11,10 +12,13 @@ from inif.base.ranges import Ints, offsets_of, spread
 from inif.base.values import valid_text
 from inif.tokens.extra_column import NO_VALUES, Column
 from inif.tokens.positions import PositionMap
+from inif.tokens.split_extras import SplitExtras
 from inif.tokens.table import TABLE, Codes
 
 RESERVED = ("token", "id")
 _NO_SLOTS: list[int] = []
+# Up to this many, a pass over the tokens for each key is quicker than one pass in Python.
+_FEW_KEYS = 6
 
 
 def check_key(key: object) -> str:
@@ -28,12 +32,29 @@ def check_key(key: object) -> str:
 class Columns:
     """Never changed once made, so any number of samples can share one."""
 
-    __slots__ = ("__weakref__", "_ref_slots", "codes", "extras")
+    __slots__ = ("__weakref__", "_extras", "_number", "_ref_slots", "_source", "codes")
 
     def __init__(self, codes: Codes, extras: Mapping[str, Column] | None = None) -> None:
         self.codes = codes
-        self.extras = {key: column for key, column in extras.items() if len(column)} if extras else {}
+        self._extras: dict[str, Column] | None = (
+            {key: column for key, column in extras.items() if len(column.positions)} if extras else {}
+        )
         self._ref_slots: list[int] | None = None
+        self._source: SplitExtras | None = None
+        self._number = 0
+        """For a part that `split` made, its place in `_source`."""
+
+    @property
+    def extras(self) -> dict[str, Column]:
+        if (extras := self._extras) is None:
+            extras = self._extras = cast("SplitExtras", self._source).between(self._number, self._number + 1)
+        return extras
+
+    def outline(self) -> list[tuple[str, int, Any]]:
+        """The name of each extra, how many values it has, and the first of them."""
+        if self._source is not None:
+            return self._source.outline(self._number)
+        return [(key, len(column.values), column.values[0]) for key, column in self.extras.items()]
 
     @classmethod
     def from_pairs(cls, strings: list[str], ids: Sequence[int | None]) -> Self:
@@ -54,9 +75,8 @@ class Columns:
     def join(cls, parts: Sequence["Columns"]) -> Self:
         if not parts:
             return cls(np.zeros(0, np.int32))
-        return cls(
-            np.concatenate([part.codes for part in parts]), _join_extras(parts, offsets_of(map(len, parts)))
-        )
+        codes = [part.codes for part in parts]
+        return cls(np.concatenate(codes), _join_extras(parts, offsets_of(map(len, codes))))
 
     def __len__(self) -> int:
         return len(self.codes)
@@ -78,19 +98,11 @@ class Columns:
         return Columns(self.codes.take(positions), extras)
 
     def split(self, offsets: Ints) -> list["Columns"]:
-        """The opposite of `join`."""
-        bounds = list(pairwise(offsets.tolist()))
-        parts = [Columns(self.codes[start:end].copy()) for start, end in bounds]
-        if not self.ref_slots:
-            for part in parts:
-                part._ref_slots = _NO_SLOTS
-        for key, column in self.extras.items():
-            edges = pairwise(column.positions.searchsorted(offsets).tolist())
-            for part, (start, _), (first, last) in zip(parts, bounds, edges, strict=True):
-                if first < last:
-                    part.extras[key] = Column(
-                        column.positions[first:last] - start, column.values[first:last].copy()
-                    )
+        """The opposite of `join`. The parts keep the whole in memory, so it should be a batch at most."""
+        source, slots = SplitExtras(self.extras, offsets), None if self.ref_slots else _NO_SLOTS
+        parts = [Columns(self.codes[start:end]) for start, end in pairwise(offsets.tolist())]
+        for number, part in enumerate(parts):
+            part._extras, part._source, part._number, part._ref_slots = None, source, number, slots
         return parts
 
     def with_extra(self, key: str, column: Column) -> "Columns":
@@ -176,11 +188,17 @@ def _unpickled(strings: list[str], ids: list[int | None], codes: Ints, extras: d
 
 def pack_extras(positions: Ints, rows: list[dict[str, Any]], *, parsed: bool = False) -> dict[str, Column]:
     """Turn the dicts of the tokens at `positions` into columns, passing over `token` and `id`."""
-    every_key = set().union(*rows)
+    every_key = dict.fromkeys(chain.from_iterable(rows))
+    keys = [key for key in every_key if key not in RESERVED]
     by_key: dict[str, tuple[Ints, list[Any]]]
     if sum(map(len, rows)) == len(rows) * len(every_key):
-        keys = [key for row in rows[:1] for key in row if key not in RESERVED]
         by_key = {key: (positions, [row[key] for row in rows]) for key in keys}
+    elif len(keys) <= _FEW_KEYS:
+        masks = {key: bytes(map(contains, rows, repeat(key))) for key in keys}
+        by_key = {
+            key: (positions[np.frombuffer(mask, np.bool_)], [row[key] for row in compress(rows, mask)])
+            for key, mask in masks.items()
+        }
     else:
         holders = defaultdict(list)
         for number, row in enumerate(rows):
@@ -193,12 +211,30 @@ def pack_extras(positions: Ints, rows: list[dict[str, Any]], *, parsed: bool = F
 
 def _join_extras(parts: Iterable[Columns], offsets: Ints) -> dict[str, Column]:
     by_key: dict[str, tuple[list[Column], list[int]]] = defaultdict(lambda: ([], []))
-    for part, offset in zip(parts, offsets.tolist(), strict=False):
-        for key, column in part.extras.items():
+    for extras, offset in _extras_by_run(parts, offsets):
+        for key, column in extras.items():
             columns, shifts = by_key[key]
             columns.append(column)
             shifts.append(offset)
     return {key: Column.join(columns, shifts) for key, (columns, shifts) in by_key.items()}
+
+
+def _extras_by_run(parts: Iterable[Columns], offsets: Ints) -> Iterator[tuple[dict[str, Column], int]]:
+    """The extras of the parts with their offsets, taking neighbours from one `split` together."""
+    source: SplitExtras | None = None
+    first = last = start = 0
+    for part, offset in zip(parts, offsets.tolist(), strict=False):
+        if source is not None:
+            if part._source is source and part._number == last:
+                last += 1
+                continue
+            yield source.between(first, last), start
+        source, first, last, start = part._source, part._number, part._number + 1, offset
+        if source is None or part._extras is not None:
+            source = None
+            yield part.extras, offset
+    if source is not None:
+        yield source.between(first, last), start
 
 
 def _widened(column: Column, starts: Ints) -> Column:

@@ -148,14 +148,18 @@ class Column:
     def take(self, positions: Ints) -> "Column":
         """The column of the tokens at `positions`, numbered from 0."""
         found, where = self.locate(positions)
+        if not len(where):
+            return NO_VALUES
         return Column(found.nonzero()[0], self.values[where])
 
     def where(self, kept: Mask) -> "Column":
         return Column(self.positions[kept], self.values[kept])
 
     def without(self, positions: Ints) -> "Column":
+        if not len(places := self.locate(positions)[1]):
+            return self
         kept = np.ones(len(self), np.bool_)
-        kept[self.locate(positions)[1]] = False
+        kept[places] = False
         return self.where(kept)
 
     def updated(self, newer: "Column") -> "Column":

@@ -33,6 +33,13 @@ class Loan:
         return needed
 
 
+def are_in_use(tokens: list[TokenOrSeqRef]) -> bool:
+    """Whether any code has one of these tokens, or a list or dict of one, other than through this list."""
+    extras = list(map(_extras_of, tokens))
+    is_held = other_references(tokens).any() or (other_references(extras) > 1).any()
+    return bool(is_held) or parts_are_held(extras, ignoring=[Unparsed])
+
+
 def _identical(left: list[dict[str, Any]], right: list[dict[str, Any]]) -> bool:
     values = (chain.from_iterable(map(dict.values, side)) for side in (left, right))
     return all(map(is_, *values)) and left == right

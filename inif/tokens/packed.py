@@ -4,7 +4,7 @@ import functools
 from array import array
 from collections import Counter
 from collections.abc import Callable, Sequence
-from itertools import chain
+from itertools import chain, compress
 from threading import RLock
 from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar, cast
 
@@ -12,11 +12,11 @@ import numpy as np
 
 from inif.base.completion import internal
 from inif.base.ranges import Ints, Mask
-from inif.base.references import parts_are_held
+from inif.base.references import other_references, parts_are_held
 from inif.tokens.columns import Columns
 from inif.tokens.extra_column import NO_VALUES, Column, Unparsed
 from inif.tokens.holders import Holders, add_holder, holders_of
-from inif.tokens.loans import Loan
+from inif.tokens.loans import Loan, are_in_use
 from inif.tokens.sequence_lookup import Scope
 from inif.tokens.table import Codes
 from inif.tokens.token import TokenOrSeqRef, codes_of, extras_of, pack, unpack
@@ -93,6 +93,30 @@ class PackedTokens:
         return self._live is not None and parts_are_held([self._live], ignoring=[Holders, Unparsed])
 
     @internal
+    def repack(self) -> None:
+        """Drop the objects that nobody holds any more, so that `columns` need not read them each time."""
+        if self._live is not None:
+            self._repack(self._live)
+
+    @exclusive
+    def _repack(self, live: list[TokenOrSeqRef | None]) -> None:
+        positions, tokens = self._live_tokens()
+        is_free = other_references(tokens) == 1
+        positions, tokens = positions[is_free], list(compress(tokens, is_free.tolist()))
+        if not tokens:
+            return
+        packed, is_live = self._packed_part(), self._is_live()
+        is_live[positions] = False
+        try:
+            # They leave the list first, so that no other thread can pick one up after it was found unused.
+            _put(live, positions, [None] * len(tokens))
+            if not are_in_use(tokens):
+                self._rebase(packed.overlaid(extras_of(tokens, positions)), is_live)
+        finally:
+            if self._rows[positions[0]] == _LIVE:
+                _put(live, positions, tokens)
+
+    @internal
     def forget_codes(self) -> None:
         """Called by a token whose string or id has changed."""
         with self._lock:
@@ -118,8 +142,10 @@ class PackedTokens:
     @internal
     def at(self, positions: Ints) -> list[TokenOrSeqRef]:
         """Hand out the tokens at valid, non-negative positions."""
-        is_ascending = (positions[1:] > positions[:-1]).all()
-        self._hand_out(positions if is_ascending else np.unique(positions))
+        is_ascending = not np.count_nonzero(positions[1:] <= positions[:-1])
+        *_, new = self._hand_out(positions if is_ascending else np.unique(positions))
+        if is_ascending and len(new) == len(positions):
+            return new
         live = self._opened()
         return cast("list[TokenOrSeqRef]", [live[position] for position in positions.tolist()])
 
@@ -181,8 +207,7 @@ class PackedTokens:
         if live is None or loan.edits != self._edits:
             return
         # They leave the list first, so that no other thread can pick one up after it was found unused.
-        for position in loan.positions.tolist():
-            live[position] = None
+        _put(live, loan.positions, [None] * len(loan.tokens))
         needed = loan.still_needed()
         for number in needed.nonzero()[0].tolist():
             live[loan.positions[number]] = loan.tokens[number]
@@ -227,8 +252,7 @@ class PackedTokens:
         # Rows only ever ascend, so as many as there are must be all of them in order.
         columns = self._base if len(wanted) == len(self._base) else self._base.take(wanted)
         tokens = unpack(columns, holders=self._holders)
-        for position, token in zip(packed.tolist(), tokens, strict=True):
-            live[position] = token
+        _put(live, packed, tokens)
         rows[packed] = _LIVE
         return packed, wanted, tokens
 
@@ -279,9 +303,24 @@ class PackedTokens:
         if self._live is None:
             return self._base
         rows = np.array(self._rows, np.intc)
-        still_packed = self._base.extras if rows.max(initial=_LIVE) != _LIVE else {}
-        extras = {key: column.take(rows) for key, column in still_packed.items()}
+        [live] = (rows == _LIVE).nonzero()
+        if len(live) == len(rows):
+            extras = {}
+        elif len(rows) == len(self._base) and np.count_nonzero(rows != np.arange(len(rows))) == len(live):
+            # No packed token has moved, so the work depends on the few that are live.
+            extras = {key: column.without(live) for key, column in self._base.extras.items()}
+        else:
+            extras = {key: column.take(rows) for key, column in self._base.extras.items()}
         return Columns(self._current_codes().codes, extras)
+
+
+def _put(live: list[Any], positions: Ints, tokens: Sequence[TokenOrSeqRef | None]) -> None:
+    """At ascending positions, which mostly follow one another."""
+    if tokens and positions.item(-1) - (first := positions.item(0)) < len(tokens):
+        live[first : first + len(tokens)] = tokens
+    else:
+        for position, token in zip(positions.tolist(), tokens, strict=True):
+            live[position] = token
 
 
 _NO_ROWS = array("i")

@@ -37,10 +37,7 @@ def names_in(sample: Sample, columns: Columns) -> dict[Name, int]:
 
 
 def _extra_names(columns: Columns) -> dict[Name, int]:
-    return {
-        ("nested" if is_nested(column.values[0]) else "scalar", key): 1
-        for key, column in columns.extras.items()
-    }
+    return {("nested" if is_nested(first) else "scalar", key): 1 for key, _, first in columns.outline()}
 
 
 def catalog_payload(holders: Holders, sequences: Iterable[Columns] = ()) -> Payload:

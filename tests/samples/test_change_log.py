@@ -2,6 +2,7 @@
 
 import copy
 import pickle
+import weakref
 
 import pytest
 
@@ -143,3 +144,31 @@ def test_a_subclass_keeps_the_fields_and_their_defaults():
         note: str = ""
 
     assert (Own(id="s").annotations, Own(id="s", metadata={"a": 1}).metadata) == ([], {"a": 1})
+
+
+def test_a_poll_packs_the_tokens_that_a_loop_has_left_and_keeps_those_in_hand():
+    doc = document("abcdef")
+    [own], log = doc.samples, doc.change_log()
+    for number, token in enumerate(own.tokens):
+        token.probe = [number]
+    first, nested = weakref.ref(own.tokens[0]), own.tokens[2].probe
+    cursor = log.since(0).cursor
+    nested.append("late")
+    del nested
+    assert log.since(cursor).samples == [(own, ["extras"])]
+    assert first() is None
+    assert own.tokens[5] is token
+    cursor = log.since(cursor).cursor
+    token.probe.append("last")
+    assert log.since(cursor).samples == [(own, ["extras"])]
+    assert [it.probe for it in own.tokens] == [[0], [1], [2, "late"], [3], [4], [5, "last"]]
+
+
+def test_a_poll_in_the_middle_of_a_loop_loses_nothing():
+    doc = document("abcdef")
+    [own], log = doc.samples, doc.change_log()
+    for number, token in enumerate(own.tokens):
+        log.since(0)
+        token.probe = number
+        own.tokens[number - 1].seen = number
+    assert [(it.probe, it.seen) for it in own.tokens] == [(at, (at + 1) % 6) for at in range(6)]

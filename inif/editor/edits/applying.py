@@ -118,7 +118,7 @@ class Applier:
     def _checksums_of(self, codes: Codes) -> Codes:
         if len(self._checksums) < len(TABLE):
             self._checksums = np.pad(self._checksums, (0, len(TABLE) - len(self._checksums)))
-        if not (checksums := self._checksums.take(codes)).all():
+        if np.count_nonzero(checksums := self._checksums.take(codes)) < len(codes):
             new = distinct(codes[checksums == 0])
             pairs = zip(TABLE.strings(new), TABLE.ids(new).tolist(), strict=True)
             self._checksums[new] = [zlib.crc32(f"{number} {text}".encode()) or 1 for text, number in pairs]

@@ -8,7 +8,6 @@ from inif.io.by_products import save_page
 from inif.io.formats import PathLike, as_path
 from inif.samples.contents import Contents
 from inif.samples.units import Unit
-from inif.view.export import page
 from inif.view.export.options import Lesson, Look
 
 
@@ -132,10 +131,15 @@ class ExportableContents(Contents):
         Example:
             >>> output = inif.example().show(color_by="logprob")
         """
+        # Imported late, here and below, since most programs export nothing.
+        from inif.view.export.page import cell_output
+
         self.forget_removed_tokens()
         look = Look(compact, title, tokenizer, color_by, lesson)
-        return page.cell_output(self.bound_samples(), self.metadata, look)
+        return cell_output(self.bound_samples(), self.metadata, look)
 
     def _page(self, look: Look) -> str:
+        from inif.view.export.page import whole_page
+
         self.forget_removed_tokens()
-        return page.whole_page(self.bound_samples(), self.metadata, look)
+        return whole_page(self.bound_samples(), self.metadata, look)
