@@ -50,6 +50,7 @@ bench: $(VENV)/dev.stamp
 	scripts/install_chromium.sh $(BIN)/python
 	$(BIN)/python -m benchmarks.core
 	$(BIN)/python -m benchmarks.verbs
+	$(BIN)/python -m benchmarks.short_samples
 	$(BIN)/python -m benchmarks.converters
 	$(BIN)/python -m benchmarks.converters_records
 	$(BIN)/python -m benchmarks.commands
