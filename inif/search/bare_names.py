@@ -52,6 +52,6 @@ def _is_absent_name(text: str, names: Names, columns: list[str]) -> bool:
     if isinstance(tree, ast.Attribute) and tree.attr in LENS_VALUES and isinstance(tree.value, ast.Name):
         return False
     words = [node.id for node in ast.walk(tree) if isinstance(node, ast.Name)]
-    known = {*NAMES, *columns, *["lens", "store", "tag"] * ("." in text)}
+    known = {*NAMES, "target", *columns, *["lens", "store", "tag"] * ("." in text)}
     is_known = (word in known or names.in_document("extra", word) for word in words)
     return " " not in text and bool(words) and not any(is_known)

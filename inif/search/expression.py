@@ -10,7 +10,7 @@ from inif.base.records import TokenExtras
 from inif.search import operators
 from inif.search.corpus import Corpus
 from inif.search.errors import QueryError
-from inif.search.functions import FUNCTIONS, NAMES, TEXT_METHODS, extra
+from inif.search.functions import FUNCTIONS, NAMES, TEXT_METHODS, extra, target
 from inif.search.layered import stored_value
 from inif.search.lens_calls import LENS_VALUES, LensCall, lens_call
 from inif.search.lens_values import lens_value
@@ -205,6 +205,8 @@ class Expression:
             return NAMES[name](setting)
         if name in TokenExtras.model_fields or self._is_extra(name):
             return extra(setting, name)
+        if name == "target":  # Extras and stored columns often have this name, and come first.
+            return target(setting)
         if name in FUNCTIONS:
             raise QueryError(f"write {FUNCTIONS[name].usage}")
         if name in self.reads.stored_lenses:

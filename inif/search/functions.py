@@ -18,6 +18,7 @@ from inif.search.lens_calls import LENS_VALUES, USUAL_NAME, LensCall, usage
 from inif.search.lens_values import lens_value
 from inif.search.operands import Operand, as_floats, combine, objects
 from inif.search.patterns import compiled, token_matches
+from inif.search.prompts import prompt_ends
 from inif.search.setting import Setting
 from inif.tokens.extra_column import NO_VALUES
 from inif.tokens.table import TABLE, distinct
@@ -119,6 +120,10 @@ def _metadata(setting: Setting, key: str, exact: bool = False) -> Operand:
     return setting.by_sample([getattr(sample, "metadata", {}).get(key) for sample in setting.corpus.sources])
 
 
+def target(setting: Setting) -> Operand:
+    return setting.by_sample([getattr(sample, "target", None) for sample in setting.corpus.sources])
+
+
 def _neighbour(direction: int, setting: Setting, value: Value, distance: int = 1) -> Operand:
     corpus = setting.corpus
     step = max(-len(corpus), min(direction * distance, len(corpus)))
@@ -153,6 +158,7 @@ NAMES: dict[str, Value] = {
     "id": lambda setting: replace(_by_entry(setting.corpus, TABLE.ids), bounds=FROM_ZERO),
     "position": lambda setting: replace(Operand.total(setting.corpus.positions), bounds=FROM_ZERO),
     "role": _role,
+    "ends_prompt": lambda setting: Operand.total(prompt_ends(setting.corpus)),
     f"lens.{DEPTH}": partial(_lens, DEPTH),
 }
 

@@ -10,11 +10,20 @@ from numpy.typing import NDArray
 from inif.base.ranges import Ints
 from inif.lens.columns import lenses_in
 from inif.lens.lens import LAST, Lens, Objects, counted_back
-from inif.lens.measures import CORRECT, FIRST_LAYER, OF_ALL_LAYERS, TOP, measure, top_tokens, tracked_places
+from inif.lens.measures import (
+    CORRECT,
+    FIRST_LAYER,
+    OF_ALL_LAYERS,
+    TOP,
+    OwnTarget,
+    measure,
+    top_tokens,
+    tracked_places,
+)
 from inif.search.bounds import FROM_ZERO, UNIT, named_bounds
 from inif.search.errors import QueryError
 from inif.search.lens_calls import LensCall
-from inif.search.lens_checks import check_lens, described
+from inif.search.lens_checks import check_lens, check_targets, described
 from inif.search.operands import Operand, objects
 from inif.search.setting import Setting
 from inif.tokens.extra_column import NO_VALUES
@@ -34,6 +43,7 @@ class _Measured(NamedTuple):
 def lens_value(setting: Setting, call: LensCall) -> Operand:
     reads = setting.reads
     reads.asked.setdefault("extra", set()).add(call.key)
+    reads.follows_target |= OwnTarget.TARGET in call.tokens
     layer = LAST if call.layer is None else call.layer
     reads.once(
         ("lens", call.key, layer, call.tokens), lambda: check_lens(reads, call.key, layer, call.tokens)
@@ -66,7 +76,13 @@ def _measured(setting: Setting, call: LensCall, layer: int | None) -> Iterator[_
             raise QueryError(str(error)) from None
         for token in untracked:
             setting.reads.names.note(f"Where the lens did not track {described(token)}, there is no value.")
+        if OwnTarget.TARGET in call.tokens:
+            check_targets(read, setting.corpus)
         values = measure(read, call.name, call.tokens)
+        if call.name == FIRST_LAYER and not untracked and np.isnan(values).any():
+            setting.reads.names.note(
+                f"Where {described(*call.tokens)} never ranks first, there is no first layer."
+            )
         yield _Measured(read.positions, read.layers, values if values.ndim > 1 else values[:, None])
 
 

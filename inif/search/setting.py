@@ -42,6 +42,8 @@ class Reads(Memo):
         self.asked: dict[Kind, set[str]] = {}
         self.uses_chosen = False
         """Whether a value depends on which tokens are chosen, as the share of a tag does."""
+        self.follows_target = False
+        """Whether a value is about the tracked token that begins each sample's target."""
 
     def ask(self, kind: Kind, name: str, *, exact: bool = False) -> None:
         self.asked.setdefault(kind, set()).add(name)

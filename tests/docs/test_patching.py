@@ -13,5 +13,5 @@ def test_patching():
         "before subject, last",
         "subject, first",
     ]
-    assert page.traced.metric == "log-probability of the answer"
+    assert page.traced.metric == "logit difference"
     assert [own[-1, -1] for own in page.traced.by_pair] == pytest.approx([1, 1, 1], abs=1e-4)

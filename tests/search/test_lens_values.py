@@ -139,3 +139,38 @@ def test_a_store_gives_back_the_lens_that_it_was_given(tmp_path):
     own = doc.samples[0].expanded_columns().extras["tuned_lens"]
     assert stored.column(0) == own
     assert stored.column(0, 5, 9).to_list() == own.to_list()[5:9]
+
+
+def test_a_mean_of_the_target_is_read_where_the_prompt_ends_unless_tokens_are_chosen(source):
+    doc, options, logprobs = source
+    ranks = right_values(logprobs)["rank(0, target)"]
+    [row] = rows = compare(doc, "tuned_lens.rank(0, target)", **options)
+    assert (row["mean"], row["n_tokens"]) == (ranks[[20, 25]].mean(), 2)
+    assert rows.notes == ("The target is read at the last token of each prompt.",)
+    [row] = compare(doc.find(where="position == 0"), "tuned_lens.rank(0, target)", **options)
+    assert row["mean"] == ranks[[0, 21]].mean()
+
+
+def test_a_mean_says_how_many_samples_it_leaves_out():
+    doc, logprobs = made()
+    layers = right_values(logprobs)["first_layer(target)"]
+    found, never = next(n for n in range(21) if layers[n] is not None), layers.index(None, 21)
+    doc.samples[0].annotate("read", [(found, found + 1)])
+    doc.samples[1].annotate("read", [(never - 21, never - 20)])
+    [row] = rows = compare(doc, "tuned_lens.first_layer(target)", within="read")
+    assert row["mean"] == layers[found]
+    assert rows.notes == (
+        "Where the sample's target never ranks first, there is no first layer.",
+        "The means leave out 1 of the 2 samples, for lack of a number.",
+    )
+
+
+def test_a_lens_does_not_answer_for_a_target_that_has_changed(source, monkeypatch):
+    doc, options, _ = source
+    monkeypatch.setattr(doc.samples[1], "target", "W9 and more")
+    assert tabulate(doc, "target", "tuned_lens.rank(target)", **options)[-1]["target"] == "W9 and more"
+    doc.samples[1].target = "w8"
+    with pytest.raises(
+        QueryError, match=r"followed ' w9' in sample .* whose target is 'w8'; compute it again"
+    ):
+        compare(doc, "tuned_lens.rank(target)", **options)

@@ -7,8 +7,9 @@ from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
 from inif.analysis.model.padding import padding_mask
-from inif.converters.assembly import GENERATED
+from inif.base.ranges import Mask
 from inif.samples.sample import Sample
+from inif.search.prompts import prompt_mask
 from inif.tokens.table import TABLE
 
 if TYPE_CHECKING:
@@ -65,19 +66,28 @@ class Answers:
         self._model = model
 
     def first_id(self, sample: Sample) -> int:
-        prompt, target, tokenizer = _end_of_prompt(sample), target_of(sample), self._model.tokenizer
+        target = target_of(sample)
+        try:
+            return self.ids(target, sample, prompt_mask(sample, ~padding_mask(sample)))[0]
+        except ValueError as error:
+            raise ValueError(f"sample {sample.id!r}: {error}") from None
+
+    def ids(self, target: str, sample: Sample, read: Mask) -> list[int]:
+        """All tokens of a target that follows the tokens of the sample that are `read`."""
+        codes, tokenizer = sample.expanded_columns(extras=False).codes, self._model.tokenizer
+        prompt = "".join(TABLE.strings(codes[read][-_TAIL:]))
         answer = target.lstrip(" ") if prompt.endswith(" ") else target
         if not answer[0].isspace():
             answer = self._separator(prompt, answer) + answer
         ids = next(filter(None, (_ids_after(lead, answer, tokenizer) for lead in (prompt, *_LEAD_INS))), [])
         if not ids or ids[0] == tokenizer.unk_token_id:
-            raise ValueError(f"sample {sample.id!r}: {self._model.name} has no token for {target!r:.60}")
+            raise ValueError(f"{self._model.name} has no token for {target!r:.60}")
         if not self._model.label(ids[0]).strip():
             raise ValueError(
-                f"sample {sample.id!r}: {self._model.name} writes {answer!r:.60} with the space before it as "
+                f"{self._model.name} writes {answer!r:.60} with the space before it as "
                 "a token of its own, which says nothing of the answer; end the prompt with that space"
             )
-        return ids[0]
+        return ids
 
     def _separator(self, prompt: str, answer: str) -> str:
         header, after_header = self._reply_opening
@@ -102,14 +112,3 @@ class Answers:
         between = tokenizer.apply_chat_template(chat, tokenize=False).partition(_MESSAGE)[2]
         between = between.partition(_REPLY)[0]
         return between.strip(), between[len(between.rstrip()) :]
-
-
-def _end_of_prompt(sample: Sample) -> str:
-    """The text before the sample's reply, or at its end. A chat's reply that is left open is a prefill."""
-    codes = sample.expanded_columns(extras=False).codes
-    is_real = ~padding_mask(sample)
-    if replies := sample.annotation_ranges(GENERATED, expanded=True):
-        start, end = replies[-1]
-        if is_real[end:].any() or not sample.annotation_ranges("assistant"):
-            is_real[start:] = False
-    return "".join(TABLE.strings(codes[is_real][-_TAIL:]))

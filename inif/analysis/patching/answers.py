@@ -5,15 +5,19 @@ from contextlib import contextmanager
 from numbers import Integral
 from typing import TYPE_CHECKING, NamedTuple
 
+from inif.analysis.model import tracking
+from inif.analysis.model.padding import padding_mask
 from inif.analysis.patching.passages import Passage
+from inif.lens.measures import OwnTarget
 
 if TYPE_CHECKING:
     from inif.analysis.model.language_model import LanguageModel
 
-Answers = str | int | Iterable[str | int] | None
-"""A token as its text or its id, or one for each prompt."""
+Answers = str | int | OwnTarget | Iterable[str | int] | None
+"""A token as its text or its id, one for each prompt, or `TARGET` for the first of each sample's target."""
 
 _LISTED_PROBLEMS = 8
+_LISTED_TARGETS = 3
 
 
 class Answer(NamedTuple):
@@ -21,6 +25,8 @@ class Answer(NamedTuple):
     text: str
     respelled: int | None = None
     """The token that differs only in a leading space, if the answer was given as text."""
+    cut_from: str | None = None
+    """The target that it begins, if that has more tokens."""
 
 
 class Question(NamedTuple):
@@ -68,15 +74,29 @@ def token_id(model: "LanguageModel", answer: str | int) -> int:
 
 
 def questions_for(
-    passages: Sequence[Passage], model: "LanguageModel", answer: Answers, against: Answers
+    passages: Sequence[Passage],
+    model: "LanguageModel",
+    answer: Answers,
+    against: Answers,
+    corrupted: Sequence[Passage] | None = None,
 ) -> list[Question]:
-    """A question for each prompt. Without an answer, that is the sample's target."""
+    """A question for each prompt. Without an answer, that is the sample's target.
+
+    As `against`, `TARGET` is the target of the prompt's corrupted partner.
+    """
+    if corrupted is None and against is OwnTarget.TARGET:
+        raise ValueError("against=TARGET is the corrupted sample's target, and there is no such sample here")
+    targets = tracking.Answers(model)
+
+    def chosen(given: str | int | OwnTarget, passage: Passage) -> Answer:
+        return _target(targets, passage, model) if given is OwnTarget.TARGET else _answer(model, given)
+
     problems, questions = Problems(len(passages)), []
     answers, others = _each("answer", answer, len(passages)), _each("against", against, len(passages))
-    for passage, right, wrong in zip(passages, answers, others, strict=True):
+    for passage, partner, right, wrong in zip(passages, corrupted or passages, answers, others, strict=True):
         with problems.of(passage):
-            first = _answer(model, _target(passage) if right is None else right)
-            second = None if against is None else _answer(model, "" if wrong is None else wrong)
+            first = chosen(OwnTarget.TARGET if right is None else right, passage)
+            second = None if against is None else chosen("" if wrong is None else wrong, partner)
             if second and second.id == first.id:
                 raise ValueError(f"answer and against are the same token, {first.text!r}")
             questions.append(Question(first, second))
@@ -93,7 +113,14 @@ def measure_in_words(questions: Sequence[Question]) -> str:
     return f"logit difference of {repr(*answers)} and {repr(*others)}" if is_named else "logit difference"
 
 
-def _each(name: str, given: Answers, count: int) -> Sequence[str | int | None]:
+def notes_on(questions: Sequence[Question]) -> list[str]:
+    cut = {it.cut_from: it.text for question in questions for it in question if it and it.cut_from}
+    shown = [f"{token!r} of {target!r:.40}" for target, token in cut.items()][:_LISTED_TARGETS]
+    more = f" and {len(cut) - len(shown):,} more" * (len(cut) > len(shown))
+    return [f"A target of several tokens counts by its first: {', '.join(shown)}{more}."] * bool(cut)
+
+
+def _each(name: str, given: Answers, count: int) -> Sequence[str | int | OwnTarget | None]:
     if isinstance(given, str) or not isinstance(given, Iterable):
         return [given] * count
     if len(listed := list(given)) != count:
@@ -114,11 +141,10 @@ def _spelled(model: "LanguageModel", text: str) -> int | None:
     return next((found for ending in endings for found in ending if model.label(found) == text), None)
 
 
-def _target(passage: Passage) -> str:
-    """A table holds `Paris` where the prompt goes on with ` Paris`."""
-    if not (target := passage.sample.target):
+def _target(targets: tracking.Answers, passage: Passage, model: "LanguageModel") -> Answer:
+    """The token that a lens follows too, so that both are about the same answer."""
+    sample = passage.sample
+    if not (target := (sample.target or "").rstrip()):
         raise ValueError("there is no answer; pass answer=, or give each sample a target")
-    last = passage.tokens[-1][-1:]
-    ends_a_word = last.isalnum() or last in tuple(".,:;?!)")
-    # Chinese, Japanese and Thai put no spaces between words, and their letters all lie past these.
-    return f" {target}" if ends_a_word and target[0].isalnum() and target[0] < "\u0e00" else target
+    first, *rest = targets.ids(target, sample, ~padding_mask(sample))
+    return _answer(model, first)._replace(cut_from=target if rest else None)

@@ -7,7 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from inif.analysis.model.runs import load_model
-from inif.analysis.patching.answers import Answers, Problems, measure_in_words, questions_for
+from inif.analysis.patching.answers import (
+    Answers,
+    Problems,
+    Question,
+    measure_in_words,
+    notes_on,
+    questions_for,
+)
 from inif.analysis.patching.maps import HeatMap, numbered
 from inif.analysis.patching.passages import Prompts, passages_of, samples_in
 from inif.analysis.stats.tables import RowTable
@@ -35,7 +42,9 @@ class Contributions(HeatMap):
         notes: Sentences on how to read the values.
     """
 
-    def __init__(self, samples: Sequence[Sample], splits: "Sequence[Split]", metric: str) -> None:
+    def __init__(
+        self, samples: Sequence[Sample], splits: "Sequence[Split]", questions: Sequence[Question]
+    ) -> None:
         self._rows = list(zip(samples, splits, strict=True))
         means: list[Any] = [np.mean(own, axis=0) for own in zip(*splits, strict=True)]
         heads, self.mixers, self.mlps = means[:3]
@@ -50,8 +59,10 @@ class Contributions(HeatMap):
         others = ", ".join(f"the {part} ({value:z.2f})" for part, value in self._singles.items())
         notes = [f"With {' and '.join(others.rsplit(', ', 1))}, they sum to {self.total:.2f}."]
         notes += [f"All numbers are means over {len(splits)} prompts."] * (len(splits) > 1)
+        notes += notes_on(questions)
         labels = numbered(len(heads)), [*numbered(heads.shape[1]), *self._wholes]
-        super().__init__(heads, ("layer", "head"), labels, f"Direct contributions to the {metric}", notes)
+        title = f"Direct contributions to the {measure_in_words(questions)}"
+        super().__init__(heads, ("layer", "head"), labels, title, notes)
 
     def _drawn(self) -> NDArray[np.float32]:
         return np.column_stack([self.values, *self._wholes.values()])
@@ -120,7 +131,8 @@ def direct_attribution(
     Args:
         source: A prompt, as a sample or a text; or a list or a document of them, which are averaged.
         model: A Hugging Face causal model, its name, or what `load_model` returned, with any interventions.
-        answer: One token, as its text or id, or one for each prompt. By default, each sample's `target`.
+        answer: One token, as its text or id, or one for each prompt. By default, the first token of each
+            sample's `target`.
         against: The same for the token whose logit is subtracted.
         tokenizer: The model's tokenizer, if the model was not loaded by name.
         progress: Called with `(done, total)` prompts in place of the progress bar. It may raise to stop.
@@ -155,4 +167,4 @@ def direct_attribution(
             splits[number] = splitter.split(questions[number], last)
             advance(1)
     problems.refuse()
-    return Contributions(samples, [splits[number] for number in sorted(splits)], measure_in_words(questions))
+    return Contributions(samples, [splits[number] for number in sorted(splits)], questions)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from inif.analysis.model.interventions.reach import acting_digest
 from inif.analysis.model.ownership import check_name, claim
 from inif.analysis.patching.alignment import Pair
+from inif.analysis.patching.answers import Question, measure_in_words, notes_on
 from inif.analysis.patching.maps import HeatMap, numbered
 from inif.analysis.stats.tables import RowTable
 from inif.analysis.store.schema import ColCfg
@@ -50,10 +51,15 @@ class Effects(HeatMap):
     """
 
     def __init__(
-        self, found: Sequence[Patched], over: str, tokens: list[str], metric: str, maker: Maker
+        self,
+        found: Sequence[Patched],
+        over: str,
+        tokens: list[str],
+        questions: Sequence[Question],
+        maker: Maker,
     ) -> None:
         self._found, self._maker = found, maker
-        self.over, self.tokens, self.metric = over, tokens, metric
+        self.over, self.tokens, self.metric = over, tokens, measure_in_words(questions)
         self.by_pair = [own.values for own in found]
         self.clean = float(np.mean([own.clean for own in found]))
         self.corrupted = float(np.mean([own.corrupted for own in found]))
@@ -61,16 +67,22 @@ class Effects(HeatMap):
         grids = [_by_row(it.values, it.pair.rows, len(tokens)) if is_by_layer else it.values for it in found]
         values, self._counts = _mean(np.stack(grids))
         notes = [f"It is {self.clean:.2f} in the clean run and {self.corrupted:.2f} in the corrupted one."]
+        labels = list(tokens) if is_by_layer else numbered(len(values))
+        # A short subject has no middle, so some rows rest on fewer pairs than the others.
+        fewer = {row: n for row, n in enumerate(self._counts.max(axis=1).tolist()) if 0 < n < len(found)}
+        for row, count in fewer.items():
+            labels[row] += f" (n={count:,})"
         if len(found) > 1:
-            notes.append(f"All numbers are means over {len(found)} pairs.")
+            notes.append(f"All numbers are means over {len(found)} pairs{', or over n' * bool(fewer)}.")
+        notes += notes_on(questions)
         if backward := sum(own.clean < own.corrupted for own in found):
             where = f" in {backward} of the pairs" * (len(found) > 1)
             notes.append(f"The clean run favours the answer less than the corrupted one does{where}.")
         super().__init__(
             values,
             ("token", "layer") if is_by_layer else ("layer", "head"),
-            (tokens if is_by_layer else numbered(len(values)), numbered(values.shape[1])),
-            f"Share of the {metric} that a patch brings back",
+            (labels, numbered(values.shape[1])),
+            f"Share of the {self.metric} that a patch brings back",
             notes,
         )
 

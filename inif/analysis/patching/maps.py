@@ -14,7 +14,7 @@ from inif.analysis.stats.tables import RowTable
 
 _SHOWN_ROWS = 60
 _LABELLED_TICKS = 48
-_TITLE_WIDTH = 50
+_TITLE_WIDTH = 56
 _NEGATIVE, _POSITIVE = "#2f79b5", "#d6453d"
 
 

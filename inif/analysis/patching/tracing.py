@@ -38,9 +38,10 @@ def patch(
         clean: The prompt that leads to the answer, as a sample or a text; or a list or a document of them.
         corrupted: The prompt that does not, or one for each clean one.
         model: A Hugging Face causal model, its name, or what `load_model` returned, with any interventions.
-        answer: One token, as its text or id, or one for each pair. By default, each clean sample's `target`.
-        against: The same for a rival token. The logit difference of the two is then measured, and otherwise
-            the answer's log-probability.
+        answer: One token, as its text or id, or one for each pair. By default, the first token of each
+            clean sample's `target`.
+        against: The same for a rival token, or `TARGET` for the first of each corrupted sample's `target`.
+            The logit difference of the two is then measured, and otherwise the answer's log-probability.
         over: `"layer"` patches a block's output at one token. `"head"` patches one head's input to the output
             projection, at all tokens.
         tags: The tags or spans by which prompts of different lengths line up. By default, all they share.
@@ -78,12 +79,12 @@ def patch(
         check_writable(others, over, name)
     passages = passages_of([*cleans, *others], model)
     pairs, tokens = lined_up(passages[: len(cleans)], passages[len(cleans) :], tags, by_token=over == "layer")
-    questions = questions_for(passages[: len(cleans)], model, answer, against)
+    questions = questions_for(passages[: len(cleans)], model, answer, against, passages[len(cleans) :])
     total = sum(patch_count(model, pair, over) for pair in pairs)
     with advancing(total, PATCH, progress, unit="patch") as advance, model.inferring(), quickened(model):
         found = _patched(model, pairs, questions, over, advance)
     maker = model.maker(PATCH) if over == "layer" else Maker(model.name, PATCH)
-    effects = Effects(found, over, tokens, measure_in_words(questions), maker)
+    effects = Effects(found, over, tokens, questions, maker)
     if name is not None:
         effects.write(name)
     return effects

@@ -15,6 +15,7 @@ from inif.analysis.stats.sample_means import SampleMeans
 from inif.base.ranges import Ints
 from inif.base.records import PADDING
 from inif.base.span_details import Authors, StatusChoice
+from inif.samples.hits import Hits
 from inif.search.bare_names import value_expression
 from inif.search.stored import Pick, Store, checked_store
 
@@ -42,7 +43,8 @@ def compare(
         source: A document, a sample, a list of samples, or hits.
         value: The name of an extra, or any expression that gives numbers or a yes or no, such as
             `abs(logprob)` or `tag.any("hedge")`. A lens value or a stored column with no brackets, such as
-            `lens.entropy`, is compared at every layer.
+            `lens.entropy`, is compared at every layer. `lens.prob(target)` and its like are read at the last
+            token of each prompt, unless hits, `tags` or `within` choose tokens.
         tags: Make a group of the tokens of each of these names, of tags or of spans.
         score: Make a group of the samples with each value of this scorer.
         verdict: Make a group of the samples that pass, and one of those that fail.
@@ -94,9 +96,13 @@ def compare(
         labels += sample_groups.by_model(samples, sorted(asked.get("extra", ())), names)
 
         means = SampleMeans(expression, parts, predicting=predicting)
+        # A target follows its prompt. A mean over the prompt's other tokens would only water that down.
+        is_whole = within is None and groups is None and not isinstance(source, Hits)
+        if at_ends := is_whole and expression.reads.follows_target:
+            names.note("The target is read at the last token of each prompt.")
         # A tag that the document lacks would give a table of zeros, which looks like a finding.
         if set(asked) != {"tag", "span"} or any(names.in_document("tag or span", it) for it in asked["tag"]):
-            means.read(chosen, with_padding=PADDING in (within, *(groups or ())))
+            means.read(chosen, with_padding=PADDING in (within, *(groups or ())), at_ends=at_ends)
         notes.extend(names.notes)
         own = np.array([places[id(sample)] for sample in samples], np.int64)
         return _rows(means, groups, list(zip(*labels, strict=True)), own)

@@ -67,13 +67,14 @@ class Comparison(RowTable[GroupRow]):
         members = (self._groups[row["group"], row["layer"]].samples.tobytes() for row in self)
         return tuple(numbers.setdefault(own, len(numbers)) for own in members)
 
-    def plot(self, ax: Any = None) -> Any:
+    def plot(self, ax: Any = None, *, label: str | None = None) -> Any:
         """Draw each group's mean and its 95% interval with matplotlib, by layer if there are layers.
 
         A line is dotted between two points that rest on different samples.
 
         Args:
             ax: The matplotlib axes to draw on. By default, those of a new figure.
+            label: Goes before the groups' names, to tell several comparisons apart on the same axes.
 
         Returns:
             The axes. `ax.figure.savefig("figure.pdf")` saves them.
@@ -91,8 +92,12 @@ class Comparison(RowTable[GroupRow]):
         if not self:
             raise ValueError(" ".join([self._EMPTY, *self.notes]))
         ax = axes_for(ax)
-        plot_means(self, self.sample_sets, ax)
-        ax.set_ylabel(f"mean of {as_text(self._value)}")
+        named = [row | {"group": _labelled(row["group"], label)} for row in self]
+        quantity = f"mean of {as_text(self._value)}"
+        # The name of the value that was drawn last would be wrong for the others.
+        is_mixed = bool(ax.lines) and ax.get_ylabel() not in ("", quantity)
+        plot_means(named, self.sample_sets, ax)
+        ax.set_ylabel("mean" if is_mixed else quantity)
         return ax
 
     def difference(self, first: str | None = None, second: str | None = None) -> Differences:
@@ -134,6 +139,12 @@ class Comparison(RowTable[GroupRow]):
                 notes += _remarks(tested, len(one.samples) + len(other.samples))
         table.notes = tuple(dict.fromkeys(notes))
         return table
+
+
+def _labelled(group: str, label: str | None) -> str:
+    if label is None:
+        return group
+    return label if group == "all" else f"{label}, {group}"
 
 
 def _remarks(tested: Tested, count: int) -> Iterator[str]:

@@ -15,6 +15,7 @@ from inif.search.bounds import ANY, UNIT, Bounds
 from inif.search.corpus import Corpus, batches
 from inif.search.expression import Expression
 from inif.search.operands import Operand
+from inif.search.prompts import prompt_ends
 from inif.search.spans import Label
 from inif.search.stored import Pick
 
@@ -46,22 +47,40 @@ class SampleMeans:
         self._has_floats = False
         self._infinite = 0
 
-    def read(self, chosen: list[tuple[Sample, Mask]], *, with_padding: bool) -> None:
+    def read(self, chosen: list[tuple[Sample, Mask]], *, with_padding: bool, at_ends: bool) -> None:
+        """With `at_ends`, only the last token of each prompt counts."""
+        asked = np.zeros(len(chosen), np.bool_)
         for corpus in batches([sample for sample, _ in chosen]) if chosen else ():
             mask = np.concatenate([it for _, it in chosen[corpus.first : corpus.first + len(corpus.sources)]])
             if not with_padding:
                 mask &= ~corpus.is_padding
+            if at_ends:
+                mask &= prompt_ends(corpus)
             masks = [mask] if self._tags is None else [mask & corpus.labelled(it) for it in self._tags]
             if self._predicting:
                 has_predecessor = (corpus.positions > 0) & ~np.roll(corpus.is_padding, 1)
                 masks = [np.roll(mask & has_predecessor, -1) for mask in masks]
             places = [mask.nonzero()[0] for mask in masks]
+            for own in places:
+                asked[corpus.first + corpus.owners[own]] = True
             for number, layer, operand in self._operands(corpus, masks) if masks else ():
                 self._add(self.found[number, layer], corpus, places[number], operand)
         self._expression.finish()
+        self._note_left_out(asked)
         if self._infinite:
             self._expression.reads.names.note(
                 f"The means leave out {counted(self._infinite, 'infinite value')}."
+            )
+
+    def _note_left_out(self, asked: Mask) -> None:
+        """Those that lack a value are seldom like the rest, as are the facts that a model never gets."""
+        lacking = asked.copy()
+        for means in self.found.values():
+            for samples in means.samples:
+                lacking[samples] = False
+        if 0 < (count := int(lacking.sum())) < (total := int(asked.sum())):
+            self._expression.reads.names.note(
+                f"The means leave out {count:,} of the {total:,} samples, for lack of a number."
             )
 
     @property

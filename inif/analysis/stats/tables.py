@@ -77,7 +77,8 @@ class RowTable(list[R]):
 
 def _shown(value: Any) -> str:
     if isinstance(value, float):
-        return f"{value:.4g}"
+        # Ranks and their means run to six digits, and are hard to read with an exponent.
+        return f"{value:.0f}" if 1e3 <= abs(value) < 1e7 else f"{value:.4g}"
     return "" if value is None else str(value)[:_SHOWN_CHARS].replace("\n", "↵")
 
 

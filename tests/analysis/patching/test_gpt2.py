@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import torch
 
-from inif.analysis import direct_attribution, load_model, patch
+from inif.analysis import TARGET, add_logit_lens, direct_attribution, load_model, patch, tabulate
 from inif.analysis.model.activations import Needs
 from inif.analysis.patching.products import quickened
 from inif.converters.text import from_texts
@@ -51,3 +51,26 @@ def test_a_target_gets_its_space_and_an_answer_that_lacks_one_is_refused(model):
             patch(**ASKED | slip, model=model)
     with pytest.raises(ValueError, match=r"not one token .* reads it as \[' Kath', 'mand', 'u'\]"):
         patch(**ASKED | {"answer": " Kathmandu"}, model=model)
+
+
+def test_targets_are_the_tokens_that_a_lens_follows_and_rows_of_fewer_pairs_say_so(model):
+    def quiz(**cities):
+        doc = from_texts(
+            [{"text": f"{it} has", "target": city} for it, city in cities.items()], model.tokenizer
+        )
+        doc.find(where="not ends_prompt").tag("subject")
+        return doc
+
+    clean, corrupted = quiz(Iceland="Reykjavik", Japan="Tokyo "), quiz(Sweden="Stockholm", France="Paris")
+    effects = patch(clean, corrupted, model, against=TARGET)
+    spelled = patch(clean, corrupted, model, answer=[" Rey", " Tokyo"], against=[" Stockholm", " Paris"])
+    assert np.array_equal(effects.values, spelled.values, equal_nan=True)
+    assert effects.notes[-1] == "A target of several tokens counts by its first: ' Rey' of 'Reykjavik'."
+    assert "subject, first (n=1)" in repr(effects)
+    assert "subject, last (n=" not in repr(effects)
+
+    add_logit_lens(ends := clean.find(where="ends_prompt"), model, track="target", layers=[-1])
+    followed = [row["lens.logprob(target)"] for row in tabulate(ends, "lens.logprob(target)")]
+    assert patch(clean, corrupted, model).clean == pytest.approx(np.mean(followed), abs=1e-3)
+    with pytest.raises(ValueError, match="there is no such sample here"):
+        direct_attribution(clean, model, against=TARGET)

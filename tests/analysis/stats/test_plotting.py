@@ -66,3 +66,10 @@ def test_nothing_to_draw_and_no_matplotlib_are_explained(monkeypatch):
     monkeypatch.setattr("inif.base.optional.importlib", SimpleNamespace(import_module=import_module))
     with pytest.raises(ModuleNotFoundError, match=r"needs matplotlib.*\.\[plot\]"):
         compare(inif.example(), "logprob").plot()
+
+
+def test_comparisons_on_the_same_axes_are_told_apart(ax):
+    compare(inif.example(), "lens.entropy").plot(ax, label="entropy")
+    compare(inif.example(), "lens.kl", verdict=True).plot(ax, label="KL")
+    legend = [it.get_text() for it in ax.get_legend().get_texts()]
+    assert (legend, ax.get_ylabel()) == (["entropy (n=12)", "KL, fail (n=2)", "KL, pass (n=10)"], "mean")

@@ -1,6 +1,7 @@
 import pytest
 
 from inif.analysis import tabulate
+from inif.analysis.stats.tables import RowTable
 from tests.builders import document
 from tests.widget.documents import cities
 from tests.widget.stores import city_store
@@ -35,3 +36,7 @@ def test_mistakes_are_named():
         tabulate(cities(), "logprb")
     with pytest.raises(ValueError, match="a string of its own"):
         tabulate(cities(), ["id"])
+
+
+def test_a_large_rank_is_shown_whole():
+    assert repr(RowTable([{"rank": 10691.0, "prob": 0.012345}])).split()[-2:] == ["10691", "0.01235"]
