@@ -10,6 +10,8 @@ from inif.base.values import plain
 BY, AT, NOTE, CONFIDENCE = "by", "at", "note", "confidence"
 SETTLES = "settles"
 """True in the metadata of a span that settles a disagreement, and so is not its author's own label."""
+OVERRULES = "overrules"
+"""In a settlement's metadata, the names that its unit was given and that it decides against."""
 FINISHED_BY = "finished_by"
 """The key in a sample's metadata that lists who has finished it."""
 

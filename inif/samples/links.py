@@ -19,6 +19,12 @@ def linked_id(metadata: dict[str, Any], link: str) -> str | None:
     return found if isinstance(found, str) else None
 
 
+def copied_length(metadata: dict[str, Any]) -> int:
+    """How many tokens a branch has from its origin. Any other sample has none."""
+    position = metadata[ORIGIN].get("position") if linked_id(metadata, ORIGIN) else None
+    return position if isinstance(position, int) else 0
+
+
 def former_id(metadata: dict[str, Any]) -> str | None:
     found = metadata.get(RENAMED_FROM)
     return found if isinstance(found, str) else None

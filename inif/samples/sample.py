@@ -20,7 +20,7 @@ from inif.samples.trace import Sequences
 from inif.samples.watched import watch_fields
 from inif.search.names import Names, check_own_name
 from inif.search.patterns import Pattern, TextTagMode
-from inif.search.spans import SpanFilter
+from inif.search.spans import Label, SpanFilter
 from inif.search.stored import Store
 from inif.tokens.arrays import Positions, resolve_positions
 from inif.tokens.expansion import expansion_of, tokens_at
@@ -186,7 +186,7 @@ class Sample(WithLabelling):
         check_own_name(self, "span", span_name)
         for author in which.authors or ():
             check_own_name(self, "author", author)
-        spans = which.own(which.among(self.spans, span_name))
+        spans = Label(span_name, which).spans_in(self)
         return self.select_by_position(sorted({position for span in spans for position in span.positions}))
 
     def find(

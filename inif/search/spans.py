@@ -10,7 +10,16 @@ import numpy as np
 
 from inif.base.ranges import Ints, offsets_of
 from inif.base.records import Span
-from inif.base.span_details import SETTLES, STATUSES, Authors, SpanKey, author_of, checked_author, status_of
+from inif.base.span_details import (
+    OVERRULES,
+    SETTLES,
+    STATUSES,
+    Authors,
+    SpanKey,
+    author_of,
+    checked_author,
+    status_of,
+)
 from inif.tokens.expansion import expansion_of
 from inif.tokens.list import TokenList
 
@@ -50,9 +59,40 @@ class SpanFilter:
             spans = [span for span in spans if author_of(span) in self.authors]
         return spans if self.status == "any" else [span for span in spans if status_of(span) == self.status]
 
+    def standing(self, spans: list[Span], name: str | None = None) -> list[Span]:
+        """`among` one sample's spans. Where everybody's labels count together, overruled ones do not.
+
+        A span that a settlement overrules in part is given as a copy with its other tokens.
+        """
+        chosen = self.among(spans, name)
+        if not chosen or self.authors is not None or self.status != "labelled":
+            return chosen
+        if not (overruled := _overruled(spans)):
+            return chosen
+        remaining = (_without(span, overruled.get(span.name)) for span in chosen)
+        return [span for span in remaining if span is not None]
+
     def own(self, spans: list[Span]) -> list[Span]:
         """What an author has settled for everyone is not that author's own label."""
         return spans if self.authors is None else [it for it in spans if not it.metadata.get(SETTLES)]
+
+
+def _overruled(spans: list[Span]) -> dict[str, set[int]]:
+    """By name, the positions at which a settlement decides against it."""
+    positions: dict[str, set[int]] = {}
+    for span in (it for it in spans if OVERRULES in it.metadata):
+        names = span.metadata[OVERRULES]
+        if span.metadata.get(SETTLES) and isinstance(names, list) and status_of(span) != "suggested":
+            for name in names:
+                positions.setdefault(str(name), set()).update(span.positions)
+    return positions
+
+
+def _without(span: Span, overruled: set[int] | None) -> Span | None:
+    if not overruled or span.metadata.get(SETTLES) or overruled.isdisjoint(span.positions):
+        return span
+    left = [position for position in span.positions if position not in overruled]
+    return span.replaced(positions=left) if left else None
 
 
 LABELLED = SpanFilter()
@@ -66,7 +106,7 @@ class Label(NamedTuple):
     which: SpanFilter = LABELLED
 
     def spans_in(self, sample: HasSpans) -> list[Span]:
-        return self.which.own(self.which.among(sample.spans, self.name))
+        return self.which.own(self.which.standing(sample.spans, self.name))
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,8 +138,8 @@ class SpanArrays:
 def span_arrays(
     samples: Sequence[HasSpans], name: str | None = None, which: SpanFilter = LABELLED
 ) -> SpanArrays:
-    """The live spans of one name, or of all names."""
-    return arrays_of(samples, [which.among(sample.spans, name) for sample in samples])
+    """The spans that count, of one name or of all names."""
+    return arrays_of(samples, [which.standing(sample.spans, name) for sample in samples])
 
 
 def arrays_of(

@@ -66,6 +66,9 @@ def test_settling_moves_no_figure_erases_no_label_and_is_undone_scripted_and_jou
     assert (agreement(doc).alpha, len(agreement(doc).disagreements)) == (answer["measurement"]["alpha"], 0)
     for old, new in zip(original.samples, doc.samples, strict=True):
         assert [it for it in new.spans if not it.metadata.get("settles")] == old.spans
+    final = agreement(doc).consensus()
+    for name in ("plan", "check", "odd"):
+        assert doc.find(within=name).joined().texts == final.find(within=name).joined().texts
 
     settle(page, queue[1], None)
     assert rulings(ask(page, known)) == [["plan"], None, []]

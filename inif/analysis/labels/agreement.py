@@ -17,13 +17,13 @@ from inif.analysis.labels.ratings import Ratings
 from inif.analysis.stats.tables import RowTable
 from inif.base.completion import Tidy, internal, offered
 from inif.base.model import counted
-from inif.base.span_details import SETTLES, Authors, Status, checked_author, tags_for
+from inif.base.span_details import OVERRULES, SETTLES, Authors, Status, checked_author, tags_for
 from inif.document import InifDocument
 from inif.samples.hits import Hits
 from inif.samples.sample import Sample
 from inif.samples.units import Unit, units
 from inif.search.names import Names
-from inif.search.spans import span_arrays
+from inif.search.spans import EVERY_SPAN, span_arrays
 
 _SHOWN_AUTHORS = 8
 
@@ -80,6 +80,8 @@ class Agreement(metaclass=Tidy):
             yield f"There is no alpha, because everybody gave every {unit} the same label."
         elif empty := counts.of_labels([0])[2]:
             yield f"The figures take as agreed {counted(empty, unit)} that everybody left unlabelled."
+        if ratings.copied:
+            yield f"The figures leave out {counted(ratings.copied, unit)} that branches have from an origin."
         if ratings.unsigned:
             yield f"The figures leave out {counted(ratings.unsigned, 'span')} with no author."
         for author in self.authors:
@@ -140,7 +142,8 @@ class Agreement(metaclass=Tidy):
     def settle(self, index: int, name: str | None, *, by: str) -> None:
         """Decide a disputed unit, with a span that is nobody's vote and so moves no figure.
 
-        The next call of `agreement` leaves the unit out of `disagreements`.
+        The next call of `agreement` leaves the unit out of `disagreements`. The names that lose do not
+        count there in searches, comparisons and model runs, unless `by` asks for their authors' labels.
 
         Args:
             index: The unit's index in `disagreements`.
@@ -156,15 +159,17 @@ class Agreement(metaclass=Tidy):
             if name not in (codebook or ()):
                 Names(samples_of(self._source)).check("span", name, also=codebook or ())
         hit, author = self.disagreements[[index]], checked_author(by)
-        given = sorted({it for names in self.votes(index).values() for it in names})
+        given = self._ratings.given(int(self._open[index]))
         # A unit is settled as unlabelled by rejecting a name that it was given.
         status: Status = "rejected" if name is None else "labelled"
         hit.add_spans(given[0] if name is None else name, by=author, status=status, metadata={SETTLES: True})
         sample, start, end = hit[0]
-        found = span_arrays([sample])
+        found = span_arrays([sample], which=EVERY_SPAN)
         for span, (own, *key) in zip(found.spans, found.keys, strict=True):
-            if key == [author, (start, end), True] and own != name:
-                span.tags = tags_for("rejected", span.tags)
+            if key == [author, (start, end), True]:
+                span.metadata = span.metadata | {OVERRULES: [it for it in given if it != name]}
+                if own != name:
+                    span.tags = tags_for("rejected", span.tags)
 
     def consensus(self, *, prefer: str | None = None, by: str = "consensus") -> InifDocument:
         """Make a document with one final label for each unit: the settled one, or else the agreed one.

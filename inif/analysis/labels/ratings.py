@@ -12,6 +12,7 @@ from inif.base.ranges import Ints, spread
 from inif.base.records import Span
 from inif.base.span_details import SETTLES, author_of, status_of
 from inif.samples.hits import Hits
+from inif.samples.links import copied_length
 from inif.samples.sample import Sample
 from inif.search.spans import SpanArrays, arrays_of
 
@@ -27,7 +28,10 @@ class Rated(NamedTuple):
 
 
 class Ratings:
-    """Every unit of a sample counts for an author who has finished the sample or has a span in it."""
+    """Every unit of a sample counts for an author who has finished the sample or has a span in it.
+
+    What a branch has from its origin counts there alone, since its spans are copies and nobody's second vote.
+    """
 
     def __init__(self, units: Hits[Sample], authors: Collection[str] | None, names: Collection[str] | None):
         self.units = units
@@ -41,6 +45,10 @@ class Ratings:
         self.finished: dict[str, set[int]] = defaultdict(set)
         self._index, self._codebook = UnitIndex(units), codebook_of(units.samples)
         self._authors, self._names = authors, names
+        self._cuts = np.array([copied_length(sample.metadata) for sample in units.samples], np.int64)
+        self._is_copied = units.ends <= self._cuts[units.numbers]
+        self.copied = int(self._is_copied.sum())
+        """How many units were left out because a branch has them from its origin."""
         votes, settlements = zip(*map(self._sorted_spans, range(len(units.samples))), ((), ()), strict=True)
         found = arrays_of(units.samples, votes[:-1])
         everybody = sorted({*self.finished, *self.unfinished})
@@ -52,7 +60,11 @@ class Ratings:
         """A sample's votes and its settlements. This also notes whom the sample counts for."""
         sample = self.units.samples[number]
         votes, settlements, authors = [], [], set()
-        for span in sample.spans:
+        spans = sample.spans
+        if cut := self._cuts[number]:
+            found = arrays_of([sample], [spans])
+            spans = [spans[it] for it in np.unique(found.owners[found.ends > cut]).tolist()]
+        for span in spans:
             status, is_asked = status_of(span), self._names is None or span.name in self._names
             if span.metadata.get(SETTLES):
                 settlements += [span] * (status != "suggested" and is_asked)
@@ -79,6 +91,7 @@ class Ratings:
         for author, (first, last) in zip(authors, pairwise(edges), strict=True):
             samples = np.array(sorted(self.finished[author] | self.unfinished[author]))
             rated, own = spread(bounds[samples], bounds[samples + 1]), order[first:last]
+            rated, own = rated[~self._is_copied[rated]], own[~self._is_copied[units[own]]]
             places = rated.searchsorted(units[own])
             self.by_author[author] = Rated(
                 rated, self._one_each(len(rated), places, labels[records[own]], sizes[own])
@@ -139,6 +152,10 @@ class Ratings:
             for author, (units, labels) in self.by_author.items()
             if unit in units[places[author] : places[author] + 1]
         }
+
+    def given(self, unit: int) -> list[str]:
+        """The names that anybody gave a unit, in alphabetical order."""
+        return sorted({name for names in self.votes(unit).values() for name in names})
 
 
 def _numbered(values: Sequence[str | None], known: Sequence[str]) -> Ints:

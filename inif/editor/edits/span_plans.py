@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from inif import Codebook, Sample, Span
+from inif import Codebook, Hits, Sample, Span
 from inif.base.ranges import Range, from_positions, intersect, subtract, to_positions
 from inif.base.span_details import (
     AT,
@@ -90,12 +90,22 @@ def settle(request: requests.Settle, subject: EditSubject, who: Labeller) -> Edi
     changes = _replacements(sample, {index: _without(span, ranges) for index, span in own})
     if names is None:
         return Edit(request.kind, request.disputed, f"Reopen {subject.description}"), [(sample, changes)]
-    tags, metadata = tags_for("labelled" if names else "rejected"), who.metadata(settles=True)
+    overrules = [it for it in _given_names(sample, ranges) if it not in names]
+    tags = tags_for("labelled" if names else "rejected")
+    metadata = who.metadata(settles=True, overrules=overrules)
     for name in dict.fromkeys(names or [request.disputed]):
         span = Span(name=checked_name(name), positions=to_positions(ranges), tags=tags, metadata=metadata)
         changes.append(InsertSpan.of(span, len(sample.spans)))
     outcome = " + ".join(names) or "no label"
     return Edit(request.kind, outcome, f"Settle {subject.description} as {outcome}"), [(sample, changes)]
+
+
+def _given_names(sample: Sample, ranges: list[Range]) -> list[str]:
+    # At the top, `inif.analysis` would add a tenth of a second to every first explorer.
+    from inif.analysis.labels.ratings import Ratings
+
+    ratings = Ratings(Hits.of_ranges(sample, ranges), None, None)
+    return sorted({name for unit in range(len(ratings.units)) for name in ratings.given(unit)})
 
 
 def other_settlers(request: requests.Settle, subject: EditSubject, who: Labeller) -> list[str]:

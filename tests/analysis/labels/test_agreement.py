@@ -207,3 +207,47 @@ def test_it_shows_as_tables_in_which_names_stay_text():
     assert shown.count("<table>") == 3
     assert "&lt;b&gt;" in shown
     assert shown.count("<b>") == 1
+
+
+def tokens_of(doc, name, **options):
+    return doc.find(within=name, **options).starts.tolist()
+
+
+def test_a_settled_unit_loses_the_names_that_were_overruled_and_no_others():
+    doc = document(2).deduplicate_sequences()
+    doc.sentences()[:2].joined().add_spans("plan", by="a")
+    doc.sentences()[:1].add_spans("plan", by="b")
+    doc.sentences()[1:2].add_spans("check", by="b")
+    doc.sentences()[1:2].add_spans("odd", by="b")
+    first, second = list(range(5)), list(range(5, 10))
+    result = agreement(doc, names=["plan", "check"])
+    for name, plans, checks in [("check", [], second), (None, [], []), ("plan", second, [])]:
+        result.settle(0, name, by="chair")
+        assert (tokens_of(doc, "plan"), tokens_of(doc, "check")) == (first + plans, checks)
+        assert (
+            bool(doc.find_spans("check"))
+            == bool(doc.samples[0].select_by_span("check").tokens)
+            == bool(checks)
+        )
+        assert tokens_of(doc, "odd") == tokens_of(doc, "check", by="b") == second
+        assert tokens_of(doc, "plan", by="a") == tokens_of(doc, "plan", status="any") == first + second
+        assert agreement(doc, names=["plan", "check"]).alpha == result.alpha
+    assert len(doc.span_table(by=["a", "b"])) == 4
+
+
+def test_what_a_branch_has_from_its_origin_counts_once():
+    doc = document(3)
+    origin, untouched, labelled = doc.samples
+    for sample in doc.samples:
+        for author, names in {"a": ["plan", "plan"], "b": ["plan", "check"]}.items():
+            for number, name in enumerate(names):
+                sample.sentences()[[number]].add_spans(name, by=author)
+    for sample in (untouched, labelled):
+        sample.metadata["origin"] = {"sample": "s0", "position": 10}
+    assert agreement(doc).alpha == agreement(origin).alpha
+    labelled.sentences()[[2]].add_spans("plan", by="a")
+    labelled.finish("b")
+    result = agreement(doc)
+    assert result.n_units == 4 + 2
+    assert [(sample.id, start) for sample, start, _ in result.disagreements] == [("s0", 5), ("s2", 10)]
+    assert any("4 sentences that branches" in note for note in result.notes)
