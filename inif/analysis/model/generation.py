@@ -1,5 +1,6 @@
 """Continuing a sample token by token. Its own tokens are read once, however many continuations it gets."""
 
+import copy
 from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -11,6 +12,7 @@ from inif.analysis.model.caches import repeated
 from inif.analysis.model.interventions.new_tokens import Growth, acting_on_new
 from inif.analysis.model.interventions.reach import acting_in
 from inif.analysis.model.language_model import LanguageModel
+from inif.analysis.model.loading import is_out_of_memory
 from inif.analysis.model.padding import padding_mask
 from inif.base.ranges import Ints
 from inif.converters.text import from_texts
@@ -70,17 +72,34 @@ class Continuer:
         self._seen = 0
         self._past: Any = None
         self._logits = torch.empty(0)
+        self._batch_tokens = _BATCH_TOKENS
+        self._done = self._reported = 0
 
     def continued(
         self, length: int, count: int, draws: Draws, stops: Collection[int], growth: Growth
     ) -> Iterator[list[int]]:
         """For each stream, up to `count` tokens after the first `length` that are not padding."""
         self._read_to(length)
-        size = max(1, _BATCH_TOKENS // (length + count))
-        for first in range(0, len(draws.streams), size):
-            yield from self._batch(
-                count, draws._replace(streams=draws.streams[first : first + size]), stops, growth
-            )
+        waiting = draws.streams
+        while waiting:
+            # A batch that does not fit is made again in halves, which need the streams as they were.
+            streams = copy.deepcopy(waiting[: max(1, self._batch_tokens // (length + count))])
+            done = self._done
+            try:
+                made = self._batch(count, draws._replace(streams=streams), stops, growth)
+            except RuntimeError as error:
+                if not is_out_of_memory(error) or len(streams) == 1:
+                    raise
+                self._batch_tokens, self._done = (len(streams) + 1) // 2 * (length + count), done
+                continue
+            waiting = waiting[len(streams) :]
+            yield from made
+
+    def _report(self, tokens: int) -> None:
+        """Tokens that are made a second time are no progress."""
+        self._done += tokens
+        self._advance(max(0, self._done - self._reported))
+        self._reported = max(self._reported, self._done)
 
     def _read_to(self, length: int) -> None:
         if length > self._longest:
@@ -103,7 +122,7 @@ class Continuer:
                 made[row].append(token)
             acting = acting_on_new([made[row] for row in rows], acting, self._model.interventions, growth)
             going = np.flatnonzero(~np.isin(tokens, list(stops)) & (step < count))
-            self._advance(len(rows) + (len(rows) - len(going)) * (count - step))
+            self._report(len(rows) + (len(rows) - len(going)) * (count - step))
             if not len(going):
                 break
             has_fewer, rows, acting = len(going) < len(rows), rows[going], acting[going]

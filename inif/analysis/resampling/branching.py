@@ -125,8 +125,8 @@ def branches(
     counts = {stem: _room(stem, model, sampling.max_new_tokens) for stem in stems}
     check_early([stem.growth for stem in stems], model.interventions)
     made_by = _made_by(model, sampling)
-    # Branches of other models, seeds or temperatures get other ids, so that all fit in one document.
-    batch, reached = short_digest(repr([made_by, sampling.first]).encode())[:4], []
+    # Branches of other models, seeds, temperatures or lengths get other ids, so that all fit in one document.
+    batch, reached = short_digest(repr([made_by, sampling.first, sampling.max_new_tokens]).encode())[:4], []
     with advancing(sampling.n * sum(counts.values()), "branches", progress) as advance:
         for group in groups:
             continuer = Continuer(group[0].origin, model, advance)

@@ -10,6 +10,7 @@ import numpy as np
 from inif.analysis.model.ownership import check_name, refusal
 from inif.analysis.model.runs import load_model
 from inif.analysis.resampling.branching import Sampling, branches
+from inif.analysis.stats.tables import RowTable
 from inif.base.errors import warn
 from inif.base.model import counted
 from inif.base.progress import Progress
@@ -27,16 +28,18 @@ class Branches(list[Sample]):
     """What `resample` returns: a list of new samples, `n` for each hit in the order of the hits.
 
     Attributes:
-        effects: With `score`, a dict for each hit. It has `sample_id`, `start`, `end` and `text`, the mean
-            outcomes `before` and `after` the hit, their difference as `effect`, and its standard `error`.
+        effects: With `score`, a table with a row for each hit. It has `sample_id`, `start`, `end` and `text`,
+            the mean outcomes `before` and `after` the hit, their difference as `effect`, and its standard
+            `error`. That is None if the outcomes vary on neither side.
     """
 
     def __init__(self, samples: Iterable[Sample] = (), effects: Iterable[dict[str, Any]] = ()) -> None:
         super().__init__(samples)
-        self.effects = list(effects)
+        self.effects: RowTable[dict[str, Any]] = RowTable(effects)
 
     def __repr__(self) -> str:
-        return f"<{counted(len(self), 'new sample')}{f', from {self[0].id!r} on' if self else ''}>"
+        heading = f"<{counted(len(self), 'new sample')}{f', from {self[0].id!r} on' if self else ''}>"
+        return f"{heading}\n{self.effects!r}" if self.effects else heading
 
 
 def resample(
@@ -140,6 +143,8 @@ def _scored(sample: Sample, score: Callable[[Sample], float]) -> float:
 
 
 def _effect(before: Any, after: Any) -> dict[str, Any]:
-    error = math.sqrt((before.var(ddof=1) + after.var(ddof=1)) / len(before)) if len(before) > 1 else None
+    # An error of 0 would claim a certainty that a few equal outcomes cannot give.
+    varies = np.ptp(before) or np.ptp(after)
+    error = math.sqrt((before.var(ddof=1) + after.var(ddof=1)) / len(before)) if varies else None
     means = {"before": float(before.mean()), "after": float(after.mean())}
     return means | {EFFECT: means["after"] - means["before"], "error": error}

@@ -6,11 +6,13 @@ import numpy as np
 import pytest
 import torch
 
-from inif.analysis import TARGET, add_logit_lens, from_prompt, load_lens, load_model, run
+from inif.analysis import TARGET, Steer, add_logit_lens, from_prompt, load_lens, load_model, run
 from inif.analysis.lenses.fitted import FittedLens
 from inif.analysis.lenses.maps import LensMaps
 from inif.converters.text import from_texts
 from inif.samples.provenance import lens_keys, maker_of, record
+from tests.analysis.families import FAMILIES
+from tests.analysis.model.interventions.by_hand import adding, hooked, vector
 from tests.analysis.model.test_devices import DEVICES
 from tests.analysis.oracle import assert_matches, plain_logprobs
 
@@ -42,6 +44,28 @@ def test_earlier_layers_are_mapped_and_the_last_is_the_models_own(tiny, tokenize
     maker = maker_of(sample, f"{kind}_lens")
     assert (maker.lens, maker.lens_digest, lens_keys(sample)) == (kind, lens.digest, [f"{kind}_lens"])
     assert maker.label == f"GPT2LMHeadModel through a {kind} lens"
+
+
+@pytest.mark.parametrize("kind", ["tuned", "jacobian"])
+def test_a_lens_maps_the_states_as_an_intervention_leaves_them(tiny, tokenizer, kind):
+    family, (lens, oracle) = FAMILIES["llama"], made_up(kind)
+    model = load_model(family.make(tiny), tokenizer)
+    [sample] = from_texts(["import torch as it is"], tokenizer).samples
+    sample.annotate("here", [(1, 3)])
+    add_logit_lens(sample, model, lens=lens)
+    steered = model.with_interventions(Steer(vector(), layer=0, at="here"))
+    add_logit_lens(sample, steered, lens=lens, name="steered")
+    assert_matches(sample, model.model, oracle=oracle, key=f"{kind}_lens")
+    with hooked(model.model, family, 0, "output", adding(vector(), slice(1, 3))):
+        assert_matches(sample, model.model, oracle=oracle, key="steered")
+    assert sample.find(where=f"abs(steered.entropy(0) - {kind}_lens.entropy(0)) > 1e-4").starts.tolist() == [
+        1,
+        2,
+    ]
+    maker = maker_of(sample, "steered")
+    assert (maker.lens_digest, list(maker.interventions)) == (lens.digest, [repr(steered.interventions[0])])
+    with pytest.raises(ValueError, match="already holds"):
+        add_logit_lens(sample, steered, lens=lens)
 
 
 def test_layers_that_a_lens_lacks_are_left_out_and_cannot_be_asked_for(tiny, tokenizer):

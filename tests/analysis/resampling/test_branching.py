@@ -262,3 +262,30 @@ def test_a_candidate_is_one_token(model, tokenizer):
     assert branch(sample, 5, model, token="x", max_new_tokens=1, sample_id="mine").tokens[-1].token == "x"
     with pytest.raises(ValueError, match="is not one token"):
         branch(sample, 2, model, token="x y z")
+
+
+def test_a_batch_that_does_not_fit_is_made_again_in_parts_with_the_same_draws(model, tokenizer, monkeypatch):
+    hits, part, reports = at(document(tokenizer, random_ids(9)).samples[0], 3, 6), model.part, []
+    expected, room = resample(hits, model, n=7, max_new_tokens=4), 2
+
+    def cramped(ids, *rest, **named):
+        if ids.shape[1] == 1 and len(ids) > room:
+            raise torch.OutOfMemoryError("out of memory")
+        return part(ids, *rest, **named)
+
+    monkeypatch.setattr(model, "part", cramped)
+    assert resample(hits, model, n=7, max_new_tokens=4, progress=lambda *it: reports.append(it)) == expected
+    assert reports == sorted(reports)
+    assert reports[-1] == (56, 56)
+    room = 0
+    with pytest.raises(MemoryError, match="not enough memory"):
+        resample(hits, model, n=7, max_new_tokens=4)
+
+
+def test_equal_outcomes_give_no_error_and_the_effects_show_as_a_table(model, tokenizer):
+    hits = at(document(tokenizer, random_ids(9)).samples[0], 3)
+    made = resample(hits, model, n=3, max_new_tokens=2, score=lambda _: 0.1)
+    assert [(row["effect"], row["error"]) for row in made.effects] == [(0, None)]
+    assert repr(made).splitlines()[1].split()[-2:] == ["effect", "error"]
+    longer = resample(hits, model, n=3, max_new_tokens=3)
+    assert not {sample.id for sample in made} & {sample.id for sample in longer}
