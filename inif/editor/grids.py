@@ -4,13 +4,14 @@ from typing import Any
 
 from inif.editor.analysis_results import AnalysisResults
 from inif.editor.protocol import grids as requests
+from inif.lens.columns import lenses_in
 from inif.lens.lens import KEY
 from inif.lens.stored import StoredLens
 from inif.samples import provenance
 from inif.samples.sample import Sample
 from inif.search.stored import StoredColumn
 from inif.tokens.columns import Columns
-from inif.tokens.extra_column import NO_VALUES
+from inif.tokens.extra_column import NO_VALUES, Column
 from inif.view.layer_arrays import LayerArray, extra_array, extras_by_layer, stored_array, stored_by_layer
 from inif.view.lens import (
     TILE_POSITIONS,
@@ -31,9 +32,9 @@ class Grids:
         self.stored_lenses: dict[str, StoredLens] = {}
         self._stored_arrays: dict[str, StoredColumn] = {}
         row, store = results.matching_row(sample), results.store
-        self._row = row or 0
+        self._row, self._first_stored = row or 0, 0
         if store is not None and row is not None and len(store.positions(row)):
-            self.stored_lenses = dict(store.lenses)
+            self.stored_lenses, self._first_stored = dict(store.lenses), int(store.positions(row)[0])
             self._stored_arrays = {it.reference: it for it in stored_by_layer(store, results.hidden)}
         lenses = dict.fromkeys(
             [*self.stored_lenses, *lens_names(columns.extras, provenance.lens_keys(sample))]
@@ -55,7 +56,16 @@ class Grids:
             "names": self._lenses,
             "arrays": self._arrays,
             "stored": [*self.stored_lenses, *self._stored_arrays],
+            "targeted": list(filter(self._follows_target, self._lenses)),
         }
+
+    def _follows_target(self, name: str) -> bool:
+        """Judged from the first token that has the lens, so that opening a sample does not wait."""
+        column = self._columns.extras.get(name, NO_VALUES)
+        if stored := self.stored_lenses.get(name):
+            column = stored.column(self._row, self._first_stored, self._first_stored + 1)
+        first = Column(column.positions[:1], column.values[:1])
+        return any(lens.tracked.is_target.any() for lens in lenses_in(first))
 
     def answer(self, question: requests.GridQuestion) -> Any:
         name = question.name

@@ -100,3 +100,24 @@ def test_a_second_model_gets_a_lens_of_its_own_under_its_own_name(notebook):
     expect(menu.locator(":checked")).to_contain_text("pythia-70m")
     view.choose("Lens", "other: logit_lens")
     expect(view.cell(5, 5)).to_have_text("theirs")
+
+
+def test_a_followed_target_is_named_in_a_figure_and_compared_at_the_end_of_the_prompts(notebook):
+    view = notebook.show("""
+        from inif.analysis import add_logit_lens
+        from inif.converters.text import from_texts
+        facts = [{"text": "Rome is in", "target": "Italy"}, {"text": "New York is in", "target": "America"}]
+        doc = from_texts(facts, SMALL_MODEL)
+        doc.find(regex="Rome|New York").tag("subject")
+        add_logit_lens(doc, SMALL_MODEL, track="target")
+        Explorer(doc)
+    """)
+    view.choose("Colour cells by", "Cells: rank of the sample’s target")
+    assert "The target is followed as “ Italy”." in texts_in(saved(view, "Lens grid"))
+    view.tab("Compare").click()
+    expect(view.root.locator(".inif-call code")).to_contain_text('"lens.prob(target)")')
+    view.choose("Value", "Value: lens.rank(target)")
+    ranks = notebook.value(
+        "[it.tokens[-1].logit_lens['layer_5']['tracking'][0]['rank'] for it in doc.samples]"
+    )
+    expect(view.root.get_by_role("cell", name=f"{sum(ranks) / 2:g}", exact=True).first).to_be_visible()

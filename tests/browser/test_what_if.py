@@ -108,6 +108,8 @@ def test_patching(notebook):
     view.root.locator('.inif-token-pane [data-layer="1"] [data-column="3"]').click()
     expect(view.root.get_by_label("Colour by").locator(":checked")).to_contain_text("patch(1)")
     assert f"{share:.2f}" in texts_in(saved(view, "Layer by token"))
+    view.choose("Clean sample", "trip")
+    expect(view.root.get_by_label("Answer")).to_have_value("")
     view.root.evaluate("root => root.style.width = '360px'")
     check(view)
 

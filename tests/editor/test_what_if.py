@@ -208,6 +208,13 @@ def test_patching_gives_the_grids_of_patch_and_a_cell_restores_its_share(doc, mo
     assert page.request("patching", sample=page.key(1)) == grids
 
 
+def test_the_suggested_answers_are_the_targets(doc, model):
+    doc.samples[0].target, doc.samples[1].target = "Lyon", "Reykjavik"
+    pair_up(page := opened(doc, model))
+    pair = page.part("experiment")["pair"]
+    assert (pair["answer"], pair["against"]) == (" Lyon", " Rey")
+
+
 def test_a_branch_goes_under_its_origin_with_or_without_the_interventions(doc, model, page, monkeypatch):
     monkeypatch.setattr("inif.editor.what_if.plans.BRANCH_TOKENS", 4)
     fresh, token = copy.deepcopy(doc), model.tokenizer.encode(" Rome")[0]

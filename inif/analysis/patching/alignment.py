@@ -59,7 +59,9 @@ def lined_up(
     sides = list(zip(cleans, corrupteds, strict=True))
     uneven = [(clean, other) for clean, other in sides if len(clean.ids) != len(other.ids)]
     if uneven and tags is None and len(sides) == 1:
-        raise _uneven_error(*uneven[0], "make them equally long, or tag that part in both and pass tags=")
+        raise _uneven_error(
+            *uneven[0], "make them equally long, or tag that part in both and give patch() tags="
+        )
     lengths = sorted({len(other.ids) for other in corrupteds})
     needs_tags = tags is not None or bool(uneven) or (by_token and len(lengths) > 1)
     labels = _labels(sides, tags) if needs_tags else []

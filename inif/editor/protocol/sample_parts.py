@@ -87,6 +87,8 @@ class LensNotePayload(TypedDict):
     """Its columns of numbers by layer."""
     stored: NotRequired[list[str]]
     """Those of either kind that come from the store."""
+    targeted: NotRequired[list[str]]
+    """The lenses that follow the sample's target."""
 
 
 class ExtraPayload(TypedDict):

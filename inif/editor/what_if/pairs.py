@@ -9,7 +9,9 @@ from inif import Sample
 from inif.analysis import patch
 from inif.analysis.model.next_token import next_logprobs
 from inif.analysis.model.padding import padding_mask
+from inif.analysis.model.tracking import Answers
 from inif.analysis.patching.answers import token_id
+from inif.converters.assembly import GENERATED
 from inif.editor.edits.values import ExtraValues
 from inif.editor.what_if.bench import Bench, identity
 from inif.editor.what_if.readings import SCRATCH, last_read, shift
@@ -22,11 +24,11 @@ if TYPE_CHECKING:
 
 
 def suggested(bench: Bench) -> tuple[str | int, str | int]:
-    """The token that the clean sample favours most over the corrupted one, and the reverse."""
-    clean, corrupted = (
-        np.exp(next_logprobs(it, last_read(it), bench.plain, bench.tick))
-        for it in (_clean(bench), bench.scene.sample)
-    )
+    """The samples' targets, or else the token that the clean one favours most, and the reverse."""
+    samples = _clean(bench), bench.scene.sample
+    if targets := _targets(bench, samples):
+        return _spelled(bench, targets[0]), _spelled(bench, targets[1])
+    clean, corrupted = (np.exp(next_logprobs(it, last_read(it), bench.plain, bench.tick)) for it in samples)
     if np.array_equal(clean, corrupted):
         raise ValueError("the model predicts the same for both samples, so there is nothing to bring back")
     gains = clean - corrupted
@@ -69,6 +71,14 @@ def _clean(bench: Bench) -> Sample:
     if bench.scene.clean is None:
         raise ValueError("the clean sample is no longer in the document; choose another")
     return bench.scene.clean
+
+
+def _targets(bench: Bench, samples: tuple[Sample, Sample]) -> list[int]:
+    """Their first tokens, if those tell the two apart. After a reply, a target is not what comes next."""
+    if not all((it.target or "").strip() and not it.annotation_ranges(GENERATED) for it in samples):
+        return []
+    firsts = list(map(Answers(bench.plain).first_id, samples))
+    return firsts if firsts[0] != firsts[1] else []
 
 
 def _spelled(bench: Bench, token: int) -> str | int:

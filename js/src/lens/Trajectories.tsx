@@ -22,7 +22,6 @@ interface Props {
   tokens: Tokens;
 }
 
-const DESCRIPTION = "Candidates by layer. The actual next token is dashed.";
 const CHAR_WIDTH = 7;
 /** The dot before a label, and the number after it. */
 const TRIMMINGS = 100;
@@ -98,7 +97,9 @@ export function Trajectories({ state, tokens }: Props) {
   });
   const canGroup = pins.filter((pin) => pin.length === 1).length > 1;
   const name = data?.name ?? lens.name.value;
-  const chart = { name: DESCRIPTION, xs: layers, byLayer: true, marked: layers[row], series, plot };
+  const dashes = series.some((it) => it.dashed) ? " The actual next token is dashed." : "";
+  const about = `Candidates by layer.${dashes}`;
+  const chart = { name: about, xs: layers, byLayer: true, marked: layers[row], series, plot };
 
   useFigure(state, prediction && !stale ? "Lens chart" : null, () => {
     const after = `after “${textAt(tokens, position)}” at position ${position}`;
@@ -107,7 +108,7 @@ export function Trajectories({ state, tokens }: Props) {
     return {
       title: captionOf(session, `${after}, ${lensLabel(session, name)}`),
       body: <PaperChart {...chart} yName={yName} labelWidth={longest * CHAR_WIDTH + TRIMMINGS} />,
-      notes: [`${DESCRIPTION} The numbers are for layer ${layers[row]}.`],
+      notes: [`${about} The numbers are for layer ${layers[row]}.`],
     };
   });
 

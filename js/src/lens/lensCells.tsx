@@ -5,7 +5,7 @@ import { columnsToSave, PaperGrid } from "../grid/PaperGrid";
 import type { ExplorerState } from "../state/explorer";
 import type { Sheet } from "../state/figures";
 import { formatValue } from "../state/heat";
-import type { Lens } from "../state/lens";
+import { type Lens, SAMPLE_TARGET } from "../state/lens";
 import { chooseLayers, type LensCell, type LensData, SCALES } from "../state/lensData";
 import type { Measure, Tokens } from "../state/protocol";
 import { at, type Ranges } from "../state/ranges";
@@ -76,10 +76,13 @@ export function lensSheet(
   const filled = at(sides, 0)[1].outline.answer?.first;
   const { extent, notes } = columnsToSave(at(parts, 0)[1], cursor, selected, filled);
   const key = "Each cell has a layer's top token, in bold if that is the actual next one.";
+  const { candidates = [], sampleTarget } = at(sides, 0)[1].predictionAt(cursor) ?? {};
+  const followed = lens.ranked.value?.key === SAMPLE_TARGET.key && candidates[sampleTarget ?? -1];
+  const target = followed ? [`The target is followed as “${oneLine(followed.token)}”.`] : [];
   return {
     title,
     body: <PaperGrid {...{ parts, extent }} />,
     legend: <Legend shading={lens.shading.value} named />,
-    notes: lens.ranked.value ? notes : [key, ...notes],
+    notes: [...(lens.ranked.value ? target : [key]), ...notes],
   };
 }

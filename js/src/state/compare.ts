@@ -13,6 +13,7 @@ export type Subject = "groups" | "text" | "lens";
 
 /** Those that are numbers, with the one that most people want first. */
 const LENS_VALUES = ["target_prob", "correct", "rank", "prob", "entropy", "kl", "depth"];
+const TARGET_VALUES = ["prob", "correct", "rank", "first_layer"];
 const TAG_MEASURES = ["any", "count", "share"] as const;
 /** `assistant` comes second, because it takes in the worked examples of a prompt. */
 const ANSWERS = ["generated", "assistant"];
@@ -24,6 +25,8 @@ interface Offer {
   value: string;
   /** Whether the value is about the token after its own. */
   predictsNext?: boolean;
+  /** Whether it is about each sample's target, which Python reads at the end of the prompt. */
+  ofTarget?: boolean;
   ofTag?: (typeof TAG_MEASURES)[number];
   /** The tag or the spans that it measures. */
   name?: string;
@@ -67,6 +70,9 @@ export class Compare {
   readonly offers = computed((): Offer[] => {
     const { extras } = this.session.catalog.value;
     return [
+      ...this.lens.targeted.value.flatMap((lens) =>
+        TARGET_VALUES.map((name) => ({ value: `${lens}.${name}(target)`, ofTarget: true })),
+      ),
       ...this.lens.references.value.flatMap((lens) =>
         LENS_VALUES.map((name) => ({ value: `${lens}.${name}`, predictsNext: true })),
       ),
@@ -114,10 +120,11 @@ export class Compare {
   }
 
   /** How often a tag is used is a question about answers, and no tag's own tokens are a fair group. */
-  private defaultsFor({ value, ofTag, predictsNext = false }: Offer): Grouping {
+  private defaultsFor({ value, ofTag, ofTarget, predictsNext = false }: Offer): Grouping {
     const { scorers, annotations } = this.session.catalog.value;
     const tags = this.names.value;
-    const byTag = !ofTag && (tags.length > 1 || (tags.length > 0 && scorers.length === 0));
+    const byTag =
+      !ofTag && !ofTarget && (tags.length > 1 || (tags.length > 0 && scorers.length === 0));
     return {
       value,
       tags: byTag ? tags.slice(0, 2) : null,
@@ -170,7 +177,8 @@ export class Compare {
     const [before, offer] = [this.offer.value, this.offers.value.find((it) => it.value === value)];
     if (!before || !offer) return;
     const defaults = this.defaultsFor(offer);
-    if (!offer.ofTag !== !before.ofTag) this.chosen.value = { ...defaults, ...this.own };
+    if (!offer.ofTag !== !before.ofTag || offer.ofTarget !== before.ofTarget)
+      this.chosen.value = { ...defaults, ...this.own };
     else if (!offer.predictsNext === !before.predictsNext) this.choose({ value });
     else this.choose({ value, predicting: defaults.predicting });
   }

@@ -117,6 +117,9 @@ export class Lens {
     return [...new Set([...usual, ...this.names.value])].map(referenceTo);
   });
 
+  /** Those of the shown sample that follow its target. */
+  readonly targeted = stable(() => (this.session.lens.value?.targeted ?? []).map(referenceTo));
+
   open(sample: number, name: string): LensData {
     return new LensData(this.session.host, sample, name, () => this.ranked.value?.key);
   }

@@ -838,6 +838,8 @@ export interface LensNote {
   arrays?: string[];
   /** Those of either kind that come from the store. */
   stored?: string[];
+  /** The lenses that follow the sample's target. */
+  targeted?: string[];
 }
 
 export interface Details {

@@ -60,7 +60,12 @@ export function PairForm({ state: { session, compare }, whatIf }: Props) {
           label="Clean sample"
           value={clean}
           options={others.some(([key]) => key === clean) ? others : [option(clean), ...others]}
-          onChange={setClean}
+          onChange={(key) => {
+            setClean(key);
+            // The tokens of the last run belong to its pair, and would give another pair a plausible grid.
+            if (answer === pair?.answer) setAnswer(null);
+            if (against === pair?.against) setAgainst(null);
+          }}
         />
         into
         <Choice
