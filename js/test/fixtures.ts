@@ -47,6 +47,7 @@ export function snapshotOf(parts: Partial<Snapshot> = {}): Snapshot {
     sentences: [0, 6, 6, 8, 9, 10],
     codebook: [],
     review: null,
+    experiment: null,
     heat: null,
     coloring: null,
     lens: null,

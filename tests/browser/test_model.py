@@ -98,7 +98,7 @@ def test_a_second_model_gets_a_lens_of_its_own_under_its_own_name(notebook):
     expect(view.cell(5, 5)).to_have_text("four")
     menu = view.root.get_by_role("combobox", name="Lens", exact=True)
     expect(menu.locator(":checked")).to_contain_text("pythia-70m")
-    view.choose("Lens", "other: logit_lens")
+    view.choose("Lens", "logit_lens by other")
     expect(view.cell(5, 5)).to_have_text("theirs")
 
 

@@ -20,6 +20,7 @@ def test_the_trait_says_only_that_there_is_a_lens_and_when_it_changed():
         "names": ["logit_lens"],
         "arrays": [],
         "stored": [],
+        "targeted": [],
     }
     browser.request("set_extra", target=browser.place((0, 1)), key="x", type="number", text="1")
     assert browser.part("lens") == before

@@ -4,8 +4,9 @@ Prompts of one length line up by position. Others are cut into stretches: the ru
 same tags, and the untagged gaps around them, which may be empty. Stretches then line up in order.
 """
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import groupby
+from itertools import chain, groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +14,7 @@ import numpy as np
 from inif.analysis.chosen_tokens import labelled
 from inif.analysis.patching.passages import Passage
 from inif.base.ranges import Ints
-from inif.search.names import Names
+from inif.search.names import Names, listed
 from inif.search.spans import Label
 from inif.tokens.diff import equal_runs, gaps
 
@@ -88,7 +89,15 @@ def _labels(sides: list[tuple[Passage, Passage]], tags: str | Iterable[str] | No
             if lacking := set(asked) - _names_in(clean) - _names_in(other):
                 raise ValueError(f"sample {clean.sample.id!r} has no tag {min(lacking)!r} to line it up by")
         return labels
-    common = set.intersection(*(_names_in(clean) | _names_in(other) for clean, other in sides))
+    by_pair = [_names_in(clean) | _names_in(other) for clean, other in sides]
+    if not (common := set.intersection(*by_pair)) and any(by_pair):
+        # A subject that was not found is the usual cause, and the first uneven pair is then not to blame.
+        [(name, count)] = Counter(sorted(chain(*by_pair))).most_common(1)
+        without = [clean.sample.id for (clean, _), own in zip(sides, by_pair, strict=True) if name not in own]
+        raise ValueError(
+            f"the pairs have no tag in common to line them up by: {count:,} of {len(sides):,} have {name!r}, "
+            f"but not {listed(without)}"
+        )
     return list(map(Label, sorted(common)))
 
 

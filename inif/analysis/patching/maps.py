@@ -76,7 +76,8 @@ class HeatMap:
         drawn, is_new, ax = self._drawn(), ax is None, axes_for(ax)
         if is_new:
             height, width = (min(9.0, 0.3 * count) for count in drawn.shape)
-            ax.figure.set_size_inches(max(5, width + 2.2), height + 1.4)
+            labels_width = min(2.0, 0.07 * max(map(len, self._labels[0])))
+            ax.figure.set_size_inches(max(5, width + 1.7) + labels_width, height + 1.4)
         limit = _largest(drawn)
         image = ax.imshow(drawn, "RdBu_r", vmin=-limit, vmax=limit, aspect="auto", interpolation="nearest")
         # It shows through where there is no number.

@@ -32,6 +32,7 @@ function Controls({
   const { annotations, scorers, authors = [] } = session.catalog.value;
   const { value, score, verdict, metadata, within, predicting } = grouping;
   const names = new Set([...compare.names.value, ...(grouping.tags ?? [])]);
+  const isAtEnds = compare.offer.value?.ofTarget && !grouping.tags;
   const { answer: keys = metadata === null ? [] : [metadata] } = compare.inquiry.value.get({
     kind: "metadata_keys",
   });
@@ -91,7 +92,10 @@ function Controls({
       <Choice
         label="Only tokens in"
         value={within}
-        options={[[null, "In: all tokens"], ...named(annotations, "In: ")]}
+        options={[
+          [null, isAtEnds ? "In: each prompt’s end" : "In: all tokens"],
+          ...named(annotations, "In: "),
+        ]}
         onChange={(within) => compare.choose({ within })}
       />
       {names.size > 0 && <p class="inif-hint">A group for the tokens of:</p>}

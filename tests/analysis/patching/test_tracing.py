@@ -14,7 +14,7 @@ from inif.analysis import compare, load_model, patch, tabulate
 from inif.analysis.model.vocabulary import ModelVocabulary
 from inif.analysis.patching.answers import token_id
 from inif.analysis.patching.maps import HeatMap
-from inif.converters.text import from_token_ids
+from inif.converters.text import from_texts, from_token_ids
 from tests.analysis.families import FAMILIES
 from tests.analysis.patching.by_hand import far_apart, patched_by_hand
 
@@ -117,6 +117,8 @@ def test_prompts_that_do_not_line_up_are_refused_with_the_place(model, tokenizer
     refused([short, short], [long], "2 clean prompts and 1 corrupted")
     refused(short, long, "has no tag 'object'", tags="object")
     refused(["AB", "ABC"], ["AC", "ACC"], "2 to 3 tokens, and no tag in common")
+    [bare] = from_texts(["ABC"], tokenizer, ["bare"]).samples
+    refused([short, bare], [long, bare], "1 of 2 have 'subject', but not 'bare'")
     late.annotate("subject", [(3, 4)], expanded=True)
     refused([short, late], [short, late], "has ['subject'] and 'sample_2' has ['subject', 'subject']")
 
