@@ -126,7 +126,7 @@ def _continued(
     advance: Callable[[int], object],
 ) -> Sample:
     """The prompt with up to `count` tokens more, each the top one in the last layer of a lens."""
-    from inif.analysis.model.generation import Continuer, greedy, short_chat, stop_ids
+    from inif.analysis.model.generation import Continuer, Draws, Start, short_chat, stop_ids
 
     columns, start, opening = prompt.tokens.columns(), len(prompt.tokens), None
     if chat_prompt is not None:
@@ -145,7 +145,7 @@ def _continued(
     check_early([growth], model.interventions)
     with model.inferring():
         continuer = Continuer(prompt, model, advance)
-        [new] = continuer.continued(start, count, greedy(), stops, growth)
+        [new] = continuer.continued([Start(start, count, growth, [np.random.default_rng(0)])], Draws(stops))
     sample = grown(new)
     if (
         model.interventions

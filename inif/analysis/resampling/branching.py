@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from operator import index
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -118,7 +119,7 @@ def branches(
     cuts: Iterable[tuple[Sample, int]], model: "LanguageModel", sampling: Sampling, progress: Progress | None
 ) -> Iterator[tuple[Stem, list[Sample]]]:
     """The new samples from each distinct cut, a sample at a time and from its start to its end."""
-    from inif.analysis.model.generation import Continuer, Draws
+    from inif.analysis.model.generation import Continuer, Draws, Start
 
     groups = _stems(cuts, model)
     stems = [stem for group in groups for stem in group]
@@ -129,22 +130,21 @@ def branches(
     batch, reached = short_digest(repr([made_by, sampling.first, sampling.max_new_tokens]).encode())[:4], []
     with advancing(sampling.n * sum(counts.values()), "branches", progress) as advance:
         for group in groups:
-            continuer = Continuer(group[0].origin, model, advance)
+            starts = [Start(it.length, counts[it], it.growth, _streams(it, sampling)) for it in group]
+            draws = Draws(group[0].stops, sampling.temperature, sampling.first)
+            coming = Continuer(group[0].origin, model, advance).continued(starts, draws)
             for stem in group:
-                name = f"{stem.origin.id}@{stem.position}"
-                entropy = [sampling.seed, int(short_digest(name.encode()), 16)]
-                streams = [np.random.default_rng([*entropy, number]) for number in range(sampling.n)]
-                draws = Draws(streams, sampling.temperature, sampling.first)
                 with model.inferring():
-                    rows = list(
-                        continuer.continued(stem.length, counts[stem], draws, stem.stops, stem.growth)
-                    )
-                made = [
-                    stem.grown(new, f"{name}-{batch}-{number}", made_by) for number, new in enumerate(rows)
-                ]
+                    rows = list(islice(coming, sampling.n))
+                made = [stem.grown(new, f"{stem.name}-{batch}-{at}", made_by) for at, new in enumerate(rows)]
                 reached += made * bool(model.interventions)
                 yield stem, made
     check_reach([*(group[0].origin for group in groups), *reached], model.interventions)
+
+
+def _streams(stem: Stem, sampling: Sampling) -> list[np.random.Generator]:
+    entropy = [sampling.seed, int(short_digest(stem.name.encode()), 16)]
+    return [np.random.default_rng([*entropy, number]) for number in range(sampling.n)]
 
 
 def _stems(cuts: Iterable[tuple[Sample, int]], model: "LanguageModel") -> list[list[Stem]]:

@@ -34,6 +34,7 @@ class Stem:
 
     def __init__(self, origin: Sample, position: int, model: "LanguageModel", stops: Collection[int]) -> None:
         self.origin, self.position, self.stops = origin, position, stops
+        self.name = f"{origin.id}@{position}"
         self._model = model
         self._whole = whole = origin.expanded()
         self._columns = whole.tokens.columns().take(np.arange(position))

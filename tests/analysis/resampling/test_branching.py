@@ -289,3 +289,23 @@ def test_equal_outcomes_give_no_error_and_the_effects_show_as_a_table(model, tok
     assert repr(made).splitlines()[1].split()[-2:] == ["effect", "error"]
     longer = resample(hits, model, n=3, max_new_tokens=3)
     assert not {sample.id for sample in made} & {sample.id for sample in longer}
+
+
+@pytest.mark.parametrize("name", ["gpt2", "mistral", "qwen3_5"])
+@pytest.mark.parametrize("ending", [1, 150])
+def test_hits_that_share_a_batch_get_what_each_gets_alone(name, ending, tiny, tokenizer, monkeypatch):
+    plain, [sample] = (
+        load_model(FAMILIES[name].make(tiny), tokenizer),
+        document(tokenizer, random_ids(14)).samples,
+    )
+    monkeypatch.setattr(plain.model.generation_config, "eos_token_id", list(range(ending)))
+    sample.annotate("here", [(4, 8)])
+    model = plain.with_interventions(
+        Steer(vector(), layer=0, scale=5, at="here"), Steer(-vector(), layer=1, scale=5, at="generated")
+    )
+    hits, passes, part = at(sample, 3, 5, 6, 9, 13), [], model.part
+    alone = [made for hit in range(5) for made in resample(hits[[hit]], model, n=3, max_new_tokens=6)]
+    monkeypatch.setattr(model, "part", lambda *given, **named: passes.append(1) or part(*given, **named))
+    assert resample(hits, model, n=3, max_new_tokens=6) == alone
+    # One for the start of the sample, and one for each later position.
+    assert len(passes) <= 1 + (13 + 5 - 3)
