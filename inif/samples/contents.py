@@ -1,6 +1,7 @@
 """The fields of a document, and the bond between its samples and its sequences."""
 
 from collections.abc import Iterator
+from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from pydantic import Field
@@ -36,6 +37,11 @@ class Contents(InifModel):
     def change_log(self) -> ChangeLog[Sample]:
         """The record of changes to this document. It begins with the first call."""
         return log_of(self)
+
+    def _reading(self) -> AbstractContextManager[None]:
+        """For a verb that changes nothing and hands out no record, so that no sample need be compared."""
+        log = getattr(self, "_change_log", None)
+        return log.reading() if log else nullcontext()
 
     @internal
     def bound_samples(self) -> SampleList:

@@ -33,7 +33,7 @@ class Digest(NamedTuple):
         codes, old_codes = self.columns.codes, old.columns.codes
         differs = (
             codes is not old_codes and not np.array_equal(codes, old_codes),
-            self.columns.extras != old.columns.extras,
+            self.columns is not old.columns and self.columns.extras != old.columns.extras,
             self.tags != old.tags,
             self.other != old.other,
         )

@@ -29,7 +29,8 @@ class LabelledContents(Contents):
     @property
     def authors(self) -> list[str]:
         """Everyone who has made a span or finished a sample, in alphabetical order."""
-        return sorted({author for sample in self.samples for author in authors_in(sample)})
+        with self._reading():
+            return sorted({author for sample in self.samples for author in authors_in(sample)})
 
     def units(
         self, unit: Unit, *, within: str | None = None, by: Authors = None, status: StatusChoice = "labelled"
@@ -55,7 +56,8 @@ class LabelledContents(Contents):
             >>> inif.example().units("word", within="user").texts[:3]
             ['Which', ' city', ' is']
         """
-        return units(self.bound_samples(), unit, within, by, status)
+        with self._reading():
+            return units(self.bound_samples(), unit, within, by, status)
 
     def sentences(
         self, *, within: str | None = None, by: Authors = None, status: StatusChoice = "labelled"
@@ -79,7 +81,8 @@ class LabelledContents(Contents):
             >>> inif.example().sentences(within="system").texts[0]
             'You are a travel guide.'
         """
-        return units(self.bound_samples(), "sentence", within, by, status)
+        with self._reading():
+            return units(self.bound_samples(), "sentence", within, by, status)
 
     def find_spans(
         self, name: str | None = None, *, by: Authors = None, status: StatusChoice = "labelled"
@@ -104,4 +107,5 @@ class LabelledContents(Contents):
             >>> doc.find_spans("landmark", by="reviewer").texts
             [' Eiffel Tower']
         """
-        return span_hits(self.bound_samples(), name, by, status)
+        with self._reading():
+            return span_hits(self.bound_samples(), name, by, status)

@@ -1,6 +1,7 @@
 """The verbs of `InifDocument` that search and tag all of its samples."""
 
 from collections.abc import Iterable
+from contextlib import nullcontext
 from typing import Any
 
 from pydantic import ConfigDict
@@ -67,19 +68,20 @@ class TaggableContents(LabelledContents):
             ' travel guide'
             >>> hits.tag("persona")
         """
-        return tagging.find(
-            self.bound_samples(),
-            text,
-            regex,
-            token_regex,
-            where,
-            within,
-            predicate,
-            timeout,
-            store,
-            by=by,
-            status=status,
-        )
+        with self._reading() if predicate is None else nullcontext():
+            return tagging.find(
+                self.bound_samples(),
+                text,
+                regex,
+                token_regex,
+                where,
+                within,
+                predicate,
+                timeout,
+                store,
+                by=by,
+                status=status,
+            )
 
     def tag_by_regex(self, pattern: Pattern, tag: str) -> None:
         """Tag each token that has a pattern somewhere in its string, leading space included.

@@ -130,8 +130,7 @@ def test_samples_that_nobody_holds_are_not_looked_at_again(tmp_path):
         doc.tag_by_predicate(lambda token: token.get_extra("lens"), "all")
         assert all(it.tokens[1].lens and it.metadata for it in doc.samples)
         cursor = log.since(0).cursor
-        with log.reading():
-            doc.find(within="all")
+        assert all([doc.find(within="all"), doc.find_spans(), doc.sentences(), not doc.authors])
         doc.samples[0].error = "failed"
         return calls_made(lambda: log.since(cursor))
 
@@ -172,3 +171,10 @@ def test_a_poll_in_the_middle_of_a_loop_loses_nothing():
         token.probe = number
         own.tokens[number - 1].seen = number
     assert [(it.probe, it.seen) for it in own.tokens] == [(at, (at + 1) % 6) for at in range(6)]
+
+
+def test_what_a_search_predicate_changes_is_reported():
+    doc = document("ab")
+    cursor = doc.change_log().since(0).cursor
+    doc.find(predicate=lambda token: token.set_extra("seen", True))
+    assert doc.change_log().since(cursor).samples == [(doc.samples[0], ["extras"])]
