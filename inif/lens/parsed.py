@@ -52,23 +52,30 @@ class _Cell(msgspec.Struct, gc=False):
 
 
 _EMPTY = _Cell()
-_decode = msgspec.json.Decoder(_Cell | str | None).decode
+_Written = list[_Cell | str | None]
+_decode = msgspec.json.Decoder(_Written).decode
 _PROB = attrgetter("prob")
 _BY_STRING = attrgetter("tracked_tokens")
 _PAIR = attrgetter("token", "id")
 
 
-def _cell(value: Any) -> _Cell:
-    found = (
-        _decode(value) if type(value) is Raw else msgspec.convert(value, _Cell | str | None, str_keys=True)
-    )
-    cell = found if isinstance(found, _Cell) else _Cell(top_token=found)
-    if not cell.top_k and cell.top_token is not None:
-        cell.top_k = [_Listed(cell.top_token)]
-    # A list with a probability missing stays in its writer's order.
-    if None not in map(_PROB, cell.top_k):
-        cell.top_k.sort(key=_PROB, reverse=True)
-    return cell
+def _cells_of(values: list[Any]) -> list[_Cell]:
+    """Of some layers of one token. One call decodes them all, which is twice as quick as one for each."""
+    if values and type(values[0]) is Raw:
+        found = _decode(b"[%b]" % b",".join(values))
+    else:
+        found = msgspec.convert(values, _Written, str_keys=True)
+    cells = [it if type(it) is _Cell else _Cell(top_token=it) for it in found]
+    for cell in cells:
+        if not (listed := cell.top_k) and cell.top_token is not None:
+            listed.append(_Listed(cell.top_token))
+        # A list with a probability missing stays in its writer's order.
+        for candidate in listed:
+            if candidate.prob is None:
+                break
+        else:
+            listed.sort(key=_PROB, reverse=True)
+    return cells
 
 
 def _has_content(value: Any) -> bool:
@@ -82,6 +89,8 @@ class ParsedLens(Lens):
         self.positions, self.layers = positions, layers
         self._names, self._values = names, values
         self._numbers: dict[tuple[str, int | None], int] = defaultdict(count().__next__)
+        self._listed: dict[int, Objects] = {}
+        """The strings and the ids of the candidates that have been numbered."""
 
     def only(self, layer: int) -> Self:
         return type(self)(self.positions, (layer,), (self._names[self.layers.index(layer)],), self._values)
@@ -92,7 +101,7 @@ class ParsedLens(Lens):
 
     def _row(self, by_name: Layers) -> list[_Cell] | None:
         try:
-            cells = [_cell(by_name(name)) for name in self._names]
+            cells = _cells_of(list(map(by_name, self._names)))
         except ValueError:
             return None
         # Layers with nothing but unknown keys are somebody else's layout, not an empty lens.
@@ -117,8 +126,8 @@ class ParsedLens(Lens):
         is_listed = np.arange(sizes.max(initial=1)) < sizes[:, None]
         listed = list(chain.from_iterable(lists))
         top, probs = np.full(is_listed.shape, NO_CANDIDATE), np.full(is_listed.shape, np.nan)
-        top[is_listed] = list(map(self._numbers.__getitem__, map(_PAIR, listed)))
-        probs[is_listed] = np.array([candidate.prob for candidate in listed], np.float64)
+        top[is_listed] = np.fromiter(map(self._numbers.__getitem__, map(_PAIR, listed)), np.int64)
+        probs[is_listed] = np.fromiter([candidate.prob for candidate in listed], np.float64)
         shape = len(self.positions), len(self.layers), is_listed.shape[1]
         return top.reshape(shape), probs.reshape(shape)
 
@@ -135,7 +144,7 @@ class ParsedLens(Lens):
             final = None
             try:
                 for place in reversed(range(len(own))):
-                    if listed := _cell(by_name(self._names[place])).top_k:
+                    if listed := _cells_of([by_name(self._names[place])])[0].top_k:
                         own[place], final = self._numbers[_PAIR(listed[0])], final or listed[0]
                         if listed[0].token != final.token and (final.id is None or listed[0].id != final.id):
                             break
@@ -157,14 +166,15 @@ class ParsedLens(Lens):
 
     @property
     def target_rank(self) -> Floats:
-        return self._by_layer([_bounded(cell.target_rank) for cell in self._cells])
+        ranks = (cell.target_rank for cell in self._cells)
+        return self._by_layer([rank and _bounded(rank) for rank in ranks])
 
     @property
     def target_prob(self) -> Floats:
         return self._by_layer([cell.target_prob for cell in self._cells])
 
     def _by_layer(self, values: list[Any]) -> Floats:
-        return np.array(values, np.float64).reshape(len(self.positions), len(self.layers))
+        return np.fromiter(values, np.float64).reshape(len(self.positions), len(self.layers))
 
     @cached_property
     def tracked(self) -> Tracked:
@@ -232,11 +242,14 @@ class ParsedLens(Lens):
         return self._part(1)[candidates]
 
     def _part(self, index: int) -> Objects:
-        return np.fromiter(chain(map(itemgetter(index), self._numbers), [None]), object)
+        if (known := self._listed.get(index)) is None or len(known) <= len(self._numbers):
+            values = chain(map(itemgetter(index), self._numbers), [None])
+            known = self._listed[index] = np.fromiter(values, object)
+        return known
 
     def are_same(self, one: Ints, other: Ints) -> Mask:
         tokens, ids = self._part(0), self._part(1)
-        has_id = np.array([it is not None for it in ids])
+        has_id = np.not_equal(ids, np.array(None))
         same: Mask = np.where(
             has_id[one] & has_id[other], ids[one] == ids[other], tokens[one] == tokens[other]
         )

@@ -109,7 +109,7 @@ def _quantiles(numbers: Floats, edges: Ints) -> Floats:
 
 def as_labels(values: NDArray[Any]) -> tuple[Ints, list[str]]:
     """The different values as sorted text, and which of them each value is."""
-    texts = list(map(_label, values.tolist()))
+    texts = [it[:_MAX_LABEL_CHARS] if type(it) is str and it else _label(it) for it in values.tolist()]
     places = {label: place for place, label in enumerate(sorted(set(texts)))}
     return np.fromiter(map(places.__getitem__, texts), np.int64, len(texts)), list(places)
 
@@ -131,6 +131,7 @@ def named_labels(picks: Ints, label_count: int, edges: Ints) -> tuple[Ints, Ints
 
 
 def _label(value: Any) -> str:
+    """Of a value that is no text, or is empty."""
     if is_nested(value):
         return json_of(value)[:_MAX_LABEL_CHARS].decode(errors="ignore")
-    return (value if type(value) is str and value else as_json(value))[:_MAX_LABEL_CHARS]
+    return as_json(value)[:_MAX_LABEL_CHARS]

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from inif.base.ranges import Ints
+from inif.base.ranges import Ints, offsets_of
 from inif.lens.columns import lenses_in
-from inif.lens.lens import KEY, LAST, NO_CANDIDATE, Lens
+from inif.lens.lens import KEY, LAST, NO_CANDIDATE, Floats, Lens
 from inif.lens.measures import CORRECT, MEASURES, OF_ALL_LAYERS, TOP, top_tokens
 from inif.tokens.extra_column import Column
 from inif.view.export.heat_maps import heat_map_payload, singles
@@ -34,8 +34,9 @@ class Lenses:
             places = column.positions.searchsorted(lens.positions[rows])
             self._part_of[places], self._row_of[places] = len(self._parts) if lens.layers else _EMPTY, rows
             if lens.layers:
-                self._parts.append(self._part(lens))
-                self._measure(lens)
+                measures = {name: measure(lens) for name, measure in MEASURES.items() if name != CORRECT}
+                self._parts.append(self._part(lens, measures))
+                self._measure(lens, measures)
         self.undrawn = column.where(self._part_of < 0)
         """The values with no layers to draw, which the inspector shows as any other extra."""
 
@@ -48,17 +49,19 @@ class Lenses:
             "candidates": self._candidates.payload(),
         }
 
-    def _part(self, lens: Lens) -> Payload:
+    def _part(self, lens: Lens, measures: dict[str, Floats]) -> Payload:
         """A lens is shown to three digits, so single precision is plenty."""
         paths, tracked = lens.trajectories, lens.tracked
         is_known = ~np.isnan(paths.probs)
         numbers = {
-            **{name: MEASURES[name](lens) for name in ("prob", "entropy", "kl", "rank", "target_prob")},
+            **{name: measures[name] for name in ("prob", "entropy", "kl", "rank", "target_prob")},
             "pathProbs": paths.probs[is_known],
             "trackedProbs": np.exp(tracked.logprobs),
             "trackedRanks": tracked.ranks,
         }
-        candidates = {"top": lens.top, "paths": paths.candidates, "tracked": tracked.candidates}
+        own = [it.ravel() for it in (lens.top, paths.candidates, tracked.candidates)]
+        numbered = self._candidates.numbers(lens, np.concatenate(own))
+        candidates = np.split(numbered, offsets_of(map(len, own))[1:-1])
         return {
             "layers": list(lens.layers),
             "topCount": lens.top.shape[2],
@@ -68,14 +71,14 @@ class Lenses:
             "knownStarts": np.append(0, is_known.sum(axis=1).cumsum())[paths.starts].astype(np.int32),
             "isTarget": tracked.is_target.astype(np.uint8).ravel(),
             **{name: singles(array.ravel()) for name, array in numbers.items()},
-            **{name: _narrow(self._candidates.numbers(lens, it).ravel()) for name, it in candidates.items()},
+            **dict(zip(("top", "paths", "tracked"), map(_narrow, candidates), strict=True)),
         }
 
-    def _measure(self, lens: Lens) -> None:
+    def _measure(self, lens: Lens, measures: dict[str, Floats]) -> None:
         strings, places = top_tokens(lens)
         found = {TOP: (np.append(strings, [None])[places], places >= 0)}
-        for name in (name for name in MEASURES if name != CORRECT):
-            values = MEASURES[name](lens).astype(np.float64).reshape(len(lens.positions), -1)
+        for name, measured in measures.items():
+            values = measured.astype(np.float64).reshape(len(lens.positions), -1)
             found[name] = values, ~np.isnan(values)
         for name, (values, known) in found.items():
             layers = [(0, None)] if name in OF_ALL_LAYERS else [*enumerate(lens.layers), (-1, LAST)]
