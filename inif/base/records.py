@@ -1,5 +1,6 @@
 """The small records of a document: what it says about its model, texts, labels and scores."""
 
+import sys
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 from operator import index
@@ -19,6 +20,8 @@ PADDING_SOURCE = "attention_mask"
 
 ScoreValue = str | int | float | bool | list[Any] | dict[str, Any]
 Details = Savable[dict[str, Any]]
+# Most samples repeat the same few names, which are then kept once.
+CommonName = Annotated[str, AfterValidator(sys.intern)]
 
 
 def _listed(value: Any) -> Any:
@@ -121,7 +124,7 @@ class Text(InifModel):
         metadata: Anything else, as JSON values.
     """
 
-    name: str
+    name: CommonName
     value: str = ""
     start: int | None = None
     end: int | None = None
@@ -165,7 +168,7 @@ class TokenAnnotation(InifModel):
         metadata: Anything else, as JSON values.
     """
 
-    name: str
+    name: CommonName
     ranges: Ranges = Field(default_factory=list)
     metadata: Details = Field(default_factory=dict)
 
@@ -210,7 +213,7 @@ class SampleScore(InifModel):
         metadata: Anything else, as JSON values.
     """
 
-    scorer: str
+    scorer: CommonName
     value: Savable[ScoreValue]
     answer: str | None = None
     explanation: str | None = None

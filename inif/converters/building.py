@@ -8,8 +8,6 @@ from functools import cached_property
 from importlib.metadata import version
 from typing import Any, TypeVar
 
-from tqdm.auto import tqdm
-
 from inif.base.model import collection_paused
 from inif.base.records import Metadata
 from inif.chat.layout import Rendering, as_lines, laid_out
@@ -36,6 +34,8 @@ _QUIET_SECONDS = 2
 
 def with_progress(items: Iterable[T], total: int | None, verb: str = "Converting") -> Iterable[T]:
     """Show a bar once the work has lasted a moment."""
+    from tqdm.auto import tqdm  # Imported late, since it would slow the start of every command.
+
     return tqdm(items, verb, total, unit=" samples", delay=_QUIET_SECONDS, leave=False)
 
 

@@ -64,15 +64,16 @@ def _ranks_by_level(codes: Codes) -> list[Codes]:
     """At level k, places have the same rank if their next 2**k tokens agree. At the last, none have."""
     levels: list[Codes] = []
     ranks = np.empty_like(codes)
-    keys, tied, slots = codes.astype(np.int64), np.arange(len(codes)), np.arange(len(codes))
+    tied = slots = np.arange(len(codes), dtype=np.int32)
+    keys: Ints = codes
     while len(tied):
         order = keys.argsort()
-        keys, tied = keys[order], tied[order]
+        keys, tied = keys.take(order), tied.take(order)
         is_first = np.concatenate([[True], keys[1:] != keys[:-1], [True]])
         ranks[tied] = np.maximum.accumulate(slots * is_first[:-1])
         is_tied = ~(is_first[:-1] & is_first[1:])
         tied, slots = tied[is_tied], slots[is_tied]
-        keys = ranks[tied].astype(np.int64) * len(codes) + ranks[tied + (1 << len(levels))]
+        keys = ranks.take(tied) * np.int64(len(codes)) + ranks[1 << len(levels) :].take(tied)
         levels.append(ranks.copy())
     return levels
 
@@ -81,5 +82,5 @@ def _lengths_alike(levels: list[Codes], left: Ints, right: Ints) -> Ints:
     """How many tokens agree from each pair of different places on."""
     lengths = np.zeros(right.shape, np.int32)
     for level, ranks in reversed(list(enumerate(levels[:-1]))):
-        lengths += (ranks[left + lengths] == ranks[right + lengths]) * np.int32(1 << level)
+        lengths += (ranks.take(left + lengths) == ranks.take(right + lengths)) * np.int32(1 << level)
     return lengths

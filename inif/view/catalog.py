@@ -22,16 +22,16 @@ _FIRST_KEYS = 100
 
 def names_in(sample: Sample, columns: Columns) -> dict[Name, int]:
     """The tags, spans, authors, extras and scorers in a sample, with the number of ranges for tags."""
-    names = _extra_names(columns)
-    for annotation in sample.annotations:
+    names, fields = _extra_names(columns), vars(sample)  # Nothing is kept, so no read need be noted.
+    for annotation in fields["annotations"]:
         if annotation.ranges:
             is_tag = not (annotation.is_padding or is_structural(annotation))
             names["tag" if is_tag else "structure", annotation.name] = len(annotation.ranges)
-    for span in LABELLED.among(sample.spans):
+    for span in fields["spans"] and LABELLED.among(fields["spans"]):
         names["span", span.name] = 1
         if (author := author_of(span)) and not span.metadata.get(SETTLES):
             names["author", author] = 1
-    for score in sample.scores:
+    for score in fields["scores"]:
         names["scorer", score.scorer] = 1
     return names
 

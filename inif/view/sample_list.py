@@ -52,35 +52,37 @@ class SampleRow(NamedTuple):
 def row_of(key: int, sample: Sample, spell: Spell = TABLE.strings) -> SampleRow:
     stored = sample.tokens.columns(extras=False)
     length = sample.position_map().expanded_length if stored.ref_slots else len(stored)
-    opening, origin = _opening(sample, stored, spell), linked_id(sample.metadata, ORIGIN)
-    grade = _first_grade(sample)
-    return SampleRow(key, sample.id, length, _verdict(sample, grade), grade, opening, origin)
+    fields = vars(sample)  # Nothing is kept, so no read need be noted.
+    origin = linked_id(fields["metadata"], ORIGIN) if fields["metadata"] else None
+    grade = _first_grade(fields["scores"])
+    verdict = _verdict(fields["error"], fields["scores"], grade)
+    return SampleRow(key, fields["id"], length, verdict, grade, _opening(sample, stored, spell), origin)
 
 
-def _first_grade(sample: Sample) -> float:
-    for score in sample.scores:
+def _first_grade(scores: list[SampleScore]) -> float:
+    for score in scores:
         if not math.isnan(grade := _grade(score)):
             return grade
     return math.nan
 
 
 def _grade(score: SampleScore) -> float:
-    if isinstance(score.value, str):
-        return _GRADES.get(score.value.lower(), math.nan)
-    if isinstance(score.value, (int, float)) and abs(score.value) < _LARGEST_GRADE:
-        return float(score.value)
+    if isinstance(value := score.value, str):
+        return _GRADES.get(value.lower(), math.nan)
+    if isinstance(value, (int, float)) and abs(value) < _LARGEST_GRADE:
+        return float(value)
     return math.nan
 
 
 def verdict_of(sample: Sample) -> Verdict:
-    return _verdict(sample, _first_grade(sample))
+    return _verdict(sample.error, sample.scores, _first_grade(sample.scores))
 
 
-def _verdict(sample: Sample, grade: float) -> Verdict:
+def _verdict(error: str | None, scores: list[SampleScore], grade: float) -> Verdict:
     """What a scorer says outright, or else whether the first grade is a full one or a zero."""
-    if sample.error:
+    if error:
         return Verdict.ERROR
-    for score in sample.scores:
+    for score in scores:
         if isinstance(correct := score.metadata.get("is_correct"), bool):
             return Verdict.PASS if correct else Verdict.FAIL
     return Verdict.PASS if grade == 1 else Verdict.FAIL if grade == 0 else Verdict.NONE

@@ -148,3 +148,11 @@ def test_a_document_with_nan_equals_the_file_that_it_was_saved_to(tmp_path):
     assert loaded == doc
     loaded.samples[0].scores[1].value["a"][1] = 0.0
     assert loaded != doc
+
+
+def test_records_that_share_the_names_of_their_fields_share_no_value():
+    one, other = (SampleScore(scorer="s", value=value) for value in (1, 2))
+    one.answer = "given"
+    one.metadata["by"] = "judge"
+    assert one.model_dump(exclude_unset=True) == {"scorer": "s", "value": 1, "answer": "given"}
+    assert (other.answer, other.metadata, other.model_fields_set) == (None, {}, {"scorer", "value"})
