@@ -25,7 +25,7 @@ _OUTLIER_SHARE = 0.02
 # A scale that ended short of this would make a sample of likely tokens look surprising.
 _SURPRISING_LOGPROB = -5.0
 _LEAST_TOP_RANK = 10
-_RANK = re.compile(r"\w+\.rank\(-?\d+\)")
+_RANK = re.compile(r'\w+\.rank\((?:[^()"]|"[^"]*")+\)')
 _MAX_SAMPLED = 20_000
 _LARGEST = float(np.finfo(np.float32).max)
 

@@ -5,6 +5,7 @@ import pytest
 
 from inif.tokens.extra_column import Column
 from inif.view.heat import heat_payload
+from inif.view.scale import is_logarithmic
 
 
 def heat(values):
@@ -44,3 +45,8 @@ def test_other_values_are_categories_and_rare_ones_share_one():
     many = heat([*"abcdefghi" * 2, "x", "y"])
     assert many["categories"] == [*"abcdefghi", "(other)"]
     assert many["values"][-3:-1].tolist() == [9, 9]
+
+
+def test_the_rank_of_a_tracked_token_is_coloured_by_its_logarithm():
+    assert all(map(is_logarithmic, ["lens.rank(3)", "lens.rank(target)", 'tuned_lens.rank(8, " :)")']))
+    assert not is_logarithmic("lens.rank(3) - lens.rank(target)")
