@@ -16,6 +16,7 @@ from inif import InifDocument, example, read_info
 from inif.converters import evaleval, inspect_ai, jobs, legacy, text
 from inif.converters.provenance import AUTO
 from inif.io.other_files import Converter
+from inif.samples.fingerprint import fingerprint
 
 _ORIGIN = "opened_from"
 """The key in the metadata's `extra`."""
@@ -30,9 +31,17 @@ class Opening(NamedTuple):
 def of_document(file: Path, output: Path | None) -> Opening:
     if output and output.exists() and not output.samefile(file):
         # This raises for a file that has to be converted, whose output may be there from last time.
-        read_info(file)
+        tokens = _fingerprints(file)
+        with suppress(ValueError, OSError):
+            if _fingerprints(output) == tokens:
+                return Opening(output, output, f"Going on with {output}, which is a copy of {file.name}.")
         raise ValueError(f"{output} exists; open it to go on with it, or choose another output with -o")
     return Opening(file, output or file)
+
+
+def _fingerprints(file: Path) -> list[str]:
+    """Neither renaming nor moving samples changes these."""
+    return sorted(map(fingerprint, InifDocument.load(file).samples))
 
 
 def of_example(output: Path | None) -> Opening:

@@ -8,7 +8,7 @@ import typer
 from inif import merging
 from inif.base.model import counted
 from inif.cli.options import Force, with_wildcards
-from inif.cli.reporting import say, size_of, warnings_as_lines
+from inif.cli.reporting import size_of, warn_of_unsaved_edits, warnings_as_lines
 from inif.converters import jobs
 
 
@@ -29,13 +29,11 @@ def merge(
 
     Example: inif merge first.inif second.inif third.labels.json -o merged.inif
     """
-    from inif.editor.saving.journal import journals_beside  # Other commands start sooner without it.
-
     output = output.expanduser()
     output.parent.mkdir(parents=True, exist_ok=True)
     jobs.check_writable(output, force)
-    for path in filter(journals_beside, files):
-        say("warning", "it has unsaved edits, which are left out; open it in an explorer and save", path)
+    for path in files:
+        warn_of_unsaved_edits(path)
     with warnings_as_lines(output):
         merged = merging.merge(files, prefer_first=prefer_first)
     merged.save(output)

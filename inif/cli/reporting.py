@@ -44,6 +44,13 @@ def warnings_as_lines(path: Path) -> Iterator[None]:
         say("warning", str(warning.message), path)
 
 
+def warn_of_unsaved_edits(path: Path) -> None:
+    from inif.editor.saving.journal import journals_beside  # Other commands start sooner without it.
+
+    if journals_beside(path):
+        say("warning", "it has unsaved edits, which are left out; open it in an explorer and save", path)
+
+
 def described(error: Exception) -> str:
     if isinstance(error, OSError) and error.filename:
         return f"{error.filename}: {error.strerror}"

@@ -8,12 +8,13 @@ import typer
 
 from inif.base.values import dumps, plain
 from inif.cli.options import STYLE, File, Force, with_wildcards
-from inif.cli.reporting import for_each, say
+from inif.cli.reporting import for_each, say, warn_of_unsaved_edits
 from inif.converters import jobs
 from inif.document import InifDocument
 from inif.io.atomic import replacing
 from inif.io.formats import format_of
 from inif.io.spans.exporting import SUFFIXES, config_beside
+from inif.view.structure import is_structural
 
 spans = typer.Typer(help="Take spans from other programs, and hand them on.", **STYLE)
 
@@ -58,6 +59,7 @@ def import_spans(
         if report.suffix.lower() != ".jsonl":
             raise ValueError(f"{report}: the report's name must end in .jsonl")
     document = InifDocument.load(file)
+    warn_of_unsaved_edits(file)
     results = []
     for path in rows:
         try:
@@ -101,6 +103,7 @@ def export_spans(
         str, typer.Option("--unit", metavar="UNIT", help="For bio: token, word or sentence.")
     ] = "token",
     within: Annotated[str | None, typer.Option(metavar="TAG", help="For bio: only this tag's units.")] = None,
+    tags: Annotated[bool, typer.Option("--tags", help="Write the tags' ranges in place of spans.")] = False,
     force: Force = False,
 ) -> None:
     """Write spans as a table, as BIO tags or for Label Studio.
@@ -117,11 +120,27 @@ def export_spans(
 
     def export(path: Path) -> None:
         document = InifDocument.load(path)
+        warn_of_unsaved_edits(path)
+        if tags:
+            _replace_spans_with_tags(document)
+        elif not any(sample.spans for sample in document.samples):
+            say("warning", "it has no spans; for its tags, pass --tags", path)
         target.parent.mkdir(parents=True, exist_ok=True)
         document.export_spans(target, names=name or None, by=by or None, within=within, **options)
         typer.echo("\n".join(f"{path}: saved" for path in written))
 
     for_each({file: file}, export)
+
+
+def _replace_spans_with_tags(document: InifDocument) -> None:
+    names = set()
+    for sample in document.samples:
+        sample.spans.clear()
+        names |= {
+            it.name for it in sample.annotations if not (it.is_role or it.is_padding or is_structural(it))
+        }
+    for name in sorted(names):
+        document.find(within=name).add_spans(name)
 
 
 def _check_output(output: Path, inputs: list[Path], force: bool) -> None:

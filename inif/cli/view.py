@@ -10,7 +10,7 @@ import typer
 
 from inif.base.codebook import Codebook
 from inif.cli.options import File, Force, Within
-from inif.cli.reporting import size_of
+from inif.cli.reporting import size_of, warn_of_unsaved_edits
 from inif.converters import jobs
 from inif.document import InifDocument
 from inif.io.record_files import read_json
@@ -45,6 +45,10 @@ def view(
         typer.Option(metavar="VALUE", help="One more for the Colour menu. Repeat for several."),
     ] = None,
     agreement: Annotated[bool, typer.Option("--agreement", help="Show how far the authors agree.")] = False,
+    by: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="An author for --agreement to compare. Repeat for several."),
+    ] = None,
     collect: Annotated[
         bool, typer.Option("--collect", help="Make a page to label in and hand back.")
     ] = False,
@@ -63,6 +67,8 @@ def view(
 
     Example: inif view run.inif -o run.html --color-by logprob
     """
+    if by and not agreement:
+        raise ValueError("--by chooses the authors for --agreement, which was not given")
     opens = output is None and sys.stdout.isatty()
     target = output.expanduser() if output else Path(f"{jobs.bare_stem(file)}.html")
     if target.suffix.lower() not in _SUFFIXES:
@@ -72,6 +78,9 @@ def view(
         target = Path(tempfile.mkdtemp(prefix="inif-")) / target.name
     jobs.check_free(target, force)
     document = InifDocument.load(file)
+    warn_of_unsaved_edits(file)
+    if collect and not (codebook or document.codebook):
+        raise ValueError("--collect needs the names to label with; give a file of them with --codebook")
     lesson = Lesson(notes=read_json(notes.expanduser()) if notes else None, columns=column, collect=collect)
     kind = None if unit is None else checked_unit(unit)
     if codebook:
@@ -84,7 +93,7 @@ def view(
     if agreement:
         from inif.analysis import agreement as measure
 
-        lesson["agreement"] = measure(document, kind or "sentence", within=within)
+        lesson["agreement"] = measure(document, kind, within=... if within is None else within, by=by or None)
     else:
         lesson |= Lesson(unit=kind, within=within)
     target.parent.mkdir(parents=True, exist_ok=True)

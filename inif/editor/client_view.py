@@ -9,6 +9,7 @@ from typing import Any
 
 from inif import Codebook, Metadata, Sample, TokenPredicate
 from inif.base.codebook import CodebookSource
+from inif.base.collected import CollectedScope, collected_scope
 from inif.base.ranges import Range, checked
 from inif.base.span_details import checked_author
 from inif.editor.analysis_results import AnalysisResults
@@ -109,6 +110,10 @@ class ClientView:
         root = self.editor.root
         scope = root.tokens.scope if isinstance(root, Sample) else root
         return scope.metadata if scope else None
+
+    @property
+    def collected(self) -> CollectedScope:
+        return collected_scope(self.metadata.extra if self.metadata else {})
 
     @property
     def entry(self) -> SampleEntry | None:

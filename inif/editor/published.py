@@ -1,5 +1,7 @@
 """A view as the packets that the page draws from. protocol/parts.py has their types."""
 
+import msgspec
+
 from inif.editor.client_view import ClientView
 from inif.search.functions import FUNCTIONS, NAMES, TEXT_METHODS
 from inif.view.annotations import NO_ANNOTATIONS
@@ -71,6 +73,7 @@ class PublishedParts:
                 "height": options.height,
                 "readOnly": options.read_only,
                 "by": view.by,
+                "collected": msgspec.to_builtins(view.collected),
                 "labels": list(options.labels),
                 "predicates": list(options.predicates),
                 "whereNames": [*NAMES, *calls, *view.results.where_names(), *_KEYWORDS],

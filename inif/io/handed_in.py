@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from inif.base import ranges as algebra
+from inif.base.collected import CollectedScope
 from inif.base.errors import naming
 from inif.base.records import Span
 from inif.base.span_details import BY, checked_author, checked_name
@@ -49,9 +50,23 @@ class Placed(NamedTuple):
     finished: bool
 
 
+class HandedTask(CollectedScope, kw_only=True):
+    """What the page asked for."""
+
+    codebook: list[Any]
+
+
 class HandedIn(msgspec.Struct):
     by: str
     samples: list[HandedSample]
+    task: HandedTask | None = None
+    at: str = ""
+    """When it was downloaded, in ISO 8601 and UTC."""
+    browsers: frozenset[str] = frozenset()
+    """A random mark for each browser that this work has been through, which tells namesakes apart."""
+
+    def goes_on_in(self, later: "HandedIn") -> bool:
+        return bool(self.browsers) and self.browsers <= later.browsers
 
     def placed(self, samples: Sequence[Sample]) -> list[Placed]:
         """Its work on these samples, which it leaves as they are. Any misfit is a ValueError."""

@@ -15,6 +15,7 @@ from inif.document import InifDocument
 from inif.io.formats import PathLike, as_path
 from inif.io.handed_in import HandedIn, Placed, is_handed_in, read_handed_in
 from inif.merging.differences import CopyDifferences, Given, by_key, common_order, numbered
+from inif.merging.handed import counted_files, remember_task
 from inif.merging.samples import SampleJoin, outline, token_misfit
 from inif.samples.sequences import used_names
 from inif.tokens.sequence import Sequence
@@ -30,6 +31,9 @@ def merge(copies: Iterable[InifDocument | PathLike], *, prefer_first: bool = Fal
     Where copies have the same span with another status or note, the latest decision counts, the other
     versions go into its `metadata["other_versions"]`, and a warning says so.
 
+    Of the files that one person has downloaded from a page, only the latest counts. The page's codebook,
+    unit and `within` go into the new document, and `agreement` measures by them.
+
     Args:
         copies: Documents, their paths, or the paths of labels handed in from a page. One must be a document.
         prefer_first: Where copies have different values for an extra, a score or a field, keep the first
@@ -39,8 +43,8 @@ def merge(copies: Iterable[InifDocument | PathLike], *, prefer_first: bool = Fal
         A new document. The copies stay as they are.
 
     Raises:
-        ValueError: If a sample has other tokens in one copy, or codebooks clash, or values differ. The
-            message names the copies and the places.
+        ValueError: If a sample has other tokens in one copy, or codebooks clash, or values differ. Also if
+            handed-in files are of different pages, or of two people with one name. The message names them.
 
     Example:
         >>> ours, theirs = inif.example(), inif.example()
@@ -70,6 +74,7 @@ def merge(copies: Iterable[InifDocument | PathLike], *, prefer_first: bool = Fal
                 **unknown,
             )
         )
+        remember_task(handed, merged.metadata.extra)
         placed: dict[int, Given[Placed]] = defaultdict(list)
         finishers: dict[int, list[str]] = defaultdict(list)
         for name, labels in handed:
@@ -106,7 +111,7 @@ def _opened(copies: Iterable[InifDocument | PathLike]) -> tuple[Given[InifDocume
         with naming(name):
             for sample in document.samples:
                 sample.check()
-    return documents, handed
+    return documents, counted_files(handed)
 
 
 def _codebook(documents: Given[InifDocument]) -> Codebook | None:

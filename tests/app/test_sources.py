@@ -70,6 +70,24 @@ def test_chats_are_converted_once_under_a_name_that_is_free(opened, capsys):
         assert cli.main(["open", *command.split(), "-o", taken]) == 1
 
 
+def test_the_same_command_goes_on_with_its_output(opened, capsys):
+    cities().save("run.inif")
+    opened("run.inif -o mine.inif", save)
+    opened("run.inif -o mine.inif", tag)
+    assert "Going on with mine.inif, which is a copy of run.inif." in capsys.readouterr().err
+    assert cli.main(["spans", "export", "mine.inif"]) == 0
+    warnings = capsys.readouterr().err
+    assert "unsaved edits, which are left out" in warnings
+    assert "pass --tags" in warnings
+
+    assert opened("run.inif -o mine.inif", save) == "Saved mine.inif"
+    assert cli.main(["spans", "export", "mine.inif", "--tags", "-o", "tags.jsonl"]) == 0
+    rows = map(json.loads, Path("tags.jsonl").read_text().splitlines())
+    assert [(it["name"], it["token_start"], it["token_end"]) for it in rows] == [("mine", 1, 2)]
+    opened("-o other.inif", save)
+    assert cli.main(["open", "run.inif", "-o", "other.inif"]) == 1
+
+
 def test_other_kinds_get_their_own_converter(opened):
     write_lines(Path("run.jsonl"), [instance()])
     assert [opened("run.jsonl -o run.inif.json")["name"] for _ in range(2)] == ["run.inif.json"] * 2

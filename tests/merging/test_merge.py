@@ -220,6 +220,53 @@ def test_handed_in_files_land_on_their_document(tmp_path):
         inif.InifDocument.load(files[0])
 
 
+def from_page(path, name="plan", *, at="1", browsers=("x",), task=(), sample=(), **fields):
+    task = {"unit": "token", "within": None, "codebook": [{"name": "plan"}, {"name": "check"}]} | dict(task)
+    sample = {"spans": [{"name": name, "ranges": [[3, 6]]}]} | dict(sample)
+    return hand_in(path, sample=sample, at=at, browsers=browsers, task=task, **fields)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_later_file_replaces_the_one_that_it_went_on_from(tmp_path, order):
+    files = [
+        from_page(tmp_path / "a.json"),
+        from_page(tmp_path / "b.json", "check", at="2", browsers=["x", "y"]),
+    ]
+    with pytest.warns(UserWarning, match="b.json replaces .*a.json"):
+        merged = merge([document(), *files[::order]])
+    assert [span.name for span in merged.samples[0].spans] == ["check"]
+
+
+@pytest.mark.parametrize(
+    ("other", "cause"),
+    [
+        ({"browsers": ["y"]}, "are both by 'student' and both label 'a'"),
+        ({"browsers": ["y"], "by": "Student"}, "are both by"),
+        ({"browsers": ["x", "y"], "at": "0"}, "are both by"),
+        ({"browsers": ["y"], "task": {"unit": "word"}}, "different pages: .* labelled each word as"),
+        ({"by": "other", "task": {"codebook": ["plan"]}}, "different pages"),
+        ({"by": "other", "task": {"within": "user"}}, "each token within 'user'"),
+        ({"by": "other", "task": {"codebook": "codes.json"}}, "Expected `array`"),
+    ],
+)
+def test_namesakes_and_files_of_another_page_are_refused(tmp_path, other, cause):
+    with pytest.raises(ValueError, match=cause):
+        merge([document(), from_page(tmp_path / "a.json"), from_page(tmp_path / "b.json", **other)])
+
+
+def test_the_pages_task_is_remembered_and_the_documents_wording_stands(tmp_path):
+    doc = document()
+    doc.codebook = {"plan": "Clearer"}
+    task = {"codebook": [{"name": "plan", "definition": "Vague"}, {"name": "check", "definition": "Tests"}]}
+    merged = merge([doc, from_page(tmp_path / "a.json", task=task)])
+    assert {name: it.definition for name, it in merged.codebook.items()} == {
+        "plan": "Clearer",
+        "check": "Tests",
+    }
+    assert merged.metadata.extra["collected"] == {"unit": "token", "within": None}
+    assert list(doc.codebook) == ["plan"]
+
+
 @pytest.mark.parametrize(
     ("fields", "cause"),
     [

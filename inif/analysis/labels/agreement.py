@@ -3,6 +3,7 @@
 import html
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from types import EllipsisType
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from inif.analysis.labels.consensus import consensus
 from inif.analysis.labels.overlaps import Labelled
 from inif.analysis.labels.ratings import Ratings
 from inif.analysis.stats.tables import RowTable
+from inif.base.collected import collected_scope
 from inif.base.completion import Tidy, internal, offered
 from inif.base.model import counted
 from inif.base.span_details import OVERRULES, SETTLES, Authors, Status, checked_author, tags_for
@@ -236,9 +238,9 @@ class Agreement(metaclass=Tidy):
 
 def agreement(
     source: Labelled,
-    unit: Unit = "sentence",
+    unit: Unit | None = None,
     *,
-    within: str | None = None,
+    within: str | EllipsisType | None = ...,
     by: Authors = None,
     names: Iterable[str] | None = None,
 ) -> Agreement:
@@ -252,8 +254,10 @@ def agreement(
 
     Args:
         source: A document, a sample, or a list of samples.
-        unit: `"sentence"`, `"word"` or `"token"`.
+        unit: `"sentence"`, `"word"` or `"token"`. By default that of the page whose labels were merged into
+            the document, or else sentences.
         within: The name of a tag or of spans. Give the part that was to be labelled, such as `"reasoning"`.
+            By default that of such a page, if any. `None` is all of the text.
         by: The authors to compare. By default, all.
         names: The names to compare. By default, all.
 
@@ -274,6 +278,8 @@ def agreement(
         (1, {'rule A': ['question'], 'rule B': []})
     """
     samples = samples_of(source)
+    collected = collected_scope(source.metadata.extra if isinstance(source, InifDocument) else {})
+    unit, within = collected.unit if unit is None else unit, collected.within if within is ... else within
     known = Names(samples, by)
     asked = None if names is None else [names] if isinstance(names, str) else list(names)
     for name in asked or ():

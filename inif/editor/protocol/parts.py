@@ -37,6 +37,11 @@ class StoreNotePayload(TypedDict):
     model: NotRequired[str | None]
 
 
+class CollectedPayload(TypedDict):
+    unit: Literal["sentence", "word", "token"]
+    within: str | None
+
+
 class OptionsPayload(TypedDict):
     height: int
     readOnly: bool
@@ -50,6 +55,8 @@ class OptionsPayload(TypedDict):
     saveName: str | None
     by: NotRequired[str | None]
     """The author of the spans that are made here."""
+    collected: NotRequired[CollectedPayload]
+    """What agreement is first measured by, outside a review."""
     store: NotRequired[StoreNotePayload | None]
     """What there is beside the document."""
     exported: NotRequired[bool]

@@ -74,6 +74,7 @@ def collecting_payload(samples: Sequence[Sample], codebook: Codebook, page: Payl
             "name": look.file_name.rpartition(".")[0],
             "unit": unit,
             "within": within,
+            "codebook": codebook.to_list(),
             "unitSteps": steps,
             "fingerprints": fingerprints,
         },

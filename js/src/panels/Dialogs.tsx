@@ -99,11 +99,18 @@ export function Modal({ state, dialog }: { state: ExplorerState; dialog: Dialog 
   const close = () => state.closeDialog();
 
   useLayoutEffect(() => {
+    const opener = (content.current?.getRootNode() as Document | undefined)?.activeElement;
     const input = content.current?.querySelector("input");
     (input ?? content.current)?.focus({ preventScroll: true });
     input?.select();
     // The text cannot take the focus until it is no longer inert.
-    return () => queueMicrotask(() => state.keyFocus.recover());
+    return () =>
+      queueMicrotask(() => {
+        // The keys that move and delete a sample work only in the list.
+        if (opener instanceof HTMLElement && opener.role === "listbox")
+          opener.focus({ preventScroll: true });
+        else state.keyFocus.recover();
+      });
   }, [state]);
 
   return (

@@ -29,9 +29,10 @@ export class Agreement {
     private readonly editing: Editing,
   ) {}
 
+  private readonly asked = this.session.review.value ?? this.session.options.value.collected;
   readonly scope = signal<Scope>({
-    unit: this.session.review.value?.unit ?? "sentence",
-    within: this.session.review.value?.within ?? null,
+    unit: this.asked?.unit ?? "sentence",
+    within: this.asked?.within ?? null,
   });
   readonly measurement = signal<Measurement | null>(null);
   readonly disputes = signal<Disputes | null>(null);

@@ -664,12 +664,19 @@ export interface Options {
   saveName: string | null;
   /** The author of the spans that are made here. */
   by?: string | null;
+  /** What agreement is first measured by, outside a review. */
+  collected?: Collected;
   /** What there is beside the document. */
   store?: StoreNote | null;
   /** An exported page, where whatever needs a kernel is not offered. */
   exported?: boolean;
   /** The side panels start folded away at any width. */
   compact?: boolean;
+}
+
+export interface Collected {
+  unit: "sentence" | "word" | "token";
+  within: string | null;
 }
 
 export interface StoreNote {

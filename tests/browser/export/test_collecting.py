@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 from sklearn.metrics import cohen_kappa_score
 
 import inif
+from benchmarks.app_server import inif_open
 from benchmarks.lab import View
 from inif import cli
 from inif.analysis import agreement
@@ -139,6 +140,45 @@ def test_without_storage_it_says_so_and_goes_on_from_a_downloaded_file(page, doc
     expect(page.get_by_role("alert")).to_contain_text("a text that this page lacks")
     page.locator("input[type=file]").set_input_files(handed)
     expect(chips(labelling(page))).to_have_text(["plan", "check"])
+    with pytest.warns(UserWarning, match="later.* replaces"):
+        inif.merge([doc, download(view, tmp_path / "later"), handed])
+
+
+def test_agreement_is_of_the_part_that_was_asked_and_of_each_persons_latest_file(page, browser, tmp_path):
+    inif.example().save(source := tmp_path / "study.inif")
+    (codes := tmp_path / "codes.csv").write_text("name\nplan\ncheck\n")
+    path = tmp_path / "homework.html"
+    cli.main(["view", str(source), "--collect", f"--codebook={codes}", "--within=generated", f"-o{path}"])
+    keys, files = {"first": "112211", "second": "211221"}, []
+    page.goto(path.as_uri())
+    for name, own in keys.items():
+        view = start(page, name)
+        view.press("2" if own[0] == "1" else "1")
+        files.append(download(view, tmp_path / "early"))
+        page.reload()
+        labelling(page).root.get_by_role("option", name="eiffel-tower").click()
+        view.press("Enter", *"d".join(own), "d")
+        files.append(download(view, tmp_path))
+        view.button("Not you?").click()
+
+    with pytest.warns(UserWarning, match="only each author's latest file counts"):
+        merged = inif.merge([source, *files])
+    assert list(merged.codebook) == ["plan", "check"]
+    result = agreement(merged)
+    assert (result.n_units, result.kappa()) == (
+        6,
+        pytest.approx(cohen_kappa_score(*map(list, keys.values()))),
+    )
+    merged.save(tmp_path / "class.inif")
+    with inif_open(tmp_path, "class.inif") as server, browser.new_page() as elsewhere:
+        elsewhere.goto(server.address)
+        elsewhere.get_by_role("tab", name="Agreement").click()
+        expect(elsewhere.get_by_text("6 sentences, 50% the same")).to_be_visible()
+
+        namesake = start(elsewhere, "First", path)
+        namesake.press("2")
+        with pytest.raises(ValueError, match="are both by 'First'"):
+            inif.merge([source, files[1], download(namesake, tmp_path / "namesake")])
 
 
 def test_only_labels_of_the_codebook_can_be_edited_and_they_land_past_shared_runs(page, tmp_path):

@@ -19,7 +19,9 @@ function download({ state, data, work }: Props): void {
   const stem = `${data.collect.name} ${work.by}`.match(/[\p{L}\p{M}\p{N}]+/gu)?.join("-");
   link.download = `${stem ?? "my"}.labels.json`;
   link.href = URL.createObjectURL(
-    new Blob([handedFile(data, work.by, all)], { type: "application/json" }),
+    new Blob([handedFile(data, { by: work.by, browsers: work.browsers, all })], {
+      type: "application/json",
+    }),
   );
   link.click();
   setTimeout(() => URL.revokeObjectURL(link.href), KEEP_URL_MS);

@@ -3,11 +3,11 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { countOf } from "../../state/ranges";
 import { plural } from "../../state/text";
 import { peopleOn } from "./keeping";
-import { type CollectData, cleanName, readHandedFile, type Work } from "./work";
+import { type CollectData, cleanName, type Handed, readHandedFile } from "./work";
 
 interface Props {
   data: CollectData;
-  onStart(name: string, work?: Map<number, Work>): void;
+  onStart(name: string, fromFile?: Handed): void;
 }
 
 export function Welcome({ data, onStart }: Props) {
@@ -23,7 +23,9 @@ export function Welcome({ data, onStart }: Props) {
     const text = await input.files?.[0]?.text();
     input.value = "";
     try {
-      if (text !== undefined) onStart(...readHandedFile(data, text));
+      if (text === undefined) return;
+      const handed = readHandedFile(data, text);
+      onStart(handed.by, handed);
     } catch (failure) {
       setError((failure as Error).message);
     }

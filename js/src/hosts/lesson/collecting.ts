@@ -18,7 +18,7 @@ import { spansByUnit } from "../../state/units";
 import { edgesIn, edgesOf } from "../export/data";
 import type { LessonHost } from "./host";
 import type { KeptWork } from "./keeping";
-import type { CollectData, Work } from "./work";
+import type { CollectData, Handed, Work } from "./work";
 
 interface Step extends ListedEdit {
   sample: number;
@@ -130,7 +130,8 @@ export class CollectingHost implements Host {
   }
 
   /** A sample that has a later label here stays as it is, so an old file takes no work away. */
-  takeFile(all: Map<number, Work>): void {
+  takeFile({ browsers, all }: Handed): void {
+    this.work.addBrowsers(browsers);
     for (const [sample, work] of all)
       if (latestTime(work) >= latestTime(this.work.of(sample)))
         this.record("Take the labels of a file", sample, work);

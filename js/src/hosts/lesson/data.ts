@@ -49,6 +49,8 @@ export interface Collect extends Pick<Review, "unit" | "within"> {
   id: string;
   /** Of the page's file, without its suffix. */
   name: string;
+  /** As a document stores it. The page only hands it back. */
+  codebook: unknown[];
   unitSteps: Int32Array;
   fingerprints: string[];
 }

@@ -13,7 +13,7 @@ import { LessonHost } from "./host";
 import { KeptWork, nameInTab, setNameInTab } from "./keeping";
 import styles from "./lesson.css" with { type: "text" };
 import { Welcome } from "./Welcome";
-import type { CollectData, Work } from "./work";
+import type { CollectData, Handed } from "./work";
 
 function additionsOf({ notes, charts, agreement }: Lesson): Additions {
   return {
@@ -67,7 +67,7 @@ function collect(frame: HTMLElement, base: LessonHost): void {
     adoptStyles(frame);
     render(<Welcome data={data} onStart={start} />, frame);
   };
-  const start = (name: string, fromFile?: Map<number, Work>) => {
+  const start = (name: string, fromFile?: Handed) => {
     const [host, stop] = [hostOf(name), new AbortController()];
     people.set(name, host);
     if (fromFile) host.takeFile(fromFile);

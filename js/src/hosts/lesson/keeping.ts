@@ -6,6 +6,7 @@ import { signal } from "@preact/signals";
 import { type CollectData, handedSample, isEmpty, NO_WORK, type Work, workIn } from "./work";
 
 const UNSENT = "unsent";
+const BROWSERS = "browsers";
 
 /** All pages that are opened from disk may share one storage, so each has a prefix of its own. */
 const prefixOf = ({ collect }: CollectData) => `inif-labels:${collect.id}:`;
@@ -18,6 +19,9 @@ function tried<T>(action: () => T): T | undefined {
     return undefined;
   }
 }
+
+/** A page from disk or from plain HTTP may lack `crypto.randomUUID`. */
+const newMark = () => crypto.getRandomValues(new BigUint64Array(1)).join();
 
 function keysUnder(prefix: string): string[] {
   const keys = tried(() => Object.keys(localStorage)) ?? [];
@@ -48,6 +52,9 @@ export class KeptWork {
   /** Called with a sample that another tab has changed. */
   onOtherTab: (sample: number) => void = () => {};
 
+  /** The marks of this browser and of those that the work came from. */
+  browsers: string[] = [];
+
   private readonly prefix = `${prefixOf(this.data)}${encodeURIComponent(this.by)}:`;
   /** The entries that the browser has refused, which are offered again with the next. */
   private readonly unwritten = new Map<string, string | null>();
@@ -57,12 +64,15 @@ export class KeptWork {
     readonly by: string,
   ) {
     this.read(keysUnder(this.prefix));
-    this.write("probe", "");
-    this.write("probe", null);
+    // This first write also finds out whether the browser keeps anything.
+    this.addBrowsers(this.browsers.length > 0 ? [] : [newMark()]);
     const follow = ({ key }: StorageEvent) => {
       if (key?.startsWith(this.prefix)) this.read([key.slice(this.prefix.length)]);
       // The site's data has been cleared, and this tab may have the only copy.
-      else if (key === null) for (const [sample, work] of this.all.peek()) this.keep(sample, work);
+      else if (key === null) {
+        this.addBrowsers([]);
+        for (const [sample, work] of this.all.peek()) this.keep(sample, work);
+      }
     };
     addEventListener("storage", follow);
   }
@@ -75,6 +85,11 @@ export class KeptWork {
     this.take([[sample, work]]);
     this.keep(sample, work);
     this.setUnsent(true);
+  }
+
+  addBrowsers(marks: string[]): void {
+    this.browsers = [...new Set([...this.browsers, ...marks])];
+    this.write(BROWSERS, this.browsers.join(" "));
   }
 
   setUnsent(isUnsent: boolean): void {
@@ -97,6 +112,7 @@ export class KeptWork {
   private read(keys: string[]): void {
     const textOf = (key: string | number) => localStorage.getItem(this.prefix + key);
     if (keys.includes(UNSENT)) this.isUnsent.value = textOf(UNSENT) !== null;
+    if (keys.includes(BROWSERS)) this.browsers = textOf(BROWSERS)?.split(" ") ?? this.browsers;
     const samples = keys.filter((key) => /^\d+$/.test(key)).map(Number);
     this.take(
       samples.map((sample) => [

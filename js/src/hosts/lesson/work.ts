@@ -19,6 +19,14 @@ interface HandedSample {
   spans: { name: string; ranges: [number, number][]; metadata: Record<string, unknown> }[];
 }
 
+/** All that one person has done. */
+export interface Handed {
+  by: string;
+  /** A random mark for each browser that it has been through, which tells namesakes apart. */
+  browsers: string[];
+  all: ReadonlyMap<number, Work>;
+}
+
 export const NO_WORK: Work = { spans: [], finished: false };
 const FORMAT = "inif-labels";
 const VERSION = 1;
@@ -69,18 +77,20 @@ export function workIn(data: CollectData, sample: number, by: string, handed: Ha
   return { spans, finished: handed.finished === true };
 }
 
-export function handedFile(data: CollectData, by: string, all: ReadonlyMap<number, Work>): string {
+export function handedFile(data: CollectData, { by, browsers, all }: Handed): string {
   const samples = [...all]
     .sort(([a], [b]) => a - b)
     .map(([sample, work]) => handedSample(data, sample, work));
   // Half of an emoji is no text, and Python would refuse the whole file for it.
   const wellFormed = (_: string, value: unknown) =>
     typeof value === "string" ? value.replace(LONE_SURROGATES, "\ufffd") : value;
-  return `${JSON.stringify({ format: FORMAT, version: VERSION, by, samples }, wellFormed)}\n`;
+  const { unit, within, codebook } = data.collect;
+  const about = { by, at: new Date().toISOString(), browsers, task: { unit, within, codebook } };
+  return `${JSON.stringify({ format: FORMAT, version: VERSION, ...about, samples }, wellFormed)}\n`;
 }
 
 /** The author and the work in a file that was downloaded from this page. */
-export function readHandedFile(data: CollectData, text: string): [string, Map<number, Work>] {
+export function readHandedFile(data: CollectData, text: string): Handed {
   const known = new Map(
     data.samples.ids.map((id, at) => [`${data.collect.fingerprints[at]}${id}`, at]),
   );
@@ -92,7 +102,7 @@ export function readHandedFile(data: CollectData, text: string): [string, Map<nu
       const sample = known.get(`${handed.fingerprint}${handed.id}`) ?? -1;
       return [sample, workIn(data, sample, by, handed)];
     });
-    return [by, new Map(entries)];
+    return { by, browsers: (file.browsers ?? []).map(String), all: new Map(entries) };
   } catch (error) {
     if (!(error instanceof TypeError || error instanceof SyntaxError)) throw error;
     throw new Error("That is not a file of labels from a page like this.");
