@@ -50,6 +50,10 @@ function Doubts({ state }: { state: ExplorerState }) {
   );
 }
 
+/** What is no part of the first sight waits for this mark. */
+const markUsed = ({ currentTarget }: Event) =>
+  (currentTarget as Element).setAttribute("data-used", "");
+
 export function Explorer({ state, additions }: { state: ExplorerState; additions: Additions }) {
   const { Header, Preface, pages } = additions;
   const viewport = useMemo(() => new Viewport(state), [state]);
@@ -77,6 +81,8 @@ export function Explorer({ state, additions }: { state: ExplorerState; additions
         onKey(event, state, viewport);
       }}
       onKeyUp={markModifiers}
+      onKeyUpCapture={markUsed}
+      onPointerDownCapture={markUsed}
       onMouseMove={markModifiers}
     >
       <div class="inif-frame" inert={dialog !== null}>
