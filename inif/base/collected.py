@@ -7,7 +7,7 @@ import msgspec
 
 from inif.base.errors import naming
 
-COLLECTED = "collected"
+COLLECTED = "labelling_scope"
 """Its key in a document's `metadata.extra`."""
 
 

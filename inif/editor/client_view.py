@@ -113,7 +113,10 @@ class ClientView:
 
     @property
     def collected(self) -> CollectedScope:
-        return collected_scope(self.metadata.extra if self.metadata else {})
+        """A faulty record must not keep a document from being shown."""
+        with suppress(ValueError):
+            return collected_scope(self.metadata.extra if self.metadata else {})
+        return CollectedScope()
 
     @property
     def entry(self) -> SampleEntry | None:

@@ -263,7 +263,7 @@ def test_the_pages_task_is_remembered_and_the_documents_wording_stands(tmp_path)
         "plan": "Clearer",
         "check": "Tests",
     }
-    assert merged.metadata.extra["collected"] == {"unit": "token", "within": None}
+    assert merged.metadata.extra["labelling_scope"] == {"unit": "token", "within": None}
     assert list(doc.codebook) == ["plan"]
 
 
