@@ -13,6 +13,7 @@ texts = ["The capital of France is", "The capital of Italy is", "We flew from Pa
 doc = from_texts(texts, model.tokenizer, ["clean", "corrupted", "trip"])
 doc.find(regex="Paris|Rome").tag("city")
 clean, s, _ = doc.samples
+s.find("capital").add_spans("seat", by="judge")
 add_logit_lens(s, model)
 
 def top(*interventions):
@@ -49,6 +50,7 @@ def test_ablating_steering_and_branching(notebook):
     view.press("b")
     view.choose("Intervention", "Steer")
     view.choose("Layer", "Layer 3")
+    view.choose("Where", "At seat")
     view.choose("Where", "Everywhere")
     view.button("Apply").click()
     steer = "Steer(direction(doc, 'city', layer=3, model=model), layer=3, scale={})"

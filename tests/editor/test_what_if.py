@@ -309,3 +309,46 @@ def test_patching_is_a_job_that_stop_ends_without_a_change(doc, model):
     with pytest.raises(Refused, match="Stopped"):
         page.reply(asked)
     assert doc.samples[1].metadata == {}
+
+
+def test_a_label_of_replies_is_set_against_the_other_replies_and_read_where_it_acts(doc, model):
+    doc.find(regex=r"of \w+|from .+").tag("generated")
+    doc.find(regex="Paris|Rome").add_spans("place", by="judge")
+    fresh, page = copy.deepcopy(doc), opened(doc, model)
+    add(page, (3, 4), action="steer", layer=2, direction=CITY | {"name": "place"})
+    for scale in (2, 3):
+        page.request("adjust_intervention", sample=page.key(1), id="steer-1", on=True, scale=scale)
+    assert listed(page) == [("Steer “place” in layer 2", "at “Italy”, direction against generated", True)]
+    rows = torch.cat([states(model, text, 2)[2:end] for text, end in zip(TEXTS, (4, 4, 6), strict=True)])
+    is_place = torch.isin(torch.arange(len(rows)), torch.tensor([len(rows) - 3, len(rows) - 1]))
+    vector = rows[is_place].mean(0) - rows[~is_place].mean(0)
+    last = page.request("odds", sample=page.key(1), position=4, draft=None)
+    after = {it["id"]: it["after"] for it in last["chances"]}
+    assert after == hooked(model, model.blocks[2], lambda it: it + 3 * vector, after)
+    assert odds(page)["position"] == 3
+    assert page.editor.script().count("direction(doc") == 1
+    assert_script_gives_the_odds(page, fresh, model)
+    before = odds(page)["after"]
+    doc.samples[0].find("capital").tag("generated")
+    assert odds(page)["after"] != before
+
+
+def test_the_script_reads_where_the_page_does_behind_a_shared_start(model):
+    start = "Here is a list of things that everybody who has been to school knows. "
+    doc = from_texts([start + text for text in TEXTS], model.tokenizer, ["clean", "corrupted", "trip"])
+    fresh, page = copy.deepcopy(doc), opened(doc, model)
+    assert len(doc.samples[1].tokens) < 10
+    add(page, action="ablate", layer=0, part="mlp")
+    assert_script_gives_the_odds(page, fresh, model)
+
+
+@pytest.mark.parametrize("is_given", [False, True])
+def test_the_odds_are_read_after_a_label_in_the_reply_and_not_before_it(doc, model, is_given):
+    doc.samples[1].annotate("generated", [(2, 4)])
+    doc.samples[1].find("Italy").add_spans("place", by="judge")
+    page = opened(doc, model.with_interventions(*[Ablate(layer=1, at="place")] * is_given))
+    if not is_given:
+        add(page, action="ablate", layer=1, tag="place")
+    shown = odds(page)
+    assert shown["position"] == 3
+    assert shown["before"] != pytest.approx(shown["after"], rel=1e-2)

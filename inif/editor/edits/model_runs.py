@@ -170,7 +170,7 @@ def with_target(ids: list[int], has_target: bool) -> list[Any]:
 def end_of_prompt(sample: Sample) -> Range:
     """The token whose lens predicts the answer."""
     generated = sample.annotation_ranges("generated", expanded=True)
-    end = generated[0][0] if generated else len(sample.tokens)
+    end = generated[0][0] if generated else sample.position_map().expanded_length
     return end - 1, end
 
 

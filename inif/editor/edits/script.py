@@ -1,6 +1,9 @@
 """Edits as a Python script. They may come from a journal, so none of their text is ever used as code."""
 
 from collections.abc import Iterable, Iterator
+from itertools import zip_longest
+
+from msgspec.structs import replace
 
 from inif.editor.edits.edit import Call, Edit, FindCall, ModelCall, VerbCall, WhatIfCall
 from inif.editor.edits.literals import keywords, literal
@@ -16,13 +19,22 @@ _MODEL_IMPORTS = "from inif import Hits\nfrom inif.analysis import add_logit_len
 def script_of(edits: Iterable[Edit]) -> str:
     pieces = [_HEADER]
     defined: dict[str, str] = {}
-    for edit in edits:
+    edits = list(edits)
+    for edit, following in zip_longest(edits, edits[1:]):
+        # Each step of a slider would run the model again, for numbers that the next step replaces.
+        if following and (read := _read_sample(edit)) and read == _read_sample(following):
+            edit = replace(edit, calls=[])
         for variable, definition in _definitions(edit):
             if defined.get(variable) != definition:
                 defined[variable] = definition
                 pieces.append(f"\n{definition}\n")
         pieces.append("\n".join(["", f"# {_printable(edit.description)}", *_lines(edit), ""]))
     return "".join(pieces)
+
+
+def _read_sample(edit: Edit) -> SampleKey | None:
+    """The sample whose list of interventions it changes, if it reads that sample then."""
+    return next((it.sample for it in edit.calls if isinstance(it, WhatIfCall) and it.step == "read"), None)
 
 
 def _lines(edit: Edit) -> Iterator[str]:

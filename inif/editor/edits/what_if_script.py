@@ -68,7 +68,8 @@ def _code(setting: WhatIfSetting, everything: str) -> str:
         vector = f"{given}.vector"
     else:
         source = "store=store" if along.source == "store" else "model=model.plain"
-        vector = f"direction({everything}, {literal(along.name)}, layer={setting.layer}, {source})"
+        sides = literal(along.name) + _arguments(dict(along), "against")
+        vector = f"direction({everything}, {sides}, layer={setting.layer}, {source})"
     if setting.action == "patch":
         return f"Patch(clean{place})"
     if setting.action == "steer":

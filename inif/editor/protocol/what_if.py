@@ -20,6 +20,8 @@ class Direction(FromPage):
     """The tag, or the digest of the given intervention."""
     index: Index = 0
     """Of the given intervention."""
+    against: Name | None = None
+    """The tag of the tokens that it is set against, if those are not all the others."""
 
 
 class WhatIfRecipe(FromPage):

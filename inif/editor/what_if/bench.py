@@ -60,8 +60,8 @@ class Scene:
     samples: list[Sample]
     version: int
     """Changes with any sample's tokens."""
-    tagged: dict[str, Hashable]
-    """For each tag that gives a direction, where it is in the whole document."""
+    tagged: dict[Direction, Hashable]
+    """For each direction, where its tags are in the whole document."""
     store: Any
 
     @classmethod
@@ -74,14 +74,16 @@ class Scene:
         store: Any,
     ) -> "Scene":
         def places(name: str) -> Hashable:
-            holders = (it for it in index.entries if ("tag", name) in it.names or ("span", name) in it.names)
+            kinds = {("tag", name), ("structure", name), ("span", name)}
+            holders = (it for it in index.entries if it.names.keys() & kinds)
             return hash(tuple(identity(it.sample, name) for it in holders))
 
-        names = {it.direction.name for it in settings if it.direction and it.direction.source != "given"}
+        directions = {it.direction for it in settings if it.direction and it.direction.source != "given"}
+        tagged: dict[Direction, Hashable] = {
+            it: (places(it.name), it.against and places(it.against)) for it in directions
+        }
         copies = sample.expanded(), clean.sample.expanded() if clean else None
-        return cls(
-            *copies, list(index.samples), index.versions["tokens"], {it: places(it) for it in names}, store
-        )
+        return cls(*copies, list(index.samples), index.versions["tokens"], tagged, store)
 
 
 @dataclass(frozen=True)
@@ -114,7 +116,7 @@ class Bench:
             setting.model_dump_json(),
             identity(scene.sample),
             scene.version if is_of_all else None,
-            scene.tagged.get(along.name) if along else None,
+            scene.tagged.get(along) if along else None,
             identity(scene.clean) if setting.action == "patch" and scene.clean else None,
         )
 
@@ -167,6 +169,8 @@ class Bench:
         progress = self.progress(f"Finding the direction of {along.name}")
         return self.results.get(
             "direction",
-            (along, layer, scene.version, scene.tagged[along.name]),
-            lambda: direction(scene.samples, along.name, layer=layer, progress=progress, **source),
+            (along, layer, scene.version, scene.tagged[along]),
+            lambda: direction(
+                scene.samples, along.name, along.against, layer=layer, progress=progress, **source
+            ),
         )

@@ -38,8 +38,8 @@ class Experiments:
             store,
         )
         self._jobs = jobs
-        self._interventions = tuple(getattr(model.given, "interventions", ()))
-        self.given = given_settings(self._interventions)
+        self.interventions = tuple(getattr(model.given, "interventions", ()))
+        self.given = given_settings(self.interventions)
         self._results: Results | None = None
 
     def settings(self, sample: Sample) -> list[WhatIfSetting]:
@@ -54,13 +54,13 @@ class Experiments:
 
     def describe(self, setting: WhatIfSetting, sample: Sample) -> tuple[str, str]:
         """What it does, and where."""
-        return label_of(setting, self._interventions), where_of(
-            setting, sample, self._interventions, self.spelling
+        return label_of(setting, self.interventions), where_of(
+            setting, sample, self.interventions, self.spelling
         )
 
     def is_scalable(self, setting: WhatIfSetting) -> bool:
         if setting.action == "given" and setting.direction:
-            return hasattr(self._interventions[setting.direction.index], "scale")
+            return hasattr(self.interventions[setting.direction.index], "scale")
         return setting.action == "steer"
 
     def payload(self, sample: Sample) -> Payload:

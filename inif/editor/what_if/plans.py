@@ -5,8 +5,10 @@ from typing import Any
 
 from inif import Sample
 from inif.analysis import branch
+from inif.analysis.chosen_tokens import labelled
 from inif.analysis.patching.effects import PATCH
 from inif.base.ranges import Range, checked
+from inif.converters.assembly import GENERATED
 from inif.editor.edits.applying import EditPlan
 from inif.editor.edits.changes import Change, SetMaker, WriteExtra
 from inif.editor.edits.edit import Edit, WhatIfCall
@@ -23,6 +25,7 @@ from inif.editor.what_if.experiments import Experiments
 from inif.editor.what_if.questions import required_pair
 from inif.editor.what_if.settings import PatchedPair, as_json, check_keys_are_free, checksum, pair_of, storing
 from inif.samples import links, provenance
+from inif.search.spans import Label
 
 BRANCH_TOKENS = 20
 """How far a branch goes on."""
@@ -37,10 +40,24 @@ def add(
     others = [it for it in experiments.settings(sample) if not it.action == recipe.action == "patch"]
     taken = {it.id for it in others}
     name = next(name for number in count(1) if (name := f"{recipe.action}-{number}") not in taken)
+    if (along := recipe.direction) and along.source != "given" and _is_in_replies(experiments, along.name):
+        recipe = recipe.model_copy(update={"direction": along.model_copy(update={"against": GENERATED})})
     added = WhatIfSetting(**dict(recipe), id=name, ranges=ranges, checksum=checksum(sample, ranges))
     return _listing(
         experiments, request, sample, [*others, added], " ".join(experiments.describe(added, sample))
     )
+
+
+def _is_in_replies(experiments: Experiments, name: str) -> bool:
+    """Set against prompts and templates too, such a name would give mostly the direction of replying."""
+    has_others = False
+    for sample in experiments.index.samples:
+        length = sample.position_map().expanded_length
+        own, replies = (labelled(sample, Label(it), length) for it in (name, GENERATED))
+        if (own & ~replies).any():
+            return False
+        has_others = has_others or bool((replies & ~own).any())
+    return has_others
 
 
 def adjust(
@@ -151,10 +168,10 @@ def _listing(
     try:
         if active:
             experiments.on_bench(request, sample, active, lambda bench: readings.check(bench, active))
-            end = readings.usual_position(sample, active) + 1
-            heading.calls.append(
-                _call(experiments, "read", sample, active, start=max(0, end - WINDOW), end=end)
-            )
+            end = readings.usual_position(sample, active, experiments.interventions) + 1
+            lasts = readings.last_changed(sample, active, experiments.interventions)
+            start = max(0, min([end - 1, *lasts]) + 1 - WINDOW)
+            heading.calls.append(_call(experiments, "read", sample, active, start=start, end=end))
     except ValueError as error:
         # A list that no longer fits is mended one step at a time, and has no numbers until then.
         if isinstance(error, StoppedError) or isinstance(request, what_if.AddIntervention):

@@ -27,7 +27,8 @@ def answer(experiments: Experiments, question: what_if.WhatIfQuestion) -> Payloa
         window = question.start, min(question.start + question.count, sample.position_map().expanded_length)
         found = experiments.on_bench(question, sample, active, lambda it: readings.lenses(it, active, window))
         return found | {side: experiments.spelling.in_lens(found[side]) for side in ("before", "after")}
-    position = readings.usual_position(sample, active) if question.position is None else question.position
+    if (position := question.position) is None:
+        position = readings.usual_position(sample, active, experiments.interventions)
     pair = pair_of(sample) if position == readings.last_read(sample) else None
     return experiments.on_bench(
         question, sample, active, lambda it: readings.odds(it, active, position, pair)

@@ -1,6 +1,6 @@
 """What the model says with and without a sample's interventions."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -8,16 +8,17 @@ import numpy as np
 
 from inif import Hits, Sample
 from inif.analysis import add_logit_lens
-from inif.analysis.model.interventions.reach import acting_in
+from inif.analysis.model.interventions.reach import acting_in, masks_at
 from inif.analysis.model.next_token import next_logprobs
 from inif.analysis.model.padding import padding_mask
 from inif.analysis.model.sample_jobs import check_readable
 from inif.analysis.patching.answers import token_id
 from inif.base.ranges import Range
+from inif.converters.assembly import GENERATED
 from inif.editor.edits.model_runs import end_of_prompt
 from inif.editor.protocol.what_if import WhatIfSetting
 from inif.editor.what_if.bench import Bench, identity
-from inif.editor.what_if.settings import PatchedPair, pair_of
+from inif.editor.what_if.settings import PatchedPair, address_of, pair_of
 from inif.view.lens import tile_payload, with_lens_named
 from inif.view.wire import Payload
 
@@ -40,23 +41,34 @@ def last_read(sample: Sample) -> int:
     return int(real[-1])
 
 
-def usual_position(sample: Sample, settings: list[WhatIfSetting]) -> int:
+def last_changed(sample: Sample, settings: list[WhatIfSetting], given: Sequence[Any]) -> list[int]:
+    """The last position of each intervention that acts at some tokens only."""
+    ends = [it.ranges[-1][1] - 1 for it in settings if it.ranges]
+    for at in filter(None, (address_of(it, given) for it in settings)):
+        ends += np.flatnonzero(masks_at([sample], at)[0])[-1:].tolist()
+    return ends
+
+
+def usual_position(sample: Sample, settings: list[WhatIfSetting], given: Sequence[Any]) -> int:
     """Where an answer is predicted, unless that is far from the tokens that are changed."""
     last = last_read(sample)
     if pair_of(sample):
         return last
     prompt_end = min(end_of_prompt(sample)[0], last)
-    if not (ends := [it.ranges[-1][1] - 1 for it in settings if it.ranges]):
+    if not (ends := last_changed(sample, settings, given)):
         return last if prompt_end < 0 else prompt_end
     changed = min(max(ends), last)
-    end = prompt_end if prompt_end >= changed else last
+    # After a reply that its template has closed, nothing more is predicted.
+    is_open = any(start <= last < end for start, end in sample.annotation_ranges(GENERATED, expanded=True))
+    end = prompt_end if prompt_end >= changed else last if is_open else changed
     return end if end - changed <= _NEAR_TOKENS else changed
 
 
 def check(bench: Bench, settings: list[WhatIfSetting]) -> None:
     """Raises what reading the sample under these settings would."""
     sample, model = bench.scene.sample, bench.intervened(settings)
-    check_readable([(sample, np.ones(usual_position(sample, settings) + 1, np.bool_))], model)
+    position = usual_position(sample, settings, bench.given.interventions)
+    check_readable([(sample, np.ones(position + 1, np.bool_))], model)
     acting_in([sample], model.interventions)
 
 

@@ -34,6 +34,13 @@ def pair_of(sample: Sample) -> PatchedPair | None:
     return None
 
 
+def address_of(setting: WhatIfSetting, given: Sequence[Any]) -> Any:
+    """Its `at`, unless it has ranges. `given` are the interventions that the explorer's model came with."""
+    return (
+        given[setting.direction.index].at if setting.action == "given" and setting.direction else setting.tag
+    )
+
+
 def given_settings(interventions: Sequence[Any]) -> list[WhatIfSetting]:
     """Those that the explorer's model came with. A digest tells them from those of another day's model."""
     settings = []

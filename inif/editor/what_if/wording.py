@@ -7,6 +7,7 @@ from inif import Sample
 from inif.base.model import counted
 from inif.editor.edits.subjects import QUOTED_CHARS, quoted
 from inif.editor.protocol.what_if import WhatIfSetting
+from inif.editor.what_if.settings import address_of
 from inif.view.spelling import Spelling
 
 _PARTS = {"output": "layer", "attention": "attention", "mlp": "MLP"}
@@ -29,7 +30,12 @@ def label_of(setting: WhatIfSetting, given: Sequence[Any]) -> str:
 
 
 def where_of(setting: WhatIfSetting, sample: Sample, given: Sequence[Any], spelling: Spelling) -> str:
-    at = given[setting.direction.index].at if setting.action == "given" and setting.direction else setting.tag
+    against = setting.direction and setting.direction.against
+    return _place_of(setting, sample, given, spelling) + f", direction against {against}" * bool(against)
+
+
+def _place_of(setting: WhatIfSetting, sample: Sample, given: Sequence[Any], spelling: Spelling) -> str:
+    at = address_of(setting, given)
     if not setting.ranges:
         return "everywhere" if at is None else f"at {at if isinstance(at, str) else 'chosen tokens'}"
     size, text = sum(end - start for start, end in setting.ranges), ""

@@ -223,6 +223,8 @@ export interface Direction {
   name: string;
   /** Of the given intervention. */
   index: number;
+  /** The tag of the tokens that it is set against, if those are not all the others. */
+  against: string | null;
 }
 
 export interface AdjustIntervention {

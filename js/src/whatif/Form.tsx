@@ -9,6 +9,7 @@ import { BLANK, type Props } from "./whatIf";
 type Subject = Pick<WhatIfRecipe, "part" | "head" | "direction">;
 
 const FIRST_SCALE = 2;
+const UNSET = { index: 0, against: null };
 const upTo = (count: number) => Array.from({ length: count }, (_, index) => index);
 const subject = (some: Partial<Subject>): Subject => ({
   part: "output",
@@ -31,9 +32,9 @@ function directions({ state: { session }, whatIf }: Props): [Subject, string][] 
       const offered = subject({ part, head, direction });
       return [[offered, `Vector ${direction.index + 1}`] as [Subject, string]];
     }),
-    ...names.map((name) => offer({ source: "model", name, index: 0 }, `Direction “${name}”`)),
+    ...names.map((name) => offer({ ...UNSET, source: "model", name }, `Direction “${name}”`)),
     ...(whatIf.experiment.value?.storedStates ? names : []).map((name) =>
-      offer({ source: "store", name, index: 0 }, `Stored direction “${name}”`),
+      offer({ ...UNSET, source: "store", name }, `Stored direction “${name}”`),
     ),
   ];
 }
@@ -67,7 +68,10 @@ export function Form({ state, whatIf }: Props) {
   const wanted = JSON.stringify([recipe.part, recipe.head, recipe.direction]);
   const [chosen] =
     subjects.find(([it]) => JSON.stringify(Object.values(it)) === wanted) ?? subjects[0] ?? [];
-  const tags = session.annotations.value.tags.map(({ name }) => name);
+  const { tags, spans } = session.annotations.value;
+  const labels = [...tags, ...spans.filter(({ status }) => !status)];
+  const replies = session.messages.value.some(({ generated }) => generated) ? ["generated"] : [];
+  const names = [...new Set([...replies, ...labels.map(({ name }) => name)])];
 
   useLayoutEffect(() => form.current?.querySelector("select")?.focus({ preventScroll: true }), []);
 
@@ -123,7 +127,7 @@ export function Form({ state, whatIf }: Props) {
       <Choice<boolean | string>
         label="Where"
         value={place}
-        options={[[true, "At the selection"], [false, "Everywhere"], ...named(tags, "At ")]}
+        options={[[true, "At the selection"], [false, "Everywhere"], ...named(names, "At ")]}
         onChange={setPlace}
       />
       <button type="submit" class="inif-button inif-primary" disabled={!chosen || !shape.answer}>
