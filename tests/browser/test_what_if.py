@@ -69,7 +69,8 @@ def test_ablating_steering_and_branching(notebook):
     view.page.keyboard.down("ArrowRight")
     view.page.keyboard.up("ArrowRight")
     token = expect_top(notebook, view, steer.format(2.5))
-    assert notebook.value("w.to_script().count('Steer(')") == 2
+    script = notebook.value("w.to_script()")
+    assert (script.count("# Steer"), script.count("Steer(")) == (2, 1)
 
     view.root.locator(".inif-odds button").first.click()
     ids = view.root.locator(".inif-sample-id")
