@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
+from inif.base.records import Span
 from inif.base.values import dumps, plain
 from inif.cli.options import STYLE, File, Force, with_wildcards
 from inif.cli.reporting import for_each, say, warn_of_unsaved_edits
@@ -133,14 +134,13 @@ def export_spans(
 
 
 def _replace_spans_with_tags(document: InifDocument) -> None:
-    names = set()
     for sample in document.samples:
-        sample.spans.clear()
-        names |= {
-            it.name for it in sample.annotations if not (it.is_role or it.is_padding or is_structural(it))
-        }
-    for name in sorted(names):
-        document.find(within=name).add_spans(name)
+        sample.spans[:] = [
+            Span(name=tag.name, positions=list(range(start, end)))
+            for tag in sample.annotations
+            if not (tag.is_role or tag.is_padding or is_structural(tag))
+            for start, end in tag.ranges
+        ]
 
 
 def _check_output(output: Path, inputs: list[Path], force: bool) -> None:

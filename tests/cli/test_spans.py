@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from inif import InifDocument
+from inif import InifDocument, example
 from inif.cli import main
 from tests.builders import document
 
@@ -62,3 +62,13 @@ def test_a_refusal_touches_no_file(line, cause, capsys):
     assert run(line) == 1
     assert cause in capsys.readouterr().err
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+def test_each_range_of_a_tag_is_one_row_also_past_shared_runs():
+    example().deduplicate_sequences().save("shared.inif")
+    assert InifDocument.load("shared.inif").sequences
+    assert main(["spans", "export", "shared.inif", "--tags", "-o", "tags.jsonl"]) == 0
+    rows = [json.loads(line) for line in Path("tags.jsonl").read_text("utf-8").splitlines()]
+    assert {row["name"] for row in rows} == {"landmark"}
+    assert [row["text"] for row in rows[:4]] == [" Colosseum"] * 2 + [" Eiffel Tower"] * 2
+    assert "".join(row["text"] for row in rows) == "".join(example().find(within="landmark").texts)
