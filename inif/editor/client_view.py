@@ -112,11 +112,14 @@ class ClientView:
         return scope.metadata if scope else None
 
     @property
-    def collected(self) -> CollectedScope:
-        """A faulty record must not keep a document from being shown."""
+    def scope(self) -> CollectedScope:
+        """What the options leave open is as on the page that collected labels."""
+        scope, options = CollectedScope(), self.options
+        # A faulty record must not keep a document from being shown.
         with suppress(ValueError):
-            return collected_scope(self.metadata.extra if self.metadata else {})
-        return CollectedScope()
+            scope = collected_scope(self.metadata.extra if self.metadata else {})
+        unit = scope.unit if options.unit is None else checked_unit(options.unit)
+        return CollectedScope(unit, scope.within if options.within is None else options.within)
 
     @property
     def entry(self) -> SampleEntry | None:
@@ -203,8 +206,7 @@ class ClientView:
             if is_asked_for:
                 raise ValueError("a review needs a codebook, and this document has none; pass codebook=")
             return None
-        unit = checked_unit("sentence" if options.unit is None else options.unit)
-        return Review(self.editor, self.by, unit, options.within)
+        return Review(self.editor, self.by, self.scope.unit, self.scope.within)
 
     def _store_codebook(self) -> None:
         if self._given_codebook and (document := self.index.document) and not self.options.read_only:

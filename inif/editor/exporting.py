@@ -42,6 +42,6 @@ def _shown(view: ClientView, given: Lesson) -> Lesson:
     if "agreement" not in given and len(view.index.authors()) > 1:
         from inif.analysis import agreement
 
-        options: Any = view.disputes.scope or (view.options if view.review else view.collected)
-        lesson["agreement"] = agreement(view.index.samples, options.unit or "sentence", within=options.within)
+        options: Any = view.disputes.scope or view.scope
+        lesson["agreement"] = agreement(view.index.samples, options.unit, within=options.within)
     return lesson | given

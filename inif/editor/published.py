@@ -73,7 +73,7 @@ class PublishedParts:
                 "height": options.height,
                 "readOnly": options.read_only,
                 "by": view.by,
-                "collected": msgspec.to_builtins(view.collected),
+                "collected": msgspec.to_builtins(view.scope),
                 "labels": list(options.labels),
                 "predicates": list(options.predicates),
                 "whereNames": [*NAMES, *calls, *view.results.where_names(), *_KEYWORDS],

@@ -175,6 +175,10 @@ def test_agreement_is_of_the_part_that_was_asked_and_of_each_persons_latest_file
         elsewhere.get_by_role("tab", name="Agreement").click()
         expect(elsewhere.get_by_text("6 sentences, 50% the same")).to_be_visible()
 
+        with inif_open(tmp_path, "class.inif", "--by=adjudicator") as review:
+            elsewhere.goto(review.address)
+            expect(elsewhere.get_by_text("Sentence 1 of 1")).to_be_visible()
+
         namesake = start(elsewhere, "First", path)
         namesake.press("2")
         with pytest.raises(ValueError, match="are both by 'First'"):
