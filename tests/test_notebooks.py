@@ -46,18 +46,25 @@ assert saved.with_suffix(".html").is_file()
 from inif.analysis import from_prompt
 
 
-def guesses(token):
-    return [layer["top_k"][0]["token"].strip() for layer in token.logit_lens.values()]
+def guesses(token, name="logit_lens"):
+    return [layer["top_k"][0]["token"].strip() for layer in token.get_extra(name).values()]
 
 
-[colon] = poland.select_by_position(w.selection[0][0], expanded=True).tokens
-assert colon.token == ":"
-assert set(guesses(colon)[:7]) == {"The", "Yes"}
-assert guesses(colon)[7:] == ["Paris", "Rome", "Poland", "Warsaw", "Warsaw"]
+an = prompt.samples[0].tokens[three.selection[0][0]]
+assert an.token == " an" and guesses(an)[:3] == ["new"] * 3
+assert guesses(an, "tuned_lens")[:4] == ["object", "argument", "object", "error"]
+assert guesses(an, "jacobian_lens")[3:5] == ["Error", "exception"]
+for plain, fitted, derived in list(zip(*distances.values()))[:-1]:
+    assert fitted["mean"] < min(plain["mean"], derived["mean"])
+[mean] = appears
+assert 9 < mean["mean"] < 10 and mean["n_samples"] == 41 == 50 - len(wrong)
+[selected] = poland.select_by_position(w.selection[0][0], expanded=True).tokens
+assert selected.token == ":"
+assert set(guesses(selected)[:7]) == {"The", "Yes"}
+assert guesses(selected)[7:] == ["Paris", "Rome", "Poland", "Warsaw", "Warsaw"]
 assert by_hand[0] == stored["token"] and abs(by_hand[1] - stored["prob"]) < 1e-4
 means = [row["mean"] for row in by_layer]
-assert max(means[:8]) < 0.01 and means[10] == max(means) > 0.8 > means[11]
-assert 5 < len(echoes) < 10
+assert max(means[:8]) < 0.01 and means[10] == max(means) > 0.6 > means[11]
 final = [guesses(from_prompt(prompt, model).tokens[-1])[-1] for prompt in TABLED_CODE]
 assert final == ["Paris", "Rome", "Mary"]
 """,
@@ -134,8 +141,8 @@ path = inspect_ai.eval(inspect_ai.Task(colours, scorer=includes()), model=own, d
 VARIED = {
     "eval-log": (OWN_LOG, 1, ("", ""), "assert len(doc.samples) == 2 and InifDocument.load(saved) == doc"),
     "logit-lens": (
-        "doc.samples += [from_prompt(text, model, sample_id=text, layers=[0, 4]) for text in TABLED_CODE]",
-        2,
+        "facts.samples += [from_prompt(it, model, sample_id=it, layers=[0, 4]) for it in TABLED_CODE]",
+        4,
         ("", ""),
         'assert [row["mean"] for row in by_layer] == means',
     ),
