@@ -9,7 +9,7 @@ from inif.base.errors import naming
 from inif.base.model import counted
 from inif.base.safe_yaml import parsed
 from inif.cli.options import File, SpansBy, Within
-from inif.cli.reporting import say
+from inif.cli.reporting import say, warn_of_unsaved_edits
 from inif.converters import jobs
 from inif.document import InifDocument
 
@@ -74,6 +74,7 @@ def analyze(
     if parquet and parquet.expanduser().exists() and not force:
         raise ValueError(f"{parquet} exists; choose another name, or replace it with --force")
     document = InifDocument.load(file)
+    warn_of_unsaved_edits(file)
     for source in ops_from or ():
         analysis.load_ops(source, trust_remote_code=trust_remote_code)
     ops = _with_settings(op, settings or [])

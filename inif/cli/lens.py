@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from inif.cli.options import File, Force, Model, SpansBy, Within
-from inif.cli.reporting import say, size_of
+from inif.cli.reporting import say, size_of, warn_of_unsaved_edits
 from inif.converters import jobs
 from inif.document import InifDocument
 from inif.io.origin import FileVersion, may_replace
@@ -72,6 +72,7 @@ def lens(
     name = lens_name(name, maps)
     replaceable = _version(target)
     document = InifDocument.load(file)
+    warn_of_unsaved_edits(file)
     if within is not None and not len(document.find(within=within, by=by)):
         raise ValueError(f"{file}: no token has the tag {within!r}; 'inif info' lists the tags")
     loaded = analysis.load_model(model)

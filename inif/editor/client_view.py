@@ -3,13 +3,14 @@
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import count
 from pathlib import Path
 from typing import Any
 
 from inif import Codebook, Metadata, Sample, TokenPredicate
 from inif.base.codebook import CodebookSource
-from inif.base.collected import CollectedScope, collected_scope
+from inif.base.collected import AskedScopes, CollectedScope, ReviewScope, collected_scope, remember_reviews
 from inif.base.ranges import Range, checked
 from inif.base.span_details import checked_author
 from inif.editor.analysis_results import AnalysisResults
@@ -29,6 +30,7 @@ from inif.editor.search.live_search import LiveSearch
 from inif.editor.seen_tokens import SeenTokens, followed
 from inif.editor.what_if.experiments import Experiments
 from inif.samples.units import checked_unit
+from inif.search.coverage import all_raters
 from inif.view.spans import readable_codebook
 from inif.view.spelling import Spelling
 from inif.view.tokens import stamp_of
@@ -94,6 +96,7 @@ class ClientView:
             elif self.review:
                 self.show(self.review.resuming_entry())
             self._store_codebook()
+            self._store_scope()
             self.catch_up()
 
     @property
@@ -111,15 +114,34 @@ class ClientView:
         scope = root.tokens.scope if isinstance(root, Sample) else root
         return scope.metadata if scope else None
 
-    @property
+    @cached_property
     def scope(self) -> CollectedScope:
-        """What the options leave open is as on the page that collected labels."""
-        scope, options = CollectedScope(), self.options
+        """What agreement is first measured by: the options, or else what the authors were asked to label."""
+        scope = CollectedScope()
         # A faulty record must not keep a document from being shown.
         with suppress(ValueError):
-            scope = collected_scope(self.metadata.extra if self.metadata else {})
-        unit = scope.unit if options.unit is None else checked_unit(options.unit)
-        return CollectedScope(unit, scope.within if options.within is None else options.within)
+            asked = AskedScopes(self._extra, lambda: all_raters(self.index.samples))
+            scope.unit = asked.unit
+            scope.within = asked.within
+        return self._with_options(scope)
+
+    @property
+    def _review_scope(self) -> CollectedScope:
+        """Other reviews do not narrow this one, since no option could widen it again."""
+        scope = CollectedScope()
+        with suppress(ValueError):
+            scope = collected_scope(self._extra)
+        return self._with_options(scope)
+
+    @property
+    def _extra(self) -> dict[str, Any]:
+        return self.metadata.extra if self.metadata else {}
+
+    def _with_options(self, scope: CollectedScope) -> CollectedScope:
+        unit, within = self.options.unit, self.options.within
+        return CollectedScope(
+            scope.unit if unit is None else checked_unit(unit), scope.within if within is None else within
+        )
 
     @property
     def entry(self) -> SampleEntry | None:
@@ -206,11 +228,18 @@ class ClientView:
             if is_asked_for:
                 raise ValueError("a review needs a codebook, and this document has none; pass codebook=")
             return None
-        return Review(self.editor, self.by, self.scope.unit, self.scope.within)
+        return Review(self.editor, self.by, self._review_scope.unit, self._review_scope.within)
 
     def _store_codebook(self) -> None:
         if self._given_codebook and (document := self.index.document) and not self.options.read_only:
             document.codebook, self._given_codebook = self._given_codebook, None
+            self.editor.refresh()
+
+    def _store_scope(self) -> None:
+        """Without it, agreement would count the units that this author never saw as agreed."""
+        options, scope = self.options, self._review_scope
+        if self.by and not options.read_only and (options.unit or options.within):
+            remember_reviews(self._extra, [ReviewScope(scope.unit, scope.within, by=self.by)])
             self.editor.refresh()
 
     def _successor(self) -> SampleEntry | None:

@@ -7,6 +7,7 @@ from inif.editor.protocol import grids as requests
 from inif.lens.columns import lenses_in
 from inif.lens.lens import KEY
 from inif.lens.stored import StoredLens
+from inif.lens.targets import current_targets
 from inif.samples import provenance
 from inif.samples.sample import Sample
 from inif.search.stored import StoredColumn
@@ -28,7 +29,7 @@ class Grids:
     """It holds for as long as the sample's `columns` do. Under one name, the store's lens comes first."""
 
     def __init__(self, sample: Sample, columns: Columns, results: AnalysisResults) -> None:
-        self._columns = columns
+        self._columns, self._target = columns, sample.target
         self.stored_lenses: dict[str, StoredLens] = {}
         self._stored_arrays: dict[str, StoredColumn] = {}
         row, store = results.matching_row(sample), results.store
@@ -45,9 +46,10 @@ class Grids:
         self._read: dict[str, LayerArray] = {}
 
     @property
-    def basis(self) -> dict[str, object]:
+    def basis(self) -> object:
         """All that it draws. While this is the same, the page can keep what it has fetched."""
-        return {name: self._columns.extras.get(name) for name in [*self._lenses, *self._arrays]}
+        drawn = {name: self._columns.extras.get(name) for name in [*self._lenses, *self._arrays]}
+        return (drawn, self._target) if drawn else None
 
     def note(self) -> Payload:
         own = (self._columns.extras.get(name, NO_VALUES) for name in self._lenses)
@@ -65,7 +67,7 @@ class Grids:
         if stored := self.stored_lenses.get(name):
             column = stored.column(self._row, self._first_stored, self._first_stored + 1)
         first = Column(column.positions[:1], column.values[:1])
-        return any(lens.tracked.is_target.any() for lens in lenses_in(first))
+        return any(current_targets(lens, [self._target]).any() for lens in lenses_in(first))
 
     def answer(self, question: requests.GridQuestion) -> Any:
         name = question.name
@@ -78,9 +80,10 @@ class Grids:
                 return self._array(name).tile(question.start)
             case requests.AskTile():
                 columns = self._with_lens(name, question.start, TILE_POSITIONS)
-                return tile_payload(columns, question.start, question.layers, question.tracked)
+                return tile_payload(columns, question.start, question.layers, question.tracked, self._target)
             case requests.AskPrediction():
-                return prediction_payload(self._with_lens(name, question.position, 1), question.position)
+                columns = self._with_lens(name, question.position, 1)
+                return prediction_payload(columns, question.position, self._target)
 
     def _outline(self, name: str) -> Payload:
         own = self._columns.extras.get(name, NO_VALUES)

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from inif.base.codebook import CODEBOOK, Codebook
+from inif.base.collected import REVIEWS, remember_reviews, review_scopes
 from inif.base.errors import naming
 from inif.base.model import collection_paused
 from inif.base.records import Metadata
@@ -144,7 +145,14 @@ def _metadata(
     if codebook and any(it["extra"].get(CODEBOOK) != given[0][1]["extra"].get(CODEBOOK) for _, it in given):
         for _, fields in given:
             fields["extra"][CODEBOOK] = codebook.to_list()
-    return Metadata(**differences.joined("metadata", given) | own)
+    reviews = []
+    for name, fields in given:
+        with naming(name):
+            reviews += review_scopes(fields["extra"])
+        fields["extra"].pop(REVIEWS, None)
+    metadata = Metadata(**differences.joined("metadata", given) | own)
+    remember_reviews(metadata.extra, reviews)
+    return metadata
 
 
 def _sequences(documents: Given[InifDocument]) -> list[Sequence]:

@@ -48,8 +48,12 @@ class Maker(msgspec.Struct, frozen=True, omit_defaults=True):
     """Where the user's code ran inside the model."""
     interventions: tuple[str, ...] = ()
     """Each as it is printed, with a digest in place of a vector or of hits."""
+    at: tuple[str, ...] = ()
+    """The names and expressions at which they acted, which may come to mean other tokens."""
     reached: str = ""
-    """A digest of the positions in this sample at which the interventions acted."""
+    """A digest of the positions that those meant in this sample."""
+    score: str = ""
+    """Of effects, a digest of how the outcomes were drawn and scored."""
     lens: str = ""
     """The kind of the fitted lens that mapped the earlier layers, `tuned` or `jacobian`, if one did."""
     lens_digest: str = ""
@@ -70,7 +74,7 @@ class Maker(msgspec.Struct, frozen=True, omit_defaults=True):
 
     def outdates(self, earlier: "Maker | None") -> bool:
         """Whether a sample's earlier values were made while an intervention's `at` meant other tokens."""
-        return bool(earlier and earlier.interventions and earlier.reached != self.reached)
+        return bool(earlier and earlier.at and earlier.reached != self.reached)
 
     def is_same_model(self, other: "Maker") -> bool:
         if not self.weights or not other.weights:
@@ -79,6 +83,7 @@ class Maker(msgspec.Struct, frozen=True, omit_defaults=True):
         return (
             (self.weights, self.adapters, self.hooks) == (other.weights, other.adapters, other.hooks)
             and (self.interventions, self.lens_digest) == (other.interventions, other.lens_digest)
+            and self.score == other.score
             and len(self.probe) == len(other.probe)
             and math.dist(self.probe, other.probe) <= tolerance * math.hypot(*self.probe)
         )

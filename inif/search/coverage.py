@@ -1,9 +1,21 @@
 """Whose labels a count of spans rests on, since a sample that nobody has read has none either."""
 
+from collections.abc import Iterable
+
 from inif.base.span_details import SETTLES, author_of, finishers
 from inif.search.corpus import Searchable
 from inif.search.names import Names
 from inif.search.spans import LABELLED, Label
+
+
+def raters(sample: Searchable) -> set[str]:
+    """Who has finished the sample, or given it a label of their own."""
+    own = (span for span in LABELLED.among(sample.spans) if not span.metadata.get(SETTLES))
+    return {*finishers(getattr(sample, "metadata", {})), *filter(None, map(author_of, own))}
+
+
+def all_raters(samples: Iterable[Searchable]) -> set[str]:
+    return {author for sample in samples for author in raters(sample)}
 
 
 def unread_samples(names: Names, label: Label) -> set[int]:
@@ -33,6 +45,4 @@ def unread_samples(names: Names, label: Label) -> set[int]:
 
 def _readers(sample: Searchable, label: Label) -> set[str | None]:
     """Rejecting a guess or settling a dispute is no reading of the sample, unless those spans are counted."""
-    own = [span for span in LABELLED.among(sample.spans) if not span.metadata.get(SETTLES)]
-    spans = [*own, *label.which.among(sample.spans)]
-    return {*finishers(getattr(sample, "metadata", {})), *map(author_of, spans)}
+    return {*raters(sample), *map(author_of, label.which.among(sample.spans))}

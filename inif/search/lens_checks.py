@@ -1,7 +1,6 @@
 """Refusing a layer that a lens did not keep, and a token that it did not track."""
 
 import json
-import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
@@ -9,6 +8,7 @@ import numpy as np
 from inif.lens.columns import lenses_in
 from inif.lens.lens import NO_CANDIDATE, Lens, counted_back
 from inif.lens.measures import OwnTarget, Wanted
+from inif.lens.targets import outdated_targets
 from inif.search.corpus import Corpus, Searchable
 from inif.search.errors import QueryError
 from inif.search.names import listed
@@ -69,25 +69,13 @@ def _check_tracked(reads: Reads, key: str, token: Wanted) -> None:
 
 def check_targets(lens: Lens, corpus: Corpus) -> None:
     """Refuse a lens that followed what a sample's target was before somebody changed that."""
-    candidates, is_target, *_ = lens.tracked
-    owners, candidates = corpus.owners[lens.positions[is_target.nonzero()[0]]], candidates[is_target]
-    is_new = (np.diff(owners, prepend=-1) != 0) | (np.diff(candidates, prepend=candidates[:1]) != 0)
-    for owner, token in zip(owners[is_new].tolist(), lens.tokens(candidates[is_new]), strict=True):
-        sample = corpus.sources[owner]
-        target = getattr(sample, "target", None)
-        if target and not _letters(target).startswith(
-            _letters(token).partition("\N{REPLACEMENT CHARACTER}")[0]
-        ):
-            raise QueryError(
-                f"the lens followed {token!r} in sample {getattr(sample, 'id', '')!r}, whose target is "
-                f"{target!r:.60}; compute it again"
-            )
-
-
-def _letters(text: str) -> str:
-    """Without the case, the accents and the spaces, which some tokenizers change."""
-    plain = unicodedata.normalize("NFKD", text.casefold())
-    return "".join(it for it in plain if not it.isspace() and not unicodedata.combining(it))
+    owners, targets = corpus.owners[lens.positions], [getattr(it, "target", None) for it in corpus.sources]
+    for row, place in np.argwhere(outdated_targets(lens, targets, owners))[:1]:
+        [token], owner = lens.tokens(lens.tracked.candidates[row, [place]]), owners[row]
+        raise QueryError(
+            f"the lens followed {token!r} in sample {getattr(corpus.sources[owner], 'id', '')!r}, whose "
+            f"target is {targets[owner]!r:.60}; compute it again"
+        )
 
 
 def _advice(token: Wanted) -> str:

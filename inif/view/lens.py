@@ -12,6 +12,7 @@ from inif.base.ranges import Ints, Mask
 from inif.lens.columns import lenses_in
 from inif.lens.lens import KEY, NO_CANDIDATE, Floats, Lens
 from inif.lens.measures import OwnTarget, Wanted, followed
+from inif.lens.targets import current_targets
 from inif.tokens.columns import Columns
 from inif.tokens.extra_column import NO_VALUES, Column
 from inif.tokens.table import TABLE
@@ -82,7 +83,13 @@ class CandidateList:
         ]
 
 
-def tile_payload(columns: Columns, start: int, layers: Sequence[int], tracked: str | None = None) -> Payload:
+def tile_payload(
+    columns: Columns,
+    start: int,
+    layers: Sequence[int],
+    tracked: str | None = None,
+    sample_target: str | None = None,
+) -> Payload:
     """The grid's cells from `start` on, position by position and then layer by layer.
 
     The ranks are the next token's, or those of the tracked token whose key is `tracked`.
@@ -99,6 +106,8 @@ def tile_payload(columns: Columns, start: int, layers: Sequence[int], tracked: s
         cells = lens.positions[:, None], np.array(rows, np.intp)
         is_next = _is_next(lens, lens.top, columns, start + lens.positions)
         ranks = _next_ranks(lens, is_next) if tracked is None else followed(lens, _wanted(tracked)).ranks
+        if tracked == OwnTarget.TARGET.value:
+            ranks = np.where(current_targets(lens, [sample_target]).any(axis=1, keepdims=True), ranks, np.nan)
         tops[cells] = candidates.numbers(lens, lens.top[:, own, 0])
         correct[cells] = is_next[:, own, 0]
         numbers[:, *cells] = np.stack([lens.prob, lens.entropy, lens.kl, ranks])[..., own]
@@ -113,7 +122,7 @@ def tile_payload(columns: Columns, start: int, layers: Sequence[int], tracked: s
     }
 
 
-def prediction_payload(columns: Columns, position: int) -> Payload | None:
+def prediction_payload(columns: Columns, position: int, sample_target: str | None = None) -> Payload | None:
     """All of one token's lens: each candidate's way through the layers, the highest peak first."""
     lens = next(lenses_in(lens_column(columns).take(np.array([min(position, len(columns))]))), None)
     if lens is None or not lens.layers or not lens.is_readable[0]:
@@ -134,7 +143,7 @@ def prediction_payload(columns: Columns, position: int) -> Payload | None:
         known = _is_next(lens, table.candidates[None], columns, here)[0].nonzero()[0]
         target = int(known[0]) if len(known) else table.add(TABLE.strings(code)[0], int(TABLE.ids(code)[0]))
         table.fill([target], lens.target_prob, _next_ranks(lens, _is_next(lens, lens.top, columns, here)))
-    own_targets = table.places(tracked.candidates[0, tracked.is_target[0]])
+    own_targets = table.places(tracked.candidates[0, current_targets(lens, [sample_target])[0]])
     return table.payload() | {
         "layers": list(lens.layers),
         "topK": top_k,

@@ -8,6 +8,7 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 import inif
+from inif.analysis import agreement
 from tests.editor.page import Page, Refused
 from tests.widget.documents import chats, document_of, flat, long_text, sample_of
 
@@ -226,3 +227,39 @@ def test_the_page_gets_pythons_sentences_and_asks_for_those_of_a_long_sample():
     page = Page(long_text(30_000))
     assert page.part("sentences") is None
     assert page.request("sentences", sample=page.key(0)) == [0, 30_000]
+
+
+def reviewed(by, **options):
+    """A copy of the chats, with this author's one label."""
+    doc = chats()
+    page = reviewing(doc, by, **options)
+    label(page, "plan", (15, 17) if by == "ann" else (17, 23))
+    return doc
+
+
+def figures(result):
+    return result.n_units, result.n_disputed, result.alpha
+
+
+def test_agreement_of_merged_reviews_is_of_the_part_that_was_reviewed():
+    copies = [reviewed(by, within="reasoning") for by in ("ann", "bob")]
+    doc = inif.merge(copies)
+    assert doc.metadata == inif.merge([*copies[::-1], doc]).metadata
+    asked = figures(agreement(doc, within="reasoning"))
+    assert asked[:2] == (2, 2)
+    assert figures(agreement(doc)) == figures(agreement(doc.samples[0])) == asked
+    assert agreement(doc, within=None).n_units > 2
+    assert figures(agreement(inif.merge([copies[0], reviewed("bob")]))) == asked
+    adjudicator = Page(doc, by="eve")
+    assert adjudicator.part("options")["collected"] == {"unit": "sentence", "within": "reasoning"}
+    assert adjudicator.part("review")["within"] is None
+
+
+def test_reviews_of_different_parts_merge_and_agreement_asks_which_is_meant():
+    doc = inif.merge([reviewed("ann", within="reasoning", unit="word"), reviewed("bob", unit="word")])
+    reviewing(doc, "onlooker", within="user")
+    assert figures(agreement(doc)) == figures(agreement(doc, "word", within="reasoning"))
+    doc = inif.merge([doc, reviewed("eve", within="assistant")])
+    with pytest.raises(ValueError, match="'ann' within 'reasoning'; 'eve' within 'assistant'"):
+        agreement(doc)
+    assert agreement(doc, by=["ann", "bob"]).n_units == agreement(doc, "word", within="reasoning").n_units

@@ -2,13 +2,16 @@
 
 import copy
 
+import numpy as np
 import pytest
 import torch
 import transformers
 
 from inif.analysis import add_logit_lens, load_lens, load_model
 from inif.converters.text import from_texts
+from inif.view.export.lenses import Lenses
 from inif_widget import Explorer
+from tests.editor.page import Page
 from tests.lens.made_up import store_of
 from tests.widget.browser import Browser, Refused
 from tests.widget.documents import flat
@@ -117,3 +120,28 @@ def test_what_cannot_be_tracked_is_refused_with_the_reason(doc, model, tokenizer
     with pytest.raises(ValueError, match="lenses must be"):
         Explorer(doc, model=model, lenses=["lens.pt"])
     assert flat(doc) == before
+
+
+def test_the_grid_does_not_draw_an_earlier_target_as_the_target(doc, model):
+    add_logit_lens(doc, model, track="target")
+    page, [sample] = Page(doc), doc.samples
+
+    def drawn():
+        page.after_python()
+        tile = page.request("tile", sample=page.key(0), start=0, layers=[2], tracked="target")
+        prediction = page.request("prediction", sample=page.key(0), position=6)
+        column, offsets = sample.expanded_columns().extras["logit_lens"], np.array([0, 7])
+        [exported] = Lenses("logit_lens", column, offsets, [sample.target]).payload()["parts"]
+        assert len(prediction["tracked"]) == 1
+        return [
+            bool(page.part("lens")["targeted"]),
+            tile["rank"][6] is not None and tile["rank"][6] > 0,
+            prediction["sampleTarget"] is not None,
+            exported["isTarget"].any(),
+        ]
+
+    assert all(drawn())
+    sample.target = "Rome"
+    assert not any(drawn())
+    sample.target = "Paris, France"
+    assert all(drawn())

@@ -267,6 +267,12 @@ def test_the_pages_task_is_remembered_and_the_documents_wording_stands(tmp_path)
     assert list(doc.codebook) == ["plan"]
 
 
+def test_importing_a_handed_in_file_remembers_its_authors_task(tmp_path):
+    doc = document()
+    doc.import_spans(from_page(tmp_path / "a.json", task={"within": "user"}))
+    assert doc.metadata.extra["review_scopes"] == [{"unit": "token", "within": "user", "by": doc.authors[0]}]
+
+
 @pytest.mark.parametrize(
     ("fields", "cause"),
     [

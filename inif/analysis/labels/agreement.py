@@ -16,7 +16,7 @@ from inif.analysis.labels.consensus import consensus
 from inif.analysis.labels.overlaps import Labelled
 from inif.analysis.labels.ratings import Ratings
 from inif.analysis.stats.tables import RowTable
-from inif.base.collected import collected_scope
+from inif.base.collected import AskedScopes
 from inif.base.completion import Tidy, internal, offered
 from inif.base.model import counted
 from inif.base.span_details import OVERRULES, SETTLES, Authors, Status, checked_author, tags_for
@@ -24,6 +24,7 @@ from inif.document import InifDocument
 from inif.samples.hits import Hits
 from inif.samples.sample import Sample
 from inif.samples.units import Unit, units
+from inif.search.coverage import all_raters
 from inif.search.names import Names
 from inif.search.spans import EVERY_SPAN, span_arrays
 
@@ -254,10 +255,10 @@ def agreement(
 
     Args:
         source: A document, a sample, or a list of samples.
-        unit: `"sentence"`, `"word"` or `"token"`. By default that of the page whose labels were merged into
-            the document, or else sentences.
+        unit: `"sentence"`, `"word"` or `"token"`. By default that of the authors' reviews, or of the page
+            whose labels were merged into the document, or else sentences.
         within: The name of a tag or of spans. Give the part that was to be labelled, such as `"reasoning"`.
-            By default that of such a page, if any. `None` is all of the text.
+            By default that of such reviews or such a page, if any. `None` is all of the text.
         by: The authors to compare. By default, all.
         names: The names to compare. By default, all.
 
@@ -265,7 +266,8 @@ def agreement(
         The figures, their tables, and the disagreements as hits.
 
     Raises:
-        ValueError: The unit is unknown, or a name or an author is mistyped.
+        ValueError: The unit is unknown, a name or an author is mistyped, or the authors were asked to
+            label different parts and `within` is not given.
 
     Example:
         >>> from inif.analysis import agreement
@@ -278,9 +280,12 @@ def agreement(
         (1, {'rule A': ['question'], 'rule B': []})
     """
     samples = samples_of(source)
-    collected = collected_scope(source.metadata.extra if isinstance(source, InifDocument) else {})
-    unit, within = collected.unit if unit is None else unit, collected.within if within is ... else within
     known = Names(samples, by)
+    if unit is None or within is ...:
+        scope = samples[0].tokens.scope if samples else None
+        extra = scope.metadata.extra if scope and scope.metadata else {}
+        given = AskedScopes(extra, lambda: known.which.authors or all_raters(samples))
+        unit, within = given.unit if unit is None else unit, given.within if within is ... else within
     asked = None if names is None else [names] if isinstance(names, str) else list(names)
     for name in asked or ():
         known.check("span", name)

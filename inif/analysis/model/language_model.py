@@ -17,6 +17,7 @@ from inif.analysis.model.checksum import checksum
 from inif.analysis.model.hooks import hooked_places, unhooked
 from inif.analysis.model.interventions.effects import Effect, site_of
 from inif.analysis.model.interventions.kinds import Intervention
+from inif.analysis.model.interventions.outdated import named_places
 from inif.analysis.model.loading import ModelMemoryError, explaining_memory, load_by_name
 from inif.analysis.model.vocabulary import ModelVocabulary
 from inif.analysis.model.wrappers import inner_model, is_wrapper
@@ -278,6 +279,7 @@ class LanguageModel:
             adapters=tuple(adapters.active_adapters(self.model)),
             hooks=self.hooks(),
             interventions=tuple(map(repr, self.interventions)),
+            at=named_places(self.interventions),
             weights=checksum(self.model),
             probe=tuple(float(f"{value:.5g}") for value in probe),
         )

@@ -12,8 +12,10 @@ from typing import TYPE_CHECKING, Any, cast
 import msgspec
 import numpy as np
 
+from inif.analysis.model.interventions.outdated import outdated, outdated_note
 from inif.analysis.model.padding import without_padding
 from inif.analysis.model.sample_jobs import SampleJobs, check_readable
+from inif.base.errors import warn
 from inif.lens import lens
 from inif.lens.columns import lenses_in
 from inif.samples.provenance import UNRECORDED, Maker, by_maker, maker_of, record, recorded, records_in
@@ -48,6 +50,13 @@ def claim(sample: Sample, name: str, maker: Maker, reached: str) -> None:
     if maker.outdates(recorded(sample, name)):
         sample.remove_extras(name)
     record(sample, name, maker)
+
+
+def warn_of_outdated(written: list[Sample], others: list[Sample], name: str) -> None:
+    """A run leaves the samples in which it has no token to write, such as one that has lost its tag."""
+    writing = set(map(id, written))
+    if left := outdated((it for it in others if id(it) not in writing), name):
+        warn(outdated_note(left, name))
 
 
 def free_name(samples: Iterable[Sample], model: "LanguageModel", kind: str) -> str:

@@ -4,8 +4,17 @@ from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any
 
 from inif.analysis.chosen_tokens import Source, chosen_tokens, samples_of
+from inif.analysis.model.interventions.outdated import reached_in
 from inif.analysis.model.lens_options import LayerMaps, Track, lens_name
-from inif.analysis.model.ownership import LOGPROB, check_name, claim, neighbours, other_owner, refusal
+from inif.analysis.model.ownership import (
+    LOGPROB,
+    check_name,
+    claim,
+    neighbours,
+    other_owner,
+    refusal,
+    warn_of_outdated,
+)
 from inif.analysis.model.padding import with_predictors, without_padding
 from inif.analysis.model.sample_jobs import Chosen, SampleJobs, check_readable
 from inif.analysis.model.tracking import Answers
@@ -197,10 +206,12 @@ def _run(
     jobs = SampleJobs(chosen, int(maker.kind == LOGPROB), answer)
     written = [sample for sample, _ in chosen]
     others = neighbours(list(source.samples) if isinstance(source, Hits) else samples_of(source), name)
+    reached = dict(zip(map(id, written), reached_in(written, maker.at), strict=True))
     with advancing(jobs.total, name, progress) as advance, model.inferring():
         if owner := other_owner(written, others, name, model, maker, lambda: advance(0)):
             raise refusal(name, owner, maker)
         for sample, values in jobs.run(model, layers, read, advance):
             # The record goes first, so that an interrupt leaves no values without one.
-            claim(sample, name, maker, jobs.reached(sample))
+            claim(sample, name, maker, reached[id(sample)])
             sample.write_extra(name, values.positions, values)
+    warn_of_outdated(written, others, name)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 
-from inif.analysis.model.interventions.reach import acting_digest, acting_in, check_reach
+from inif.analysis.model.interventions.reach import acting_in, check_reach
 from inif.analysis.model.padding import padding_mask, real_tokens_of
 from inif.base.ranges import Mask
 from inif.samples.sample import Sample
@@ -69,12 +69,7 @@ class SampleJobs:
             wanted[: len(real) - shift] = is_chosen = mask[real[shift:]]
             job = ForwardJob(TABLE.ids(codes), wanted, answers=[answer(sample)] if answer else ())
             self._jobs[job] = sample, real[shift:][is_chosen]
-        self._reached: dict[int, str] = {}
         self.total = sum(len(positions) for _, positions in self._jobs.values())
-
-    def reached(self, sample: Sample) -> str:
-        """A digest of where the run's interventions acted in a sample, or nothing if it had none."""
-        return self._reached.get(id(sample), "")
 
     def run(
         self, model: "LanguageModel", layers: list[int], read: "Read", advance: Callable[[int], object]
@@ -85,10 +80,8 @@ class SampleJobs:
 
         if model.interventions:
             samples = [sample for sample, _ in self._jobs.values()]
-            for job, sample, acting in zip(
-                self._jobs, samples, acting_in(samples, model.interventions), strict=True
-            ):
-                job.acting, self._reached[id(sample)] = acting, acting_digest(acting)
+            for job, acting in zip(self._jobs, acting_in(samples, model.interventions), strict=True):
+                job.acting = acting
         for job in Forward(model, Needs(layers), read, advance).run(list(self._jobs)):
             sample, positions = self._jobs[job]
             results: Any = np.fromiter(

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from inif.analysis.model.interventions.reach import acting_digest
 from inif.analysis.model.ownership import check_name, claim
 from inif.analysis.patching.alignment import Pair
 from inif.analysis.patching.answers import Question, measure_in_words, notes_on
@@ -120,7 +119,7 @@ class Effects(HeatMap):
             column = Column.pack(
                 pair.corrupted.positions[known], values[known].astype(float).round(6).tolist()
             )
-            claim(sample, name, self._maker, acting_digest(pair.corrupted.acting))
+            claim(sample, name, self._maker, pair.corrupted.reached)
             sample.write_extra(name, np.arange(sample.position_map().expanded_length), column)
 
     def to_store(self, path: PathLike, *, name: str = PATCH, overwrite: bool = False) -> "AnalysisStore":

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from inif.analysis.chosen_tokens import samples_of
+from inif.analysis.model.interventions.outdated import named_places, reached_in
 from inif.analysis.model.interventions.reach import acting_in
 from inif.analysis.model.padding import padding_mask
 from inif.analysis.model.sample_jobs import check_readable
@@ -29,6 +30,8 @@ class Passage(NamedTuple):
     ids: Ints
     tokens: list[str]
     acting: Ints
+    reached: str
+    """What the record of an extra keeps of that."""
 
 
 def samples_in(prompts: Prompts, model: "LanguageModel", stem: str) -> list[Sample]:
@@ -53,8 +56,10 @@ def passages_of(samples: list[Sample], model: "LanguageModel") -> list[Passage]:
             raise ValueError(f"sample {sample.id!r} has no tokens")
     check_readable(chosen, model)
     passages = []
-    for (sample, real), acting in zip(chosen, acting_in(samples, model.interventions), strict=True):
+    actings = acting_in(samples, model.interventions)
+    digests = reached_in(samples, named_places(model.interventions))
+    for (sample, real), acting, reached in zip(chosen, actings, digests, strict=True):
         codes = sample.expanded_columns(extras=False).codes[real]
         tokens, acting = list(TABLE.strings(codes)), acting.reshape(len(codes), len(model.interventions))
-        passages.append(Passage(sample, np.flatnonzero(real), TABLE.ids(codes), tokens, acting))
+        passages.append(Passage(sample, np.flatnonzero(real), TABLE.ids(codes), tokens, acting, reached))
     return passages

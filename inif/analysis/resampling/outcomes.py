@@ -6,10 +6,14 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 
-from inif.analysis.model.ownership import check_name, refusal
+from inif.analysis.model.interventions.outdated import reached_in
+from inif.analysis.model.interventions.places import short_digest
+from inif.analysis.model.ownership import check_name, claim, neighbours, refusal, warn_of_outdated
 from inif.analysis.model.runs import load_model
 from inif.analysis.resampling.branching import Sampling, branches
+from inif.analysis.resampling.functions import outline
 from inif.analysis.stats.tables import RowTable
 from inif.base.errors import warn
 from inif.base.model import counted
@@ -17,8 +21,9 @@ from inif.base.progress import Progress
 from inif.base.records import SampleScore
 from inif.samples.hits import Hits
 from inif.samples.links import ORIGIN
-from inif.samples.provenance import Maker, by_maker, maker_of, record
+from inif.samples.provenance import Maker, by_maker, maker_of
 from inif.samples.sample import Sample
+from inif.tokens.extra_column import Column
 
 EFFECT = "effect"
 _SCORER = "outcome"
@@ -70,7 +75,7 @@ def resample(
             least 64. The end of the turn, or of the model's context, stops a continuation sooner.
         score: Gives a new sample's outcome as a number or a bool. The model then also continues from the end
             of each hit, and the hit's tokens get its effect: the mean outcome with it, less that without.
-        name: The extra for the effects.
+        name: The extra for the effects. Another model, `score` or `temperature` needs its own.
         tokenizer: The model's tokenizer, if the model was not loaded by name.
         progress: Called with `(done, total)` tokens in place of the progress bar. It may raise to stop.
 
@@ -98,8 +103,9 @@ def resample(
     cuts = [(sample, start) for sample, start, _ in places]
     starts = list(dict.fromkeys((id(sample), start) for sample, start in cuts))
     if score is not None:
-        maker = model.maker(EFFECT)
-        _check_scoring(hits, samples, score, name, maker)
+        method = short_digest(repr([outline(score), sampling.temperature]).encode())
+        maker, others = replace(model.maker(EFFECT), score=method), neighbours(list(hits.samples), name)
+        _check_scoring(hits, others, score, name, maker)
         cuts += [(sample, end) for sample, _, end in places]
     made, outcomes, unfinished = {}, {}, 0
     for stem, own in branches(cuts, model, sampling, progress):
@@ -112,11 +118,14 @@ def resample(
         return result
     if unfinished:
         warn(f"the scores include {counted(unfinished, 'unfinished turn')}; raise max_new_tokens")
+    for sample, reached in zip(samples, reached_in(samples, maker.at), strict=True):
+        claim(sample, name, maker, reached)
     for (sample, start, end), text in zip(places, hits.texts, strict=True):
         row = _effect(outcomes[id(sample), start], outcomes[id(sample), end])
         result.effects.append({"sample_id": sample.id, "start": start, "end": end, "text": text} | row)
-        sample.set_extras(name, [row[EFFECT]] * (end - start), slice(start, end))
-        record(sample, name, maker)
+        positions = np.arange(start, end)
+        sample.write_extra(name, positions, Column.pack(positions, [row[EFFECT]] * len(positions)))
+    warn_of_outdated(samples, others, name)
     return result
 
 
@@ -129,8 +138,14 @@ def _check_scoring(hits: Hits[Sample], samples: list[Sample], score: Any, name: 
     check_name(name, EFFECT)
     for label, [first, *_] in by_maker(samples, name).items():
         theirs = maker_of(first, name)
-        if not theirs or theirs.kind != EFFECT or not theirs.is_same_model(maker):
+        if not theirs or theirs.kind != EFFECT or not replace(theirs, score=maker.score).is_same_model(maker):
             raise refusal(name, f"values from {label}", maker)
+        if theirs.score != maker.score:
+            raise ValueError(
+                f"{name!r} already holds the effects of another score function or temperature, or of this "
+                f"function while a variable that it reads had another value; pass another name, as in "
+                f"name='{name}_2', or first call remove_extras({name!r}) on each sample"
+            )
 
 
 def _scored(sample: Sample, score: Callable[[Sample], float]) -> float:

@@ -17,6 +17,7 @@ from inif.base.records import PADDING
 from inif.base.span_details import Authors, StatusChoice
 from inif.samples.hits import Hits
 from inif.search.bare_names import value_expression
+from inif.search.coverage import raters
 from inif.search.stored import Pick, Store, checked_store
 
 
@@ -79,7 +80,7 @@ def compare(
         names = everybody if author is None else names_of(source, author, status)
         chosen = chosen_tokens(source, within, names)
         if author is not None:
-            chosen = [(sample, mask) for sample, mask in chosen if author in sample_groups.raters(sample)]
+            chosen = [(sample, mask) for sample, mask in chosen if author in raters(sample)]
             names.samples = [sample for sample, _ in chosen]
         samples = [sample for sample, _ in chosen]
         if store is not None and samples:
@@ -107,7 +108,7 @@ def compare(
         own = np.array([places[id(sample)] for sample in samples], np.int64)
         return _rows(means, groups, list(zip(*labels, strict=True)), own)
 
-    each = sample_groups.all_raters(everybody) if authors else [None]
+    each = sample_groups.chosen_raters(everybody) if authors else [None]
     rows = [row for author in each for row in rows_of(author)]
     comparison = Comparison.of(rows, value + ", one token earlier" * predicting)
     comparison.notes = tuple(dict.fromkeys([*everybody.notes, *notes]))

@@ -3,13 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
+from inif.analysis.model.interventions.outdated import outdated, outdated_note
 from inif.base.model import counted
-from inif.base.span_details import SETTLES, author_of
 from inif.base.values import dumps, plain
 from inif.samples.provenance import RECORD, UNRECORDED, by_maker
 from inif.samples.sample import Sample
+from inif.search.coverage import all_raters
 from inif.search.names import Names
-from inif.search.spans import LABELLED
 from inif.view.sample_list import MAX_SCORE_VALUES, Verdict, verdict_of
 from inif.view.scores import score_texts
 
@@ -56,18 +56,12 @@ def _text(value: object) -> str:
     return value if isinstance(value, str) else dumps(plain(value)).decode()
 
 
-def raters(sample: Sample) -> set[str]:
-    """Who has finished the sample, or given it a label of their own."""
-    own = (span for span in LABELLED.among(sample.spans) if not span.metadata.get(SETTLES))
-    return {*sample.finished_by, *filter(None, map(author_of, own))}
-
-
-def all_raters(names: Names) -> list[str]:
+def chosen_raters(names: Names) -> list[str]:
     """Those of the query's authors who have rated any of its samples."""
     asked = names.which.authors
     for author in asked or ():
         names.check("author", author)
-    found = {author for sample in names.samples if isinstance(sample, Sample) for author in raters(sample)}
+    found = all_raters(names.samples)
     if not found:
         names.note("Nobody has labelled or finished a sample that was read.")
     return sorted(found if asked is None else found.intersection(asked))
@@ -82,7 +76,7 @@ def by_verdict(samples: Sequence[Sample], names: Names) -> Labels:
 
 
 def by_model(samples: Sequence[Sample], keys: Iterable[str], names: Names) -> list[Labels]:
-    """For each of these extras that several models made, so that their values are never averaged."""
+    """Keeps apart the values of these extras that different models made, and those that are outdated."""
     found: list[Labels] = []
     has_records = any(RECORD in sample.metadata for sample in samples)
     for key in keys:
@@ -98,6 +92,10 @@ def by_model(samples: Sequence[Sample], keys: Iterable[str], names: Names) -> li
             names.note(f"Several models made {key!r}, so each has its own groups.")
         elif makers and unrecorded:
             names.note(f"The means mix values of {key!r} from {next(iter(makers))} and from {UNRECORDED}.")
+        if has_records and (old := outdated(samples, key)):
+            apart = set(map(id, old))
+            found.append(["outdated" * (id(sample) in apart) for sample in samples])
+            names.note(outdated_note(old, key))
     return found
 
 

@@ -7,6 +7,7 @@ from typing import Any, Self, SupportsIndex, TypeVar, overload
 import numpy as np
 
 from inif.analysis.chosen_tokens import Source, chosen_tokens, names_of
+from inif.analysis.model.interventions.outdated import outdated, outdated_note
 from inif.base.span_details import Authors, StatusChoice
 from inif.search.bare_names import value_expression
 from inif.search.corpus import batches
@@ -134,6 +135,9 @@ def tabulate(
         table.extend(dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
     for expression in expressions.values():
         expression.finish()
+        for key in sorted(expression.reads.asked.get("extra", ())):
+            if old := outdated(samples, key):
+                names.note(outdated_note(old, key))
     names.check_narrowing()
     table.notes = names.notes
     return table

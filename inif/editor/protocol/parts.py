@@ -56,7 +56,7 @@ class OptionsPayload(TypedDict):
     by: NotRequired[str | None]
     """The author of the spans that are made here."""
     collected: NotRequired[CollectedPayload]
-    """What agreement is first measured by, outside a review."""
+    """What agreement is first measured by."""
     store: NotRequired[StoreNotePayload | None]
     """What there is beside the document."""
     exported: NotRequired[bool]

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from inif.base.collected import ReviewScope
 from inif.io.formats import as_path
 from inif.io.handed_in import is_handed_in, read_handed_in
 from inif.io.record_files import records_of
@@ -18,6 +19,7 @@ class Labels(NamedTuple):
     rows: list[Any]
     finished: Sequence[tuple[Sample, str]] = ()
     notes: Sequence[str] = ()
+    scopes: Sequence[ReviewScope] = ()
 
 
 def labels_in(source: Any, samples: Sequence[Sample], by: str | None) -> Labels:
@@ -30,6 +32,7 @@ def labels_in(source: Any, samples: Sequence[Sample], by: str | None) -> Labels:
             return Labels(
                 [row for sample, own in arrays for row in table_rows(sample, own)],
                 [(sample, handed.by) for sample, _, is_finished in placed if is_finished],
+                scopes=[ReviewScope(task.unit, task.within, by=handed.by)] if (task := handed.task) else [],
             )
         if (records := records_of(path)) is None:
             raise ValueError(f"{path}: a file of spans ends in .csv, .tsv, .jsonl, .json or .parquet")

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from inif.base.collected import remember_reviews
 from inif.base.errors import warn
 from inif.base.model import collection_paused
 from inif.base.span_details import Authors, StatusChoice, checked_author
@@ -59,6 +60,7 @@ class ExchangingContents(TaggableContents):
             report = import_rows(samples, self.codebook, labels.rows, author, within)
         for sample, name, _ in marks:
             sample.finish(name)
+        remember_reviews(self.metadata.extra, list(labels.scopes))
         report.finished = len({(id(sample), name) for sample, name, before in marks if name not in before})
         report.notes += labels.notes
         return report

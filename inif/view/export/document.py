@@ -79,7 +79,7 @@ def _with_lenses(columns: Columns, store: Store, row: int | None) -> Columns:
 def _lenses(samples: Sequence[Sample], columns: Mapping[str, Column], offsets: Ints) -> dict[str, Lenses]:
     recorded = (sample for sample in samples if provenance.RECORD in sample.metadata)
     keys = lens_names(columns, set(chain.from_iterable(map(provenance.lens_keys, recorded))))
-    return {key: Lenses(key, columns[key], offsets) for key in keys}
+    return {key: Lenses(key, columns[key], offsets, [it.target for it in samples]) for key in keys}
 
 
 def _values(

@@ -1,7 +1,7 @@
 """The lenses of a document: their arrays, and a finished heat map for each measure and layer."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ from inif.base.ranges import Ints, offsets_of
 from inif.lens.columns import lenses_in
 from inif.lens.lens import KEY, LAST, NO_CANDIDATE, Floats, Lens
 from inif.lens.measures import CORRECT, MEASURES, OF_ALL_LAYERS, TOP, top_tokens
+from inif.lens.targets import current_targets
 from inif.tokens.extra_column import Column
 from inif.view.export.heat_maps import heat_map_payload, singles
 from inif.view.lens import CandidateList
@@ -22,8 +23,8 @@ _UNREADABLE, _EMPTY = -1, -2
 class Lenses:
     """Each part of the column is read once, since parsed JSON is too large to keep."""
 
-    def __init__(self, key: str, column: Column, offsets: Ints) -> None:
-        self._key, self._column, self._offsets = key, column, offsets
+    def __init__(self, key: str, column: Column, offsets: Ints, targets: Sequence[str | None]) -> None:
+        self._key, self._column, self._offsets, self._targets = key, column, offsets, targets
         self._candidates = CandidateList()
         self._parts: list[Payload] = []
         self._measured: dict[tuple[str, int | None], list[Column]] = defaultdict(list)
@@ -52,6 +53,7 @@ class Lenses:
     def _part(self, lens: Lens, measures: dict[str, Floats]) -> Payload:
         """A lens is shown to three digits, so single precision is plenty."""
         paths, tracked = lens.trajectories, lens.tracked
+        owners = self._offsets.searchsorted(lens.positions, "right") - 1
         is_known = ~np.isnan(paths.probs)
         numbers = {
             **{name: measures[name] for name in ("prob", "entropy", "kl", "rank", "target_prob")},
@@ -69,7 +71,7 @@ class Lenses:
             "pathStarts": paths.starts.astype(np.int32),
             "isKnown": np.packbits(is_known, bitorder="little"),
             "knownStarts": np.append(0, is_known.sum(axis=1).cumsum())[paths.starts].astype(np.int32),
-            "isTarget": tracked.is_target.astype(np.uint8).ravel(),
+            "isTarget": current_targets(lens, self._targets, owners).astype(np.uint8).ravel(),
             **{name: singles(array.ravel()) for name, array in numbers.items()},
             **dict(zip(("top", "paths", "tracked"), map(_narrow, candidates), strict=True)),
         }

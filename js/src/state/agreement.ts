@@ -29,7 +29,7 @@ export class Agreement {
     private readonly editing: Editing,
   ) {}
 
-  private readonly asked = this.session.review.value ?? this.session.options.value.collected;
+  private readonly asked = this.session.options.value.collected ?? this.session.review.value;
   readonly scope = signal<Scope>({
     unit: this.asked?.unit ?? "sentence",
     within: this.asked?.within ?? null,

@@ -666,7 +666,7 @@ export interface Options {
   saveName: string | null;
   /** The author of the spans that are made here. */
   by?: string | null;
-  /** What agreement is first measured by, outside a review. */
+  /** What agreement is first measured by. */
   collected?: Collected;
   /** What there is beside the document. */
   store?: StoreNote | null;

@@ -3,6 +3,7 @@
 import copy
 import random
 from collections import Counter
+from functools import partial
 
 import numpy as np
 import pytest
@@ -309,3 +310,36 @@ def test_hits_that_share_a_batch_get_what_each_gets_alone(name, ending, tiny, to
     assert resample(hits, model, n=3, max_new_tokens=6) == alone
     # One for the start of the sample, and one for each later position.
     assert len(passes) <= 1 + (13 + 5 - 3)
+
+
+def test_the_effects_of_two_score_functions_do_not_share_a_name(model, tokenizer):
+    doc = document(tokenizer, random_ids(9), random_ids(9))
+    first, second = doc.bound_samples()
+
+    def scored(sample, cell, **options):
+        exec(cell, names := {"partial": partial})
+        resample(at(sample, 3), model, n=2, max_new_tokens=2, score=names["score"], **options)
+
+    cell = "word = 'a'\ndef has(it): return word in it.text\nscore = lambda it: has(it)"
+    scored(first, cell)
+    scored(first, f"\n\n{cell}")
+    for other in (cell.replace("'a'", "'b'"), cell.replace(" in ", " not in "), "score = lambda it: 1"):
+        with pytest.raises(ValueError, match="effects of another score function"):
+            scored(second, other)
+    with pytest.raises(ValueError, match="or temperature"):
+        scored(second, cell, temperature=1)
+    assert values(second, "effect") == [None] * 9
+    scored(second, cell)
+    for number, made in enumerate(["partial(lambda n, it: n, {})", "(lambda n: lambda it: n)({})"]):
+        scored(first, f"score = {made.format(1)}", name=f"other_{number}")
+        with pytest.raises(ValueError, match="effects of another score function"):
+            scored(first, f"score = {made.format(2)}", name=f"other_{number}")
+
+
+def test_effects_that_a_tag_outdated_go_when_new_ones_come(model, tokenizer):
+    [sample] = document(tokenizer, random_ids(9)).samples
+    steered = model.with_interventions(Steer(vector(), layer=0, at="here"))
+    for position in (3, 6):
+        sample.annotate("here", [(position - 2, position)])
+        resample(at(sample, position), steered, n=2, max_new_tokens=2, score=lambda _: 1)
+    assert values(sample, "effect") == [*[None] * 6, 0, None, None]

@@ -16,9 +16,11 @@ from inif.analysis import (
     Suggester,
     add_logit_lens,
     add_logprobs,
+    compare,
     get_op,
     load_model,
     run,
+    tabulate,
 )
 from inif.base.records import PADDING, PADDING_SOURCE
 from inif.samples.provenance import maker_of
@@ -239,3 +241,24 @@ def test_the_explorer_computes_with_them_and_drops_a_lens_that_a_tag_outdated(do
     explorer.undo()
     assert sample.get_extras("logit_lens").count() == 20
     explorer.close()
+
+
+@pytest.mark.parametrize("at", ["here", 'tagged("here")'])
+def test_values_that_a_tag_outdated_do_not_mix_with_new_ones(at, doc, model):
+    steered = model.with_interventions(Steer(vector(), layer=0, at=at), Ablate(layer=1, part="mlp"))
+    first, second, _ = doc.samples
+    add_logprobs(doc, steered, name="steered")
+    rows = compare(doc, "steered")
+    assert ([(row["group"], row["n_samples"]) for row in rows], rows.notes) == ([("all", 3)], ())
+    first.annotate("here", [(8, 9)])
+    second.annotate("here", [(2, 4)])
+    second.annotate("part", [(5, 9)])
+    with pytest.warns(UserWarning, match=f"In 1 sample, such as {first.id!r}, 'steered' was made while"):
+        add_logprobs(doc, steered, within="part", name="steered")
+    assert second.get_extras("steered").count() == 4
+    rows = compare(doc, "steered")
+    assert [(row["group"], row["n_samples"]) for row in rows] == [("all", 2), ("outdated", 1)]
+    assert rows[1]["mean"] == pytest.approx(first.get_extras("steered").mean())
+    assert rows.notes == tabulate(doc, "steered").notes != ()
+    add_logprobs(first, steered, name="steered")
+    assert compare(doc, "steered").notes == ()
