@@ -12,8 +12,9 @@ from typing import Annotated, Any, Literal, NotRequired, Union
 
 from pydantic import BaseModel
 
-from inif.editor.protocol import grids, messages, parts, replies, requests, sockets
+from inif.editor.protocol import grids, messages, parts, questions, replies, requests, sockets
 from inif.editor.protocol.arrays import InTypeScript
+from inif.editor.protocol.fields import Mode
 from inif.view.sample_list import Verdict
 
 TARGET = Path(__file__).parent.parent / "js" / "src" / "state" / "protocol.ts"
@@ -21,14 +22,14 @@ TARGET = Path(__file__).parent.parent / "js" / "src" / "state" / "protocol.ts"
 _HEADER = "/** Generated from inif/editor/protocol by `python -m scripts.protocol_types`. Do not edit. */"
 _ROOTS = (parts.SnapshotPayload, replies.AnswersPayload)
 _ALIASES: dict[str, Any] = {
-    "Mode": requests.Mode,
+    "Mode": Mode,
     "ValueType": requests.ValueType,
     "Measure": grids.Measure,
     "Target": requests.Target,
     "Edit": requests.AnyEdit,
     "Navigation": requests.Navigation,
     "Command": requests.Command,
-    "Question": requests.Question,
+    "Question": questions.Question,
     "Envelope": requests.Envelope,
     "Incoming": messages.Outgoing,
     "SocketMessage": sockets.SocketMessage,

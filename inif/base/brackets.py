@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
+from numpy.typing import NDArray
 
 from inif.base.ranges import Ints, Mask
 
@@ -37,7 +38,7 @@ def brackets(text: bytes | memoryview) -> Iterator[tuple[Ints, Ints]]:
         start, depth, quotes_before = end, depths[-1], counts[-1]
 
 
-def _is_quote(part: Ints, slashes: Ints) -> Mask:
+def _is_quote(part: NDArray[np.uint8], slashes: Ints) -> Mask:
     """Padded to whole words of 64, with room for a place at the end."""
     is_quote = np.zeros(len(part) // 64 * 64 + 64, np.bool_)
     np.equal(part, _QUOTE, out=is_quote[: len(part)])

@@ -151,7 +151,8 @@ def _blank_fields(kind: type[InifModel]) -> dict[str, Any]:
         blank = ordinary()
         for name in kind.model_fields:
             setattr(blank, name, None)
-    return vars(blank)
+    fields: dict[str, Any] = vars(blank)
+    return fields
 
 
 _shared_set: Callable[[frozenset[str]], set[str]] = functools.lru_cache(256)(set)

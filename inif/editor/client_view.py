@@ -22,7 +22,8 @@ from inif.editor.jobs import Jobs, UnfinishedError
 from inif.editor.labelling.disputes import Disputes
 from inif.editor.labelling.guesses import Guesses
 from inif.editor.open_sample import OpenSample
-from inif.editor.protocol.requests import AskGroups, Place
+from inif.editor.protocol.fields import Place
+from inif.editor.protocol.questions import AskGroups
 from inif.editor.review import Review
 from inif.editor.sample_index import SampleEntry
 from inif.editor.save_button import SaveButton

@@ -13,6 +13,7 @@ from inif.editor.edits.span_plans import other_settlers
 from inif.editor.edits.subjects import EditSubject
 from inif.editor.edits.tracking import plan_tracking
 from inif.editor.protocol import requests, what_if
+from inif.editor.protocol.fields import Place, Ticked
 from inif.samples.links import ORIGIN
 
 
@@ -77,12 +78,12 @@ def _edit(view: ClientView, command: requests.DirectEdit, request: str) -> str |
         return "Nothing needed changing."
     if command.kind == "delete_sample":
         return f"Deleted {edit.name}. Undo brings it back."
-    is_bulk = isinstance(command, requests.TokenEdit) and isinstance(command.target, requests.Ticked)
+    is_bulk = isinstance(command, requests.TokenEdit) and isinstance(command.target, Ticked)
     return f"Done: {edit.description}" if is_bulk else None
 
 
 def _subject(view: ClientView, target: requests.Target) -> EditSubject:
-    if isinstance(target, requests.Place):
+    if isinstance(target, Place):
         return EditSubject.of_selection(*view.locate(target))
     # A cell that is still running may have changed what the search finds.
     view.editor.refresh(held=True)

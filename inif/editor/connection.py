@@ -15,7 +15,7 @@ from inif.editor.durable_edits import journalled_or_refused
 from inif.editor.errors import describe
 from inif.editor.inbox import Inbox, Reply
 from inif.editor.jobs import UnfinishedError
-from inif.editor.protocol import requests
+from inif.editor.protocol import questions, requests
 from inif.editor.protocol.messages import Outgoing, PartPayload, ReplyMessage
 from inif.editor.published import PublishedParts
 from inif.view.wire import Bulk, Packet, Payload, encode
@@ -188,7 +188,7 @@ class Connection:
             self.view.jobs.drop("request")
             self._inbox.finish(request)
         # A question changes nothing, and a scrolling lens asks many.
-        if not isinstance(body, requests.Question):
+        if not isinstance(body, questions.Question):
             trouble = self._guarded(self.sync)
             error = error or trouble
             if not isinstance(body, requests.Navigation):
@@ -202,7 +202,7 @@ class Connection:
         self._editor.refresh()
         if self._editor.revision != revision:
             self.view.catch_up()
-        if isinstance(body, requests.Question):
+        if isinstance(body, questions.Question):
             return answer(self.view, body)
         is_guarded = self._needs_journal and not isinstance(body, requests.FileCommand)
         with journalled_or_refused(self._editor) if is_guarded else nullcontext():

@@ -31,11 +31,6 @@ def lenses_in(column: Column) -> Iterator[Lens]:
         yield from parsed_lenses(part)
 
 
-def layers_in(column: Column) -> list[int]:
-    """Every layer that some token has."""
-    return sorted({layer for lens in lenses_in(column) for layer in lens.layers})
-
-
 def _parts(column: Column, first: int, largest: int) -> Iterator[Column]:
     start, size = 0, first
     while start < len(column):

@@ -65,7 +65,7 @@ def _cells_of(values: list[Any]) -> list[_Cell]:
         found = _decode(b"[%b]" % b",".join(values))
     else:
         found = msgspec.convert(values, _Written, str_keys=True)
-    cells = [it if type(it) is _Cell else _Cell(top_token=it) for it in found]
+    cells = [it if isinstance(it, _Cell) else _Cell(top_token=it) for it in found]
     for cell in cells:
         if not (listed := cell.top_k) and cell.top_token is not None:
             listed.append(_Listed(cell.top_token))

@@ -24,7 +24,7 @@ _FORMAT_1_OTHERS = "tracked_logprobs"
 """Store format 1 has, at each layer, the value of every layer's top ids."""
 
 
-class _Rows(Protocol):
+class _StoreRows(Protocol):
     @property
     def schema(self) -> Mapping[str, Any]: ...
 
@@ -48,7 +48,7 @@ def prefixes_in(schema: Mapping[str, Any]) -> dict[str, bool]:
     return found
 
 
-def stored_lenses(store: _Rows) -> dict[str, "StoredLens"]:
+def stored_lenses(store: _StoreRows) -> dict[str, "StoredLens"]:
     """By the name that each would have as an extra."""
     return {
         KEY if prefix == _USUAL_PREFIX else prefix[:-1]: StoredLens(store, prefix, is_format_1=is_format_1)
@@ -57,7 +57,7 @@ def stored_lenses(store: _Rows) -> dict[str, "StoredLens"]:
 
 
 class StoredLens:
-    def __init__(self, store: _Rows, prefix: str, *, is_format_1: bool) -> None:
+    def __init__(self, store: _StoreRows, prefix: str, *, is_format_1: bool) -> None:
         self._store, self._prefix, self._is_format_1 = store, prefix, is_format_1
         config = store.schema[prefix + "top_ids"]
         self.layers: tuple[int, ...] = tuple(config.labels.get("layer", range(config.shape[1] or 0)))

@@ -29,7 +29,7 @@ class Expression:
     def __init__(self, source: str, names: Names, store: Store | None = None) -> None:
         self.syntax = Syntax(source)
         self.reads = Reads(names, store)
-        self._fits: dict[ast.expr, operators.Fit] = {}
+        self._fits: dict[ast.expr, operators.LiteralFit] = {}
         self._keys: dict[tuple[ast.expr, str], dict[str, None]] = {}
         """For each `x["key"]`, the keys that `x` was seen to have, up to the first value with that one."""
 
@@ -169,7 +169,7 @@ class Expression:
                     literals = [self.syntax.literal(node)]
                 case _:
                     continue
-            self._fits.setdefault(node, operators.Fit(kind, literals)).see(other)
+            self._fits.setdefault(node, operators.LiteralFit(kind, literals)).see(other)
             try:
                 for role in filter(lambda literal: other.is_role and type(literal) is str, literals):
                     self.reads.ask("role", role)

@@ -69,7 +69,7 @@ def comparison(kind: ast.cmpop, left: Operand, right: Operand) -> Operand:
     return combine(lambda item, container: (item in container) is wanted, [left, right])
 
 
-class Fit:
+class LiteralFit:
     """Whether the literals in one comparison are of the kind of any value that they are compared with.
 
     An extra may hold values of mixed kinds, so that is known only when all batches have been seen.

@@ -4,7 +4,7 @@ import typing
 
 import pytest
 
-from inif.editor.protocol import parts, replies, requests
+from inif.editor.protocol import parts, questions, replies
 from scripts.protocol_types import TARGET, TypeScriptWriter
 from tests.editor.conformance import check
 from tests.editor.page import Page
@@ -19,7 +19,7 @@ def test_the_typescript_is_not_stale():
 
 def test_every_question_has_a_typed_answer():
     kinds = {
-        typing.get_args(it.model_fields["kind"].annotation)[0] for it in typing.get_args(requests.Question)
+        typing.get_args(it.model_fields["kind"].annotation)[0] for it in typing.get_args(questions.Question)
     }
     assert kinds == set(replies.AnswersPayload.__annotations__)
 

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from inif import SampleScore
-from inif.editor.protocol.requests import Query
+from inif.editor.protocol.fields import Query
 from inif.editor.search.query import format_query, parse_query
 from inif_widget import Explorer
 from tests.widget.browser import Browser

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from inif import QueryError
-from inif.lens.columns import layers_in, lenses_in
+from inif.lens.columns import lenses_in
 from inif.lens.measures import MEASURES, TRACKED_MEASURES, OwnTarget, measure
 from inif.tokens.extra_column import Column
 from tests.builders import document, json_values
@@ -123,7 +123,7 @@ def test_no_value_makes_reading_fail(value):
     doc.samples[0].set_extras("logit_lens", [value])
     column = doc.samples[0].expanded_columns().extras["logit_lens"]
     for lens in lenses_in(column):
-        assert set(lens.layers) == set(layers_in(column))
+        assert set(lens.layers) == {layer for part in lenses_in(column) for layer in part.layers}
         assert lens.trajectories.probs.shape[1] == len(lens.layers)
         assert all(len(measure(lens, name)) == 1 for name in MEASURES)
         for name, (count, _) in TRACKED_MEASURES.items():

@@ -34,7 +34,7 @@ _BIAS_RATE = 0.1
 _WEIGHT_RATE = 0.03
 
 
-class _States(NamedTuple):
+class _LayerStates(NamedTuple):
     """Of real tokens, as [token, width]."""
 
     by_layer: dict[int, torch.Tensor]
@@ -165,7 +165,7 @@ class TunedFit:
         logits = anatomy.logits(anatomy.normed(translator(states.float()).to(states.dtype)))
         return torch.nn.functional.cross_entropy(logits, target, reduction="sum")
 
-    def _states(self, prompts: list[Ints], layers: range) -> _States:
+    def _states(self, prompts: list[Ints], layers: range) -> _LayerStates:
         model, parts = self._model, []
         last = model.layer_count - 1
         tap = model.anatomy.tap(Site("input", 0))
@@ -179,7 +179,7 @@ class TunedFit:
                 columns = [*(outputs[layer] for layer in layers), outputs[last], found.normed]
                 parts.append([values[row, : len(ids)].to(self._device) for values in columns])
         *earlier, final, normed = map(torch.cat, zip(*parts, strict=True))
-        return _States(dict(zip(layers, earlier, strict=True)), final, normed)
+        return _LayerStates(dict(zip(layers, earlier, strict=True)), final, normed)
 
     def state(self) -> dict[str, Any]:
         translators = {layer: it.state_dict() for layer, it in self._translators.items()}

@@ -18,7 +18,7 @@ from inif.samples.sample import Sample
 from inif.search.names import Names
 from inif.search.stored import checked_store
 
-_States = Iterator[tuple[Sample, Any]]
+_SampleStates = Iterator[tuple[Sample, Any]]
 
 
 def direction(
@@ -111,7 +111,7 @@ def _with_others(source: Source, ours: dict[int, Mask], against: str | None, nam
     return [(sample, np.any(masks, 0)) for sample, masks in sides if np.any(masks)]
 
 
-def _computed(chosen: Chosen, model: Any, layer: int, progress: Progress | None) -> _States:
+def _computed(chosen: Chosen, model: Any, layer: int, progress: Progress | None) -> _SampleStates:
     [number] = layer_numbers([layer], model.layer_count)
     check_readable(chosen, model)
     jobs = SampleJobs(chosen, shift=0)
@@ -124,7 +124,7 @@ def _computed(chosen: Chosen, model: Any, layer: int, progress: Progress | None)
             yield sample, np.stack(column.values.tolist())
 
 
-def _stored(chosen: Chosen, store: Any, column: str, layer: int) -> _States:
+def _stored(chosen: Chosen, store: Any, column: str, layer: int) -> _SampleStates:
     for sample, mask in chosen:
         tokens = Hits.of_ranges(sample, from_positions(np.flatnonzero(mask)))
         values = store.select(tokens, None, column, layer=layer).values

@@ -3,10 +3,10 @@
 import re
 import unicodedata
 from functools import cached_property
-from numbers import Integral
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from inif.analysis.model.padding import padding_mask
+from inif.analysis.model.words import LEAD_INS, ids_after, token_id
 from inif.base.ranges import Mask
 from inif.samples.sample import Sample
 from inif.search.prompts import prompt_mask
@@ -15,8 +15,6 @@ from inif.tokens.table import TABLE
 if TYPE_CHECKING:
     from inif.analysis.model.language_model import LanguageModel
 
-# Alone, a text gains or loses a space in some tokenizers. Few tokens join a newline with what follows it.
-_LEAD_INS = ("\n", "a", "")
 # Enough tokens for the end of a message and the header of a reply.
 _TAIL = 48
 _MESSAGE, _REPLY = "Is it so", "Indeed"
@@ -26,29 +24,8 @@ _CLOSED_START = re.compile(r"[,;:!?)\]}%]|\.(?!\w)|['’]s\b")
 _UNSPACED_SCRIPTS = ("CJK", "HIRAGANA", "KATAKANA", "IDEOGRAPHIC", "FULLWIDTH", "THAI", "LAO", "KHMER")
 
 
-def tracked_id(word: Any, model: "LanguageModel") -> int:
-    """The id of a token that is given by its text or its id."""
-    if isinstance(word, Integral) and not isinstance(word, bool):
-        if not 0 <= int(word) < model.vocabulary_size:
-            raise ValueError(f"{model.name} has the ids 0 to {model.vocabulary_size - 1:,}, not {word}")
-        return int(word)
-    if not isinstance(word, str) or not word:
-        raise ValueError(f"a tracked token is some text or an id, not {word!r:.60}")
-    spellings = [ids for lead in _LEAD_INS if (ids := _ids_after(lead, word, model.tokenizer))]
-    for ids in spellings:
-        if model.label(ids[-1]) == word:
-            return ids[-1]
-    pieces = [model.label(token_id) for ids in spellings[:1] for token_id in ids]
-    raise ValueError(
-        f"{word!r} is not one token of {model.name}, which reads it as {pieces}; track one of those"
-    )
-
-
-def _ids_after(lead: str, text: str, tokenizer: Any) -> list[int]:
-    """The tokens of a text that follows another. There are none if some token would lie across both."""
-    before, both = (tokenizer.encode(it, add_special_tokens=False) for it in (lead, lead + text))
-    ids: list[int] = both[len(before) :] if both[: len(before)] == before else []
-    return ids
+def tracked_id(word: object, model: "LanguageModel") -> int:
+    return token_id(model, word, "track one of those")
 
 
 def target_of(sample: Sample) -> str:
@@ -79,7 +56,7 @@ class Answers:
         answer = target.lstrip(" ") if prompt.endswith(" ") else target
         if not answer[0].isspace():
             answer = self._separator(prompt, answer) + answer
-        ids = next(filter(None, (_ids_after(lead, answer, tokenizer) for lead in (prompt, *_LEAD_INS))), [])
+        ids = next(filter(None, (ids_after(lead, answer, tokenizer) for lead in (prompt, *LEAD_INS))), [])
         if not ids or ids[0] == tokenizer.unk_token_id:
             raise ValueError(f"{self._model.name} has no token for {target!r:.60}")
         if not self._model.label(ids[0]).strip():

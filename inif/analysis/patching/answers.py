@@ -2,10 +2,9 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from numbers import Integral
 from typing import TYPE_CHECKING, NamedTuple
 
-from inif.analysis.model import tracking
+from inif.analysis.model import tracking, words
 from inif.analysis.model.padding import padding_mask
 from inif.analysis.patching.passages import Passage
 from inif.lens.measures import OwnTarget
@@ -58,19 +57,8 @@ class Problems:
 
 def token_id(model: "LanguageModel", answer: str | int) -> int:
     """The id of an answer, which must be one token."""
-    if isinstance(answer, Integral) and not isinstance(answer, bool):
-        if not 0 <= answer < model.vocabulary_size:
-            raise ValueError(f"{model.name} has the token ids 0 to {model.vocabulary_size - 1}, not {answer}")
-        return int(answer)
-    if not isinstance(answer, str) or not answer:
-        raise ValueError(f"an answer is a token's text or its id, not {answer!r}")
-    if (found := _spelled(model, answer)) is not None:
-        return found
-    pieces = list(map(model.label, model.tokenizer.encode(answer, add_special_tokens=False)))
-    raise ValueError(
-        f"{answer!r} is not one token of {model.name}, which reads it as {pieces}; "
-        "give just the first that tells the answers apart, and end the prompt with any before it"
-    )
+    advice = "give just the first that tells the answers apart, and end the prompt with any before it"
+    return words.token_id(model, answer, advice)
 
 
 def questions_for(
@@ -132,13 +120,7 @@ def _answer(model: "LanguageModel", given: str | int) -> Answer:
     found = token_id(model, given)
     if not isinstance(given, str):
         return Answer(found, model.label(found))
-    return Answer(found, given, _spelled(model, given[1:] if given.startswith(" ") else f" {given}"))
-
-
-def _spelled(model: "LanguageModel", text: str) -> int | None:
-    """The token with just this text. Some tokenizers put a space before a text, but not after a newline."""
-    endings = (model.tokenizer.encode(lead + text, add_special_tokens=False)[-1:] for lead in ("", "\n"))
-    return next((found for ending in endings for found in ending if model.label(found) == text), None)
+    return Answer(found, given, words.spelled(model, given[1:] if given.startswith(" ") else f" {given}"))
 
 
 def _target(targets: tracking.Answers, passage: Passage, model: "LanguageModel") -> Answer:

@@ -37,7 +37,7 @@ _PROCESSOR_POSITIONS = 3
 _log = logging.getLogger(__name__)
 
 
-class _Cell(NamedTuple):
+class _PatchPlace(NamedTuple):
     """One patch: a layer's output at a position, or a head at all positions from there on."""
 
     position: int
@@ -66,14 +66,16 @@ def _start(model: LanguageModel, pair: Pair) -> int:
     return 0 if model.hooks() or (is_uneven and _is_whole(model, pair)) else pair.start
 
 
-def _cells(model: LanguageModel, pair: Pair, over: str) -> list[_Cell]:
+def _cells(model: LanguageModel, pair: Pair, over: str) -> list[_PatchPlace]:
     """The patches that can have an effect. Only the last token's state in the last layer is read."""
     start, last, top = _start(model, pair), len(pair.partners) - 1, model.layer_count - 1
     if over == "head":
         counts = model.anatomy.head_counts
-        return [_Cell(start, layer, head) for layer, count in counts.items() for head in range(count)]
+        return [_PatchPlace(start, layer, head) for layer, count in counts.items() for head in range(count)]
     positions = (start + np.flatnonzero(pair.partners[start:] != NO_PARTNER)).tolist()
-    return [_Cell(position, layer) for position in positions for layer in range(top + (position == last))]
+    return [
+        _PatchPlace(position, layer) for position in positions for layer in range(top + (position == last))
+    ]
 
 
 class PairPasses:
@@ -148,12 +150,12 @@ class PairPasses:
             outputs, {layer: torch.cat([it.taps.pop(tap) for it in kept]) for layer, tap in taps}, last
         )
 
-    def _plain(self, cell: _Cell) -> Activations:
+    def _plain(self, cell: _PatchPlace) -> Activations:
         site = Site("output" if cell.head is None else "heads", cell.layer)
         with self._model.intervening(self._acting), self._anatomy.changing(site, partial(self._put, [cell])):
             return _last(self._model.plain.whole(self._ids, Needs()))
 
-    def _put(self, cells: list[_Cell], states: torch.Tensor) -> torch.Tensor:
+    def _put(self, cells: list[_PatchPlace], states: torch.Tensor) -> torch.Tensor:
         """States with one of these patches, which are of one layer, in each of the last rows."""
         states, partners = states.clone(), self._pair.partners
         # Positions count back from the end, since a cache or a learned prompt moves the beginning.
@@ -170,7 +172,7 @@ class PairPasses:
             states[rows[:, None], places - len(partners), heads] = clean.to(states)
         return states
 
-    def _batches(self, cells: list[_Cell]) -> Iterator[list[_Cell]]:
+    def _batches(self, cells: list[_PatchPlace]) -> Iterator[list[_PatchPlace]]:
         """Patches at nearby positions together, each batch in the order of its layers."""
         length, is_cpu = self._ids.shape[1], self._corrupted.last.normed.is_cpu
         while cells:
@@ -186,7 +188,7 @@ class PairPasses:
         return 0 if self._past is None else position
 
     def _joined(
-        self, batch: list[_Cell], put: Callable[..., torch.Tensor], advance: Callable[[int], object]
+        self, batch: list[_PatchPlace], put: Callable[..., torch.Tensor], advance: Callable[[int], object]
     ) -> Activations:
         """The final states of a batch, whose rows start from the corrupted run's states at their layers."""
         first, outputs = self._first_computed(min(cell.position for cell in batch)), self._corrupted.outputs
@@ -210,7 +212,7 @@ class PairPasses:
                 states = put(cells, with_rows(layer, len(cells))) if cells else states
         return Activations(self._anatomy.normed(states[:, -1:])[:, 0], {}, {}, {})
 
-    def _joins_alike(self, cells: list[_Cell]) -> bool:
+    def _joins_alike(self, cells: list[_PatchPlace]) -> bool:
         """Whether rows that join at several layers, with no patch, all end as the corrupted run did.
 
         The second row is spoiled, so that it shows if rows get mixed up.
@@ -219,7 +221,7 @@ class PairPasses:
         by_layer = sorted(cells, key=lambda cell: cell.layer)
         trial = [by_layer[at]._replace(position=late) for at in (0, 0, 0, len(cells) // 2, -1)]
 
-        def spoil(joining: list[_Cell], states: torch.Tensor) -> torch.Tensor:
+        def spoil(joining: list[_PatchPlace], states: torch.Tensor) -> torch.Tensor:
             states = states.clone()
             states[1] *= -1 if joining[0] == trial[0] else 1
             return states

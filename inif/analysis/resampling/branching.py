@@ -14,6 +14,7 @@ from inif.analysis.model.interventions.places import short_digest
 from inif.analysis.model.interventions.reach import check_reach
 from inif.analysis.model.runs import load_model
 from inif.analysis.model.sample_jobs import check_readable
+from inif.analysis.model.words import token_id
 from inif.analysis.resampling.stems import Stem
 from inif.base.progress import Progress, advancing
 from inif.samples.sample import Sample
@@ -88,31 +89,13 @@ def branch(
         raise ValueError(f"position must be from 1 to {length:,}, not {position}")
     sampling = Sampling(1, temperature, seed, max_new_tokens).checked()
     model = load_model(model, tokenizer)
-    sampling = sampling._replace(first=None if token is None else _token_id(token, model))
+    if token is not None:
+        word = token if isinstance(token, str) else index(token)
+        sampling = sampling._replace(first=token_id(model, word, "give the first of those"))
     [(_, [made])] = branches([(sample, index(position))], model, sampling, progress)
     if sample_id is not None:
         made.id = sample_id
     return made
-
-
-def _token_id(token: int | str, model: "LanguageModel") -> int:
-    if not isinstance(token, str):
-        if not 0 <= index(token) < model.vocabulary_size:
-            raise ValueError(
-                f"{model.name} has the token ids 0 to {model.vocabulary_size - 1:,}, not {token}"
-            )
-        return index(token)
-    ids = model.tokenizer.encode(token, add_special_tokens=False)
-    # Some tokenizers add a space to the start of a text, so the text alone may be spelled otherwise.
-    spellings = (
-        ids,
-        model.tokenizer.encode(f"a{token}", add_special_tokens=False),
-        [model.tokenizer.convert_tokens_to_ids(token)],
-    )
-    for candidate in (own[-1] for own in spellings if own and own[-1] is not None):
-        if model.label(candidate) == token:
-            return int(candidate)
-    raise ValueError(f"{token!r} is not one token of {model.name}, but {list(map(model.label, ids))}")
 
 
 def branches(

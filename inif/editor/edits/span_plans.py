@@ -26,6 +26,7 @@ from inif.editor.edits.subjects import EditSubject
 from inif.editor.edits.typed_values import parse_value
 from inif.editor.edits.values import to_text
 from inif.editor.protocol import requests
+from inif.editor.protocol.fields import Place
 from inif.search.spans import arrays_of
 from inif.view.spans import OWN_FIELDS, expanded_span, span_keys
 
@@ -131,7 +132,7 @@ def delete_span(request: requests.DeleteSpan, sample: Sample) -> EditPlan:
 def edit_span(
     request: requests.EditSpan,
     sample: Sample,
-    subject_of: Callable[[requests.Place], EditSubject],
+    subject_of: Callable[[Place], EditSubject],
     who: Labeller,
 ) -> EditPlan:
     index, old = _with_key(sample, request.key)

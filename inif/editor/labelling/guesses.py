@@ -12,7 +12,7 @@ from inif.editor.editor import Editor
 from inif.editor.edits.model_runs import ModelRunner
 from inif.editor.jobs import Jobs, Report
 from inif.editor.labelling.excerpts import excerpts
-from inif.editor.protocol import requests
+from inif.editor.protocol import questions
 from inif.samples.units import Unit
 from inif.search.spans import SpanFilter, span_arrays
 from inif.view.spelling import Spelling
@@ -44,7 +44,7 @@ class Guesses:
 
         return has_states(self._store)
 
-    def answer(self, question: requests.AskGuesses, by: str | None) -> Payload:
+    def answer(self, question: questions.AskGuesses, by: str | None) -> Payload:
         """`by` is who decides. Only their spans are learned from, unless everybody's are asked for."""
         if not self.is_offered:
             raise ValueError("guessing needs hidden states; pass model=, or a store= that has them")
@@ -95,7 +95,7 @@ class Guesses:
         self._kept = asked, self._jobs.result("request", asked, _READING, read)
         return self._kept[1]
 
-    def _decisions(self, question: requests.AskGuesses, by: str | None) -> list[str | None]:
+    def _decisions(self, question: questions.AskGuesses, by: str | None) -> list[str | None]:
         index = self._editor.index
         keys = list({place.sample for place in question.listed if index.has(place.sample)})
         found = span_arrays([index.get(key).sample for key in keys], question.name, SpanFilter(None, "any"))

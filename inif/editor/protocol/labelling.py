@@ -3,7 +3,7 @@
 from typing import Literal, TypedDict
 
 from inif.editor.protocol.arrays import Int32Array
-from inif.editor.protocol.requests import Place, Unit
+from inif.editor.protocol.fields import Place, Unit
 
 
 class ExcerptPayload(TypedDict):

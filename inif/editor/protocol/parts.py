@@ -4,7 +4,8 @@ from typing import Literal, NotRequired, TypedDict
 
 from inif.editor.protocol import sample_parts
 from inif.editor.protocol.arrays import FlatRanges, Float32Array, Int32Array, Uint8Array
-from inif.editor.protocol.requests import Mode, Query, Ticks
+from inif.editor.protocol.fields import Mode, Query
+from inif.editor.protocol.requests import Ticks
 from inif.editor.protocol.what_if import ExperimentPayload
 from inif.view.coloring import ParsedColor
 

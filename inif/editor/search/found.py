@@ -7,7 +7,7 @@ import numpy as np
 
 from inif import Hits, Sample
 from inif.base.ranges import Ints, Mask
-from inif.editor.protocol.requests import Query, Ticked
+from inif.editor.protocol.fields import Query, Ticked
 
 _START_BITS = 32
 

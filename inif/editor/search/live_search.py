@@ -16,7 +16,7 @@ from inif.editor.edits.edit import FindCall
 from inif.editor.edits.subjects import EditSubject, quoted
 from inif.editor.errors import describe
 from inif.editor.jobs import Jobs, Purpose, Report, StoppedError, UnfinishedError
-from inif.editor.protocol.requests import Query, Ticked
+from inif.editor.protocol.fields import Query, Ticked
 from inif.editor.sample_index import SampleEntry
 from inif.editor.search.found import Found, changed_hits
 from inif.editor.search.hit_list import hits_payload, rows_payload

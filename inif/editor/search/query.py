@@ -4,7 +4,7 @@ import ast
 import re
 from collections.abc import Container
 
-from inif.editor.protocol.requests import Mode, Query
+from inif.editor.protocol.fields import Mode, Query
 from inif.search.functions import NAMES
 
 _PREFIXES: dict[str, Mode] = {

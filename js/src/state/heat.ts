@@ -23,7 +23,7 @@ export function categoryFill(categories: string[], index: number): string {
 export const legendEnds = ({ low, high }: Heat): [number, number] =>
   high <= 0 ? [high, low] : [low, high];
 
-export const isDiverging = ({ low, high }: Heat) => low < 0 && high > 0;
+const isDiverging = ({ low, high }: Heat) => low < 0 && high > 0;
 
 export function fillOf(heat: Heat, value: number): string | undefined {
   if (Number.isNaN(value)) return undefined;

@@ -16,7 +16,7 @@ export const rankName = ({ key, token }: Candidate) =>
   `rank of ${key === SAMPLE_TARGET.key ? "the sample’s target" : `“${token}”`}`;
 
 /** How an expression names a lens. */
-export const referenceTo = (name: string) => (name === LENS_KEY ? "lens" : name);
+const referenceTo = (name: string) => (name === LENS_KEY ? "lens" : name);
 
 /** The first of these tokens that predicts some text, since a chat template's markers tell little. */
 export function startOfLens(first: number, last: number, template: Ranges): number {

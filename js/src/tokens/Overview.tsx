@@ -4,7 +4,7 @@ import { at, overlaps, type Ranges } from "../state/ranges";
 import type { Layout } from "./layout";
 import type { Viewport } from "./viewport";
 
-export const OVERVIEW_WIDTH = 12;
+const OVERVIEW_WIDTH = 12;
 const BAND = 2;
 const HIT_COLOR = "#e0a400";
 

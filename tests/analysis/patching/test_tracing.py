@@ -128,7 +128,7 @@ def test_prompts_that_do_not_line_up_are_refused_with_the_place(model, tokenizer
     [
         ({"answer": None}, "pass answer=, or give each sample a target"),
         ({"answer": 1000}, "token ids 0 to 999"),
-        ({"answer": True}, "text or its id"),
+        ({"answer": True}, "text or an id"),
         ({"answer": [5, 6]}, "answer has 2 entries"),
         ({"answer": "A", "against": 33}, "the same token"),
         ({"over": "heads"}, "'layer' or 'head'"),
