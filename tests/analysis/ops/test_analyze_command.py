@@ -6,9 +6,10 @@ import numpy as np
 import pyarrow.parquet
 import pytest
 
-from inif import cli
+from inif import InifDocument, cli
 from inif.analysis import AnalysisStore
 from inif.analysis.ops import workers
+from tests.editor.page import Page
 
 
 @pytest.fixture
@@ -33,6 +34,14 @@ def test_it_writes_resumes_and_replaces(analyze, capsys):
     Path("ops.yaml").write_text("composite_operations: {mine: {composition: logprobs}}")
     assert analyze("--ops-from ops.yaml --op mine --force") == 0
     assert list(AnalysisStore("run.store").schema) == ["logprob"]
+
+
+def test_model_commands_warn_that_unsaved_edits_are_left_out(analyze, model_folder, capsys):
+    Page(InifDocument.load("run.inif.json")).tag("new", (0, 1))
+    assert (
+        analyze("--op logprobs") == cli.main(["lens", "run.inif.json", "-m", model_folder, "-oout.inif"]) == 0
+    )
+    assert capsys.readouterr().err.count("it has unsaved edits") == 2
 
 
 def test_sigterm_keeps_the_old_store_and_the_finished_shards(analyze, monkeypatch, capsys):
