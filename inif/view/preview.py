@@ -23,6 +23,8 @@ from inif.view.inspector import shortened
 from inif.view.tokens import Spell
 
 OPENING_TOKENS = 400
+# A preview stays in the page behind its live explorer, and each range takes two elements.
+_OPENING_RANGES = 50
 _EXCERPTS = 12
 _EXCERPT_TOKENS = 40
 _CONTEXT_TOKENS = 8
@@ -102,6 +104,8 @@ class Passages:
 
     def html(self, opening: int = OPENING_TOKENS, *, later: bool = True) -> Iterator[str]:
         length = len(self._codes)
+        if later and len(starts := sorted(it.start for it in self._named(0, opening))) > _OPENING_RANGES:
+            opening = max(starts[_OPENING_RANGES], _EXCERPT_TOKENS)
         passages = fuse([(0, min(opening, length)), *(self._excerpts(opening) if later else ())])
         for start, end in passages:
             if start > 0:
