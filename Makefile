@@ -5,7 +5,7 @@ INSTALL := $(BIN)/python -m pip install --quiet
 # Even an editable install has only a copy of the extension, so a new build is installed again.
 LAB_EXTENSION := inif/view/static/labextension/package.json
 CORE := .venv-core
-NOT_CORE := analysis app/test_jupyter.py browser converters/test_logprobs.py converters/test_padding.py converters/test_text.py \
+NOT_CORE := analysis app/test_jupyter.py browser converters/test_logprobs.py converters/test_text.py \
 	docs test_notebooks.py test_packaging.py
 CORE_TESTS := -p tests.optional_torch $(NOT_CORE:%=--ignore=tests/%)
 # Two workers with a thread each are quicker than one with two. A file's tests share their fixtures.
