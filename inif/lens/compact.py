@@ -6,7 +6,7 @@ It is a set of named arrays. Probabilities are kept as float32 logs, so that non
 - `entropy`, `kl`, `target_rank`, `target_logprob`: [token, layer]. With no next token, the rank is 0.
 - `other_logprobs`: flat. For each token, each of its distinct top ids in ascending order, and each layer
   at which that id is not in the top k. `other_counts` says how many each token has.
-- `tracking_ids`, `tracking_is_target`: [token, tracked]. An id of -1 tracks nothing.
+- `tracking_ids`, `tracking_targets`: [token, tracked]. An id of -1 tracks nothing.
 - `tracking_logprobs`, `tracking_ranks`: [token, layer, tracked].
 """
 
@@ -18,7 +18,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from inif.base.ranges import Ints, Mask
-from inif.lens.lens import NO_CANDIDATE, Floats, Lens, Objects, Tracked, Trajectories
+from inif.lens.lens import NO_CANDIDATE, NO_TARGET, Floats, Lens, Objects, Tracked, Trajectories
 
 DIGITS = 5
 # Two tracked tokens' logs are subtracted, so they keep all that float32 is sure of.
@@ -142,7 +142,7 @@ class CompactLens(Lens):
         logprobs = self._numbers(self._by_layer("tracking_logprobs"), LOG_DIGITS)
         return Tracked(
             candidates,
-            np.logical_and(self._arrays("tracking_is_target"), is_real[:, 0]),
+            np.where(is_real[:, 0], self._arrays("tracking_targets"), NO_TARGET),
             np.where(is_real, logprobs, np.nan),
             _ranks(self._by_layer("tracking_ranks") * is_real),
         )

@@ -14,6 +14,7 @@ from inif.base.ranges import Ints, Mask
 KEY = "logit_lens"
 LAST = -1
 NO_CANDIDATE = -1
+NO_TARGET = 0
 
 Floats = NDArray[np.floating[Any]]
 Objects = NDArray[np.object_]
@@ -24,12 +25,17 @@ class Tracked(NamedTuple):
 
     candidates: Ints
     """As [token, tracked]."""
-    is_target: Mask
-    """Whether it is the first token of the sample's own target, as [token, tracked]."""
+    targets: Ints
+    """The checksum of the sample's target if the token begins it, or `NO_TARGET`, as [token, tracked]."""
     logprobs: Floats
     """As [token, layer, tracked]."""
     ranks: Floats
     """From 1, as [token, layer, tracked]."""
+
+    @property
+    def is_target(self) -> Mask:
+        found: Mask = self.targets != NO_TARGET
+        return found
 
 
 class Trajectories(NamedTuple):

@@ -100,7 +100,7 @@ def tracked_places(lens: Lens, wanted: Wanted) -> Ints:
 
     Raises ValueError for a string that several of them have.
     """
-    candidates, is_wanted, *_ = lens.tracked
+    candidates, is_wanted = lens.tracked.candidates, lens.tracked.is_target
     if isinstance(wanted, int):
         is_wanted = lens.ids(candidates) == wanted
     elif isinstance(wanted, str):

@@ -42,7 +42,7 @@ def _record_type(layout: LensLayout) -> np.dtype[Any]:
         ("tracking_ids", np.int32, (layout.tracked,)),
         ("tracking_logprobs", np.float32, tracked),
         ("tracking_ranks", np.int32, tracked),
-        ("tracking_is_target", np.bool_, (layout.tracked,)),
+        ("tracking_targets", np.uint32, (layout.tracked,)),
     ]
     return np.dtype(fields, align=True)
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import cached_property
 from itertools import chain, count, pairwise, repeat
 from operator import attrgetter, itemgetter
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 import msgspec
 import numpy as np
@@ -13,7 +13,7 @@ from msgspec import Raw
 
 from inif.base.ranges import Ints, Mask
 from inif.base.values import loads
-from inif.lens.lens import NO_CANDIDATE, Floats, Lens, Objects, Tracked, Trajectories
+from inif.lens.lens import NO_CANDIDATE, NO_TARGET, Floats, Lens, Objects, Tracked, Trajectories
 
 Layers = Callable[[str], Any]
 """Gives one token's value for the name of a layer, as `Raw` where that is possible."""
@@ -32,7 +32,7 @@ class _Followed(msgspec.Struct, gc=False):
     id: int | None = None
     logprob: float | None = None
     rank: int | None = None
-    target: bool = False
+    target: Annotated[int, msgspec.Meta(ge=0, lt=1 << 32)] = NO_TARGET
 
 
 class _Cell(msgspec.Struct, gc=False):
@@ -178,7 +178,7 @@ class ParsedLens(Lens):
 
     @cached_property
     def tracked(self) -> Tracked:
-        places: list[dict[tuple[int, bool], int]] = [{} for _ in self._rows]
+        places: list[dict[tuple[int, int], int]] = [{} for _ in self._rows]
         found = []
         for number, cell in enumerate(self._cells):
             for entry in cell.tracking:
@@ -186,14 +186,14 @@ class ParsedLens(Lens):
                 place = places[row].setdefault((self._numbers[_PAIR(entry)], entry.target), len(places[row]))
                 found.append((row, layer, place, entry.logprob, _bounded(entry.rank) or None))
         shape = len(places), max(map(len, places), default=0)
-        candidates, is_target = np.full(shape, NO_CANDIDATE), np.zeros(shape, np.bool_)
+        candidates, targets = np.full(shape, NO_CANDIDATE), np.full(shape, NO_TARGET)
         for row, own in enumerate(places):
-            for (candidate, flag), place in own.items():
-                candidates[row, place], is_target[row, place] = candidate, flag
+            for (candidate, target), place in own.items():
+                candidates[row, place], targets[row, place] = candidate, target
         table = np.array(found, np.float64).reshape(-1, 5).T
         numbers = np.full((2, shape[0], len(self.layers), shape[1]), np.nan)
         numbers[:, *table[:3].astype(np.intp)] = table[3:]
-        return Tracked(candidates, is_target, *numbers)
+        return Tracked(candidates, targets, *numbers)
 
     @cached_property
     def trajectories(self) -> Trajectories:

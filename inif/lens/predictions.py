@@ -16,8 +16,8 @@ _AT_ONCE = 1 << 16
 class TrackedPredictions(NamedTuple):
     ids: NDArray[Any]
     """As [position, tracked], or [tracked] for all alike. An id of -1 tracks nothing at that position."""
-    is_target: NDArray[Any]
-    """Which are the sample's own target, as [tracked]."""
+    targets: NDArray[Any]
+    """In the same shape, the checksum of the target that each begins, or `NO_TARGET`."""
     logprobs: NDArray[Any]
     """As [position, layer, tracked]."""
     ranks: NDArray[Any]
@@ -61,7 +61,7 @@ class Predictions(NamedTuple):
             "target_rank": self.target_rank,
             "target_logprob": np.where(self.target_rank > 0, self.target_logprob, np.nan),
             "tracking_ids": np.broadcast_to(tracked.ids, (count, tracked.ranks.shape[2])),
-            "tracking_is_target": tracked.is_target,
+            "tracking_targets": np.broadcast_to(tracked.targets, (count, tracked.ranks.shape[2])),
             "tracking_logprobs": tracked.logprobs,
             "tracking_ranks": tracked.ranks,
         }

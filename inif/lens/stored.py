@@ -19,7 +19,7 @@ _USUAL_PREFIX = "lens_"
 _BY_TOKEN = ("top_ids", "top_logprobs", "entropy", "kl", "target_rank", "target_logprob")
 _LABELS = ("label_ids", "labels")
 _OTHERS = ("other_probs", "other_counts")
-_TRACKING = ("tracking_ids", "tracking_is_target", "tracking_logprobs", "tracking_ranks")
+_TRACKING = ("tracking_ids", "tracking_targets", "tracking_logprobs", "tracking_ranks")
 _FORMAT_1_OTHERS = "tracked_logprobs"
 """Store format 1 has, at each layer, the value of every layer's top ids."""
 

@@ -47,7 +47,7 @@ def _tracking(lens: CompactLens) -> list[list[tuple[list[dict[str, Any]], dict[s
     for row, place in zip(*(tracked.candidates != NO_CANDIDATE).nonzero(), strict=True):
         candidate = tracked.candidates[row, place : place + 1]
         named = {"token": lens.tokens(candidate)[0], "id": lens.ids(candidate)[0]}
-        flag = {"target": True} if tracked.is_target[row, place] else {}
+        flag = {"target": checksum} if (checksum := int(tracked.targets[row, place])) else {}
         found[row] = found[row] or [([], {}) for _ in lens.layers]
         numbers = (it[row, :, place].tolist() for it in (tracked.logprobs, ranks, probs))
         for (entries, by_id), logprob, rank, prob in zip(found[row], *numbers, strict=True):

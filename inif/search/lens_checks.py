@@ -51,7 +51,8 @@ def _check_tracked(reads: Reads, key: str, token: Wanted) -> None:
     seen: dict[Wanted | None, None] = {}
 
     def tracks(lens: Lens) -> bool:
-        candidates, is_target, *_ = (last := lens.only(lens.layers[-1]) if lens.layers else lens).tracked
+        last = lens.only(lens.layers[-1]) if lens.layers else lens
+        candidates, is_target = last.tracked.candidates, last.tracked.is_target
         used = np.unique(candidates[candidates != NO_CANDIDATE])
         own = [*last.tokens(used), *last.ids(used), *[OwnTarget.TARGET] * bool(is_target.any())]
         seen.update(dict.fromkeys(own))
@@ -74,7 +75,7 @@ def check_targets(lens: Lens, corpus: Corpus) -> None:
         [token], owner = lens.tokens(lens.tracked.candidates[row, [place]]), owners[row]
         raise QueryError(
             f"the lens followed {token!r} in sample {getattr(corpus.sources[owner], 'id', '')!r}, whose "
-            f"target is {targets[owner]!r:.60}; compute it again"
+            f"target has since become {targets[owner]!r:.60}; compute it again"
         )
 
 

@@ -143,5 +143,5 @@ def test_the_grid_does_not_draw_an_earlier_target_as_the_target(doc, model):
     assert all(drawn())
     sample.target = "Rome"
     assert not any(drawn())
-    sample.target = "Paris, France"
+    sample.target = "Paris"
     assert all(drawn())

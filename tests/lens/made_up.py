@@ -3,6 +3,7 @@
 import numpy as np
 
 from inif.lens.predictions import Predictions, TrackedPredictions
+from inif.lens.targets import target_checksum
 from inif.tokens.extra_column import Column
 
 
@@ -25,7 +26,8 @@ def predictions(logprobs, top_k=3, track=(), target=None):
     top = (-logprobs).argsort(axis=-1)[..., :top_k]
     probs, ranks, short = np.exp(logprobs), ranks_of(logprobs), logprobs.astype(np.float32)
     ids = np.array([*track, *([] if target is None else [target])], int)
-    tracked = TrackedPredictions(ids, np.arange(len(ids)) == len(track), short[..., ids], ranks[..., ids])
+    checksums = np.array([0] * len(track) + [target_checksum(f"w{target}")] * (target is not None), int)
+    tracked = TrackedPredictions(ids, checksums, short[..., ids], ranks[..., ids])
     return Predictions(
         top,
         np.take_along_axis(short, top, -1),

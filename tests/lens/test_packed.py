@@ -1,4 +1,5 @@
 import pickle
+import zlib
 
 import numpy as np
 import pytest
@@ -32,7 +33,7 @@ def test_a_tracked_token_keeps_its_log_and_rank_where_its_probability_underflows
         near = [pytest.approx(it, rel=1e-6, abs=1e-30) for it in own]
         assert layer["tracking"] == [
             {"token": " w5", "id": 5, "logprob": near[5], "rank": ranks[5]},
-            {"token": " w6", "id": 6, "logprob": near[6], "rank": ranks[6], "target": True},
+            {"token": " w6", "id": 6, "logprob": near[6], "rank": ranks[6], "target": zlib.crc32(b"w6")},
         ]
         assert layer["tracked"]["5"] == pytest.approx(np.exp(own[5]), rel=1e-3, abs=1e-320)
 

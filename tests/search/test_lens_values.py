@@ -167,10 +167,10 @@ def test_a_mean_says_how_many_samples_it_leaves_out():
 
 def test_a_lens_does_not_answer_for_a_target_that_has_changed(source, monkeypatch):
     doc, options, _ = source
-    monkeypatch.setattr(doc.samples[1], "target", "W9 and more")
-    assert tabulate(doc, "target", "tuned_lens.rank(target)", **options)[-1]["target"] == "W9 and more"
+    monkeypatch.setattr(doc.samples[1], "target", "w9")
+    assert tabulate(doc, "target", "tuned_lens.rank(target)", **options)[-1]["target"] == "w9"
     doc.samples[1].target = "w8"
     with pytest.raises(
-        QueryError, match=r"followed ' w9' in sample .* whose target is 'w8'; compute it again"
+        QueryError, match=r"followed ' w9' in sample .* whose target has since become 'w8'; compute it again"
     ):
         compare(doc, "tuned_lens.rank(target)", **options)

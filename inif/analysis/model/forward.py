@@ -20,6 +20,7 @@ from inif.analysis.model.caches import repeated
 from inif.analysis.model.devices import step_scale
 from inif.analysis.model.language_model import LanguageModel
 from inif.analysis.model.loading import is_out_of_memory
+from inif.analysis.model.tracking import Answer
 from inif.base.ranges import Ints, Mask
 
 NO_TARGET = -1
@@ -47,8 +48,8 @@ class ForwardJob:
     wanted: Mask
     acting: Ints = field(default_factory=lambda: np.zeros((0, 0), np.int32))
     """Where the model's interventions act, as [position, intervention]. A plain model needs none."""
-    answers: Sequence[int] = ()
-    """The id of the sample's answer, if the run follows it. A shared prefix has those of all its samples."""
+    answers: Sequence[Answer] = ()
+    """The sample's answer, if the run follows it. A shared prefix has those of all its samples."""
     results: list[Any] = field(default_factory=list)
     """One for each wanted position, in order."""
     choices: list[int] = field(default_factory=list)
@@ -229,7 +230,7 @@ class Forward:
         """Read the wanted places of a pass, and hand the results to their jobs."""
         self._advance(0)
         places = wanted.nonzero()
-        answers = torch.tensor([job.answers for job in batch], dtype=torch.long)[places[:, 0]]
+        answers = torch.tensor([job.answers for job in batch], dtype=torch.long).flatten(1)[places[:, 0]]
         # One copy for the whole step, because each one waits for the device.
         table = torch.cat([places, targets[wanted][:, None], answers], dim=1).to(activations.normed.device)
         states = min(_READ_STATES, _READ_LOGITS // self._model.vocabulary_size) * self._scale

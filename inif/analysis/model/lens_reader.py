@@ -15,7 +15,7 @@ from inif.analysis.model.language_model import LanguageModel
 from inif.analysis.model.lens_options import TARGET, LayerMaps, Layers, Track, lens_layers, tracked_list
 from inif.analysis.model.lens_statistics import Statistics
 from inif.analysis.model.tracking import tracked_id
-from inif.lens.lens import KEY
+from inif.lens.lens import KEY, NO_TARGET
 from inif.lens.predictions import Predictions, TrackedPredictions
 from inif.samples.provenance import Maker
 
@@ -48,10 +48,12 @@ class LensReader:
         # A copy that blocks would wait for the device to finish the positions before these.
         words = torch.tensor(self.words, dtype=targets.dtype).to(targets.device, non_blocking=targets.is_cuda)
         asked = torch.cat([targets[:, None], words.expand(len(targets), -1)], dim=1)
+        checksums = torch.full_like(asked, NO_TARGET)
         if self.follows_answers and activations.answers is not None:
-            asked = torch.cat([asked, activations.answers], dim=1)
+            asked = torch.cat([asked, activations.answers[:, ::2]], dim=1)
+            checksums = torch.cat([checksums, activations.answers[:, 1::2]], dim=1)
         found = self._statistics.lens(activations, self._states(activations), asked.clamp(min=0), self.top_k)
-        return self._packed(fetching([*found, asked.to(found.ranks.device)]))
+        return self._packed(fetching([*found, torch.stack([asked, checksums]).to(found.ranks.device)]))
 
     def _states(self, activations: Activations) -> torch.Tensor | None:
         if not self.outputs:
@@ -60,7 +62,7 @@ class LensReader:
         return states if self._lens is None else self._lens.mapped(states, self.outputs).to(states.dtype)
 
     def _packed(self, fetch: Callable[[], Sequence[NDArray[Any]]]) -> Iterator[Any]:
-        top_ids, top_logprobs, candidates, entropy, kl, ranks, logprobs, asked = fetch()
+        top_ids, top_logprobs, candidates, entropy, kl, ranks, logprobs, (asked, checksums) = fetch()
         next_ranks = ranks[..., 0] * (asked[:, :1] >= 0)
         plain = Predictions(top_ids, top_logprobs, candidates, entropy, kl, next_ranks, logprobs[..., 0])
 
@@ -69,7 +71,7 @@ class LensReader:
         def tracking(*answer: int) -> list[Any]:
             some = np.array([*answer, *words], np.intp)
             tracked = TrackedPredictions(
-                asked[:, some], some >= words.stop, logprobs[..., some], ranks[..., some]
+                asked[:, some], checksums[:, some], logprobs[..., some], ranks[..., some]
             )
             return plain._replace(tracked=tracked).packed(self.layers, self.model.label)
 

@@ -92,7 +92,7 @@ def from_prompt(
     [sample] = from_texts([text], model.tokenizer, [sample_id], template_options=options).samples
     sample.target, start = target, len(sample.tokens)
     # It is found first, since a reply that is cut short would pass for a part of the prompt.
-    answer = Answers(model).first_id(sample) if reader.follows_answers else None
+    answer = Answers(model).of(sample) if reader.follows_answers else None
     check_fit(sample, start + max_new_tokens, model)
     # Each new token is worked on twice: it is generated, and then it gets its lens.
     with advancing(start + 2 * max_new_tokens, name, progress) as advance:

@@ -17,7 +17,7 @@ from inif.analysis.model.ownership import (
 )
 from inif.analysis.model.padding import with_predictors, without_padding
 from inif.analysis.model.sample_jobs import Chosen, SampleJobs, check_readable
-from inif.analysis.model.tracking import Answers
+from inif.analysis.model.tracking import Answer, Answers
 from inif.base.optional import require
 from inif.base.progress import Progress, advancing
 from inif.base.span_details import Authors, StatusChoice
@@ -172,7 +172,7 @@ def add_logit_lens(
     from inif.analysis.model.lens_reader import LensReader
 
     reader = LensReader(model, top_k, layers, lens, track)
-    answer = Answers(model).first_id if reader.follows_answers else None
+    answer = Answers(model).of if reader.follows_answers else None
     write_lens(source, chosen, reader, name, progress, answer)
 
 
@@ -182,9 +182,9 @@ def write_lens(
     reader: "LensReader",
     name: str,
     progress: Progress | None,
-    answer: Callable[[Sample], int] | None,
+    answer: Callable[[Sample], Answer] | None,
 ) -> None:
-    """`answer` gives the id that a sample follows, for a reader that follows answers."""
+    """`answer` gives what a sample follows, for a reader that follows answers."""
     if chosen:
         _run(
             source, chosen, reader.model, reader.outputs, reader.read, reader.maker(), name, progress, answer
@@ -200,7 +200,7 @@ def _run(
     maker: Maker,
     name: str,
     progress: Progress | None,
-    answer: Callable[[Sample], int] | None = None,
+    answer: Callable[[Sample], Answer] | None = None,
 ) -> None:
     check_readable(chosen, model)
     jobs = SampleJobs(chosen, int(maker.kind == LOGPROB), answer)

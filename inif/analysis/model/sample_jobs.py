@@ -7,6 +7,7 @@ import numpy as np
 
 from inif.analysis.model.interventions.reach import acting_in, check_reach
 from inif.analysis.model.padding import padding_mask, real_tokens_of
+from inif.analysis.model.tracking import Answer
 from inif.base.ranges import Mask
 from inif.samples.sample import Sample
 from inif.tokens.extra_column import Column
@@ -56,10 +57,10 @@ def check_readable(chosen: Chosen, model: "LanguageModel") -> None:
 class SampleJobs:
     """For each chosen token, a result of the real token `shift` before it. Padding is cut out first.
 
-    With `answer`, which gives the id that a sample follows, a result is the one for that id.
+    With `answer`, which gives what a sample follows, a result is the one for that answer.
     """
 
-    def __init__(self, chosen: Chosen, shift: int, answer: Callable[[Sample], int] | None = None) -> None:
+    def __init__(self, chosen: Chosen, shift: int, answer: Callable[[Sample], Answer] | None = None) -> None:
         from inif.analysis.model.forward import ForwardJob
 
         self._jobs = {}

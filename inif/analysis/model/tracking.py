@@ -3,11 +3,12 @@
 import re
 import unicodedata
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from inif.analysis.model.padding import padding_mask
 from inif.analysis.model.words import LEAD_INS, ids_after, token_id
 from inif.base.ranges import Mask
+from inif.lens.targets import target_checksum
 from inif.samples.sample import Sample
 from inif.search.prompts import prompt_mask
 from inif.tokens.table import TABLE
@@ -36,11 +37,21 @@ def target_of(sample: Sample) -> str:
     return sample.target
 
 
+class Answer(NamedTuple):
+    """A sample's target, as a lens follows it."""
+
+    first_id: int
+    checksum: int
+
+
 class Answers:
     """Finds the first token of a sample's target, as the model would write it after the sample's prompt."""
 
     def __init__(self, model: "LanguageModel") -> None:
         self._model = model
+
+    def of(self, sample: Sample) -> Answer:
+        return Answer(self.first_id(sample), target_checksum(target_of(sample)))
 
     def first_id(self, sample: Sample) -> int:
         target = target_of(sample)

@@ -140,7 +140,7 @@ class Pipeline:
             wanted = np.zeros(len(work.ids), np.bool_)
             for readout in readouts:
                 wanted[_read_at(work, readout)] = True
-            own = [answers.first_id(work.sample)] if answers and work.sample is not None else []
+            own = [answers.of(work.sample)] if answers and work.sample is not None else []
             jobs.append(ForwardJob(work.ids, wanted, work.acting, own))
         with ExitStack() as stack:
             stack.enter_context(self.model.inferring())

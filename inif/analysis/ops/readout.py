@@ -92,7 +92,7 @@ class Readout:
     @classmethod
     @internal
     def follows_answers(cls, options: Mapping[str, Any]) -> bool:
-        """Whether each of its results has an entry for each of `activations.answers`, to be chosen from."""
+        """Whether each of its results has an entry for each answer in `activations`, to be chosen from."""
         return False
 
     def column(self, declared: ColCfg) -> ColCfg:

@@ -12,8 +12,8 @@ _TRACKING = {
     "tracking_ids": ColCfg(
         "int32", axes=("token", "tracked"), description="The tracked tokens. An id of -1 tracks nothing."
     ),
-    "tracking_is_target": ColCfg(
-        "bool", axes=("token", "tracked"), description="Which tracked token is the sample's own target."
+    "tracking_targets": ColCfg(
+        "int64", axes=("token", "tracked"), description="A checksum of the target that it begins, or 0."
     ),
     "tracking_logprobs": ColCfg(
         "float32",

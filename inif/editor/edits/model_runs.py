@@ -157,7 +157,7 @@ def tracked_in(sample: Sample, key: str) -> tuple[list[int], bool]:
     ids: dict[int | None, None] = {}
     has_target = False
     for lens in lenses_in(sample.expanded_columns().extras.get(key, NO_VALUES)):
-        candidates, is_target, *_ = lens.tracked
+        candidates, is_target = lens.tracked.candidates, lens.tracked.is_target
         ids |= dict.fromkeys(lens.ids(candidates[~is_target]).tolist())
         has_target |= bool(is_target.any())
     return [it for it in ids if it is not None], has_target

@@ -1,11 +1,12 @@
 import copy
 import random
+import zlib
 
 import pytest
 import transformers
 from tokenizers import SentencePieceBPETokenizer
 
-from inif.analysis import TARGET, add_logit_lens, from_prompt, load_model
+from inif.analysis import TARGET, add_logit_lens, from_prompt, get_op, load_model, run, tabulate
 from inif.converters.text import from_texts, from_token_ids
 from tests.analysis.conftest import GPT2
 from tests.analysis.oracle import assert_matches, assert_tracked, plain_logprobs
@@ -93,7 +94,8 @@ def test_a_target_is_followed_as_it_would_come_after_the_prompt(models, name, pr
     sample.target, length = target, len(sample.tokens)
     add_logit_lens(sample, model, track="target", layers=[])
     [entry] = tracked(sample)
-    assert (model.tokenizer.convert_ids_to_tokens(entry["id"]), entry["target"]) == (piece, True)
+    assert model.tokenizer.convert_ids_to_tokens(entry["id"]) == piece
+    assert entry["target"] == zlib.crc32(target.encode())
     assert len(sample.tokens) == length
 
 
@@ -115,6 +117,28 @@ def test_samples_that_share_a_prefix_each_follow_their_own_target(tiny, tokenize
             sample, plain_logprobs(model.model, row), tokenizer.convert_tokens_to_ids([sample.target, "a"])
         )
         assert ["target" in entry for entry in tracked(sample)] == [True, False]
+
+
+@pytest.mark.parametrize("is_stored", [False, True])
+@pytest.mark.parametrize(("old", "new"), [("India", "Indiana"), ("turkey", "Turkey")])
+def test_a_target_that_changes_only_a_little_is_noticed(models, tmp_path, is_stored, old, new):
+    model = models["gpt2"]
+    doc = from_texts(["We flew to" + " and to" * 10] * 2, model.tokenizer)
+    doc.samples[0].target = doc.samples[1].target = old
+
+    def computed():
+        if is_stored:
+            return run(doc, get_op("lens", track="target"), model, tmp_path / "run.store")
+        return add_logit_lens(doc, model, track="target")
+
+    store = computed()
+    doc.samples[1].target = new
+    with pytest.raises(ValueError, match=f"followed ' {old}' in sample .* has since become '{new}'"):
+        tabulate(doc, "lens.rank(-1, target)", store=store)
+    store = computed()
+    for sample in doc.samples:
+        values = ["lens.rank(-1, target)", f'lens.rank(-1, " {sample.target}")']
+        assert all(row[values[0]] == row[values[1]] >= 1 for row in tabulate(sample, *values, store=store))
 
 
 def test_a_prompts_target_comes_before_its_reply(models):
