@@ -23,6 +23,8 @@ from inif.lens.lens import NO_CANDIDATE, NO_TARGET, Floats, Lens, Objects, Track
 DIGITS = 5
 # Two tracked tokens' logs are subtracted, so they keep all that float32 is sure of.
 LOG_DIGITS = 7
+# A float cannot hold a higher power of ten, and dividing by one would leave seventeen digits.
+_LARGEST_EXACT_POWER = 1e22
 
 
 class Arrays(Protocol):
@@ -186,7 +188,10 @@ def rounded(values: Floats, digits: int = DIGITS) -> Floats:
     with np.errstate(all="ignore"):
         scale = 10 ** (digits - 1 - np.floor(np.log10(np.abs(exact))))
         short = np.round(exact * scale) / scale
-    return np.where(np.isfinite(short), short, exact)
+    short = np.where(np.isfinite(short), short, exact)
+    is_tiny = (scale > _LARGEST_EXACT_POWER) & (exact != 0)
+    short[is_tiny] = [float(f"{it:.{digits}g}") for it in exact[is_tiny].tolist()]
+    return short
 
 
 def _ranks(ranks: Ints) -> Floats:

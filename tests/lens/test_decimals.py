@@ -13,3 +13,8 @@ def test_a_stored_probability_comes_back_with_the_digits_of_its_json():
 
 def test_a_probability_below_the_range_is_zero():
     assert to_logprobs(to_bytes(np.array([-427.0, -5000.0]))).tolist() == [-np.inf, -np.inf]
+
+
+def test_even_the_smallest_probability_has_five_digits():
+    probs = np.exp(-np.random.default_rng(0).uniform(0, 740, 5000))
+    assert rounded(np.append(probs, 0)).tolist() == [*(float(f"{it:.4e}") for it in probs), 0]
