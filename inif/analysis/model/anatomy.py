@@ -10,6 +10,7 @@ from typing import Any
 
 import torch
 
+from inif.analysis.model import onednn
 from inif.analysis.model.activations import Tap
 from inif.analysis.model.hooks import in_this_thread
 from inif.analysis.model.sites import Call, Layout, Site, layout_of, watching
@@ -22,7 +23,6 @@ _SCALES = ("logit_scale", "logits_scaling", "lm_head_multiplier", "output_multip
 _SOFT_CAPS = ("final_logit_softcapping", "logits_soft_cap", "output_logit_soft_cap")
 _SITE_WORDS = {"attention": "attention output", "mlp": "MLP output", "heads": "attention heads"}
 _SLICE = 1024
-_HAS_ONEDNN: bool = torch.backends.mkldnn.is_available()  # type: ignore[no-untyped-call]
 
 Change = Callable[[torch.Tensor], torch.Tensor | None]
 """Takes a site's states, which it must not write to, and returns new ones, or None to keep them."""
@@ -242,13 +242,13 @@ class Anatomy:
 
     def _multiplied(self, normed: torch.Tensor, out: torch.Tensor | None) -> torch.Tensor:
         head = self._model.get_output_embeddings()
-        if out is not None and out.is_cpu and _is_plain(head) and _HAS_ONEDNN:
-            # On AMD processors oneDNN is twice as quick as torch's default. Slices stay in the cache.
-            rows, logits = normed.flatten(0, 1).float().to_mkldnn(), out
+        if out is not None and out.is_cpu and _is_plain(head) and onednn.is_usable():
+            # Slices stay in the cache.
+            rows, logits = normed.flatten(0, 1).float(), out
             for weights, part in zip(
                 head.weight.split(_SLICE), torch.split(out.flatten(0, 1), _SLICE, 1), strict=True
             ):
-                part.copy_(torch.nn.functional.linear(rows, weights).to_dense())
+                part.copy_(onednn.linear(rows, weights))
         else:
             # Some families keep their states in float32 and their head in half precision.
             logits = head.forward(normed.to(head.weight.dtype) if _is_linear(head) else normed)
@@ -286,9 +286,5 @@ def _is_linear(head: Any) -> bool:
 def _is_plain(head: Any) -> bool:
     """Whether calling it would do no more than multiply by float32 weights."""
     return (
-        _is_linear(head)
-        and "forward" not in vars(head)
-        and head.bias is None
-        and head.weight.dtype == torch.float32
-        and head.weight.is_cpu
+        _is_linear(head) and "forward" not in vars(head) and head.bias is None and onednn.takes(head.weight)
     )

@@ -1,9 +1,4 @@
-"""Quicker float32 passes on a processor, for this thread alone and with no change to the model.
-
-Patching is nearly all matrix products, and on AMD processors oneDNN makes them twice as quickly as torch's
-default. Its public entry copies GPT-2's transposed weights, which loses that gain, so this calls the operator
-that `torch.compile` uses.
-"""
+"""Quicker float32 passes on a processor, for this thread alone and with no change to the model."""
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -13,6 +8,7 @@ import torch
 from torch.overrides import TorchFunctionMode
 from transformers.activations import NewGELUActivation
 
+from inif.analysis.model import onednn
 from inif.analysis.model.hooks import in_this_thread
 from inif.analysis.model.language_model import LanguageModel
 
@@ -24,9 +20,8 @@ _LEAST_WEIGHTS = 1 << 16
 def quickened(model: LanguageModel) -> Iterator[None]:
     """Use it while the model is `inferring`."""
     is_fit = model.model.device.type == "cpu" and model.anatomy.dtype == torch.float32
-    onednn: Any = torch.backends.mkldnn
     with ExitStack() as stack:
-        if is_fit and onednn.is_available() and onednn.enabled and not model.hooks():
+        if is_fit and onednn.is_usable() and not model.hooks():
             stack.enter_context(_OneDnnProducts())
             for part in model.model.modules():
                 if type(part) is NewGELUActivation:
@@ -38,16 +33,10 @@ class _OneDnnProducts(TorchFunctionMode):
     def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         if not kwargs and len(args) == 3 and (func is torch.addmm or func is torch.nn.functional.linear):
             states, weight, bias = (args[1], args[2].t(), args[0]) if func is torch.addmm else args
-            is_plain = all(map(_is_plain, (states, weight))) and weight.ndim == 2 and states.numel() > 0
+            is_plain = all(map(onednn.takes, (states, weight))) and weight.ndim == 2 and states.numel() > 0
             if is_plain and weight.numel() >= _LEAST_WEIGHTS and (bias is None or bias.ndim == 1):
-                return torch.ops.mkldnn._linear_pointwise(states, weight, bias, "none", [], "")
+                return onednn.linear(states, weight, bias)
         return func(*args, **(kwargs or {}))
-
-
-def _is_plain(tensor: torch.Tensor) -> bool:
-    return (
-        type(tensor) in (torch.Tensor, torch.nn.Parameter) and tensor.is_cpu and tensor.dtype == torch.float32
-    )
 
 
 @contextmanager
