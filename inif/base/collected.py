@@ -46,6 +46,10 @@ def remember_reviews(extra: dict[str, Any], scopes: list[ReviewScope]) -> None:
         extra[REVIEWS] = msgspec.to_builtins([distinct[key] for key in sorted(distinct)])
 
 
+class DifferentPartsError(ValueError):
+    """The authors were asked to label different parts of the text."""
+
+
 class AskedScopes:
     """What all of some authors were asked to label. `authors` is only called if a review left a record."""
 
@@ -73,4 +77,11 @@ class AskedScopes:
         if len(common := set.intersection(*parts.values())) == 1:
             return common.pop()
         asked = (f"{who} within {' and '.join(map(repr, sorted(own)))}" for who, own in parts.items())
-        raise ValueError(f"different parts were labelled ({'; '.join(asked)}), so name one as within")
+        raise DifferentPartsError(
+            f"different parts were labelled ({'; '.join(asked)}), so name one as within"
+        )
+
+    def check(self, within: str | None) -> None:
+        """Refuse all of the text if the parts differ, since what nobody read would count as agreed."""
+        if within is None:
+            _ = self.within

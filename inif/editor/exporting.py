@@ -4,6 +4,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from inif.base.collected import DifferentPartsError
 from inif.editor.client_view import ClientView
 from inif.editor.comparing import arguments_of, compared
 from inif.io.by_products import save_page
@@ -40,8 +41,11 @@ def _shown(view: ClientView, given: Lesson) -> Lesson:
             if rows := compared(view, question):
                 lesson["charts"] = {f"Mean of {arguments_of(question)}": rows}
     if "agreement" not in given and len(view.index.authors()) > 1:
-        from inif.analysis import agreement
+        from inif.analysis.labels.agreement import agreement, asked_scopes
 
         options: Any = view.disputes.scope or view.scope
-        lesson["agreement"] = agreement(view.index.samples, options.unit, within=options.within)
+        # The explorer has no figures either until a part is chosen.
+        with suppress(DifferentPartsError):
+            asked_scopes(view.index.samples).check(options.within)
+            lesson["agreement"] = agreement(view.index.samples, options.unit, within=options.within)
     return lesson | given

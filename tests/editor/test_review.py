@@ -9,6 +9,8 @@ from hypothesis import strategies as st
 
 import inif
 from inif.analysis import agreement
+from inif.editor import exporting
+from inif.view.export.page import whole_page
 from tests.editor.page import Page, Refused
 from tests.widget.documents import chats, document_of, flat, long_text, sample_of
 
@@ -263,3 +265,19 @@ def test_reviews_of_different_parts_merge_and_agreement_asks_which_is_meant():
     with pytest.raises(ValueError, match="'ann' within 'reasoning'; 'eve' within 'assistant'"):
         agreement(doc)
     assert agreement(doc, by=["ann", "bob"]).n_units == agreement(doc, "word", within="reasoning").n_units
+
+
+def test_the_explorer_gives_no_agreement_of_different_parts_until_one_is_chosen(monkeypatch, tmp_path):
+    doc = inif.merge([reviewed("ann", within="reasoning"), reviewed("eve", within="assistant")])
+    page, looks = Page(doc), []
+    monkeypatch.setattr(exporting, "whole_page", lambda *given: looks.append(given[-1]) or whole_page(*given))
+
+    def exported():
+        exporting.save_view(page.connection.view, tmp_path / "page.html", None, False, {})
+        return looks[-1].lesson.get("agreement")
+
+    assert exported() is None
+    with pytest.raises(Refused, match="different parts were labelled"):
+        page.request("disputes", unit="sentence", within=None, known=None, update=False)
+    answer = page.request("disputes", unit="sentence", within="reasoning", known=None, update=False)
+    assert answer["measurement"]["units"] == exported().n_units == 2

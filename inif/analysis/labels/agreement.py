@@ -1,7 +1,7 @@
 """How well the authors of a document's spans agree."""
 
 import html
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 from types import EllipsisType
 from typing import Any
@@ -237,6 +237,13 @@ class Agreement(metaclass=Tidy):
         )
 
 
+def asked_scopes(samples: Sequence[Sample], authors: Collection[str] | None = None) -> AskedScopes:
+    """What these authors, or all, were asked to label, as the samples' document remembers it."""
+    scope = samples[0].tokens.scope if samples else None
+    extra = scope.metadata.extra if scope and scope.metadata else {}
+    return AskedScopes(extra, lambda: authors or all_raters(samples))
+
+
 def agreement(
     source: Labelled,
     unit: Unit | None = None,
@@ -282,9 +289,7 @@ def agreement(
     samples = samples_of(source)
     known = Names(samples, by)
     if unit is None or within is ...:
-        scope = samples[0].tokens.scope if samples else None
-        extra = scope.metadata.extra if scope and scope.metadata else {}
-        given = AskedScopes(extra, lambda: known.which.authors or all_raters(samples))
+        given = asked_scopes(samples, known.which.authors)
         unit, within = given.unit if unit is None else unit, given.within if within is ... else within
     asked = None if names is None else [names] if isinstance(names, str) else list(names)
     for name in asked or ():

@@ -3,7 +3,7 @@
 import numpy as np
 
 from inif import Hits
-from inif.analysis.labels.agreement import Agreement
+from inif.analysis.labels.agreement import Agreement, asked_scopes
 from inif.analysis.labels.agreement_tab import votes_of
 from inif.analysis.labels.ratings import Ratings
 from inif.base.codebook import CODEBOOK
@@ -17,6 +17,7 @@ from inif.view.wire import Payload
 class Measurement:
     def __init__(self, index: SampleIndex, unit: Unit, within: str | None) -> None:
         self._index, self.unit, self.within = index, unit, within
+        asked_scopes(index.samples).check(within)
         self._entries = list(index.entries)
         self._versions = [entry.version for entry in self._entries]
         self._basis = self._present_basis()
