@@ -57,6 +57,16 @@ def test_a_narrow_widget(notebook, width):
     check(view)
 
 
+def test_the_scale_of_a_lens_stays_on_one_line(notebook):
+    view = notebook.show("Explorer(inif.example())")
+    scale = view.root.locator(".inif-tabs .inif-legend")
+    for width in (600, 870, 900):
+        view.root.evaluate(f"root => root.style.width = '{width}px'")
+        expect(scale).to_be_visible()
+        assert scale.bounding_box()["height"] < 24
+        assert scale.evaluate("it => it.scrollWidth <= it.clientWidth")
+
+
 def test_filters_leave_samples_in_view_at_the_default_height(notebook):
     view = notebook.show("Explorer(inif.example(), labels=list('abcdefg'))")
     view.button("Filter and sort").click()
