@@ -39,6 +39,8 @@ def notebook(lab):
         if "blob:" in (error.stack or ""):
             errors.append(error)
 
+    # Left where the last test had it, the mouse would hover over whatever is drawn there next.
+    lab.page.mouse.move(0, 0)
     lab.clear()
     lab.execute(IMPORTS)
     lab.page.on("pageerror", note)
