@@ -28,7 +28,7 @@ def controls(root, last_drawn):
 def test_an_explorer_opens_with_few_controls(notebook, code, last_drawn, most):
     shown = controls(notebook.show(code).root, last_drawn)
     assert "Find" in shown
-    assert len(shown) <= most, shown
+    assert len(shown) <= most, ", ".join(shown)
 
 
 def test_an_export_opens_with_few_controls_and_offers_figures_once_it_is_used(browser, tmp_path):
@@ -36,6 +36,6 @@ def test_an_export_opens_with_few_controls_and_offers_figures_once_it_is_used(br
     with browser.new_page(viewport={"width": 1400, "height": 1000}) as page:
         page.goto(path.as_uri())
         root = page.locator(".inif-explorer")
-        assert len(shown := controls(root, "Plot")) <= 19, shown
+        assert len(shown := controls(root, "Plot")) <= 19, ", ".join(shown)
         root.locator('[data-pos="4"]').click()
         assert "Save figure" in root.evaluate(VISIBLE_CONTROLS)

@@ -124,7 +124,7 @@ def test_awkward_tokens_are_visible_distinct_and_text(notebook):
     view.token(9).click()
     for position, text in enumerate(markup, len(blanks)):
         expect(view.cell(position, 0)).to_have_text(text)
-    expect(view.root.locator(".inif-label")).to_contain_text(markup[-1])
+    expect(view.root.locator(".inif-label")).to_have_text([re.compile(re.escape(markup[-1]))])
     expect(view.root.locator("img, s, script")).to_have_count(0)
 
 
