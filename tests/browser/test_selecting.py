@@ -17,18 +17,15 @@ def test_mouse_selects_extends_and_adds_ranges(notebook, view):
 
 
 def test_a_second_tap_extends_the_selection_and_one_inside_it_clears_it(notebook, view):
+    # Turning touch emulation on would leave the shared page without hover, even once it is off again.
     browser = notebook.page.context.new_cdp_session(notebook.page)
-    browser.send("Emulation.setTouchEmulationEnabled", {"enabled": True})
-    try:
-        for position, selection in ((1, [(1, 2)]), (6, [(1, 7)]), (3, [])):
-            box = view.token(position).bounding_box()
-            touch = {"x": box["x"] + box["width"] / 2, "y": box["y"] + box["height"] / 2}
-            browser.send("Input.dispatchTouchEvent", {"type": "touchStart", "touchPoints": [touch]})
-            browser.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
-            expect(view.root.locator(".inif-selected")).to_have_count(sum(b - a for a, b in selection))
-            assert notebook.value("w.selection") == selection
-    finally:
-        browser.send("Emulation.setTouchEmulationEnabled", {"enabled": False})
+    for position, selection in ((1, [(1, 2)]), (6, [(1, 7)]), (3, [])):
+        box = view.token(position).bounding_box()
+        touch = {"x": box["x"] + box["width"] / 2, "y": box["y"] + box["height"] / 2}
+        browser.send("Input.dispatchTouchEvent", {"type": "touchStart", "touchPoints": [touch]})
+        browser.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+        expect(view.root.locator(".inif-selected")).to_have_count(sum(b - a for a, b in selection))
+        assert notebook.value("w.selection") == selection
 
 
 def test_double_click_selects_a_word_of_several_tokens(notebook):
