@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 from inif import Hits, InifDocument, Metadata, ModelInfo, Sample, TokenPredicate
 from inif.base.codebook import CodebookSource
+from inif.base.collected import Unit
 from inif.base.model import counted
 from inif.editor.client_view import ClientView, ViewOptions
 from inif.editor.edits.model_runs import ModelRunner
@@ -13,7 +14,6 @@ from inif.editor.exporting import save_view
 from inif.editor.opening import open_editor, store_beside
 from inif.io.formats import as_path
 from inif.samples.trace import as_sample_id
-from inif.samples.units import Unit
 from inif.view.export.options import Lesson
 from inif_widget.saved_preview import SavedPreview
 

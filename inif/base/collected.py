@@ -12,11 +12,11 @@ COLLECTED = "labelling_scope"
 REVIEWS = "review_scopes"
 """The key of the reviews' scopes. Each names its author, so copies merge whatever they hold."""
 
-UnitName = Literal["sentence", "word", "token"]
+Unit = Literal["sentence", "word", "token"]
 
 
 class CollectedScope(msgspec.Struct):
-    unit: UnitName = "sentence"
+    unit: Unit = "sentence"
     within: str | None = None
 
     def __str__(self) -> str:
@@ -63,7 +63,7 @@ class AskedScopes:
             self._asked.setdefault(repr(review.by), []).append(review)
 
     @property
-    def unit(self) -> UnitName:
+    def unit(self) -> Unit:
         units = [{scope.unit for scope in own} for own in self._asked.values()]
         common = set.intersection(*units) if units else set()
         return common.pop() if len(common) == 1 else self._page.unit

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from inif import Sample
+from inif.base.collected import Unit
 from inif.base.ranges import Ints
 from inif.base.records import Span
 from inif.base.span_details import AT, FINISHED_BY, SETTLES
@@ -13,7 +14,7 @@ from inif.editor.editor import Editor
 from inif.editor.open_sample import OpenSample
 from inif.editor.sample_index import SampleEntry
 from inif.samples.digests import digest_of
-from inif.samples.units import Unit, units
+from inif.samples.units import units
 from inif.search.names import Names
 from inif.search.spans import LABELLED, SpanFilter, arrays_of
 from inif.view.annotations import ranges_payload

@@ -3,11 +3,12 @@
 from pydantic import ConfigDict
 
 from inif.base.codebook import CODEBOOK, Codebook, CodebookSource, stored_codebook
+from inif.base.collected import Unit
 from inif.base.span_details import Authors, StatusChoice
 from inif.samples.contents import Contents
 from inif.samples.hits import Hits
 from inif.samples.sample import Sample
-from inif.samples.units import Unit, span_hits, units
+from inif.samples.units import span_hits, units
 from inif.search.names import authors_in
 
 

@@ -2,11 +2,12 @@
 
 from typing import TYPE_CHECKING, Any, Self
 
+from inif.base.collected import Unit
 from inif.base.completion import internal
 from inif.base.span_details import FINISHED_BY, Authors, StatusChoice, checked_author, finishers
 from inif.samples.hits import Hits
 from inif.samples.trace import Trace
-from inif.samples.units import Unit, span_hits, units
+from inif.samples.units import span_hits, units
 from inif.tokens.characters import Characters
 
 

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from itertools import chain
-from typing import Literal
+from typing import get_args
 
 import numpy as np
 
+from inif.base.collected import Unit
 from inif.base.ranges import Ints, Mask, from_arrays, to_mask
 from inif.base.records import ROLES, walk_texts
 from inif.base.span_details import Authors
@@ -18,8 +19,7 @@ from inif.search.sentences import sentences_in, words_in
 from inif.search.spans import span_arrays
 from inif.tokens.characters import Characters
 
-Unit = Literal["sentence", "word", "token"]
-UNITS: tuple[Unit, ...] = ("sentence", "word", "token")
+UNITS: tuple[Unit, ...] = get_args(Unit)
 
 _PARTS = (*ROLES, "reasoning", "tool_call")
 # Plain texts have no template tag, but tokenizers and models still put these in them.

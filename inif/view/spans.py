@@ -9,12 +9,13 @@ from typing import Any
 import numpy as np
 
 from inif.base.codebook import Codebook, stored_codebook
+from inif.base.collected import Unit
 from inif.base.ranges import Ints
 from inif.base.records import Metadata, Span
 from inif.base.span_details import AT, BY, CONFIDENCE, NOTE, SETTLES, SpanKey, status_of
 from inif.samples.digests import digest_of
 from inif.samples.sample import Sample
-from inif.samples.units import Unit, units
+from inif.samples.units import units
 from inif.search.spans import SpanArrays, arrays_of
 from inif.tokens.positions import PositionMap
 from inif.view.inspector import as_json

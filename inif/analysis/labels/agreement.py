@@ -16,14 +16,14 @@ from inif.analysis.labels.consensus import consensus
 from inif.analysis.labels.overlaps import Labelled
 from inif.analysis.labels.ratings import Ratings
 from inif.analysis.stats.tables import RowTable
-from inif.base.collected import AskedScopes
+from inif.base.collected import AskedScopes, Unit
 from inif.base.completion import Tidy, internal, offered
 from inif.base.model import counted
 from inif.base.span_details import OVERRULES, SETTLES, Authors, Status, checked_author, tags_for
 from inif.document import InifDocument
 from inif.samples.hits import Hits
 from inif.samples.sample import Sample
-from inif.samples.units import Unit, units
+from inif.samples.units import units
 from inif.search.coverage import all_raters
 from inif.search.names import Names
 from inif.search.spans import EVERY_SPAN, span_arrays

@@ -8,8 +8,8 @@ from inif.analysis.labels import agreement_tables as tables
 from inif.analysis.labels.coefficients import Coincidences
 from inif.analysis.labels.overlaps import codebook_of
 from inif.analysis.labels.ratings import NameSet, Ratings
+from inif.base.collected import Unit
 from inif.base.ranges import Ints
-from inif.samples.units import Unit
 from inif.view.wire import Payload
 
 

@@ -19,12 +19,13 @@ from inif.analysis.model.interventions.kinds import Intervention, interventions_
 from inif.analysis.model.interventions.reach import acting_digest, acting_in
 from inif.analysis.model.runs import load_model
 from inif.analysis.model.sample_jobs import check_readable
+from inif.base.collected import Unit
 from inif.base.progress import Progress, advancing
 from inif.base.span_details import Authors
 from inif.document import InifDocument
 from inif.samples.hits import Hits
 from inif.samples.sample import Sample
-from inif.samples.units import Unit, units
+from inif.samples.units import units
 from inif.search.names import Names
 
 

@@ -31,7 +31,7 @@ class Activations(NamedTuple):
     logits: torch.Tensor | None = None
     """The model's own logits, if the pass went through its head, where hooks may have changed them."""
     answers: torch.Tensor | None = None
-    """Once picked, a row for each position, with the two numbers of each `Answer` that its samples follow."""
+    """Once picked, a row for each position, with the two numbers of each of its samples' `Followed`."""
 
     def mapped(self, change: Callable[[torch.Tensor], torch.Tensor]) -> "Activations":
         return Activations(

@@ -20,7 +20,7 @@ from inif.analysis.model.caches import repeated
 from inif.analysis.model.devices import step_scale
 from inif.analysis.model.language_model import LanguageModel
 from inif.analysis.model.loading import is_out_of_memory
-from inif.analysis.model.tracking import Answer
+from inif.analysis.model.tracking import Followed
 from inif.base.ranges import Ints, Mask
 
 NO_TARGET = -1
@@ -48,7 +48,7 @@ class ForwardJob:
     wanted: Mask
     acting: Ints = field(default_factory=lambda: np.zeros((0, 0), np.int32))
     """Where the model's interventions act, as [position, intervention]. A plain model needs none."""
-    answers: Sequence[Answer] = ()
+    answers: Sequence[Followed] = ()
     """The sample's answer, if the run follows it. A shared prefix has those of all its samples."""
     results: list[Any] = field(default_factory=list)
     """One for each wanted position, in order."""

@@ -17,7 +17,7 @@ from inif.analysis.model.ownership import (
 )
 from inif.analysis.model.padding import with_predictors, without_padding
 from inif.analysis.model.sample_jobs import Chosen, SampleJobs, check_readable
-from inif.analysis.model.tracking import Answer, Answers
+from inif.analysis.model.tracking import Answers, Followed
 from inif.base.optional import require
 from inif.base.progress import Progress, advancing
 from inif.base.span_details import Authors, StatusChoice
@@ -182,7 +182,7 @@ def write_lens(
     reader: "LensReader",
     name: str,
     progress: Progress | None,
-    answer: Callable[[Sample], Answer] | None,
+    answer: Callable[[Sample], Followed] | None,
 ) -> None:
     """`answer` gives what a sample follows, for a reader that follows answers."""
     if chosen:
@@ -200,7 +200,7 @@ def _run(
     maker: Maker,
     name: str,
     progress: Progress | None,
-    answer: Callable[[Sample], Answer] | None = None,
+    answer: Callable[[Sample], Followed] | None = None,
 ) -> None:
     check_readable(chosen, model)
     jobs = SampleJobs(chosen, int(maker.kind == LOGPROB), answer)

@@ -7,7 +7,7 @@ import numpy as np
 
 from inif.analysis.model.interventions.reach import acting_in, check_reach
 from inif.analysis.model.padding import padding_mask, real_tokens_of
-from inif.analysis.model.tracking import Answer
+from inif.analysis.model.tracking import Followed
 from inif.base.ranges import Mask
 from inif.samples.sample import Sample
 from inif.tokens.extra_column import Column
@@ -60,7 +60,9 @@ class SampleJobs:
     With `answer`, which gives what a sample follows, a result is the one for that answer.
     """
 
-    def __init__(self, chosen: Chosen, shift: int, answer: Callable[[Sample], Answer] | None = None) -> None:
+    def __init__(
+        self, chosen: Chosen, shift: int, answer: Callable[[Sample], Followed] | None = None
+    ) -> None:
         from inif.analysis.model.forward import ForwardJob
 
         self._jobs = {}

@@ -37,7 +37,7 @@ def target_of(sample: Sample) -> str:
     return sample.target
 
 
-class Answer(NamedTuple):
+class Followed(NamedTuple):
     """A sample's target, as a lens follows it."""
 
     first_id: int
@@ -50,8 +50,8 @@ class Answers:
     def __init__(self, model: "LanguageModel") -> None:
         self._model = model
 
-    def of(self, sample: Sample) -> Answer:
-        return Answer(self.first_id(sample), target_checksum(target_of(sample)))
+    def of(self, sample: Sample) -> Followed:
+        return Followed(self.first_id(sample), target_checksum(target_of(sample)))
 
     def first_id(self, sample: Sample) -> int:
         target = target_of(sample)

@@ -7,13 +7,13 @@ from statistics import median
 from typing import TYPE_CHECKING, Any
 
 from inif import Hits, Sample
+from inif.base.collected import Unit
 from inif.base.span_details import status_of
 from inif.editor.editor import Editor
 from inif.editor.edits.model_runs import ModelRunner
 from inif.editor.jobs import Jobs, Report
 from inif.editor.labelling.excerpts import excerpts
 from inif.editor.protocol import questions
-from inif.samples.units import Unit
 from inif.search.spans import SpanFilter, span_arrays
 from inif.view.spelling import Spelling
 from inif.view.wire import Payload

@@ -7,10 +7,11 @@ from inif.analysis.labels.agreement import Agreement, asked_scopes
 from inif.analysis.labels.agreement_tab import votes_of
 from inif.analysis.labels.ratings import Ratings
 from inif.base.codebook import CODEBOOK
+from inif.base.collected import Unit
 from inif.base.ranges import Ints
 from inif.editor.sample_index import SampleIndex
 from inif.samples.digests import digest_of
-from inif.samples.units import Unit, units
+from inif.samples.units import units
 from inif.view.wire import Payload
 
 

@@ -6,7 +6,6 @@ from pydantic import BaseModel, ConfigDict, Field, StrictBool, StrictInt
 
 Index = Annotated[StrictInt, Field(ge=0, lt=2**53)]
 Name = Annotated[str, Field(min_length=1, max_length=1_000)]
-Unit = Literal["sentence", "word", "token"]
 Mode = Literal["auto", "text", "regex", "token_regex", "where", "predicate"]
 
 

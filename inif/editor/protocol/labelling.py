@@ -2,8 +2,9 @@
 
 from typing import Literal, TypedDict
 
+from inif.base.collected import Unit
 from inif.editor.protocol.arrays import Int32Array
-from inif.editor.protocol.fields import Place, Unit
+from inif.editor.protocol.fields import Place
 
 
 class ExcerptPayload(TypedDict):

@@ -2,6 +2,7 @@
 
 from typing import Literal, NotRequired, TypedDict
 
+from inif.base.collected import Unit
 from inif.editor.protocol import sample_parts
 from inif.editor.protocol.arrays import FlatRanges, Float32Array, Int32Array, Uint8Array
 from inif.editor.protocol.fields import Mode, Query
@@ -39,7 +40,7 @@ class StoreNotePayload(TypedDict):
 
 
 class CollectedPayload(TypedDict):
-    unit: Literal["sentence", "word", "token"]
+    unit: Unit
     within: str | None
 
 
@@ -202,7 +203,7 @@ class CodePayload(TypedDict):
 
 
 class ReviewPayload(TypedDict):
-    unit: Literal["sentence", "word", "token"]
+    unit: Unit
     within: str | None
     units: FlatRanges
     """Those of the shown sample. Neighbours may touch."""

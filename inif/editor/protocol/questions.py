@@ -4,7 +4,8 @@ from typing import Annotated, Literal
 
 from pydantic import Field, StrictBool
 
-from inif.editor.protocol.fields import FromPage, Index, Name, Place, Ticked, Unit
+from inif.base.collected import Unit
+from inif.editor.protocol.fields import FromPage, Index, Name, Place, Ticked
 from inif.editor.protocol.grids import GridQuestion
 from inif.editor.protocol.what_if import WhatIfQuestion
 

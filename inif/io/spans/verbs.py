@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from inif.base.collected import remember_reviews
+from inif.base.collected import Unit, remember_reviews
 from inif.base.errors import warn
 from inif.base.model import collection_paused
 from inif.base.span_details import Authors, StatusChoice, checked_author
@@ -17,7 +17,7 @@ from inif.io.spans.report import ImportReport
 from inif.io.spans.sources import labels_in
 from inif.io.spans.table import table_rows
 from inif.samples.document_tags import TaggableContents
-from inif.samples.units import Unit, checked_unit
+from inif.samples.units import checked_unit
 from inif.search.names import Names
 from inif.search.spans import SpanArrays, SpanFilter, arrays_of
 

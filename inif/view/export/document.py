@@ -5,11 +5,12 @@ from itertools import chain
 
 import numpy as np
 
+from inif.base.collected import Unit
 from inif.base.ranges import Ints, offsets_of
 from inif.base.records import Metadata
 from inif.samples import provenance
 from inif.samples.sample import Sample
-from inif.samples.units import Unit, units
+from inif.samples.units import units
 from inif.search.stored import Store
 from inif.tokens.columns import Columns
 from inif.tokens.extra_column import Column

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypedDict
 
-from inif.samples.units import Unit
+from inif.base.collected import Unit
 from inif.view.wire import Payload
 
 

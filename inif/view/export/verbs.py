@@ -4,10 +4,10 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, Unpack
 
+from inif.base.collected import Unit
 from inif.io.by_products import save_page
 from inif.io.formats import PathLike, as_path
 from inif.samples.contents import Contents
-from inif.samples.units import Unit
 from inif.view.export.options import Lesson, Look
 
 
