@@ -7,12 +7,13 @@ from types import CellType, CodeType, FunctionType, MethodType
 from typing import Any
 
 _PLAIN = str | bytes | int | float | None
+_FILLING = {"setdefault", "update"}
 
 
 def outline(value: Any, path: tuple[int, ...] = ()) -> Any:
-    """A function's code, with the plain values and the helpers that it names.
+    """A function's code, with the plain values, the helpers and the settings that it names.
 
-    Anything else, such as a judge's client or a dict of its answers, changes while the function stays the
+    Anything else, such as a judge's client or a cache that it fills, changes while the function stays the
     same, so only its type counts.
     """
     if isinstance(value, _PLAIN):
@@ -25,6 +26,8 @@ def outline(value: Any, path: tuple[int, ...] = ()) -> Any:
             return value.pattern, value.flags
         case list() | tuple():
             return list(map(inner, value))
+        case dict() if type(value) is dict:
+            return [(inner(key), inner(it)) for key, it in value.items()]
         case set() | frozenset():
             return sorted(repr(inner(it)) for it in value)
         case CodeType():
@@ -41,17 +44,29 @@ def outline(value: Any, path: tuple[int, ...] = ()) -> Any:
 
 
 def _read_by(function: FunctionType) -> list[Any]:
-    named = (function.__globals__.get(name) for name in _globals_in(function.__code__))
+    steps = _instructions(function.__code__)
+    named = (function.__globals__.get(it.argval) for it in steps if it.opname == "LOAD_GLOBAL")
     # A library's functions have caches and counters, so their names stand for them.
     own = [it for it in named if not isinstance(it, FunctionType) or it.__globals__ is function.__globals__]
     cells = [cell.cell_contents for cell in function.__closure__ or () if cell != CellType()]
-    return [function.__defaults__, sorted((function.__kwdefaults__ or {}).items()), *cells, *own]
+    defaults = [*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()]
+    return [_as_read(it, steps) for it in (*defaults, *cells, *own)]
 
 
-def _globals_in(code: CodeType) -> list[str]:
-    own = [it.argval for it in dis.get_instructions(code) if it.opname == "LOAD_GLOBAL"]
+def _as_read(value: Any, steps: list[dis.Instruction]) -> Any:
+    """A value with the attributes that a function only reads, or None for a dict that it may fill."""
+    loaded, stored = (
+        {it.argval for it in steps if it.opname in opnames}
+        for opnames in (("LOAD_ATTR", "LOAD_METHOD"), ("STORE_ATTR",))
+    )
+    if type(value) is dict and (loaded & _FILLING or any(it.opname == "STORE_SUBSCR" for it in steps)):
+        return None
+    return value, [(name, it) for name, it in _attributes(value) if name in loaded - stored]
+
+
+def _instructions(code: CodeType) -> list[dis.Instruction]:
     nested = (it for it in code.co_consts if isinstance(it, CodeType))
-    return [*own, *(name for it in nested for name in _globals_in(it))]
+    return [*dis.get_instructions(code), *(step for it in nested for step in _instructions(it))]
 
 
 def _attributes(holder: object) -> list[tuple[str, Any]]:

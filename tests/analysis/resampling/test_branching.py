@@ -3,7 +3,9 @@
 import copy
 import random
 from collections import Counter
+from contextlib import nullcontext
 from functools import partial
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -334,6 +336,28 @@ def test_the_effects_of_two_score_functions_do_not_share_a_name(model, tokenizer
         scored(first, f"score = {made.format(1)}", name=f"other_{number}")
         with pytest.raises(ValueError, match="effects of another score function"):
             scored(first, f"score = {made.format(2)}", name=f"other_{number}")
+
+
+@pytest.mark.parametrize(
+    ("cell", "change", "is_another"),
+    [
+        ("key = {'a': [{'b': 1}]}; score = lambda it: key['a'][0]['b']", "key['a'][0]['b'] = 2", True),
+        ("own = SimpleNamespace(right=1); score = lambda it: own.right", "own.right = 2", True),
+        ("own = SimpleNamespace(right=1, calls=0); score = lambda it: own.right", "own.calls = 2", False),
+        ("seen = {}\ndef score(it):\n    seen[it.id] = 1\n    return 1", "", False),
+        ("seen = {}; score = lambda it: seen.setdefault(it.id, 1)", "", False),
+        ("own = SimpleNamespace(calls=0)\ndef score(it):\n    own.calls += 1\n    return 1", "", False),
+    ],
+)
+def test_a_score_functions_settings_count_and_its_caches_do_not(model, tokenizer, cell, change, is_another):
+    doc = document(tokenizer, random_ids(9), random_ids(9))
+    first, second = doc.bound_samples()
+    exec(cell, names := {"SimpleNamespace": SimpleNamespace})
+    resample(at(first, 3), model, n=2, max_new_tokens=2, score=names["score"])
+    exec(change, names)
+    with pytest.raises(ValueError, match="another score function") if is_another else nullcontext():
+        resample(at(second, 3), model, n=2, max_new_tokens=2, score=names["score"])
+    assert (values(second, "effect")[3] is None) == is_another
 
 
 def test_effects_that_a_tag_outdated_go_when_new_ones_come(model, tokenizer):
