@@ -12,12 +12,13 @@ from inif.base import ranges as algebra
 from inif.base.collected import CollectedScope
 from inif.base.errors import naming
 from inif.base.records import Span
-from inif.base.span_details import BY, checked_author, checked_name
+from inif.base.span_details import BY, SETTLES, checked_author, checked_name
 from inif.base.values import plain
 from inif.io.record_files import read_json
 from inif.samples.fingerprint import fingerprint
 from inif.samples.sample import Sample
 from inif.samples.span_records import new_span
+from inif.search.spans import SpanFilter, arrays_of
 
 FORMAT = "inif-labels"
 VERSION = 1
@@ -85,6 +86,16 @@ class HandedIn(msgspec.Struct):
                     raise ValueError("several samples have this id and these tokens")
                 placed.append(Placed(fitting[0], self._spans(entry, fitting[0]), entry.finished))
         return placed
+
+    def check_not_revising(self, work: Placed, held: Sample) -> None:
+        """Refuse a page's work on a sample with other labels by its author, since both would count."""
+        own = [it for it in SpanFilter.of(self.by).among(held.spans) if not it.metadata.get(SETTLES)]
+        handed = arrays_of([work.sample], [work.spans], expand=False).keys
+        if self.task and not set(arrays_of([held], [own]).keys) <= set(handed):
+            raise ValueError(
+                f"sample {held.id!r} already has labels by {self.by!r} that this file lacks, perhaps from an "
+                "earlier one; use the document that the page was made from, or remove those labels first"
+            )
 
     def _spans(self, entry: HandedSample, sample: Sample) -> list[Span]:
         length = sample.position_map().expanded_length

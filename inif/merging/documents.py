@@ -78,9 +78,12 @@ def merge(copies: Iterable[InifDocument | PathLike], *, prefer_first: bool = Fal
         remember_task(handed, merged.metadata.extra)
         placed: dict[int, Given[Placed]] = defaultdict(list)
         finishers: dict[int, list[str]] = defaultdict(list)
+        copies_of = dict(zip(map(id, merged.samples), samples, strict=True))
         for name, labels in handed:
             with naming(name):
                 for work in labels.placed(merged.samples):
+                    for _, held in copies_of[id(work.sample)]:
+                        labels.check_not_revising(work, held)
                     placed[id(work.sample)].append((name, work))
                     finishers[id(work.sample)] += [labels.by] * work.finished
         for sample, given in zip(merged.samples, samples, strict=True):

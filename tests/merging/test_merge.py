@@ -267,6 +267,21 @@ def test_the_pages_task_is_remembered_and_the_documents_wording_stands(tmp_path)
     assert list(doc.codebook) == ["plan"]
 
 
+def test_a_revised_file_does_not_join_the_labels_that_it_revises(tmp_path):
+    first, revised = from_page(tmp_path / "a.json"), from_page(tmp_path / "b.json", "check", at="2")
+    merged = merge([document(), first])
+    assert merge([merged, first]).samples == merged.samples
+    with pytest.raises(ValueError, match=r"b\.json.*already has labels by 'student' that this file lacks"):
+        merge([merged, revised])
+    with pytest.raises(ValueError, match="already has labels by 'student'"):
+        merged.import_spans(revised)
+    assert [span.name for span in merged.samples[0].spans] == ["plan"]
+    assert merge([merged, from_page(tmp_path / "c.json", "check", by="other")]).authors == [
+        "other",
+        "student",
+    ]
+
+
 def test_importing_a_handed_in_file_remembers_its_authors_task(tmp_path):
     doc = document()
     doc.import_spans(from_page(tmp_path / "a.json", task={"within": "user"}))

@@ -28,6 +28,8 @@ def labels_in(source: Any, samples: Sequence[Sample], by: str | None) -> Labels:
         if is_handed_in(path):
             handed = read_handed_in(path)
             placed = handed.placed(samples)
+            for work in placed:
+                handed.check_not_revising(work, work.sample)
             arrays = [(sample, arrays_of([sample], [spans], expand=False)) for sample, spans, _ in placed]
             return Labels(
                 [row for sample, own in arrays for row in table_rows(sample, own)],
